@@ -1,0 +1,46 @@
+# SPDX-License-Identifier: GPL-2.0
+# The library and the command.
+
+PKG_CONFIG ?= pkg-config
+CFLAGS ?= -O2 -g
+
+# Expanded on first use, which is after "make" has installed the packages.
+pkg = $(shell $(PKG_CONFIG) $(1) 2>/dev/null)
+LIB_PKGS := libtraceevent libzstd libelf
+CMD_PKGS := $(LIB_PKGS) libprotobuf-c
+PKG_CFLAGS = $(eval PKG_CFLAGS := \
+	$(patsubst -I%,-isystem %,$(call pkg,--cflags $(CMD_PKGS))))$(PKG_CFLAGS)
+LIB_LIBS = $(call pkg,--libs $(LIB_PKGS)) -pthread -lm
+CMD_LIBS = $(call pkg,--libs $(CMD_PKGS)) -pthread -lm
+
+ALL_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
+	-DHWCLOCK_VERSION='"$(VERSION)"' -Itools/lib/include -Itools/lib \
+	-isystem $(O)/gen $(PKG_CFLAGS) $(CPPFLAGS)
+ALL_CFLAGS = -std=gnu11 -Wall -Wextra -Wshadow -Wmissing-prototypes \
+	-Wstrict-prototypes $(if $(WERROR),-Werror) -pthread -fPIC \
+	-fvisibility=hidden $(CFLAGS)
+
+say = $(if $(V),,@printf '  %-6s %s\n' $(1) $@;)
+objects = $(patsubst %.c,$(O)/obj/%.o,$(1))
+
+LIB_SRCS := $(sort $(shell find tools/lib -name '*.c'))
+CMD_SRCS := $(sort $(shell find tools/perf-hwclock -name '*.c'))
+LIB := $(O)/libperf-hwclock.a
+COMMAND := $(O)/perf-hwclock
+
+.PHONY: tools generated
+tools: $(COMMAND) $(LIB)
+	@:
+
+$(O)/obj/%.o: %.c | generated
+	@mkdir -p $(@D)
+	$(call say,CC)$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
+
+$(LIB): $(call objects,$(LIB_SRCS))
+	@rm -f $@
+	$(call say,AR)$(AR) rcs $@ $^
+
+$(COMMAND): $(call objects,$(CMD_SRCS)) $(LIB)
+	$(call say,LINK)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(CMD_LIBS)
+
+-include $(shell find $(O)/obj -name '*.d' 2>/dev/null)

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause */
+#ifndef HWCLOCK_UTIL_H
+#define HWCLOCK_UTIL_H
+
+#include "perf-hwclock/base.h"
+
+#define ARRAY_SIZE(a) (sizeof(a) / sizeof((a)[0]))
+#define ROUND_UP(n, step) (((n) + (step)-1) / (step) * (step))
+#define NSEC_PER_SEC 1000000000ULL
+
+#define likely(x) __builtin_expect(!!(x), 1)
+#define unlikely(x) __builtin_expect(!!(x), 0)
+#define __printf(a, b) __attribute__((format(printf, a, b)))
+#define __maybe_unused __attribute__((unused))
+
+__printf(1, 2) void hwclock_set_error(const char *fmt, ...);
+__printf(1, 2) void hwclock_set_errno_error(const char *fmt, ...);
+
+/* Set hwclock_error() and give @status. Both keep errno. */
+#define hwclock_fail(status, ...) (hwclock_set_error(__VA_ARGS__), (status))
+/* The same for HWCLOCK_ESYS, with errno's text appended. */
+#define hwclock_fail_errno(...) \
+	(hwclock_set_errno_error(__VA_ARGS__), HWCLOCK_ESYS)
+
+/* Does nothing when @fn is NULL. */
+__printf(3, 4) void hwclock_warn(hwclock_warn_fn *fn, void *context,
+				 const char *fmt, ...);
+
+/* All of @text as decimal or 0x hexadecimal: no sign, space or overflow. */
+bool hwclock_parse_u64(const char *text, uint64_t *value);
+
+/*
+ * Make room for @need elements in the malloc'ed array that @array points to.
+ * The new ones are not initialised. On failure the array is unchanged.
+ */
+int hwclock_grow(void *array, size_t *capacity, size_t need, size_t size);
+
+#endif /* HWCLOCK_UTIL_H */

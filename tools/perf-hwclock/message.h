@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Messages on standard error. Control characters in them are escaped. */
+#ifndef HWCLOCK_MESSAGE_H
+#define HWCLOCK_MESSAGE_H
+
+#include "command.h"
+#include "util.h"
+
+/* Name the running subcommand in the messages that follow. */
+void message_set_subcommand(const char *name);
+
+__printf(1, 2) void pr_info(const char *fmt, ...);
+__printf(1, 2) void pr_warning(const char *fmt, ...);
+__printf(1, 2) void pr_error(const char *fmt, ...);
+/* An error followed by where to find the usage. */
+__printf(1, 2) void pr_usage_error(const char *fmt, ...);
+
+/* A hwclock_warn_fn. */
+void print_library_warning(void *context, const char *message);
+
+/* These print an error and give the exit status that goes with it. */
+#define failure(...) (pr_error(__VA_ARGS__), EXIT_FAILURE)
+#define library_failure() failure("%s", hwclock_error())
+#define usage_error(...) (pr_usage_error(__VA_ARGS__), EXIT_USAGE)
+
+/* For getopt_long()'s '?' and ':', when its option string starts with ':'. */
+int option_error(int result, char **argv);
+
+#endif /* HWCLOCK_MESSAGE_H */

@@ -1,0 +1,46 @@
+# SPDX-License-Identifier: GPL-2.0
+# Tests are programs that print TAP; Documentation/testing.md has the layout.
+
+in_build = $(patsubst tools/%.c,$(O)/%,$(wildcard $(1)))
+
+UNIT_TESTS := $(call in_build,tools/tests/unit/*.c)
+TEST_PROGRAMS := $(call in_build,tools/tests/programs/*.c)
+TEST_SUPPORT := $(O)/tests/libsupport.a
+
+HOST_TESTS := $(UNIT_TESTS) $(sort $(wildcard tools/tests/cli/*.sh))
+TREE_TESTS := $(sort $(wildcard tools/tests/tree/*.sh))
+
+RUN_TESTS = BUILD='$(abspath $(O))' CORPUS='$(abspath $(CORPUS))' \
+	KVER='$(KVER)' tools/tests/run.sh
+
+$(TEST_SUPPORT): $(call objects,$(wildcard tools/tests/support/*.c))
+	@mkdir -p $(@D) && rm -f $@
+	$(call say,AR)$(AR) rcs $@ $^
+
+$(UNIT_TESTS): TEST_LIBS := -lcmocka -lipt
+
+$(UNIT_TESTS) $(TEST_PROGRAMS): $(O)/%: $(O)/obj/tools/%.o $(TEST_SUPPORT) $(LIB)
+	@mkdir -p $(@D)
+	$(call say,LINK)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(TEST_LIBS) $(LIB_LIBS)
+
+.PHONY: test test-host test-tree test-build test-deps
+
+test-build: tools $(UNIT_TESTS) $(TEST_PROGRAMS)
+	@:
+
+test-deps:
+	@$(DEPS) build $(notdir $(wildcard tools/scripts/packages/test*))
+
+test: test-deps ## run every test on one tree [KVER=6.12]
+	@$(MAKE) test-build
+	@$(RUN_TESTS) $(HOST_TESTS) $(TREE_TESTS)
+
+test-host: test-deps ## run the tests that need no kernel tree [T=pattern]
+	@$(MAKE) test-build
+	@$(RUN_TESTS) $(call matching,$(HOST_TESTS))
+
+test-tree: test-deps ## run the tests that depend on the tree [KVER=6.12] [T=pattern]
+	@$(MAKE) test-build
+	@$(RUN_TESTS) $(call matching,$(TREE_TESTS))
+
+matching = $(foreach t,$(1),$(if $(findstring $(or $(T),/),$(t)),$(t)))
