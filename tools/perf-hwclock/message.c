@@ -5,6 +5,9 @@
 #include <string.h>
 
 #include "message.h"
+#include "text.h"
+
+#define MESSAGE_MAX 4096
 
 static char program[32] = "perf hwclock";
 
@@ -13,12 +16,45 @@ void message_set_subcommand(const char *name)
 	snprintf(program, sizeof(program), "perf hwclock %s", name);
 }
 
+/* In one write, since a workload may share our standard error. */
+static void print_line(const char *level, const char *line)
+{
+	char safe[TEXT_ESCAPED_SIZE(MESSAGE_MAX)];
+
+	text_escape(safe, sizeof(safe), line);
+	if (level)
+		fprintf(stderr, "%s: %s%s\n", program, level, safe);
+	else
+		fprintf(stderr, "%s\n", safe);
+}
+
+/*
+ * A newline in the format breaks the line, and one in an argument must not.
+ * So format the message again with the format's newlines replaced: they are
+ * where the two results differ.
+ */
 static void print(const char *level, const char *fmt, va_list ap)
 {
-	char text[4096];
+	char flat_fmt[MESSAGE_MAX], flat[MESSAGE_MAX], text[MESSAGE_MAX];
+	char *line = text;
+	va_list again;
 
+	snprintf(flat_fmt, sizeof(flat_fmt), "%s", fmt);
+	for (char *at = flat_fmt; (at = strchr(at, '\n'));)
+		*at = ' ';
+	va_copy(again, ap);
 	vsnprintf(text, sizeof(text), fmt, ap);
-	fprintf(stderr, "%s: %s%s\n", program, level, text);
+	vsnprintf(flat, sizeof(flat), flat_fmt, again);
+	va_end(again);
+
+	for (size_t i = 0; text[i] && flat[i]; i++) {
+		if (text[i] == flat[i])
+			continue;
+		text[i] = '\0';
+		print_line(line == text ? level : NULL, line);
+		line = text + i + 1;
+	}
+	print_line(line == text ? level : NULL, line);
 }
 
 #define PRINT(level, fmt)              \

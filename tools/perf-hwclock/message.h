@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Messages on standard error. Control characters in them are escaped. */
+/*
+ * Messages on standard error. Control characters in them are escaped, except
+ * for the newlines of the format itself.
+ */
 #ifndef HWCLOCK_MESSAGE_H
 #define HWCLOCK_MESSAGE_H
 
