@@ -1,0 +1,81 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The options that every subcommand that reads a recording takes:
+ *
+ *	static const struct option options[] = { ..., READER_OPTIONS, {} };
+ *	struct reader reader = READER_INIT;
+ *
+ *	while ((c = getopt_long(argc, argv, ":h" READER_SHORT, options, 0)) >= 0)
+ *		switch (c) {
+ *		...
+ *		default:
+ *			status = reader_option(&reader, c, argv);
+ *		}
+ *	status = reader_open(&reader);
+ *	...
+ *	reader_close(&reader);
+ */
+#ifndef HWCLOCK_READER_H
+#define HWCLOCK_READER_H
+
+#include <getopt.h>
+
+#include "perf-hwclock/timeline.h"
+
+/* A subcommand's own long options stay below these. */
+enum {
+	OPT_TID = 0x1000,
+	OPT_TIME,
+	OPT_TSC_ART_RATIO,
+	OPT_MAX_NONTURBO_RATIO,
+	OPT_RAW,
+	OPT_MTC_PERIOD,
+	OPT_TSC_KHZ,
+};
+
+#define READER_SHORT "i:j:C:"
+/* clang-format off */
+#define READER_OPTIONS							\
+	{ "input", required_argument, NULL, 'i' },			\
+	{ "jobs", required_argument, NULL, 'j' },			\
+	{ "cpu", required_argument, NULL, 'C' },			\
+	{ "tid", required_argument, NULL, OPT_TID },			\
+	{ "time", required_argument, NULL, OPT_TIME },			\
+	{ "tsc-art-ratio", required_argument, NULL, OPT_TSC_ART_RATIO },\
+	{ "max-nonturbo-ratio", required_argument, NULL,		\
+	  OPT_MAX_NONTURBO_RATIO },					\
+	{ "raw", no_argument, NULL, OPT_RAW },				\
+	{ "mtc-period", required_argument, NULL, OPT_MTC_PERIOD },	\
+	{ "tsc-khz", required_argument, NULL, OPT_TSC_KHZ }
+/* clang-format on */
+
+struct reader {
+	const char *input;
+	struct hwclock_timeline_opts opts;
+	/* -C, --tid and --time. Copy it, add kinds or marks, and select. */
+	struct hwclock_selection selection;
+	struct hwclock_timeline *timeline;
+};
+
+#define READER_INIT                                               \
+	{                                                         \
+		.input = "perf.data",                             \
+		.opts.sz = sizeof(struct hwclock_timeline_opts),  \
+		.selection.sz = sizeof(struct hwclock_selection), \
+	}
+
+/* These options' lines for -h; descriptions start in column 28. */
+extern const char reader_help[];
+
+/*
+ * These print their own errors and give an exit status. reader_option() takes
+ * any result of getopt_long(), '?' and ':' too. After reader_open(), warnings
+ * are printed, and progress is when standard error is a terminal.
+ */
+int reader_option(struct reader *reader, int option, char **argv);
+int reader_open(struct reader *reader);
+
+/* Also needed after reader_option() alone. */
+void reader_close(struct reader *reader);
+
+#endif /* HWCLOCK_READER_H */
