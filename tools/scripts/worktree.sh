@@ -1,0 +1,106 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# The tree that builds run in: a copy of the pristine one that is switched
+# between stock and patched by rewriting only the files that differ, so that
+# builds stay incremental. Source common.sh first.
+
+PRISTINE=$(KVER=$KVER "$ROOT/tools/scripts/source.sh")
+WORK=$CACHE/$KVER
+[ -z "${KSRC:-}" ] || WORK+=-$(sha256sum <<<"$KSRC" | cut -c-12)
+TREE=$WORK/tree
+mkdir -p "$WORK"
+
+# Debian's tree never changes once unpacked; a user's may.
+source_identity() {
+	if [ -n "${KSRC:-}" ]; then
+		find "$KSRC" -name .git -prune -o -type f -printf '%P %s %T@\n' |
+			sort | sha256sum
+	else
+		sha256sum <"$PRISTINE/Makefile"
+	fi
+}
+
+# Held until the calling shell or subshell ends.
+lock_tree() {
+	exec 9>"$TREE.lock"
+	flock 9
+}
+
+kmake() {
+	make -s -j"$(nproc)" KBUILD_BUILD_USER=perf-hwclock KBUILD_BUILD_HOST=vm "$@"
+}
+
+# logged LOG COMMAND...: show the log's end, and stop, if the command fails.
+logged() {
+	local log=$1
+
+	shift
+	# In the background because "||" would switch off "set -e" inside it.
+	"$@" >"$log" 2>&1 &
+	wait $! && return
+	tail -n 40 "$log" >&2
+	die "that failed; the whole log is $log"
+}
+
+copy_pristine() {
+	local identity
+
+	identity=$(source_identity)
+	[ "$(cat "$TREE.identity" 2>/dev/null)" != "$identity" ] || return 0
+	rm -rf "$TREE" "$TREE".{identity,changed} "$WORK"/{kernel,perf,libperf,headers,lint}
+	mkdir "$TREE"
+	if [ -n "${KSRC:-}" ]; then
+		cp -a "$PRISTINE"/* "$TREE"
+		kmake -C "$TREE" mrproper
+	else
+		cp -al "$PRISTINE"/* "$TREE"
+	fi
+	touch "$TREE.changed"
+	echo "$identity" >"$TREE.identity"
+}
+
+# add_vm_code DIR
+add_vm_code() {
+	printf 'arch/x86/%s\n' Kbuild Kconfig.debug | copy_existing "$PRISTINE" "$1"
+	cp -r "$ROOT/selftests/vm/kernel" "$1/arch/x86/testvm"
+	echo 'obj-y += testvm/' >>"$1/arch/x86/Kbuild"
+	echo 'source "arch/x86/testvm/Kconfig"' >>"$1/arch/x86/Kconfig.debug"
+}
+
+# prepare_tree stock|patched
+prepare_tree() {
+	local new=$TREE.new list patches file from
+
+	copy_pristine
+	rm -rf "$new"
+	mkdir "$new"
+	if [ "$1" = patched ]; then
+		list=$(series "$KVER")
+		mapfile -t patches <<<"$list"
+		touched_files "${patches[@]}" | copy_existing "$PRISTINE" "$new"
+		apply_patches "$new" "${patches[@]}"
+	fi
+	add_vm_code "$new"
+
+	find "$new" -type f -printf '%P\n' | sort -u -o "$TREE.changed" - "$TREE.changed"
+	while read -r file; do
+		from=$new/$file
+		[ -e "$from" ] || from=$PRISTINE/$file
+		! cmp -s "$from" "$TREE/$file" || continue
+		# Never write in place: the file may be a link to the pristine one.
+		rm -f "$TREE/$file"
+		[ ! -e "$from" ] ||
+			install -D -m "$(stat -c %a "$from")" "$from" "$TREE/$file"
+	done <"$TREE.changed"
+	rm -rf "$new"
+}
+
+# configure_kernel OBJDIR FRAGMENT...: tinyconfig and the fragments.
+configure_kernel() {
+	local dir=$1
+
+	shift
+	mkdir -p "$dir"
+	cat "$TREE"/{kernel,arch/x86}/configs/tiny.config "$@" >"$dir/wanted.config"
+	kmake -C "$TREE" O="$dir" KCONFIG_ALLCONFIG="$dir/wanted.config" allnoconfig
+}
