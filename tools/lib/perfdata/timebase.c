@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
+#include <stdlib.h>
+#include <time.h>
+
+#include "perfdata/timebase.h"
+
+/* The last piece that starts at or before @value, or else the first. */
+static const struct hwclock_conv *find(const struct hwclock_timebase *base,
+				       uint64_t value, bool in_ticks)
+{
+	size_t low = 0, high = base->nr_pieces;
+
+	while (high - low > 1) {
+		size_t middle = (low + high) / 2;
+		const struct hwclock_time_piece *piece = &base->pieces[middle];
+
+		if ((in_ticks ? piece->from_ticks : piece->from_ns) <= value)
+			low = middle;
+		else
+			high = middle;
+	}
+	return &base->pieces[low].conv;
+}
+
+uint64_t hwclock_ticks_to_ns(const struct hwclock_timebase *base,
+			     uint64_t ticks)
+{
+	uint64_t ns;
+
+	if (!ticks || !base->nr_pieces)
+		return 0;
+	ns = hwclock_conv_to_time(find(base, ticks, true), ticks);
+	/* With a negative zero, the earliest ticks precede the clock's start. */
+	return (int64_t)ns < 0 ? 0 : ns;
+}
+
+uint64_t hwclock_ns_to_ticks(const struct hwclock_timebase *base, uint64_t ns)
+{
+	const struct hwclock_conv *conv;
+
+	if (!ns || !base->nr_pieces)
+		return 0;
+	conv = find(base, ns, false);
+	if ((int64_t)(ns - conv->zero) < 0)
+		return 0;
+	return hwclock_conv_to_ticks(conv, ns);
+}
+
+uint64_t hwclock_timebase_tsc_khz(const struct hwclock_timebase *base)
+{
+	const struct hwclock_conv *conv;
+
+	if (!base->nr_pieces)
+		return 0;
+	conv = &base->pieces[0].conv;
+	return (((unsigned __int128)1000000 << conv->shift) + conv->mult / 2) /
+	       conv->mult;
+}
+
+const char *hwclock_timebase_clock_name(const struct hwclock_timebase *base)
+{
+	if (!base->use_clockid)
+		return "perf";
+	switch (base->clockid) {
+	case CLOCK_PERF_HW_CLOCK:
+		return "perf_hw_clock";
+	case CLOCK_PERF_HW_CLOCK_NS:
+		return "perf_hw_clock_ns";
+	case CLOCK_REALTIME:
+		return "realtime";
+	case CLOCK_MONOTONIC:
+		return "monotonic";
+	case CLOCK_MONOTONIC_RAW:
+		return "monotonic_raw";
+	case CLOCK_BOOTTIME:
+		return "boottime";
+	case CLOCK_TAI:
+		return "tai";
+	default:
+		return "unknown";
+	}
+}
+
+const char *hwclock_timebase_route(const struct hwclock_timebase *base)
+{
+	if (!hwclock_timebase_has_tsc(base))
+		return NULL;
+	if (hwclock_timebase_is_ours(base))
+		return "kernel";
+	return base->use_clockid ? "fitted" : "native";
+}
+
+int hwclock_timebase_add(struct hwclock_timebase *base,
+			 const struct hwclock_conv *conv, uint64_t from_ticks)
+{
+	int err;
+
+	if (!conv->mult || conv->shift > 63)
+		return 0;
+	if (!from_ticks)
+		base->nr_pieces = 0;
+	err = hwclock_grow(&base->pieces, &base->capacity, base->nr_pieces + 1,
+			   sizeof(*base->pieces));
+	if (err)
+		return err;
+	base->pieces[base->nr_pieces++] = (struct hwclock_time_piece){
+		.from_ticks = from_ticks,
+		.from_ns = from_ticks ? hwclock_conv_to_time(conv, from_ticks) :
+					0,
+		.conv = *conv,
+	};
+	return 0;
+}
+
+void hwclock_timebase_free(struct hwclock_timebase *base)
+{
+	free(base->pieces);
+	*base = (struct hwclock_timebase){ 0 };
+}
+
+struct perfdata_time_conv
+hwclock_time_conv_record(const struct hwclock_conv *conv, uint64_t from_ticks)
+{
+	return (struct perfdata_time_conv){
+		.header.type = PERFDATA_RECORD_TIME_CONV,
+		.header.size = sizeof(struct perfdata_time_conv),
+		.time_shift = conv->shift,
+		.time_mult = conv->mult,
+		.time_zero = conv->zero,
+		.time_cycles = from_ticks,
+		.cap_user_time_zero = 1,
+	};
+}
