@@ -1,0 +1,88 @@
+// SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
+/* Explain marks that are not where the recording is. */
+#include <stdio.h>
+
+#include "internal.h"
+
+/* How far the kernel's clocks since boot plausibly lie from one another. */
+#define CLOCK_SLACK_NS (60 * NSEC_PER_SEC)
+
+/* The years 2017 to 2096. */
+#define WALL_CLOCK_FIRST (1500000000 * NSEC_PER_SEC)
+#define WALL_CLOCK_LAST (4000000000 * NSEC_PER_SEC)
+
+struct range {
+	uint64_t first, last;
+};
+
+static uint64_t distance(const struct hwclock_mark *mark, struct range range)
+{
+	if (mark->end < range.first)
+		return range.first - mark->end;
+	return mark->tsc > range.last ? mark->tsc - range.last : 0;
+}
+
+static double seconds(const struct hwclock_conv *conv, uint64_t ticks)
+{
+	return (double)ticks * conv->mult /
+	       (double)(1ULL << (conv->shift & 63)) / NSEC_PER_SEC;
+}
+
+static const char *likely_cause(const struct hwclock_mark *mark,
+				struct range ticks,
+				const struct hwclock_conv *conv,
+				bool some_inside)
+{
+	struct range ns = { hwclock_conv_to_time(conv, ticks.first),
+			    hwclock_conv_to_time(conv, ticks.last) };
+	double away = seconds(conv, distance(mark, ticks));
+	uint64_t away_as_ns = distance(mark, ns);
+
+	if (mark->tsc >= WALL_CLOCK_FIRST && mark->tsc < WALL_CLOCK_LAST &&
+	    ticks.first < WALL_CLOCK_FIRST)
+		return "they look like nanoseconds of wall-clock time, but must be rdtsc values";
+	if (away_as_ns < CLOCK_SLACK_NS + ns.last / 1000 &&
+	    (double)away_as_ns / NSEC_PER_SEC < away / 2)
+		return "they look like nanoseconds, but must be rdtsc values";
+	if (some_inside)
+		return "the program probably ran for longer than it was recorded";
+	return "they may be from another run, another boot or another machine, or in nanoseconds rather than ticks";
+}
+
+size_t hwclock_marks_check(const struct hwclock_marks *marks,
+			   uint64_t first_tsc, uint64_t last_tsc,
+			   const struct hwclock_conv *conv,
+			   hwclock_warn_fn *warn, void *context)
+{
+	static const struct hwclock_conv unknown;
+	struct range range = { first_tsc, last_tsc };
+	const struct hwclock_mark *farthest = NULL;
+	size_t outside = 0;
+	char amount[48] = "";
+	uint64_t most = 0;
+
+	for (size_t i = 0; i < hwclock_marks_count(marks); i++) {
+		uint64_t away = distance(&marks->items[i], range);
+
+		outside += !!away;
+		if (away > most) {
+			most = away;
+			farthest = &marks->items[i];
+		}
+	}
+	if (!farthest)
+		return 0;
+
+	if (!conv)
+		conv = &unknown;
+	if (conv->mult)
+		snprintf(amount, sizeof(amount), "%.6f s ",
+			 seconds(conv, most));
+	hwclock_warn(
+		warn, context,
+		"%s: %zu of %zu marks are outside the recording (line %u is %s%s it): %s",
+		marks->path, outside, marks->count, farthest->line, amount,
+		farthest->tsc > last_tsc ? "after" : "before",
+		likely_cause(farthest, range, conv, outside < marks->count));
+	return outside;
+}
