@@ -1,0 +1,185 @@
+// SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
+#include <errno.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "clock/clock.h"
+#include "sysfs.h"
+#include "util.h"
+
+#define READ_ONCE(x) (*(const volatile __typeof__(x) *)&(x))
+
+struct fault_sample {
+	struct perf_event_header header;
+	uint64_t time;
+	uint64_t addr;
+};
+
+int hwclock_event_open(struct perf_event_attr *attr, int pid, int cpu,
+		       int group_fd)
+{
+	return syscall(SYS_perf_event_open, attr, pid, cpu, group_fd,
+		       PERF_FLAG_FD_CLOEXEC);
+}
+
+void hwclock_attr_set_clock(struct perf_event_attr *attr, int32_t id)
+{
+	/* Installed headers have no name for the bit. */
+	char *word = (char *)attr + PERFDATA_ATTR_FLAGS_OFFSET;
+	uint64_t flags;
+
+	attr->use_clockid = id != HWCLOCK_ID_DEFAULT;
+	attr->clockid = attr->use_clockid ? id : 0;
+	memcpy(&flags, word, sizeof(flags));
+	flags &= ~PERFDATA_ATTR_NS_CLOCKID;
+	if (id == CLOCK_PERF_HW_CLOCK || id == CLOCK_PERF_HW_CLOCK_NS)
+		flags |= PERFDATA_ATTR_NS_CLOCKID;
+	memcpy(word, &flags, sizeof(flags));
+}
+
+static int refusal(int32_t id)
+{
+	int err = errno;
+
+	if (err == EINVAL &&
+	    (id == CLOCK_PERF_HW_CLOCK || id == CLOCK_PERF_HW_CLOCK_NS))
+		return hwclock_fail(
+			HWCLOCK_EUNSUPPORTED,
+			"this kernel has no %s clock; it needs the patch series and CONFIG_PERF_HW_CLOCK",
+			hwclock_clock_name(id));
+	if (err == EINVAL)
+		return hwclock_fail(HWCLOCK_EUNSUPPORTED,
+				    "perf events cannot use clock %d", id);
+	if (err == ENOSYS)
+		return hwclock_fail(
+			HWCLOCK_ESYS,
+			"there is no perf_event_open here; it needs CONFIG_PERF_EVENTS, and a sandbox must allow it");
+	if (err != EACCES && err != EPERM)
+		return hwclock_fail_errno("perf_event_open");
+	if (hwclock_sysctl("perf_event_paranoid", 2) > 2 && geteuid())
+		return hwclock_fail(
+			HWCLOCK_ESYS,
+			"perf events are not permitted; run 'sysctl kernel.perf_event_paranoid=2' or use CAP_PERFMON");
+	return hwclock_fail(
+		HWCLOCK_ESYS,
+		"perf events are not permitted; check kernel.perf_event_paranoid, and allow perf_event_open in any seccomp or security policy");
+}
+
+int hwclock_probe_open(struct hwclock_probe *probe, int32_t id)
+{
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_SOFTWARE,
+		.size = sizeof(attr),
+		.config = PERF_COUNT_SW_PAGE_FAULTS,
+		.sample_period = 1,
+		.sample_type = PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR,
+		.disabled = 1,
+		.exclude_kernel = 1,
+		.exclude_hv = 1,
+	};
+	void *map;
+
+	hwclock_attr_set_clock(&attr, id);
+	probe->page = NULL;
+	probe->fd = hwclock_event_open(&attr, 0, -1, -1);
+	if (probe->fd < 0)
+		return refusal(id);
+	map = mmap(NULL, 2 * getpagesize(), PROT_READ | PROT_WRITE, MAP_SHARED,
+		   probe->fd, 0);
+	if (map == MAP_FAILED) {
+		hwclock_set_errno_error(
+			"cannot map a perf buffer (raise kernel.perf_event_mlock_kb or 'ulimit -l')");
+		close(probe->fd);
+		return HWCLOCK_ESYS;
+	}
+	probe->page = map;
+	return 0;
+}
+
+void hwclock_probe_close(struct hwclock_probe *probe)
+{
+	if (!probe->page)
+		return;
+	munmap(probe->page, 2 * getpagesize());
+	close(probe->fd);
+	probe->page = NULL;
+}
+
+bool hwclock_probe_conv(const struct hwclock_probe *probe,
+			struct hwclock_conv *conv)
+{
+	const struct perf_event_mmap_page *page = probe->page;
+	struct perf_event_mmap_page caps;
+	uint32_t sequence;
+
+	/* The kernel rewrites an idle event's page only when it has cause. */
+	ioctl(probe->fd, PERF_EVENT_IOC_RESET, 0);
+	do {
+		sequence = __atomic_load_n(&page->lock, __ATOMIC_ACQUIRE);
+		caps.capabilities = READ_ONCE(page->capabilities);
+		conv->zero = READ_ONCE(page->time_zero);
+		conv->mult = READ_ONCE(page->time_mult);
+		conv->shift = READ_ONCE(page->time_shift);
+		__atomic_thread_fence(__ATOMIC_ACQUIRE);
+	} while (READ_ONCE(page->lock) != sequence || sequence & 1);
+	return caps.cap_user_time_zero && conv->mult;
+}
+
+/* Empty the buffer, looking for the fault at @addr. */
+static bool find_fault(struct perf_event_mmap_page *page, uintptr_t addr,
+		       uint64_t *time)
+{
+	uint64_t head = __atomic_load_n(&page->data_head, __ATOMIC_ACQUIRE);
+	const char *data = (const char *)page + getpagesize();
+	uint64_t tail = page->data_tail;
+	bool found = false;
+
+	while (tail < head) {
+		struct fault_sample sample;
+
+		for (size_t i = 0; i < sizeof(sample); i += sizeof(uint64_t))
+			memcpy((char *)&sample + i,
+			       data + (tail + i) % getpagesize(),
+			       sizeof(uint64_t));
+		if (sample.header.type == PERF_RECORD_SAMPLE &&
+		    sample.addr == addr) {
+			*time = sample.time;
+			found = true;
+		}
+		tail += sample.header.size;
+	}
+	__atomic_store_n(&page->data_tail, head, __ATOMIC_RELEASE);
+	return found;
+}
+
+int hwclock_probe_sample(const struct hwclock_probe *probe,
+			 struct hwclock_bracket *bracket)
+{
+	/* Without access at first, or mlockall() would fault the page in. */
+	char *fresh = mmap(NULL, getpagesize(), PROT_NONE,
+			   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	bool found;
+
+	if (fresh == MAP_FAILED)
+		return hwclock_fail_errno("cannot map a page");
+	munlock(fresh, getpagesize());
+	if (mprotect(fresh, getpagesize(), PROT_READ | PROT_WRITE)) {
+		hwclock_set_errno_error("cannot map a page");
+		munmap(fresh, getpagesize());
+		return HWCLOCK_ESYS;
+	}
+	ioctl(probe->fd, PERF_EVENT_IOC_ENABLE, 0);
+	bracket->before = hwclock_read_ticks();
+	*(volatile char *)fresh = 1;
+	bracket->after = hwclock_read_ticks();
+	ioctl(probe->fd, PERF_EVENT_IOC_DISABLE, 0);
+	found = find_fault(probe->page, (uintptr_t)fresh, &bracket->time);
+	munmap(fresh, getpagesize());
+	if (!found)
+		return hwclock_fail(HWCLOCK_EUNSUPPORTED,
+				    "a page fault left no sample");
+	return 0;
+}
