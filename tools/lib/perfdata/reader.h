@@ -20,7 +20,8 @@
 #define PERFDATA_MAX_EVENTS 16384
 #define PERFDATA_MAX_IDS (1 << 21)
 #define PERFDATA_MAX_PARTS 4096 /* files in a directory */
-#define PERFDATA_MAX_TIME_CONVS (1 << 20)
+#define PERFDATA_MAX_TIME_CONVS (1 << 18)
+#define PERFDATA_MAX_METADATA (64 << 20) /* one header feature that we parse */
 /* Compressed records expand to this many times their size, plus the slack. */
 #define PERFDATA_MAX_EXPANSION 4096
 #define PERFDATA_EXPANSION_SLACK (16 << 20)

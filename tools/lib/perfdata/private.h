@@ -1,0 +1,216 @@
+/* SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause */
+/* What the files of the reader share. Others use reader.h. */
+#ifndef HWCLOCK_PERFDATA_PRIVATE_H
+#define HWCLOCK_PERFDATA_PRIVATE_H
+
+#include <string.h>
+
+#include "perfdata/reader.h"
+
+/* Bytes @offset to @offset + @size of a descriptor that can seek. */
+struct perfdata_source {
+	char *name;
+	int fd;
+	uint64_t offset, size;
+};
+
+struct perfdata_part {
+	struct perfdata_source source;
+	uint64_t start; /* position */
+	uint64_t origin; /* the offset of @start that users would look at */
+	/* Where the first compressed record was; offsets mean little after it. */
+	uint64_t expanded_from;
+	bool expanded;
+};
+
+struct perfdata_id {
+	uint64_t id;
+	const struct hwclock_evsel *evsel;
+};
+
+/* For the event with @id or, when that is 0, the one at @index. */
+struct perfdata_name {
+	uint64_t id;
+	size_t index;
+	char *text;
+};
+
+struct perfdata_private {
+	struct hwclock_perfdata_opts opts;
+	struct perfdata_source main; /* all of the file that has the header */
+	/* In @main. Empty in a pipe, where features are records. */
+	struct perfdata_section features[PERFDATA_FEATURE_BITS];
+	bool has_feature[PERFDATA_FEATURE_BITS];
+
+	struct perfdata_part *parts;
+	size_t nr_parts, parts_capacity;
+	uint64_t next_progress;
+
+	size_t evsels_capacity;
+	struct perfdata_id *ids; /* sorted */
+	size_t nr_ids;
+	/* In words: from a sample's start, and from another record's end. */
+	int id_word, id_word_from_end;
+	bool branch_counters;
+	struct perfdata_name *names;
+	size_t nr_names, names_capacity;
+	size_t names_size;
+
+	struct perfdata_time_conv *time_convs;
+	size_t nr_time_convs, time_convs_capacity;
+	struct perfdata_auxtrace_info *auxtrace_info;
+	uint64_t auxtrace_info_pos;
+	struct hwclock_pt_info pt;
+
+	struct tep_handle *tep;
+};
+
+/* Input that is consumed from the front. Running short is sticky. */
+struct perfdata_bytes {
+	const char *at;
+	size_t left;
+	bool overrun;
+};
+
+static inline const void *bytes_take(struct perfdata_bytes *bytes,
+				     uint64_t size)
+{
+	const char *at = bytes->at;
+
+	if (unlikely(size > bytes->left)) {
+		bytes->overrun = true;
+		bytes->left = 0;
+		return NULL;
+	}
+	bytes->at += size;
+	bytes->left -= size;
+	return at;
+}
+
+/* @count items of @size bytes, where the product may overflow. */
+static inline const void *bytes_take_array(struct perfdata_bytes *bytes,
+					   uint64_t count, uint64_t size)
+{
+	uint64_t total;
+
+	if (__builtin_mul_overflow(count, size, &total))
+		total = UINT64_MAX;
+	return bytes_take(bytes, total);
+}
+
+static inline uint64_t bytes_u64(struct perfdata_bytes *bytes)
+{
+	const void *at = bytes_take(bytes, sizeof(uint64_t));
+	uint64_t value = 0;
+
+	if (at)
+		memcpy(&value, at, sizeof(value));
+	return value;
+}
+
+static inline uint32_t bytes_u32(struct perfdata_bytes *bytes)
+{
+	const void *at = bytes_take(bytes, sizeof(uint32_t));
+	uint32_t value = 0;
+
+	if (at)
+		memcpy(&value, at, sizeof(value));
+	return value;
+}
+
+/* The file offers less than it should, and we carry on. */
+#define perfdata_damage(file, ...)                                         \
+	((file)->damaged = true,                                           \
+	 hwclock_warn((file)->priv->opts.warn, (file)->priv->opts.context, \
+		      __VA_ARGS__))
+
+/* reader.c */
+void hwclock_perfdata_progress(struct hwclock_perfdata *file, uint64_t done,
+			       uint64_t total);
+const struct perfdata_part *
+hwclock_perfdata_part(const struct hwclock_perfdata *file, uint64_t pos);
+
+/* source.c */
+
+/* Takes over @fd, even on failure, and spools it if it cannot seek. */
+int hwclock_source_open(struct hwclock_perfdata *file, int fd, const char *name,
+			struct perfdata_source *source);
+/* An empty temporary file. */
+int hwclock_source_create(const char *name, struct perfdata_source *source);
+int hwclock_source_append(struct perfdata_source *source, const void *buf,
+			  size_t size);
+int hwclock_source_read(const struct perfdata_source *source, uint64_t offset,
+			void *buf, size_t size);
+/* The same into a new buffer, for a @section that the file claims to have. */
+int hwclock_source_load(const struct perfdata_source *source,
+			const struct perfdata_section *section, void **buf);
+void hwclock_source_close(struct perfdata_source *source);
+
+static inline bool perfdata_source_holds(const struct perfdata_source *source,
+					 const struct perfdata_section *section)
+{
+	return section->offset <= source->size &&
+	       section->size <= source->size - section->offset;
+}
+
+/* identify.c: fail, saying what it is instead, unless it is what was asked. */
+#define PERFDATA_IDENTIFY_SIZE 16384
+int hwclock_perfdata_identify(const char *name, const void *start, size_t size,
+			      bool raw);
+
+/* header.c: the attrs and features, and where the records are. */
+int hwclock_perfdata_read_header(struct hwclock_perfdata *file,
+				 struct perfdata_section *data);
+
+/* feature.c */
+bool hwclock_perfdata_wants_feature(uint64_t feature);
+int hwclock_perfdata_parse_feature(struct hwclock_perfdata *file,
+				   uint64_t feature, const void *data,
+				   size_t size);
+
+/* evsel.c */
+int hwclock_perfdata_add_evsel(struct hwclock_perfdata *file, const void *attr,
+			       size_t attr_size, const void *ids,
+			       size_t nr_ids);
+int hwclock_perfdata_add_name(struct hwclock_perfdata *file, uint64_t id,
+			      size_t index, const char *text, size_t size);
+int hwclock_perfdata_finish_evsels(struct hwclock_perfdata *file);
+void hwclock_perfdata_free_evsels(struct hwclock_perfdata *file);
+
+/* evsel-name.c: for an event that the file does not name. To be freed. */
+char *hwclock_evsel_default_name(const struct hwclock_perfdata *file,
+				 const struct hwclock_evsel *evsel);
+
+/* tracing-data.c */
+int hwclock_perfdata_parse_tracing_data(struct hwclock_perfdata *file,
+					const void *data, size_t size);
+
+/* cursor.c */
+
+/* The least that a record of @type can be. */
+size_t hwclock_record_min_size(uint32_t type);
+/* How many bytes a whole record says that it is followed by. */
+uint64_t hwclock_record_payload(const struct perf_event_header *header);
+/*
+ * hwclock_cursor_next() before it leaves out what is too short. HWCLOCK_EDATA
+ * means that no record starts at cursor->pos; the message is the bare cause.
+ */
+int hwclock_cursor_step(struct hwclock_cursor *cursor,
+			struct hwclock_record *record);
+
+/* scan.c: go through the last part, and end it where its records do. */
+int hwclock_perfdata_scan(struct hwclock_perfdata *file);
+
+/* clock-info.c: with every part scanned, settle the clock and the AUX trace. */
+int hwclock_perfdata_find_clock(struct hwclock_perfdata *file);
+
+/* expand.c: replace the last part, whose records from @pos may be compressed. */
+int hwclock_perfdata_expand(struct hwclock_perfdata *file, uint64_t pos);
+
+static inline bool perfdata_is_compressed(uint32_t type)
+{
+	return type == PERFDATA_RECORD_COMPRESSED ||
+	       type == PERFDATA_RECORD_COMPRESSED2;
+}
+
+#endif /* HWCLOCK_PERFDATA_PRIVATE_H */

@@ -1,0 +1,219 @@
+// SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
+/* The pass that opening makes: what the records say about the recording. */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "perfdata/private.h"
+
+struct scan {
+	struct hwclock_perfdata *file;
+	struct perfdata_part *part;
+	uint64_t nr_short, first_short;
+	char where[PERFDATA_WHERE_MAX];
+};
+
+static const char *where(struct scan *scan, uint64_t pos)
+{
+	return hwclock_perfdata_where(scan->file, pos, scan->where);
+}
+
+static void note_short(struct scan *scan, const struct hwclock_record *record)
+{
+	if (!scan->nr_short++)
+		scan->first_short = record->pos;
+}
+
+static int on_attr(struct scan *scan, const struct hwclock_record *record)
+{
+	const struct perf_event_attr *attr = (const void *)(record->header + 1);
+	size_t room = record->header->size - sizeof(*record->header);
+	size_t size = attr->size ? attr->size : PERF_ATTR_SIZE_VER0;
+
+	if (size < PERF_ATTR_SIZE_VER0 || size > room) {
+		note_short(scan, record);
+		return 0;
+	}
+	return hwclock_perfdata_add_evsel(scan->file, attr, size,
+					  (const char *)attr + size,
+					  (room - size) / sizeof(uint64_t));
+}
+
+static int on_tracing_data(struct scan *scan,
+			   const struct hwclock_record *record)
+{
+	struct perfdata_section section = {
+		.offset = record->payload_pos - scan->part->start,
+		.size = record->payload_size,
+	};
+	void *data;
+	int err;
+
+	err = hwclock_source_load(&scan->part->source, &section, &data);
+	if (err)
+		return err;
+	err = hwclock_perfdata_parse_tracing_data(scan->file, data,
+						  section.size);
+	free(data);
+	return err;
+}
+
+static int on_auxtrace_info(struct hwclock_perfdata *file,
+			    const struct hwclock_record *record)
+{
+	struct perfdata_private *priv = file->priv;
+
+	if (priv->auxtrace_info)
+		return 0;
+	priv->auxtrace_info = malloc(record->header->size);
+	if (!priv->auxtrace_info)
+		return hwclock_fail_errno("%s", file->name);
+	memcpy(priv->auxtrace_info, record->header, record->header->size);
+	priv->auxtrace_info_pos = record->pos;
+	return 0;
+}
+
+static int on_event_update(struct hwclock_perfdata *file,
+			   const struct perfdata_event_update *update)
+{
+	if (update->type != PERFDATA_EVENT_UPDATE_NAME)
+		return 0;
+	return hwclock_perfdata_add_name(file, update->id, SIZE_MAX,
+					 update->data,
+					 update->header.size - sizeof(*update));
+}
+
+static int on_time_conv(struct hwclock_perfdata *file,
+			const struct perf_event_header *header)
+{
+	struct perfdata_private *priv = file->priv;
+	struct perfdata_time_conv conv = { .cap_user_time_zero = 1 };
+	int err;
+
+	if (priv->nr_time_convs == PERFDATA_MAX_TIME_CONVS)
+		return hwclock_fail(
+			HWCLOCK_ELIMIT,
+			"%s has more than the limit of %d TIME_CONV records",
+			file->name, PERFDATA_MAX_TIME_CONVS);
+	err = hwclock_grow(&priv->time_convs, &priv->time_convs_capacity,
+			   priv->nr_time_convs + 1, sizeof(conv));
+	if (err)
+		return err;
+	memcpy(&conv, header,
+	       header->size < sizeof(conv) ? PERFDATA_TIME_CONV_OLD_SIZE :
+					     sizeof(conv));
+	priv->time_convs[priv->nr_time_convs++] = conv;
+	return 0;
+}
+
+static int on_user_record(struct scan *scan,
+			  const struct hwclock_record *record)
+{
+	const struct perf_event_header *header = record->header;
+	const struct perfdata_feature_record *feature = (const void *)header;
+	uint64_t missing =
+		hwclock_record_payload(header) - record->payload_size;
+	struct hwclock_perfdata *file = scan->file;
+
+	if (missing)
+		perfdata_damage(
+			file,
+			"%s: the data after this record is cut short by %" PRIu64
+			" bytes",
+			where(scan, record->pos), missing);
+	switch (header->type) {
+	case PERFDATA_RECORD_ATTR:
+		return on_attr(scan, record);
+	case PERFDATA_RECORD_TRACING_DATA:
+		return on_tracing_data(scan, record);
+	case PERFDATA_RECORD_AUXTRACE_INFO:
+		return on_auxtrace_info(file, record);
+	case PERFDATA_RECORD_AUXTRACE:
+		file->aux_bytes += record->payload_size;
+		return 0;
+	case PERFDATA_RECORD_EVENT_UPDATE:
+		return on_event_update(file, (const void *)header);
+	case PERFDATA_RECORD_TIME_CONV:
+		return on_time_conv(file, header);
+	case PERFDATA_RECORD_FEATURE:
+		return hwclock_perfdata_parse_feature(
+			file, feature->feature, feature->data,
+			header->size - sizeof(*feature));
+	default:
+		return 0;
+	}
+}
+
+static int on_record(struct scan *scan, const struct hwclock_record *record)
+{
+	uint32_t type = record->header->type;
+
+	if (type >= PERFDATA_RECORD_TYPES)
+		return 0;
+	if (record->header->size < hwclock_record_min_size(type)) {
+		note_short(scan, record);
+		return 0;
+	}
+	scan->file->counts[type]++;
+	if (type < PERFDATA_RECORD_USER_START)
+		return 0;
+	return on_user_record(scan, record);
+}
+
+/* Records carry no marker to find the next by, so the part ends at @pos. */
+static void stop_at(struct scan *scan, uint64_t pos)
+{
+	struct hwclock_perfdata *file = scan->file;
+
+	perfdata_damage(file, "%s: %s; the last %" PRIu64 " bytes are not read",
+			where(scan, pos), hwclock_error(), file->size - pos);
+	scan->part->source.size = pos - scan->part->start;
+	file->size = pos;
+}
+
+static int scan_records(struct scan *scan, struct hwclock_cursor *cursor)
+{
+	struct hwclock_perfdata *file = scan->file;
+	struct hwclock_record record;
+	int err;
+
+	while (!(err = hwclock_cursor_step(cursor, &record))) {
+		if (unlikely(record.pos >= file->priv->next_progress))
+			hwclock_perfdata_progress(file, record.pos, file->size);
+		if (likely(!perfdata_is_compressed(record.header->type))) {
+			err = on_record(scan, &record);
+		} else {
+			err = hwclock_perfdata_expand(file, record.pos);
+			hwclock_cursor_close(cursor);
+			hwclock_cursor_init(cursor, file, record.pos,
+					    file->size);
+			file->priv->next_progress = 0;
+		}
+		if (err)
+			return err;
+	}
+	if (err == HWCLOCK_EDATA)
+		stop_at(scan, cursor->pos);
+	return err == HWCLOCK_END || err == HWCLOCK_EDATA ? 0 : err;
+}
+
+int hwclock_perfdata_scan(struct hwclock_perfdata *file)
+{
+	struct scan scan = {
+		.file = file,
+		.part = &file->priv->parts[file->priv->nr_parts - 1],
+	};
+	struct hwclock_cursor cursor;
+	int err;
+
+	file->priv->next_progress = 0;
+	hwclock_cursor_init(&cursor, file, scan.part->start, file->size);
+	err = scan_records(&scan, &cursor);
+	hwclock_cursor_close(&cursor);
+	if (!err && scan.nr_short)
+		perfdata_damage(
+			file,
+			"%s: a record is too short for its type; %" PRIu64
+			" such are skipped",
+			where(&scan, scan.first_short), scan.nr_short);
+	return err;
+}

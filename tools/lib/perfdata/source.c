@@ -1,0 +1,204 @@
+// SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
+/* Descriptors that can be read at any offset, whatever the input was. */
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "perfdata/private.h"
+
+#define SPOOL_CHUNK (256 << 10)
+
+static int temporary_in(const char *dir)
+{
+	char *path;
+	int fd;
+
+	fd = open(dir, O_TMPFILE | O_RDWR | O_EXCL | O_CLOEXEC, 0600);
+	if (fd >= 0)
+		return fd;
+	/* Not every file system has O_TMPFILE. */
+	if (asprintf(&path, "%s/perf-hwclock-XXXXXX", dir) < 0)
+		return -1;
+	fd = mkostemp(path, O_CLOEXEC);
+	if (fd >= 0)
+		unlink(path);
+	free(path);
+	return fd;
+}
+
+int hwclock_source_create(const char *name, struct perfdata_source *source)
+{
+	const char *dir = secure_getenv("TMPDIR");
+
+	*source = (struct perfdata_source){ .fd = -1 };
+	/* /tmp is often in memory, and recordings are large. */
+	if (!dir || !*dir) {
+		source->fd = temporary_in("/var/tmp");
+		dir = "/tmp";
+	}
+	if (source->fd < 0)
+		source->fd = temporary_in(dir);
+	if (source->fd < 0)
+		return hwclock_fail_errno(
+			"%s: cannot make a temporary file in %s (TMPDIR chooses the place)",
+			name, dir);
+	source->name = strdup(name);
+	return source->name ? 0 : hwclock_fail_errno("%s", name);
+}
+
+int hwclock_source_append(struct perfdata_source *source, const void *buf,
+			  size_t size)
+{
+	if (source->size + size > PERFDATA_MAX_EXPANDED)
+		return hwclock_fail(
+			HWCLOCK_ELIMIT,
+			"%s: more than the limit of %llu GiB would go to a temporary file",
+			source->name, PERFDATA_MAX_EXPANDED >> 30);
+	while (size) {
+		ssize_t n = write(source->fd, buf, size);
+
+		if (n < 0 && errno == EINTR)
+			continue;
+		if (n < 0)
+			return hwclock_fail_errno(
+				"%s: cannot write a temporary file (TMPDIR chooses the place)",
+				source->name);
+		buf = (const char *)buf + n;
+		size -= n;
+		source->size += n;
+	}
+	return 0;
+}
+
+int hwclock_source_read(const struct perfdata_source *source, uint64_t offset,
+			void *buf, size_t size)
+{
+	while (size) {
+		ssize_t n =
+			pread(source->fd, buf, size, source->offset + offset);
+
+		if (n < 0 && errno == EINTR)
+			continue;
+		if (n < 0)
+			return hwclock_fail_errno("cannot read %s",
+						  source->name);
+		if (!n)
+			return hwclock_fail(
+				HWCLOCK_ESYS,
+				"%s became shorter while it was being read",
+				source->name);
+		buf = (char *)buf + n;
+		size -= n;
+		offset += n;
+	}
+	return 0;
+}
+
+int hwclock_source_load(const struct perfdata_source *source,
+			const struct perfdata_section *section, void **buf)
+{
+	int err;
+
+	if (section->size > PERFDATA_MAX_METADATA)
+		return hwclock_fail(HWCLOCK_ELIMIT,
+				    "%s: offset %#" PRIx64
+				    ": a header section of %" PRIu64
+				    " bytes is past the limit of %d MiB",
+				    source->name, section->offset,
+				    section->size, PERFDATA_MAX_METADATA >> 20);
+	*buf = malloc(section->size + 1);
+	if (!*buf)
+		return hwclock_fail_errno("%s", source->name);
+	err = hwclock_source_read(source, section->offset, *buf, section->size);
+	if (err) {
+		free(*buf);
+		*buf = NULL;
+	}
+	return err;
+}
+
+/* Fewer than @size bytes only at the end. */
+static ssize_t read_fully(int fd, char *buf, size_t size)
+{
+	size_t done = 0;
+
+	while (done < size) {
+		ssize_t n = read(fd, buf + done, size - done);
+
+		if (n < 0 && errno == EINTR)
+			continue;
+		if (n < 0)
+			return n;
+		if (!n)
+			break;
+		done += n;
+	}
+	return done;
+}
+
+static int spool(struct hwclock_perfdata *file, int fd,
+		 struct perfdata_source *source)
+{
+	size_t size = PERFDATA_IDENTIFY_SIZE;
+	char *buf = malloc(SPOOL_CHUNK);
+	int err = buf ? 0 : hwclock_fail_errno("%s", source->name);
+
+	for (; !err; size = SPOOL_CHUNK) {
+		ssize_t n = read_fully(fd, buf, size);
+
+		if (n < 0) {
+			err = hwclock_fail_errno("cannot read %s",
+						 source->name);
+			break;
+		}
+		/* Do not fill the disk with something that we will refuse. */
+		if (!source->size)
+			err = hwclock_perfdata_identify(source->name, buf, n,
+							file->priv->opts.raw);
+		if (!err)
+			err = hwclock_source_append(source, buf, n);
+		if ((size_t)n < size)
+			break;
+		hwclock_perfdata_progress(file, source->size, 0);
+	}
+	free(buf);
+	return err;
+}
+
+int hwclock_source_open(struct hwclock_perfdata *file, int fd, const char *name,
+			struct perfdata_source *source)
+{
+	off_t offset = lseek(fd, 0, SEEK_CUR);
+	struct stat st;
+	int err;
+
+	*source = (struct perfdata_source){ .fd = fd };
+	if (fstat(fd, &st))
+		return hwclock_fail_errno("cannot read %s", name);
+	if (S_ISREG(st.st_mode) && offset >= 0 && offset <= st.st_size) {
+		source->offset = offset;
+		source->size = st.st_size - offset;
+		source->name = strdup(name);
+		return source->name ? 0 : hwclock_fail_errno("%s", name);
+	}
+	if (isatty(fd))
+		return hwclock_fail(HWCLOCK_EARG,
+				    "%s is a terminal, not a recording", name);
+	err = hwclock_source_create(name, source);
+	if (!err)
+		err = spool(file, fd, source);
+	close(fd);
+	return err;
+}
+
+void hwclock_source_close(struct perfdata_source *source)
+{
+	if (source->fd >= 0)
+		close(source->fd);
+	free(source->name);
+	*source = (struct perfdata_source){ .fd = -1 };
+}

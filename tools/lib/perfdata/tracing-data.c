@@ -1,0 +1,226 @@
+// SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
+/* The tracepoint formats that perf copied from tracefs. */
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <event-parse.h>
+
+#include "perfdata/private.h"
+
+#define MAX_FORMAT (64 << 10)
+
+static const char magic[] = "\x17\x08\x44tracing";
+
+static const char *take_string(struct perfdata_bytes *bytes)
+{
+	const char *text =
+		bytes_take(bytes, strnlen(bytes->at, bytes->left) + 1);
+
+	return text ? text : "";
+}
+
+static const char *take_block(struct perfdata_bytes *bytes, uint64_t *size)
+{
+	*size = bytes_u64(bytes);
+	return bytes_take(bytes, *size);
+}
+
+static bool is_wanted(const struct hwclock_perfdata *file, unsigned int id)
+{
+	for (size_t i = 0; i < file->nr_evsels; i++) {
+		const struct perf_event_attr *attr = &file->evsels[i]->attr;
+
+		if (attr->type == PERF_TYPE_TRACEPOINT && attr->config == id)
+			return !tep_find_event(file->priv->tep, id);
+	}
+	return false;
+}
+
+static bool is_name(const char *text, size_t len)
+{
+	if (!len || isdigit((unsigned char)text[0]))
+		return false;
+	while (len--) {
+		if (!isalnum((unsigned char)text[len]) && text[len] != '_')
+			return false;
+	}
+	return true;
+}
+
+/* "TYPE NAME" or "TYPE NAME[LENGTH]", reduced to what decides the meaning. */
+static void put_declaration(FILE *out, char *text)
+{
+	size_t len = strlen(text);
+	bool array = len && text[len - 1] == ']' && strchr(text, '[');
+	const char *type = "int", *name;
+
+	if (array)
+		*strchr(text, '[') = '\0';
+	for (name = text + strlen(text); name > text; name--) {
+		if (name[-1] == ' ' || name[-1] == '*')
+			break;
+	}
+	if (strchr(text, '*'))
+		type = "void *";
+	else if (strstr(text, "char ") || strstr(text, "char["))
+		type = "char";
+
+	if (!is_name(name, strlen(name)))
+		name = "unnamed";
+	if (!strncmp(text, "__data_loc ", 11))
+		fprintf(out, "__data_loc %s[] %s", *type == 'c' ? type : "u8",
+			name);
+	else if (!strncmp(text, "__rel_loc ", 10))
+		fprintf(out, "__rel_loc %s[] %s", *type == 'c' ? type : "u8",
+			name);
+	else
+		fprintf(out, "%s %s%s", type, name, array ? "[]" : "");
+}
+
+static bool number_after(const char *line, const char *key, unsigned int *value)
+{
+	const char *at = strstr(line, key);
+	unsigned long number;
+
+	if (!at || !isdigit((unsigned char)at[strlen(key)]))
+		return false;
+	number = strtoul(at + strlen(key), NULL, 10);
+	*value = number;
+	return number <= UINT16_MAX;
+}
+
+static void put_field(FILE *out, char *line)
+{
+	unsigned int offset, size, is_signed = 0;
+	char *text = strstr(line, "field:"), *end;
+
+	end = text ? strchr(text, ';') : NULL;
+	if (!end || !number_after(end, "offset:", &offset) ||
+	    !number_after(end, "size:", &size))
+		return;
+	number_after(end, "signed:", &is_signed);
+	*end = '\0';
+	text += strlen("field:");
+	if (strstr(text, " common_"))
+		return;
+	fputs("\tfield:", out);
+	put_declaration(out, text + strspn(text, " "));
+	fprintf(out, ";\toffset:%u;\tsize:%u;\tsigned:%d;\n", offset, size,
+		!!is_signed);
+}
+
+/*
+ * libtraceevent trusts its input, as it may with text from the kernel: odd
+ * declarations make it leak or crash, and the print format is a C expression
+ * that it evaluates. So it gets the fields alone, spelt in a few known ways.
+ */
+static void put_format(FILE *out, char *text, unsigned int id)
+{
+	char *line;
+
+	fprintf(out, "name: event\nID: %u\nformat:\n", id);
+	fputs("\tfield:int common_type;\toffset:0;\tsize:2;\tsigned:0;\n\n",
+	      out);
+	while ((line = strsep(&text, "\n")) &&
+	       strncmp(line, "print fmt:", 10) != 0)
+		put_field(out, line);
+	fputs("\nprint fmt: \"\"\n", out);
+}
+
+static int add_event(struct hwclock_perfdata *file, const char *system,
+		     char *text)
+{
+	struct tep_event *event = NULL;
+	char *clean = NULL, *name;
+	unsigned int id;
+	size_t size;
+	FILE *out;
+
+	if (strncmp(text, "name: ", 6) != 0 ||
+	    !number_after(text, "\nID: ", &id) || !is_wanted(file, id))
+		return 0;
+	name = strndup(text + 6, strcspn(text + 6, "\n"));
+	out = name ? open_memstream(&clean, &size) : NULL;
+	if (out)
+		put_format(out, text, id);
+	if (!out || fclose(out)) {
+		free(name);
+		free(clean);
+		return hwclock_fail_errno("%s", file->name);
+	}
+	tep_parse_format(file->priv->tep, &event, clean, size, system);
+	free(clean);
+	if (event) {
+		free(event->name);
+		event->name = name;
+	} else {
+		free(name);
+	}
+	return 0;
+}
+
+static int add_system(struct hwclock_perfdata *file,
+		      struct perfdata_bytes *bytes, const char *system)
+{
+	uint32_t count = bytes_u32(bytes);
+	int err = 0;
+
+	while (count-- && !err) {
+		uint64_t size;
+		const char *format = take_block(bytes, &size);
+		char *text;
+
+		if (bytes->overrun)
+			break;
+		text = strndup(format, size < MAX_FORMAT ? size : MAX_FORMAT);
+		if (!text)
+			return hwclock_fail_errno("%s", file->name);
+		err = add_event(file, system, text);
+		free(text);
+	}
+	return err;
+}
+
+static bool skip_preamble(struct perfdata_bytes *bytes)
+{
+	const char *start = bytes_take(bytes, sizeof(magic) - 1);
+	uint64_t size;
+
+	if (!start || memcmp(start, magic, sizeof(magic) - 1) != 0)
+		return false;
+	take_string(bytes); /* version */
+	bytes_take(bytes, 6); /* byte order, size of a long, size of a page */
+	/* ftrace's page and event headers, which perf's samples do not have */
+	for (int i = 0; i < 2; i++) {
+		take_string(bytes);
+		take_block(bytes, &size);
+	}
+	return !bytes->overrun;
+}
+
+int hwclock_perfdata_parse_tracing_data(struct hwclock_perfdata *file,
+					const void *data, size_t size)
+{
+	struct perfdata_bytes bytes = { .at = data, .left = size };
+	struct perfdata_private *priv = file->priv;
+	bool valid = skip_preamble(&bytes);
+	uint32_t count;
+	int err = 0;
+
+	if (!priv->tep)
+		priv->tep = tep_alloc();
+	if (!priv->tep)
+		return hwclock_fail_errno("%s", file->name);
+	if (valid) {
+		err = add_system(file, &bytes, "ftrace");
+		count = bytes_u32(&bytes);
+		while (count-- && !err && !bytes.overrun)
+			err = add_system(file, &bytes, take_string(&bytes));
+	}
+	if (!err && (!valid || bytes.overrun) && !file->damaged)
+		perfdata_damage(
+			file,
+			"%s: the tracing data is damaged, so tracepoints may lack their fields",
+			file->name);
+	return err;
+}
