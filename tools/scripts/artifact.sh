@@ -3,7 +3,8 @@
 # Print the path of something built from the tree $KVER or $KSRC, building it
 # first unless the cache has one that was made from the same inputs.
 # Usage: artifact.sh stock-perf | patched-perf | libperf | libperf-tests |
-#                    kselftests | stock-kernel | patched-kernel
+#                    kselftests | stock-kernel | patched-kernel |
+#                    disabled-kernel | vm-init
 # shellcheck source=tools/scripts/common.sh
 . "$(dirname "$0")/common.sh"
 # shellcheck source=tools/scripts/worktree.sh
@@ -11,7 +12,7 @@
 
 # Only what the tests use, so that the host's other libraries do not matter.
 PERF_FLAGS=(WERROR=0 NO_LIBPYTHON=1 NO_LIBPERL=1 NO_JEVENTS=1 NO_LIBBPF=1
-	BUILD_BPF_SKEL=0 NO_SLANG=1 NO_GTK2=1 NO_LIBUNWIND=1 NO_LIBAUDIT=1
+	NO_SLANG=1 NO_GTK2=1 NO_LIBUNWIND=1 NO_LIBAUDIT=1
 	NO_LIBCRYPTO=1 NO_LIBNUMA=1 NO_LIBBABELTRACE=1 NO_BABELTRACE2=1
 	NO_JVMTI=1 NO_LIBLLVM=1 NO_CAPSTONE=1 NO_LIBPFM4=1 NO_LIBCAP=1
 	NO_LIBDEBUGINFOD=1 NO_LIBBFD=1 NO_DEMANGLE=1 NO_SDT=1 NO_LZMA=1
@@ -31,10 +32,14 @@ build_perf() {
 build_kernel() {
 	local configs=("$ROOT/selftests/vm/config")
 
-	[ "$1" = stock ] || configs+=("$ROOT/Kconfig.fragment")
+	[ "$1" != patched ] || configs+=("$ROOT/Kconfig.fragment")
 	configure_kernel "$WORK/kernel" "${configs[@]}"
 	kmake -C "$TREE" O="$WORK/kernel" bzImage
 	cp "$WORK/kernel/arch/x86/boot/bzImage" "$WORK/kernel/.config" "$2"
+}
+
+build_init() {
+	gcc -O2 -D_GNU_SOURCE -o "$2/init" "$ROOT/selftests/vm/init.c"
 }
 
 build_libperf() {
@@ -71,7 +76,7 @@ cached() {
 	[ -d "$out" ] || lock_tree
 	if [ ! -d "$out" ]; then
 		say "Building the $variant $name of Linux $KVER (log: $log)"
-		prepare_tree "$variant"
+		[ "$variant" = vm ] || prepare_tree "$variant"
 		rm -rf "$out.new"
 		mkdir -p "$out.new"
 		logged "$log" "build_$name" "$variant" "$out.new"
@@ -93,7 +98,7 @@ case ${1:-} in
 patched-perf) paths='tools/(perf|lib|include)' ;;
 libperf | libperf-tests) paths='tools/(lib|include)' ;;
 kselftests) paths='tools/testing|include' ;;
-patched-kernel) paths='arch|include|init|kernel' ;;
+patched-kernel | disabled-kernel) paths='arch|include|init|kernel' ;;
 esac
 if [ -n "${paths:-}" ]; then
 	list=$(patches_under "$paths")
@@ -108,10 +113,11 @@ libperf) dir=$(cached libperf patched "${patches[@]}") ;;
 libperf-tests) dir=$(cached libperf patched "${patches[@]}") file=/tests-static ;;
 kselftests) dir=$(cached kselftests patched "${patches[@]}") ;;
 stock-kernel) dir=$(cached kernel stock "${vm_inputs[@]}") file=/bzImage ;;
-patched-kernel)
-	dir=$(cached kernel patched "${vm_inputs[@]}" "$ROOT/Kconfig.fragment" \
+patched-kernel | disabled-kernel)
+	dir=$(cached kernel "${1%-*}" "${vm_inputs[@]}" "$ROOT/Kconfig.fragment" \
 		"${patches[@]}") file=/bzImage
 	;;
+vm-init) dir=$(cached init vm "$ROOT/selftests/vm/init.c") file=/init ;;
 *) die "unknown artifact '${1:-}'" ;;
 esac
 echo "$dir$file"

@@ -67,14 +67,14 @@ add_vm_code() {
 	echo 'source "arch/x86/testvm/Kconfig"' >>"$1/arch/x86/Kconfig.debug"
 }
 
-# prepare_tree stock|patched
+# prepare_tree VARIANT: all but "stock" get the series.
 prepare_tree() {
 	local new=$TREE.new list patches file from
 
 	copy_pristine
 	rm -rf "$new"
 	mkdir "$new"
-	if [ "$1" = patched ]; then
+	if [ "$1" != stock ]; then
 		list=$(series "$KVER")
 		mapfile -t patches <<<"$list"
 		touched_files "${patches[@]}" | copy_existing "$PRISTINE" "$new"
