@@ -53,6 +53,10 @@ int hwclock_perfdata_add_evsel(struct hwclock_perfdata *file, const void *attr,
 	file->evsels[file->nr_evsels++] = evsel;
 
 	load_attr(&evsel->attr, attr, attr_size);
+	if (evsel->attr.type == PERF_TYPE_TRACEPOINT &&
+	    evsel->attr.config <= UINT16_MAX)
+		priv->wanted_formats[evsel->attr.config / 8] |=
+			1 << evsel->attr.config % 8;
 	evsel->stored_attr = copy_of(attr, attr_size);
 	evsel->stored_size = attr_size;
 	evsel->ids = copy_of(ids, nr_ids * sizeof(uint64_t));

@@ -103,23 +103,49 @@ static int parse(struct hwclock_perfdata *file, uint64_t feature,
 	}
 }
 
-bool hwclock_perfdata_wants_feature(uint64_t feature)
+int hwclock_perfdata_feature(const struct hwclock_perfdata *file,
+			     unsigned int feature, void **data, size_t *size)
 {
-	return feature <= PERFDATA_FEAT_EVENT_DESC &&
-	       feature != PERFDATA_FEAT_BUILD_ID;
+	const struct perfdata_feature_place *place =
+		&file->priv->features[feature];
+	const struct perfdata_source *source = &file->priv->main;
+	struct perfdata_section section = place->section;
+
+	*data = NULL;
+	*size = section.size;
+	if (place->kind == FEATURE_ABSENT)
+		return 0;
+	if (place->kind == FEATURE_IN_RECORD) {
+		const struct perfdata_part *part =
+			hwclock_perfdata_part(file, section.offset - 1);
+
+		source = &part->source;
+		section.offset -= part->start;
+	}
+	return hwclock_source_load(source, &section, data);
 }
 
-int hwclock_perfdata_parse_feature(struct hwclock_perfdata *file,
-				   uint64_t feature, const void *data,
-				   size_t size)
+int hwclock_perfdata_add_feature(struct hwclock_perfdata *file,
+				 uint64_t feature,
+				 struct perfdata_feature_place place)
 {
-	struct perfdata_bytes bytes = { .at = data, .left = size };
+	struct perfdata_bytes bytes = { 0 };
+	void *data;
 	int err;
 
-	/* perf leaves a feature empty when it has nothing to say. */
-	if (!size)
+	if (feature >= PERFDATA_FEATURE_BITS)
 		return 0;
+	file->priv->features[feature] = place;
+	/* perf leaves a feature empty when it has nothing to say. */
+	if (feature > PERFDATA_FEAT_EVENT_DESC ||
+	    feature == PERFDATA_FEAT_BUILD_ID || !place.section.size)
+		return 0;
+	err = hwclock_perfdata_feature(file, feature, &data, &bytes.left);
+	if (err || !data)
+		return err;
+	bytes.at = data;
 	err = parse(file, feature, &bytes);
+	free(data);
 	if (!err && bytes.overrun && !file->damaged)
 		perfdata_damage(file, "%s: header feature %u is damaged",
 				file->priv->main.name, (unsigned int)feature);

@@ -26,6 +26,8 @@
 /* In branch_sample_type: a word of counters follows for each branch. */
 #define PERFDATA_BRANCH_COUNTERS (1ULL << 19)
 
+#define PERFDATA_RECORD_CALLCHAIN_DEFERRED 22
+
 #define PERFDATA_MAGIC 0x32454c4946524550ULL /* "PERFILE2" */
 #define PERFDATA_FEATURE_BITS 256
 

@@ -68,7 +68,6 @@ static int read_feature(struct hwclock_perfdata *file, unsigned int feature,
 {
 	struct perfdata_private *priv = file->priv;
 	struct perfdata_section section;
-	void *data;
 	int err;
 
 	if (!perfdata_source_holds(&priv->main, entry))
@@ -79,16 +78,9 @@ static int read_feature(struct hwclock_perfdata *file, unsigned int feature,
 		return err;
 	if (!perfdata_source_holds(&priv->main, &section))
 		return 1;
-	priv->features[feature] = section;
-	priv->has_feature[feature] = true;
-	if (!hwclock_perfdata_wants_feature(feature))
-		return 0;
-	err = hwclock_source_load(&priv->main, &section, &data);
-	if (err)
-		return err;
-	err = hwclock_perfdata_parse_feature(file, feature, data, section.size);
-	free(data);
-	return err;
+	return hwclock_perfdata_add_feature(
+		file, feature,
+		(struct perfdata_feature_place){ FEATURE_IN_HEADER, section });
 }
 
 static int read_features(struct hwclock_perfdata *file,

@@ -35,12 +35,20 @@ struct perfdata_name {
 	char *text;
 };
 
+struct perfdata_feature_place {
+	enum {
+		FEATURE_ABSENT,
+		FEATURE_IN_HEADER,
+		FEATURE_IN_RECORD
+	} kind;
+	/* An offset in the main file, or a position. */
+	struct perfdata_section section;
+};
+
 struct perfdata_private {
 	struct hwclock_perfdata_opts opts;
 	struct perfdata_source main; /* all of the file that has the header */
-	/* In @main. Empty in a pipe, where features are records. */
-	struct perfdata_section features[PERFDATA_FEATURE_BITS];
-	bool has_feature[PERFDATA_FEATURE_BITS];
+	struct perfdata_feature_place features[PERFDATA_FEATURE_BITS];
 
 	struct perfdata_part *parts;
 	size_t nr_parts, parts_capacity;
@@ -63,6 +71,8 @@ struct perfdata_private {
 	struct hwclock_pt_info pt;
 
 	struct tep_handle *tep;
+	/* A bit for each tracepoint ID that has an event but no format yet. */
+	uint8_t wanted_formats[(UINT16_MAX + 1) / 8];
 };
 
 /* Input that is consumed from the front. Running short is sticky. */
@@ -163,10 +173,9 @@ int hwclock_perfdata_read_header(struct hwclock_perfdata *file,
 				 struct perfdata_section *data);
 
 /* feature.c */
-bool hwclock_perfdata_wants_feature(uint64_t feature);
-int hwclock_perfdata_parse_feature(struct hwclock_perfdata *file,
-				   uint64_t feature, const void *data,
-				   size_t size);
+int hwclock_perfdata_add_feature(struct hwclock_perfdata *file,
+				 uint64_t feature,
+				 struct perfdata_feature_place place);
 
 /* evsel.c */
 int hwclock_perfdata_add_evsel(struct hwclock_perfdata *file, const void *attr,

@@ -228,7 +228,8 @@ static int read_recording(struct hwclock_perfdata *file)
 			HWCLOCK_EDATA,
 			"%s describes no events; it may be cut short",
 			file->name);
-	if (!file->directory && priv->has_feature[PERFDATA_FEAT_DIR_FORMAT])
+	if (!file->directory &&
+	    priv->features[PERFDATA_FEAT_DIR_FORMAT].kind != FEATURE_ABSENT)
 		perfdata_damage(
 			file,
 			"%s is only the head of a recording made with --threads; give its directory instead",

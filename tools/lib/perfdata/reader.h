@@ -21,7 +21,7 @@
 #define PERFDATA_MAX_IDS (1 << 21)
 #define PERFDATA_MAX_PARTS 4096 /* files in a directory */
 #define PERFDATA_MAX_TIME_CONVS (1 << 18)
-#define PERFDATA_MAX_METADATA (64 << 20) /* one header feature that we parse */
+#define PERFDATA_MAX_METADATA (64 << 20) /* one header feature */
 /* Compressed records expand to this many times their size, plus the slack. */
 #define PERFDATA_MAX_EXPANSION 4096
 #define PERFDATA_EXPANSION_SLACK (16 << 20)
@@ -85,6 +85,10 @@ int hwclock_perfdata_read(const struct hwclock_perfdata *file, uint64_t pos,
 #define PERFDATA_WHERE_MAX 512
 const char *hwclock_perfdata_where(const struct hwclock_perfdata *file,
 				   uint64_t pos, char buf[PERFDATA_WHERE_MAX]);
+
+/* A copy of a header feature's bytes, to be freed; NULL if it is absent. */
+int hwclock_perfdata_feature(const struct hwclock_perfdata *file,
+			     unsigned int feature, void **data, size_t *size);
 
 /* The event that has the sample ID @id, or NULL. */
 const struct hwclock_evsel *

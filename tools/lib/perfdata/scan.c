@@ -38,23 +38,22 @@ static int on_attr(struct scan *scan, const struct hwclock_record *record)
 					  (room - size) / sizeof(uint64_t));
 }
 
-static int on_tracing_data(struct scan *scan,
-			   const struct hwclock_record *record)
+static int on_feature(struct hwclock_perfdata *file,
+		      const struct hwclock_record *record)
 {
-	struct perfdata_section section = {
-		.offset = record->payload_pos - scan->part->start,
-		.size = record->payload_size,
-	};
-	void *data;
-	int err;
+	const struct perfdata_feature_record *head =
+		(const void *)record->header;
+	struct perfdata_feature_place place = { .kind = FEATURE_IN_RECORD };
 
-	err = hwclock_source_load(&scan->part->source, &section, &data);
-	if (err)
-		return err;
-	err = hwclock_perfdata_parse_tracing_data(scan->file, data,
-						  section.size);
-	free(data);
-	return err;
+	if (head->header.type == PERFDATA_RECORD_TRACING_DATA) {
+		place.section.offset = record->payload_pos;
+		place.section.size = record->payload_size;
+		return hwclock_perfdata_add_feature(
+			file, PERFDATA_FEAT_TRACING_DATA, place);
+	}
+	place.section.offset = record->pos + sizeof(*head);
+	place.section.size = head->header.size - sizeof(*head);
+	return hwclock_perfdata_add_feature(file, head->feature, place);
 }
 
 static int on_auxtrace_info(struct hwclock_perfdata *file,
@@ -109,7 +108,6 @@ static int on_user_record(struct scan *scan,
 			  const struct hwclock_record *record)
 {
 	const struct perf_event_header *header = record->header;
-	const struct perfdata_feature_record *feature = (const void *)header;
 	uint64_t missing =
 		hwclock_record_payload(header) - record->payload_size;
 	struct hwclock_perfdata *file = scan->file;
@@ -124,7 +122,8 @@ static int on_user_record(struct scan *scan,
 	case PERFDATA_RECORD_ATTR:
 		return on_attr(scan, record);
 	case PERFDATA_RECORD_TRACING_DATA:
-		return on_tracing_data(scan, record);
+	case PERFDATA_RECORD_FEATURE:
+		return on_feature(file, record);
 	case PERFDATA_RECORD_AUXTRACE_INFO:
 		return on_auxtrace_info(file, record);
 	case PERFDATA_RECORD_AUXTRACE:
@@ -134,10 +133,6 @@ static int on_user_record(struct scan *scan,
 		return on_event_update(file, (const void *)header);
 	case PERFDATA_RECORD_TIME_CONV:
 		return on_time_conv(file, header);
-	case PERFDATA_RECORD_FEATURE:
-		return hwclock_perfdata_parse_feature(
-			file, feature->feature, feature->data,
-			header->size - sizeof(*feature));
 	default:
 		return 0;
 	}

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 #include <stdlib.h>
-#include <time.h>
 
+#include "perf-hwclock/clock.h"
 #include "perfdata/timebase.h"
 
 /* The last piece that starts at or before @value, or else the first. */
-static const struct hwclock_conv *find(const struct hwclock_timebase *base,
-				       uint64_t value, bool in_ticks)
+static const struct hwclock_time_piece *
+find(const struct hwclock_timebase *base, uint64_t value, bool in_ticks)
 {
 	size_t low = 0, high = base->nr_pieces;
 
@@ -19,7 +19,7 @@ static const struct hwclock_conv *find(const struct hwclock_timebase *base,
 		else
 			high = middle;
 	}
-	return &base->pieces[low].conv;
+	return &base->pieces[low];
 }
 
 uint64_t hwclock_ticks_to_ns(const struct hwclock_timebase *base,
@@ -29,21 +29,29 @@ uint64_t hwclock_ticks_to_ns(const struct hwclock_timebase *base,
 
 	if (!ticks || !base->nr_pieces)
 		return 0;
-	ns = hwclock_conv_to_time(find(base, ticks, true), ticks);
+	ns = hwclock_conv_to_time(&find(base, ticks, true)->conv, ticks);
 	/* With a negative zero, the earliest ticks precede the clock's start. */
 	return (int64_t)ns < 0 ? 0 : ns;
 }
 
 uint64_t hwclock_ns_to_ticks(const struct hwclock_timebase *base, uint64_t ns)
 {
-	const struct hwclock_conv *conv;
+	const struct hwclock_time_piece *piece, *next;
+	uint64_t ticks;
 
 	if (!ns || !base->nr_pieces)
 		return 0;
-	conv = find(base, ns, false);
-	if ((int64_t)(ns - conv->zero) < 0)
+	piece = find(base, ns, false);
+	if ((int64_t)(ns - piece->conv.zero) < 0)
 		return 0;
-	return hwclock_conv_to_ticks(conv, ns);
+	ticks = hwclock_conv_to_ticks(&piece->conv, ns);
+
+	/* A line that had drifted must not overtake the one that corrects it. */
+	next = piece + 1;
+	if (next < base->pieces + base->nr_pieces &&
+	    next->from_ticks > piece->from_ticks && ticks > next->from_ticks)
+		return next->from_ticks;
+	return ticks;
 }
 
 uint64_t hwclock_timebase_tsc_khz(const struct hwclock_timebase *base)
@@ -59,26 +67,11 @@ uint64_t hwclock_timebase_tsc_khz(const struct hwclock_timebase *base)
 
 const char *hwclock_timebase_clock_name(const struct hwclock_timebase *base)
 {
+	const char *name = hwclock_clock_name(base->clockid);
+
 	if (!base->use_clockid)
-		return "perf";
-	switch (base->clockid) {
-	case CLOCK_PERF_HW_CLOCK:
-		return "perf_hw_clock";
-	case CLOCK_PERF_HW_CLOCK_NS:
-		return "perf_hw_clock_ns";
-	case CLOCK_REALTIME:
-		return "realtime";
-	case CLOCK_MONOTONIC:
-		return "monotonic";
-	case CLOCK_MONOTONIC_RAW:
-		return "monotonic_raw";
-	case CLOCK_BOOTTIME:
-		return "boottime";
-	case CLOCK_TAI:
-		return "tai";
-	default:
-		return "unknown";
-	}
+		return "default";
+	return name ? name : "unknown";
 }
 
 const char *hwclock_timebase_route(const struct hwclock_timebase *base)

@@ -82,7 +82,7 @@ hwclock_ticks_to_file_time(const struct hwclock_timebase *base, uint64_t ticks)
 /* By the first piece, rounded; 0 when unknown. */
 uint64_t hwclock_timebase_tsc_khz(const struct hwclock_timebase *base);
 
-/* "perf_hw_clock", "monotonic_raw", ...; "perf" for the default clock. */
+/* "perf_hw_clock", "monotonic_raw", ...; or "default". */
 const char *hwclock_timebase_clock_name(const struct hwclock_timebase *base);
 
 /* "kernel", "native" or "fitted"; NULL when there is no way to the TSC. */

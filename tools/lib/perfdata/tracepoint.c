@@ -70,7 +70,11 @@ static bool read_field(const struct hwclock_sample *sample,
 		field->kind = HWCLOCK_FIELD_STRING;
 		field->size = strnlen(field->data, field->size);
 	} else if (array || !is_number_size(field->size)) {
+		size_t each =
+			format->arraylen ? field->size / format->arraylen : 1;
+
 		field->kind = HWCLOCK_FIELD_BYTES;
+		field->element_size = is_number_size(each) ? each : 1;
 	} else {
 		read_number(format, field);
 	}
@@ -105,11 +109,28 @@ bool hwclock_tracepoint_field(const struct hwclock_sample *sample,
 }
 
 /* Like snprintf(), but the result may be any length that does not fit. */
+static size_t print_array(const struct hwclock_field *field, char *buf,
+			  size_t size)
+{
+	size_t each = field->element_size, len = 0;
+
+	for (size_t i = 0; i + each <= field->size && len < size; i += each) {
+		uint64_t value = 0;
+
+		memcpy(&value, field->data + i, each);
+		if (each == 1)
+			len += snprintf(buf + len, size - len, "%02" PRIx64,
+					value);
+		else
+			len += snprintf(buf + len, size - len, "%s0x%" PRIx64,
+					i ? "," : "", value);
+	}
+	return len;
+}
+
 static size_t print_value(const struct hwclock_field *field, char *buf,
 			  size_t size)
 {
-	size_t len = 0;
-
 	switch (field->kind) {
 	case HWCLOCK_FIELD_SIGNED:
 		return snprintf(buf, size, "%" PRId64, (int64_t)field->value);
@@ -120,12 +141,9 @@ static size_t print_value(const struct hwclock_field *field, char *buf,
 	case HWCLOCK_FIELD_STRING:
 		return snprintf(buf, size, "%.*s", (int)field->size,
 				field->data);
-	case HWCLOCK_FIELD_BYTES:
-		for (size_t i = 0; i < field->size && len < size; i++)
-			len += snprintf(buf + len, size - len, "%02x",
-					(unsigned char)field->data[i]);
+	default:
+		return print_array(field, buf, size);
 	}
-	return len;
 }
 
 size_t hwclock_tracepoint_text(const struct hwclock_sample *sample, char *buf,

@@ -19,6 +19,7 @@ struct hwclock_field {
 	uint64_t value; /* of a number; sign-extended if signed */
 	const char *data; /* of a string or bytes, inside the sample */
 	size_t size;
+	size_t element_size; /* of bytes: 1, or 2, 4 or 8 for wider numbers */
 	const void *next; /* private */
 };
 

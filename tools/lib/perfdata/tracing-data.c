@@ -25,15 +25,14 @@ static const char *take_block(struct perfdata_bytes *bytes, uint64_t *size)
 	return bytes_take(bytes, *size);
 }
 
-static bool is_wanted(const struct hwclock_perfdata *file, unsigned int id)
+/* True at most once for an event's tracepoint, which bounds the work. */
+static bool claim_format(struct perfdata_private *priv, unsigned int id)
 {
-	for (size_t i = 0; i < file->nr_evsels; i++) {
-		const struct perf_event_attr *attr = &file->evsels[i]->attr;
+	uint8_t *byte = &priv->wanted_formats[id / 8], bit = 1 << id % 8;
+	bool wanted = *byte & bit;
 
-		if (attr->type == PERF_TYPE_TRACEPOINT && attr->config == id)
-			return !tep_find_event(file->priv->tep, id);
-	}
-	return false;
+	*byte &= ~bit;
+	return wanted;
 }
 
 static bool is_name(const char *text, size_t len)
@@ -47,34 +46,40 @@ static bool is_name(const char *text, size_t len)
 	return true;
 }
 
+static const char *plain_type(const char *text)
+{
+	if (strchr(text, '*'))
+		return "void *";
+	if (strstr(text, "unsigned char"))
+		return "int";
+	return strstr(text, "char ") || strstr(text, "char[") ? "char" : "int";
+}
+
 /* "TYPE NAME" or "TYPE NAME[LENGTH]", reduced to what decides the meaning. */
 static void put_declaration(FILE *out, char *text)
 {
-	size_t len = strlen(text);
-	bool array = len && text[len - 1] == ']' && strchr(text, '[');
-	const char *type = "int", *name;
+	char *bracket = strchr(text, '[');
+	bool array = bracket && text[strlen(text) - 1] == ']';
+	const char *type = plain_type(text), *name;
 
 	if (array)
-		*strchr(text, '[') = '\0';
+		*bracket = '\0';
 	for (name = text + strlen(text); name > text; name--) {
 		if (name[-1] == ' ' || name[-1] == '*')
 			break;
 	}
-	if (strchr(text, '*'))
-		type = "void *";
-	else if (strstr(text, "char ") || strstr(text, "char["))
-		type = "char";
-
 	if (!is_name(name, strlen(name)))
 		name = "unnamed";
-	if (!strncmp(text, "__data_loc ", 11))
-		fprintf(out, "__data_loc %s[] %s", *type == 'c' ? type : "u8",
-			name);
-	else if (!strncmp(text, "__rel_loc ", 10))
-		fprintf(out, "__rel_loc %s[] %s", *type == 'c' ? type : "u8",
-			name);
+
+	if (!strncmp(text, "__data_loc ", 11) ||
+	    !strncmp(text, "__rel_loc ", 10))
+		fprintf(out, "%.*s %s[] %s", (int)strcspn(text, " "), text,
+			strcmp(type, "char") ? "u8" : type, name);
+	else if (array)
+		fprintf(out, "%s %s[%u]", type, name,
+			(uint16_t)strtoul(bracket + 1, NULL, 10));
 	else
-		fprintf(out, "%s %s%s", type, name, array ? "[]" : "");
+		fprintf(out, "%s %s", type, name);
 }
 
 static bool number_after(const char *line, const char *key, unsigned int *value)
@@ -137,7 +142,7 @@ static int add_event(struct hwclock_perfdata *file, const char *system,
 	FILE *out;
 
 	if (strncmp(text, "name: ", 6) != 0 ||
-	    !number_after(text, "\nID: ", &id) || !is_wanted(file, id))
+	    !number_after(text, "\nID: ", &id) || !claim_format(file->priv, id))
 		return 0;
 	name = strndup(text + 6, strcspn(text + 6, "\n"));
 	out = name ? open_memstream(&clean, &size) : NULL;

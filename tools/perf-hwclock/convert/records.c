@@ -1,0 +1,211 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The records of a converted recording. */
+#include <string.h>
+
+#include "../message.h"
+#include "perfdata/sample.h"
+#include "rewrite.h"
+
+#define PROGRESS_STEP (8 << 20)
+
+static const struct hwclock_conv identity = { .mult = 1 };
+
+uint64_t rewrite_time(const struct rewrite *rewrite, uint64_t time)
+{
+	const struct hwclock_timebase *base = &rewrite->file->time;
+
+	/* "perf record --off-cpu" stamps its totals with almost 2^64. */
+	if ((int64_t)time < 0)
+		return time;
+	return rewrite->to_ticks ? hwclock_file_time_to_ticks(base, time) :
+				   hwclock_file_time_to_ns(base, time);
+}
+
+static void put_time_conv(struct rewrite *rewrite,
+			  const struct hwclock_conv *conv, uint64_t from_ticks)
+{
+	struct perfdata_time_conv record =
+		hwclock_time_conv_record(conv, from_ticks);
+
+	hwclock_writer_write(rewrite->writer, &record, sizeof(record));
+}
+
+/* Unpatched perf goes by the last, which for ticks must be the identity. */
+static void put_time_convs(struct rewrite *rewrite)
+{
+	const struct hwclock_timebase *base = &rewrite->file->time;
+
+	for (size_t i = 0; i < base->nr_pieces; i++) {
+		put_time_conv(rewrite, &base->pieces[i].conv,
+			      base->pieces[i].from_ticks);
+		if (rewrite->to_ticks)
+			put_time_conv(rewrite, &identity, 0);
+	}
+}
+
+static int put_pt_info(struct rewrite *rewrite)
+{
+	const struct hwclock_timebase *base = &rewrite->file->time;
+	struct hwclock_pt_info info = *rewrite->pt;
+	struct perfdata_auxtrace_info *record;
+	int err;
+
+	if (rewrite_changes_unit(rewrite)) {
+		const struct hwclock_conv *ns = &base->pieces[0].conv;
+
+		info.conv = rewrite->to_ticks ? identity : *ns;
+		info.cap_user_time_zero = true;
+		info.ns_shift = ns->shift;
+		info.ns_mult = ns->mult;
+	}
+	record = hwclock_pt_info_build(&info);
+	if (!record)
+		return HWCLOCK_ESYS;
+	/* On other clocks, the places of the two ns words are upstream's. */
+	if (!rewrite_changes_unit(rewrite) && !hwclock_timebase_is_ours(base))
+		record->header.size -= 2 * sizeof(uint64_t);
+	err = hwclock_writer_write(rewrite->writer, record,
+				   record->header.size);
+	free(record);
+	return err;
+}
+
+/* What is left of a payload that was cut becomes a whole one. */
+static int put_auxtrace(struct rewrite *rewrite,
+			const struct hwclock_record *record)
+{
+	struct perfdata_auxtrace aux =
+		*(const struct perfdata_auxtrace *)record->header;
+	uint64_t pos = record->payload_pos, left = record->payload_size;
+	static char buf[256 << 10];
+	size_t padding = 0;
+	int err;
+
+	if (left < aux.size)
+		padding = ROUND_UP(left, 8) - left;
+	aux.header.size = sizeof(aux);
+	aux.size = left + padding;
+	err = hwclock_writer_auxtrace(rewrite->writer, &aux);
+	while (!err && left) {
+		size_t size = left < sizeof(buf) ? left : sizeof(buf);
+
+		err = hwclock_perfdata_read(rewrite->file, pos, buf, size);
+		if (!err)
+			err = hwclock_writer_write(rewrite->writer, buf, size);
+		pos += size;
+		left -= size;
+	}
+	return err ? err :
+		     hwclock_writer_write(rewrite->writer, &(uint64_t){ 0 },
+					  padding);
+}
+
+/* Where a record has a time of its own, besides that of its sample ID. */
+static size_t own_time_offset(const struct perf_event_header *header)
+{
+	const struct perfdata_auxtrace_error *error = (const void *)header;
+
+	switch (header->type) {
+	case PERF_RECORD_FORK:
+	case PERF_RECORD_EXIT:
+		return offsetof(struct perfdata_task, time);
+	case PERF_RECORD_THROTTLE:
+	case PERF_RECORD_UNTHROTTLE:
+		return offsetof(struct perfdata_throttle, time);
+	case PERFDATA_RECORD_AUXTRACE_ERROR:
+		return error->format ?
+			       offsetof(struct perfdata_auxtrace_error, time) :
+			       0;
+	default:
+		return 0;
+	}
+}
+
+static void convert_at(struct rewrite *rewrite, char *record, size_t offset)
+{
+	uint64_t time;
+
+	if (!offset)
+		return;
+	memcpy(&time, record + offset, sizeof(time));
+	rewrite->nr_times += time != 0;
+	time = rewrite_time(rewrite, time);
+	memcpy(record + offset, &time, sizeof(time));
+}
+
+static int put_converted(struct rewrite *rewrite,
+			 const struct hwclock_record *record)
+{
+	const struct perf_event_header *header = record->header;
+	static char copy[UINT16_MAX];
+	struct hwclock_sample sample;
+
+	/* Keeping it would leave a time in the old unit among the new. */
+	if (hwclock_sample_parse(rewrite->file, record, &sample)) {
+		if (!rewrite->nr_dropped++)
+			pr_warning("%s", hwclock_error());
+		return 0;
+	}
+	memcpy(copy, header, header->size);
+	convert_at(rewrite, copy, sample.time_offset);
+	convert_at(rewrite, copy, own_time_offset(header));
+	return hwclock_writer_write(rewrite->writer, copy, header->size);
+}
+
+static bool is_left_out(const struct rewrite *rewrite, uint32_t type)
+{
+	switch (type) {
+	/* The writer has put these where the output's form has them. */
+	case PERFDATA_RECORD_ATTR:
+	case PERFDATA_RECORD_FEATURE:
+	case PERFDATA_RECORD_TRACING_DATA:
+		return true;
+	case PERFDATA_RECORD_TIME_CONV:
+		return rewrite_changes_unit(rewrite);
+	/* A directory's files overlap in time; perf must sort them whole. */
+	case PERFDATA_RECORD_FINISHED_ROUND:
+		return hwclock_perfdata_nr_parts(rewrite->file) > 1;
+	default:
+		return false;
+	}
+}
+
+static int put_record(struct rewrite *rewrite,
+		      const struct hwclock_record *record)
+{
+	const struct perf_event_header *header = record->header;
+
+	if (is_left_out(rewrite, header->type))
+		return 0;
+	if (header->type == PERFDATA_RECORD_AUXTRACE)
+		return put_auxtrace(rewrite, record);
+	if (header->type == PERFDATA_RECORD_AUXTRACE_INFO && rewrite->pt)
+		return put_pt_info(rewrite);
+	if (rewrite_changes_unit(rewrite))
+		return put_converted(rewrite, record);
+	return hwclock_writer_write(rewrite->writer, header, header->size);
+}
+
+int rewrite_records(struct rewrite *rewrite)
+{
+	const struct hwclock_perfdata *file = rewrite->file;
+	uint64_t next_progress = 0;
+	struct hwclock_cursor cursor;
+	struct hwclock_record record;
+	int err = 0;
+
+	if (rewrite_changes_unit(rewrite))
+		put_time_convs(rewrite);
+	hwclock_cursor_init(&cursor, file, 0, file->size);
+	while (!err && !(err = hwclock_cursor_next(&cursor, &record))) {
+		if (rewrite->progress && record.pos >= next_progress) {
+			rewrite->progress(rewrite->context, record.pos,
+					  file->size);
+			next_progress = record.pos + PROGRESS_STEP;
+		}
+		err = put_record(rewrite, &record);
+	}
+	hwclock_cursor_close(&cursor);
+	return err == HWCLOCK_END ? hwclock_writer_finish(rewrite->writer) :
+				    err;
+}

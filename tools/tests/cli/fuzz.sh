@@ -1,0 +1,18 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Every fuzz target, briefly, from its seeds and with a fixed random seed.
+# shellcheck source=tools/tests/tap.sh
+. "$(dirname "$0")/../tap.sh"
+
+survives() {
+	need_corpus
+	"$ROOT/tools/tests/fuzz/run.sh" "$1" corpus -seed=1 -runs=2000 \
+		-max_total_time=2 2>&1 | tee log
+	has log '^Done [0-9]+ runs'
+}
+
+for target in "$ROOT"/tools/tests/fuzz/*.c; do
+	name=$(basename "$target" .c)
+	check "$name survives mutated input under ASan and UBSan" survives "$name"
+done
+finish

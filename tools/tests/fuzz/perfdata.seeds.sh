@@ -1,0 +1,12 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Small recordings of every form.
+set -eu
+
+for file in "$CORPUS"/*/*.data*; do
+	[ -f "$file" ] || continue
+	head -c 32768 "$file" >"$1/$(basename "$file")"
+done
+for kind in tracepoint fields pt compressed oddities raw-clock fitted; do
+	make-recording "$kind" >"$1/$kind"
+done
