@@ -31,6 +31,22 @@ static bool is_scientific(const char *text)
 	return strpbrk(text, ".,") && only(exponent, DIGITS);
 }
 
+/* Rewrite 1.234E+3 as 1234, if it has every digit down to the units. */
+static bool expand_scientific(char *text)
+{
+	size_t decimals = strspn(text + 2, DIGITS);
+	const char *exponent = text + 2 + decimals;
+	uint64_t power;
+
+	if (!strchr(".,", text[1]) || !strchr("eE", *exponent++) ||
+	    !hwclock_parse_u64(exponent + (*exponent == '+'), &power) ||
+	    power != decimals)
+		return false;
+	memmove(text + 1, text + 2, decimals);
+	text[1 + decimals] = '\0';
+	return true;
+}
+
 /* Cut the ".0" off a number that was printed as floating point. */
 static bool cut_zero_fraction(char *text)
 {
@@ -114,7 +130,8 @@ const char *hwclock_table_number(const char *text, uint64_t *value)
 	if (hwclock_parse_u64(number, value))
 		return NULL;
 
-	if (is_scientific(number))
+	was_float = is_scientific(number);
+	if (was_float && !expand_scientific(number))
 		return rounded;
 	if (number[0] == '-' && only(number + 1, DIGITS))
 		return "is negative";
@@ -124,7 +141,7 @@ const char *hwclock_table_number(const char *text, uint64_t *value)
 	if (!only(number, DIGITS) && only(number, DIGITS "abcdefABCDEF"))
 		return "is not decimal; hexadecimal needs 0x in front";
 
-	was_float = cut_zero_fraction(number);
+	was_float |= cut_zero_fraction(number);
 	if (!ungroup(number) || !only(number, DIGITS))
 		return not_a_number;
 	if (!hwclock_parse_u64(number, value))

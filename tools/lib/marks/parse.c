@@ -262,14 +262,15 @@ static int take_row(struct parser *p)
 	return err ? err : take_name(p, &mark);
 }
 
-/* Where a name or a note comes first, a row may start with '#' too. */
+/* A row may start with '#' too: in a name, or in a spreadsheet's #REF!. */
 static bool is_comment(const struct parser *p, const char *line)
 {
 	size_t len = strcspn(line, "\n");
 
 	if (*line != '#')
 		return false;
-	return p->position[TSC] == 0 || !memchr(line, p->separator, len);
+	return (p->position[TSC] == 0 && line[1] == ' ') ||
+	       !memchr(line, p->separator, len);
 }
 
 static int take_rows(struct parser *p, char *text)

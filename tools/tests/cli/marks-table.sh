@@ -1,0 +1,175 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Marks files as people save them.
+# shellcheck source=tools/tests/tap.sh
+. "$(dirname "$0")/../tap.sh"
+
+table() {
+	cat <<-EOF
+		tsc,end,tid,name
+		808742123456,808742999999,4711,request
+		808742123999,,4712,"café ""au"" lait"
+		18446744073709551615,,,last
+	EOF
+}
+
+expected='808742123456|808742999999|4711|request
+808742123999||4712|café "au" lait
+18446744073709551615||-1|last'
+
+# same FILTER...: the table reads the same after FILTER, with no warning.
+same() {
+	table | "$@" >m.csv
+	exits 0 list-marks m.csv
+	equal "$(cat out err)" "$expected"
+}
+
+separators() {
+	same cat
+	same tr , ';'
+	same tr , '\t'
+	same sed 's/,/ , /g'
+	same sed 's/$/,,/'
+	same sed -e '1i sep=;' -e 's/,/;/g'
+}
+
+encodings() {
+	same sed '1s/^/\xef\xbb\xbf/'
+	for encoding in UTF-16 UTF-16LE UTF-16BE UTF-32; do
+		same iconv -f UTF-8 -t $encoding
+	done
+	table | iconv -f UTF-8 -t WINDOWS-1252 >m.csv
+	exits 0 list-marks m.csv
+	equal "$(cat out)" "$expected"
+	has err 'm.csv:3: .*Windows-1252'
+}
+
+excel_unicode() {
+	sed 's/$/\r/' | tr , '\t' | iconv -f UTF-8 -t UTF-16
+}
+
+line_ends() {
+	same sed 's/$/\r/'
+	same sed 's/$/\r\r/'
+	same tr '\n' '\r'
+	same head -c -1
+	same excel_unicode
+	same sed G
+	same sed '2a ,,,'
+}
+
+reversed_rows() {
+	sed -u 1q
+	tac
+}
+
+headers() {
+	same sed '1s/.*/TSC,End,"Tid",NAME/'
+	same sed '1s/^/# /'
+	same sed -e '1i "Run 7; tsc stamps' -e '1i ,,,'
+	same sed -E 's/([^,]*),([^,]*),([^,]*),(.*)/\4,\3,\1,\2/'
+	same sed -e '1s/^/,/' -e '2,$s/^/7,/'
+	same sed '2a # a comment, with a "quote'
+	same sed '3i \\xef\xbb\xbftsc,end,tid,name'
+	same reversed_rows
+}
+
+numbers() {
+	local form
+
+	for form in 0xbc4cc9bbc0 0XBC4CC9BBC0 000808742140864 '"808,742,140,864"' \
+		808.742.140.864 '="808742140864"' "'808742140864" 808742140864.0 \
+		8.08742140864E+11; do
+		equal "$(list-marks <(echo "tsc,name"$'\n'"$form,a"))" '808742140864||-1|a'
+	done
+	equal "$(list-marks <(echo $'tsc,name,end,tid\n010,a,NULL,-1'))" '10||-1|a'
+}
+
+quoted_text() {
+	printf 'name,tsc\n"a,b;\tc",1\n"two\r\nlines",2\n#3,3\n" x ",4\n5" disk,5\n' >m.csv
+	equal "$(list-marks m.csv | cut -d '|' -f 4)" \
+		$'a,b;\tc\ntwo\nlines\n#3\n x \n5" disk'
+}
+
+# refused ROW CAUSE: ROW is on line 6.
+refused() {
+	printf 'title\n\ntsc,end,tid,name\r\n1,,,"a\nb"\n%s\n' "$1" >m.csv
+	exits 1 list-marks m.csv
+	has err "^m.csv:6: .*$2"
+	[ ! -s out ]
+}
+
+rounded() {
+	refused 8.08742E+11,,,a "tsc '8.08742E\+11' has been rounded"
+	refused '1,"8,08742e+11",,a' 'end .* rounded'
+	refused 1.3406382047626722E+16,,,a rounded
+	refused 8E+11,,,a rounded
+	refused 13406382047626722.0,,,a rounded
+
+	printf 'tsc,name\n13406382047626700,a\n13406382048288700,b\n' >m.csv
+	exits 0 list-marks m.csv
+	has err 'only zeros after its 15th digit'
+	echo 13406382048288768,c >>m.csv
+	exits 0 list-marks m.csv
+	[ ! -s err ]
+}
+
+bad_rows() {
+	refused 18446744073709551616,,,a '64 bits'
+	refused 0x10000000000000000,,,a '64 bits'
+	refused -5,,,a negative
+	refused 12.5,,,a 'not a whole number'
+	refused 12.000.0,,,a 'not a whole number'
+	refused 2704.312,,,a 'not a whole number'
+	refused '#REF!,,,a' 'not a whole number'
+	refused 0x,,,a 'not a whole number'
+	refused bc4cc3,,,a 'needs 0x'
+	refused ,,,a 'tsc is empty'
+	refused 5,,, 'name is empty'
+	refused 5,4,,a 'before tsc'
+	refused 5,,140737353971520,a 'gettid'
+	refused 5,,,a,b '5 values under a header of 4'
+	refused '5,,,"a' 'never closed'
+	refused '5,,,"a"b' 'closing quote'
+}
+
+# unreadable CONTENTS CAUSE
+unreadable() {
+	printf '%b' "$1" >m.csv
+	exits 1 list-marks m.csv
+	has err "^m.csv:.*$2"
+}
+
+bad_files() {
+	unreadable '' 'no header'
+	unreadable '1,a\n' 'no header'
+	unreadable '\ntime,name\n1,a\n' "2: the header has no column 'tsc'"
+	unreadable 'tsc,label\n' "no column 'name'"
+	unreadable 'tsc,name,TSC\n' "two columns are called 'tsc'"
+	unreadable 'PK\03\04' 'save the sheet as CSV'
+	unreadable 'tsc,name\n1,a\0000b\n' 'NUL'
+	unreadable '\xff\xfet\0s' 'cut short'
+	exits 1 list-marks absent.csv
+	has err 'absent.csv: No such file'
+	exits 1 list-marks .
+	has err 'Is a directory'
+}
+
+warnings() {
+	exits 0 list-marks <(echo tsc,name)
+	has err 'no marks'
+	exits 0 list-marks <(echo $'tsc,name,stop\n1,a,2')
+	has err "column 'stop' is ignored"
+}
+
+check "separators" separators
+check "encodings" encodings
+check "line ends and blank lines" line_ends
+check "headers, titles and order" headers
+check "spellings of a number" numbers
+check "quoted names" quoted_text
+check "values that a spreadsheet has rounded" rounded
+check "a bad row is refused with its line" bad_rows
+check "a bad file is refused with its cause" bad_files
+check "doubtful files get a warning" warnings
+finish
