@@ -175,6 +175,14 @@ static struct hwclock_bytes *new_feature(struct hwclock_writer *writer,
 	return &writer->features[feature];
 }
 
+static struct hwclock_bytes *auxtrace_index(struct hwclock_writer *writer)
+{
+	if (!has_feature(writer, PERFDATA_FEAT_AUXTRACE))
+		hwclock_bytes_u64(new_feature(writer, PERFDATA_FEAT_AUXTRACE),
+				  0);
+	return &writer->features[PERFDATA_FEAT_AUXTRACE];
+}
+
 int hwclock_writer_set_feature(struct hwclock_writer *writer,
 			       unsigned int feature, const void *data,
 			       size_t size)
@@ -182,8 +190,9 @@ int hwclock_writer_set_feature(struct hwclock_writer *writer,
 	if (feature >= PERFDATA_FEATURE_BITS)
 		return hwclock_fail(HWCLOCK_EARG, "there is no feature %u",
 				    feature);
-	if (feature != PERFDATA_FEAT_EVENT_DESC &&
-	    feature != PERFDATA_FEAT_AUXTRACE)
+	if (feature == PERFDATA_FEAT_AUXTRACE)
+		auxtrace_index(writer);
+	else if (feature != PERFDATA_FEAT_EVENT_DESC)
 		hwclock_bytes_add(new_feature(writer, feature), data, size);
 	return writer->features[feature].failed ? fail(writer, ENOMEM) : 0;
 }
@@ -261,7 +270,8 @@ static void stream_feature(struct hwclock_writer *writer, uint64_t feature)
 			     sizeof(padded), NULL, 0);
 		hwclock_writer_write(writer, bytes->data, bytes->size);
 		write_padding(writer, bytes->size);
-	} else if (feature != PERFDATA_FEAT_BUILD_ID) {
+	} else if (feature != PERFDATA_FEAT_BUILD_ID &&
+		   feature != PERFDATA_FEAT_AUXTRACE) {
 		/* What is too long only describes; the names come again. */
 		write_record(writer, PERFDATA_RECORD_FEATURE, &feature,
 			     sizeof(feature), bytes->data, bytes->size);
@@ -361,12 +371,9 @@ int hwclock_writer_begin(struct hwclock_writer *writer)
 int hwclock_writer_auxtrace(struct hwclock_writer *writer,
 			    const struct perfdata_auxtrace *record)
 {
-	struct hwclock_bytes *index = &writer->features[PERFDATA_FEAT_AUXTRACE];
-
 	if (!writer->pipe) {
-		if (!index->size)
-			hwclock_bytes_u64(
-				new_feature(writer, PERFDATA_FEAT_AUXTRACE), 0);
+		struct hwclock_bytes *index = auxtrace_index(writer);
+
 		hwclock_bytes_u64(index, writer->position);
 		hwclock_bytes_u64(index, sizeof(*record));
 		if (index->failed)

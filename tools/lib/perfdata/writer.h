@@ -31,7 +31,7 @@ int hwclock_writer_add_event(struct hwclock_writer *writer, const void *attr,
 
 /*
  * Set a feature's section. EVENT_DESC and AUXTRACE are the writer's own, and
- * are ignored. Once begun, a pipe takes no more of them.
+ * their @data is ignored. Once begun, a pipe takes no more features.
  */
 int hwclock_writer_set_feature(struct hwclock_writer *writer,
 			       unsigned int feature, const void *data,

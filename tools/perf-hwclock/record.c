@@ -1,0 +1,44 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <unistd.h>
+
+#include "clock/tsc.h"
+#include "message.h"
+#include "record/dry-run.h"
+#include "record/sink.h"
+#include "record/run.h"
+
+static int record(struct plan *plan, struct record_options *options)
+{
+	int err;
+
+	if (!HWCLOCK_HAVE_TSC)
+		return failure(
+			"recording needs the TSC of x86-64; this machine can only read recordings");
+	err = plan_make(plan, options);
+	if (err == HWCLOCK_EARG)
+		return usage_error("%s", hwclock_error());
+	if (err)
+		return library_failure();
+	if (options->dry_run) {
+		dry_run(plan, options);
+		return EXIT_SUCCESS;
+	}
+	if (sink_is_stdout(options->output) && isatty(STDOUT_FILENO))
+		return usage_error(
+			"-o - writes binary data; send it to a pipe or a file");
+	return record_run(plan, options);
+}
+
+int cmd_record(int argc, char **argv)
+{
+	struct record_options options;
+	struct plan plan = { 0 };
+	int status;
+
+	status = record_options_parse(&options, argc, argv);
+	if (!status && !options.help)
+		status = record(&plan, &options);
+	events_free(&plan.events);
+	record_options_free(&options);
+	return status;
+}

@@ -1,0 +1,312 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/resource.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "../message.h"
+#include "clock/probe.h"
+#include "counters.h"
+#include "precise.h"
+#include "sysfs.h"
+
+struct opener {
+	struct plan *plan;
+	const struct record_options *options;
+	const struct ids *threads;
+	struct rings *rings;
+	struct cpus online;
+	bool narrowed; /* some event has had to leave out the kernel */
+};
+
+static bool denied(int err)
+{
+	return err == EACCES || err == EPERM;
+}
+
+static int explain_denial(const struct event *event, int tid, int err)
+{
+	long paranoid = hwclock_sysctl("perf_event_paranoid", 2), need = 2;
+	const char *what = "recording";
+
+	if (event->attr.type == PERF_TYPE_TRACEPOINT) {
+		what = "a tracepoint";
+		need = -1;
+	} else if (tid < 0) {
+		what = "following every task (-a, -C, or no command)";
+		need = 0;
+	} else if (!event->attr.exclude_kernel) {
+		what = "sampling the kernel";
+		need = 1;
+	}
+	if (paranoid > need && geteuid())
+		return hwclock_fail(
+			HWCLOCK_ESYS,
+			"%s needs root, CAP_PERFMON or 'sysctl kernel.perf_event_paranoid=%ld' (it is %ld)",
+			what, need, paranoid);
+	if (tid > 0 && geteuid())
+		return hwclock_fail(
+			HWCLOCK_ESYS,
+			"thread %d belongs to another user or is protected; run as its owner, as root or with CAP_PERFMON",
+			tid);
+	return hwclock_fail(
+		HWCLOCK_ESYS,
+		"%s; check kernel.perf_event_paranoid, CAP_PERFMON and any security policy",
+		strerror(err));
+}
+
+static const char *likely_cause(const struct event *event, int err)
+{
+	if (err == EMFILE || err == ENFILE)
+		return "each event needs a descriptor for each thread and CPU; raise 'ulimit -n'";
+	if (err == EBUSY)
+		return "another program has the PMU to itself";
+	if (err == ENOENT)
+		return "this machine's PMU does not have that event";
+	if (event->attr.precise_ip && (err == EINVAL || err == EOPNOTSUPP))
+		return "perhaps it cannot be sampled precisely; leave out p";
+	if (event->attr.use_clockid &&
+	    (event->attr.clockid == CLOCK_REALTIME ||
+	     event->attr.clockid == CLOCK_BOOTTIME ||
+	     event->attr.clockid == CLOCK_TAI) &&
+	    event->attr.type != PERF_TYPE_SOFTWARE)
+		return "that clock cannot be read in an NMI; leave out -k";
+	if (err == EINVAL || err == EOPNOTSUPP)
+		return "its PMU may only count and not sample, or may not take these terms and modifiers";
+	return "see dmesg";
+}
+
+static int explain(const struct opener *opener, const struct event *event,
+		   int tid, int err)
+{
+	const char *fault = plan_fault(event, opener->options);
+
+	if (denied(err))
+		explain_denial(event, tid, err);
+	else if (fault && err != EMFILE)
+		hwclock_set_error("%s", fault);
+	else
+		hwclock_set_error("%s: %s", strerror(err),
+				  likely_cause(event, err));
+	return hwclock_fail(HWCLOCK_ESYS, "cannot open %s: %s", event->name,
+			    hwclock_error());
+}
+
+static bool rename_event(struct event *event, const char *head,
+			 const char *tail)
+{
+	char *name;
+
+	if (asprintf(&name, "%s%s", head, tail) < 0)
+		return false;
+	free(event->name);
+	event->name = name;
+	return true;
+}
+
+/* Ask for less, where the user has left the choice to us. */
+static bool settle_for_less(struct opener *opener, struct event *event, int tid,
+			    int err)
+{
+	struct perf_event_attr *attr = &event->attr;
+
+	if (denied(err)) {
+		/* A tracepoint would open, and then never fire. */
+		if (event->has_levels || attr->exclude_kernel || tid < 0 ||
+		    attr->type == PERF_TYPE_TRACEPOINT)
+			return false;
+		attr->exclude_kernel = 1;
+		attr->exclude_hv = 1;
+		opener->narrowed = true;
+		return rename_event(event, event->name,
+				    strpbrk(event->name, "/:") ? "u" : ":u");
+	}
+	if (event->max_precise && attr->precise_ip) {
+		attr->precise_ip--;
+		return true;
+	}
+	if (!event->is_default || attr->type == PERF_TYPE_SOFTWARE ||
+	    event->some_cpus || err == EMFILE)
+		return false;
+	attr->type = PERF_TYPE_SOFTWARE;
+	attr->config = PERF_COUNT_SW_CPU_CLOCK;
+	snprintf(event->pmu, sizeof(event->pmu), "software");
+	return rename_event(event, "cpu-clock",
+			    attr->exclude_kernel ? ":u" : "");
+}
+
+static int new_ring(struct opener *opener, const struct event *event,
+		    const struct counter *counter)
+{
+	const struct plan *plan = opener->plan;
+	struct rings *rings = opener->rings;
+	struct ring *ring;
+	int err;
+
+	err = hwclock_grow(&rings->list, &rings->capacity, rings->count + 1,
+			   sizeof(*ring));
+	if (err)
+		return err;
+	ring = &rings->list[rings->count++];
+	*ring = (struct ring){ .cpu = counter->cpu, .tid = counter->tid };
+	err = ring_map(ring, counter->fd, plan->data_bytes);
+	if (err || event != plan->pt)
+		return err;
+	return ring_map_aux(ring, plan->aux_bytes, opener->options->snapshot);
+}
+
+/* There is a ring for each CPU, or with --per-thread for each thread. */
+static int join_ring(struct opener *opener, const struct event *event,
+		     struct counter *counter)
+{
+	const struct rings *rings = opener->rings;
+
+	for (counter->ring = 0; counter->ring < rings->count; counter->ring++) {
+		const struct ring *ring = &rings->list[counter->ring];
+
+		if (ring->cpu != counter->cpu ||
+		    (ring->cpu < 0 && ring->tid != counter->tid))
+			continue;
+		if (ioctl(counter->fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd))
+			return hwclock_fail_errno("%s cannot share a buffer",
+						  event->name);
+		return 0;
+	}
+	return new_ring(opener, event, counter);
+}
+
+static int open_one(struct opener *opener, struct event *event, int tid,
+		    int cpu)
+{
+	struct counter *counter;
+	int fd, err;
+
+	err = hwclock_grow(&event->counters, &event->max_counters,
+			   event->nr_counters + 1, sizeof(*counter));
+	if (err)
+		return err;
+	while ((fd = hwclock_event_open(&event->attr, tid, cpu, -1)) < 0) {
+		err = errno;
+		/* Threads may end while we work through them. */
+		if (err == ESRCH)
+			return 0;
+		if (event->nr_counters ||
+		    !settle_for_less(opener, event, tid, err))
+			return explain(opener, event, tid, err);
+	}
+	counter = &event->counters[event->nr_counters++];
+	*counter = (struct counter){ .fd = fd, .cpu = cpu, .tid = tid };
+	if (ioctl(fd, PERF_EVENT_IOC_ID, &counter->id))
+		return hwclock_fail_errno("cannot identify %s", event->name);
+	return join_ring(opener, event, counter);
+}
+
+static int open_on_cpu(struct opener *opener, struct event *event, int cpu)
+{
+	const struct ids *threads = opener->threads;
+	int err = 0;
+
+	if (!threads->count || event->every_task)
+		return open_one(opener, event, -1, cpu);
+	for (size_t i = 0; i < threads->count && !err; i++)
+		err = open_one(opener, event, threads->list[i], cpu);
+	if (!err && !event->nr_counters)
+		return hwclock_fail(HWCLOCK_ESYS,
+				    "the tasks to follow have ended");
+	return err;
+}
+
+static int open_event(struct opener *opener, struct event *event)
+{
+	const struct record_options *options = opener->options;
+
+	if (options->per_thread)
+		return open_on_cpu(opener, event, -1);
+	cpus_for_each(cpu, &opener->online) {
+		int err;
+
+		if (event->some_cpus && !cpus_has(&event->cpus, cpu))
+			continue;
+		if (options->some_cpus && !event->every_cpu &&
+		    !cpus_has(&options->cpus, cpu))
+			continue;
+		err = open_on_cpu(opener, event, cpu);
+		if (err)
+			return err;
+	}
+	if (!event->nr_counters)
+		pr_warning("%s cannot count on any of these CPUs", event->name);
+	return 0;
+}
+
+/* An event with no descriptor would have no ID, which perf cannot read. */
+static void drop_unopened(struct plan *plan)
+{
+	struct events *events = &plan->events;
+
+	for (size_t i = events->count; i--;) {
+		struct event *event = &events->list[i];
+
+		if (event->nr_counters)
+			continue;
+		free(event->name);
+		free(event->tracepoint);
+		memmove(event, event + 1,
+			(--events->count - i) * sizeof(*event));
+		plan->tracking -= i < plan->tracking;
+	}
+	plan->pt = events_find(events, INTEL_PT);
+}
+
+int counters_open(struct plan *plan, const struct record_options *options,
+		  const struct ids *threads, struct rings *rings)
+{
+	struct opener opener = {
+		plan, options, threads, rings, { { 0 } }, false
+	};
+	struct rlimit files;
+	int err;
+
+	cpus_online(&opener.online);
+	cpus_for_each(cpu, &options->cpus) {
+		if (!cpus_has(&opener.online, cpu))
+			return hwclock_fail(HWCLOCK_ESYS,
+					    "CPU %d is not online", cpu);
+	}
+	if (!getrlimit(RLIMIT_NOFILE, &files)) {
+		files.rlim_cur = files.rlim_max;
+		setrlimit(RLIMIT_NOFILE, &files);
+	}
+
+	/* The AUX area belongs to the event that makes the ring. */
+	err = plan->pt ? open_event(&opener, plan->pt) : 0;
+	for (size_t i = 0; i < plan->events.count && !err; i++) {
+		if (&plan->events.list[i] != plan->pt)
+			err = open_event(&opener, &plan->events.list[i]);
+	}
+	if (err)
+		return err;
+	drop_unopened(plan);
+	if (plan->events.list[0].sideband)
+		return hwclock_fail(HWCLOCK_ESYS, "there is nothing to record");
+	if (opener.narrowed && !options->quiet)
+		pr_info("recording user space only; the kernel needs root or 'sysctl kernel.perf_event_paranoid=1'");
+	return 0;
+}
+
+void counters_control(const struct event *event, unsigned long request)
+{
+	for (size_t i = 0; i < event->nr_counters; i++)
+		ioctl(event->counters[i].fd, request, 0);
+}
+
+void rings_free(struct rings *rings)
+{
+	for (size_t i = 0; i < rings->count; i++)
+		ring_unmap(&rings->list[i]);
+	free(rings->list);
+	*rings = (struct rings){ 0 };
+}

@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The events to record, from their spelling in -e. */
+#ifndef HWCLOCK_RECORD_EVENT_H
+#define HWCLOCK_RECORD_EVENT_H
+
+#include "cpus.h"
+#include "pmu.h"
+
+/* One descriptor of an event. */
+struct counter {
+	int fd;
+	int cpu, tid; /* -1 for any */
+	uint64_t id;
+	size_t ring;
+};
+
+struct event {
+	char *name;
+	struct perf_event_attr attr;
+	char pmu[PMU_NAME_MAX];
+	char *tracepoint; /* "system/name" */
+	bool some_cpus; /* its PMU covers only @cpus */
+	struct cpus cpus;
+	bool has_levels; /* u, k or h was given */
+	bool has_period; /* by a term, which beats -c and -F */
+	bool max_precise; /* P: lower precise_ip until it opens */
+	bool is_default;
+	bool sideband; /* ours: records tasks and maps, and takes no samples */
+	bool every_cpu; /* whatever -C says */
+	bool every_task; /* whatever the target is */
+	struct counter *counters;
+	size_t nr_counters, max_counters;
+};
+
+struct events {
+	struct event *list;
+	size_t count, capacity;
+};
+
+/* Add the events of one -e. HWCLOCK_EARG means that the spelling is wrong. */
+int events_parse(struct events *events, const char *text);
+
+/* Add an empty event; NULL after hwclock_fail(). Earlier ones may move. */
+struct event *events_add(struct events *events, const char *name,
+			 const char *pmu);
+
+void events_free(struct events *events);
+
+/* The generic or software event called @name; false when there is none. */
+bool generic_event(const char *name, uint32_t *type, uint64_t *config);
+
+/* Apply u, k, h, G, H, I, D, e, p and P. */
+int event_modify(struct event *event, const char *modifiers);
+
+/* Apply "term=value,..." for the event's PMU. */
+int event_set_terms(struct event *event, const char *terms);
+
+/* The first event of the PMU called @pmu, or NULL. */
+struct event *events_find(const struct events *events, const char *pmu);
+
+#endif /* HWCLOCK_RECORD_EVENT_H */

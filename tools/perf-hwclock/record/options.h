@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The command line of "perf hwclock record". */
+#ifndef HWCLOCK_RECORD_OPTIONS_H
+#define HWCLOCK_RECORD_OPTIONS_H
+
+#include "event.h"
+#include "perf-hwclock/clock.h"
+#include "pt.h"
+
+struct ids {
+	int *list;
+	size_t count, capacity;
+};
+
+struct record_options {
+	int argc;
+	char **argv; /* all of it, for the file */
+	char **command; /* NULL for none */
+	const char **events;
+	size_t nr_events, max_events;
+	struct ids pids, tids;
+	bool system_wide; /* -a, -C without tasks, or no target at all */
+	bool some_cpus;
+	struct cpus cpus;
+	bool per_thread;
+	bool no_inherit;
+	uint64_t frequency, period; /* 0 when not given */
+	bool callchains, addresses, raw, switch_events;
+	size_t data_bytes, aux_bytes; /* 0 for the default */
+	bool snapshot, snapshot_at_exit;
+	size_t snapshot_bytes;
+	const char *output;
+	const char *clock;
+	int32_t clockid;
+	enum hwclock_route route;
+	struct pt_ratios ratios;
+	bool no_build_ids, no_cache;
+	bool quiet, dry_run, json, help;
+};
+
+/* Gives an exit status, after a message if it is not 0. */
+int record_options_parse(struct record_options *options, int argc, char **argv);
+void record_options_free(struct record_options *options);
+
+int ids_add(struct ids *ids, int id);
+
+/* Whether the events follow tasks that are running already. */
+static inline bool options_attach(const struct record_options *options)
+{
+	return options->pids.count || options->tids.count;
+}
+
+/* Whether they follow the command, from its exec. */
+static inline bool options_launch(const struct record_options *options)
+{
+	return !options->system_wide && !options_attach(options);
+}
+
+#endif /* HWCLOCK_RECORD_OPTIONS_H */

@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* One of the kernel's ring buffers, and the AUX area behind it. */
+#ifndef HWCLOCK_RECORD_RING_H
+#define HWCLOCK_RECORD_RING_H
+
+#include "perfdata/writer.h"
+
+/* How much of a snapshot is kept, to tell whether the trace has lapped it. */
+#define RING_WITNESS 4096
+
+struct ring {
+	int fd;
+	int cpu, tid; /* -1 for any */
+	struct perf_event_mmap_page *page;
+	const char *data;
+	size_t size;
+	uint64_t tail, head;
+	uint64_t lost; /* as LOST records have said */
+
+	const char *aux; /* NULL without an AUX area */
+	size_t aux_size;
+	uint64_t aux_position; /* bytes traced, as far as we have seen */
+	int restarts; /* passes that must still enable the trace again */
+	char *witness;
+};
+
+/* Some of a ring, in two parts where it wraps. */
+struct span {
+	const char *part[2];
+	size_t size[2];
+	uint64_t offset; /* in the whole stream */
+};
+
+int ring_map(struct ring *ring, int fd, size_t size);
+/* With @overwrite the kernel never waits for us, and we take snapshots. */
+int ring_map_aux(struct ring *ring, size_t size, bool overwrite);
+void ring_unmap(struct ring *ring);
+
+/* Fix the end of this pass, and give the records up to it. */
+void ring_begin(struct ring *ring);
+struct span ring_records(const struct ring *ring);
+
+/*
+ * The record at *@position, which starts at @ring->tail; NULL at the end. One
+ * that wraps is put together in @copy, of 64 KiB.
+ */
+const struct perf_event_header *ring_next(const struct ring *ring,
+					  uint64_t *position, void *copy);
+
+/* Let the kernel overwrite what the pass has read. */
+void ring_end(struct ring *ring);
+
+/* The same for the trace. */
+struct span ring_aux_begin(struct ring *ring);
+void ring_aux_end(struct ring *ring);
+
+/* The last @most bytes of a stopped trace; empty when nothing is new. */
+struct span ring_aux_snapshot(struct ring *ring, size_t most);
+
+static inline size_t span_size(const struct span *span)
+{
+	return span->size[0] + span->size[1];
+}
+
+int span_write(const struct span *span, struct hwclock_writer *writer);
+
+#endif /* HWCLOCK_RECORD_RING_H */

@@ -1,0 +1,367 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <stdio.h>
+#include <sys/signalfd.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "../message.h"
+#include "machine.h"
+#include "run.h"
+#include "session.h"
+#include "workload.h"
+
+/* How often the clock is checked, and the most that "kill -9" can cost. */
+#define PASS_MS 100
+/* Far above the error with clocksource tsc, and too much for PT's switches. */
+#define LARGE_ERROR_NS 200
+
+struct run {
+	struct session session;
+	struct workload workload;
+	struct ids threads;
+	sigset_t old_mask;
+	/* The signals, then the descriptors of the event that tracks tasks. */
+	struct pollfd *polled;
+	size_t nr_polled;
+	int signals;
+	bool started, done, snapshot_wanted;
+};
+
+static int catch_signals(struct run *run)
+{
+	struct sigaction hangup;
+	sigset_t caught, blocked;
+
+	sigemptyset(&caught);
+	sigaddset(&caught, SIGINT);
+	sigaddset(&caught, SIGTERM);
+	sigaddset(&caught, SIGCHLD);
+	sigaddset(&caught, SIGUSR2);
+	/* Respect nohup. */
+	if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN)
+		sigaddset(&caught, SIGHUP);
+	/* Were it ignored, the command's status would be thrown away. */
+	signal(SIGCHLD, SIG_DFL);
+	/* A closed pipe and a size limit become errors of write(). */
+	blocked = caught;
+	sigaddset(&blocked, SIGPIPE);
+	sigaddset(&blocked, SIGXFSZ);
+	sigprocmask(SIG_BLOCK, &blocked, &run->old_mask);
+	run->signals = signalfd(-1, &caught, SFD_CLOEXEC | SFD_NONBLOCK);
+	return run->signals < 0 ? hwclock_fail_errno("cannot catch signals") :
+				  0;
+}
+
+static void release_signals(void)
+{
+	sigset_t set;
+
+	sigemptyset(&set);
+	sigaddset(&set, SIGINT);
+	sigaddset(&set, SIGTERM);
+	/* Ignoring a signal drops any that came while we were finishing. */
+	signal(SIGINT, SIG_IGN);
+	signal(SIGTERM, SIG_IGN);
+	sigprocmask(SIG_UNBLOCK, &set, NULL);
+	signal(SIGINT, SIG_DFL);
+	signal(SIGTERM, SIG_DFL);
+}
+
+static int open_clock(struct session *session)
+{
+	const struct record_options *options = session->options;
+	struct events *events = &session->plan->events;
+	struct hwclock_clock_opts opts = {
+		.size = sizeof(opts),
+		.name = options->clock,
+		.route = options->route,
+		.warn = print_library_warning,
+	};
+	int err = hwclock_clock_open(&opts, &session->clock);
+
+	if (err == HWCLOCK_EUNSUPPORTED && options->route)
+		return hwclock_fail(err, "the %s route does not work: %s",
+				    hwclock_route_name(options->route),
+				    hwclock_error());
+	if (err)
+		return err;
+	for (size_t i = 0; i < events->count; i++)
+		hwclock_clock_apply(session->clock, &events->list[i].attr);
+	if (kernel_distrusts_tsc())
+		pr_warning(
+			"the kernel has found the TSC unstable, so it may differ between CPUs or change rate; see 'perf hwclock check'");
+	if (options->clockid == CLOCK_PERF_HW_CLOCK &&
+	    session->clock->id != CLOCK_PERF_HW_CLOCK && !options->quiet)
+		pr_info("on the %s route the file holds nanoseconds and their conversion; 'perf hwclock convert --to ticks' gives ticks",
+			hwclock_route_name(session->clock->route));
+	return 0;
+}
+
+static int prepare_tasks(struct run *run)
+{
+	const struct record_options *options = run->session.options;
+	int err = find_threads(options, &run->threads);
+
+	if (err || !options->command)
+		return err;
+	/* JIT agents then stamp with the TSC, which this file can convert. */
+	if (options->clockid != CLOCK_MONOTONIC)
+		setenv("JITDUMP_USE_ARCH_TIMESTAMP", "1", 0);
+	err = workload_prepare(&run->workload, options->command, &run->old_mask,
+			       sink_is_stdout(options->output));
+	if (err || !options_launch(options))
+		return err;
+	return ids_add(&run->threads, run->workload.pid);
+}
+
+static int prepare_polling(struct run *run)
+{
+	const struct plan *plan = run->session.plan;
+	const struct event *event = &plan->events.list[plan->tracking];
+
+	run->nr_polled = 1 + event->nr_counters;
+	run->polled = calloc(run->nr_polled, sizeof(*run->polled));
+	if (!run->polled)
+		return hwclock_fail_errno("cannot wait for the events");
+	for (size_t i = 0; i < run->nr_polled; i++) {
+		run->polled[i].fd = i ? event->counters[i - 1].fd :
+					run->signals;
+		run->polled[i].events = POLLIN;
+	}
+	return 0;
+}
+
+static int prepare_output(struct session *session)
+{
+	const struct record_options *options = session->options;
+	const struct perf_event_attr *attr =
+		&session->plan->events.list[0].attr;
+	int err = sink_open(&session->sink, options->output);
+
+	session->build_ids.off = options->no_build_ids;
+	session->build_ids.no_cache = options->no_cache;
+	session->synth = (struct synth){
+		.writer = session->sink.writer,
+		.build_ids = &session->build_ids,
+		.id_size = attr->sample_type & PERF_SAMPLE_IDENTIFIER ?
+				   sizeof(struct sample_id) :
+				   offsetof(struct sample_id, id),
+		.data_maps = options->addresses,
+	};
+	return err;
+}
+
+static void enable_events(const struct events *events, bool sideband)
+{
+	for (size_t i = 0; i < events->count; i++) {
+		const struct event *event = &events->list[i];
+
+		if (event->sideband == sideband && !event->attr.enable_on_exec)
+			counters_control(event, PERF_EVENT_IOC_ENABLE);
+	}
+}
+
+static int start(struct run *run)
+{
+	struct session *session = &run->session;
+	struct perf_event_header ready = { PERFDATA_RECORD_FINISHED_INIT, 0,
+					   sizeof(ready) };
+	int err;
+
+	err = catch_signals(run);
+	err = err ? err : prepare_tasks(run);
+	err = err ? err : open_clock(session);
+	err = err ? err :
+		    counters_open(session->plan, session->options,
+				  &run->threads, &session->rings);
+	err = err ? err : prepare_output(session);
+	err = err ? err : prepare_polling(run);
+	err = err ? err : session_write_header(session);
+	if (err)
+		return err;
+
+	/* Watch the tasks before listing them, so that no change is missed. */
+	enable_events(&session->plan->events, true);
+	synth_tasks(&session->synth, session->options);
+	hwclock_writer_write(session->sink.writer, &ready, sizeof(ready));
+	err = hwclock_writer_flush(session->sink.writer);
+	if (err)
+		return err;
+	enable_events(&session->plan->events, false);
+	return run->workload.pid ? workload_start(&run->workload) : 0;
+}
+
+static void read_signals(struct run *run)
+{
+	struct signalfd_siginfo info;
+
+	while (read(run->signals, &info, sizeof(info)) == sizeof(info)) {
+		if (info.ssi_signo == SIGUSR2)
+			run->snapshot_wanted = run->session.options->snapshot;
+		else if (info.ssi_signo != SIGCHLD ||
+			 workload_reap(&run->workload))
+			run->done = true;
+	}
+}
+
+static int wait_for_work(struct run *run)
+{
+	size_t alive = 0;
+
+	if (poll(run->polled, run->nr_polled, PASS_MS) < 0 && errno != EINTR)
+		return hwclock_fail_errno("cannot wait for the events");
+	/* A descriptor hangs up when its task and all that it began are gone. */
+	for (size_t i = 1; i < run->nr_polled; i++) {
+		if (run->polled[i].revents & (POLLHUP | POLLERR))
+			run->polled[i].fd = -1;
+		alive += run->polled[i].fd >= 0;
+	}
+	if (!alive && options_attach(run->session.options))
+		run->done = true;
+	if (run->polled[0].revents)
+		read_signals(run);
+	return 0;
+}
+
+static void stop_events(struct session *session)
+{
+	const struct events *events = &session->plan->events;
+
+	/* In order, so that the sideband outlasts what it explains. */
+	for (size_t i = 0; i < events->count; i++)
+		counters_control(&events->list[i], PERF_EVENT_IOC_DISABLE);
+	session->stopped = true;
+}
+
+static int record(struct run *run)
+{
+	struct session *session = &run->session;
+	int err = 0;
+
+	while (!err && !run->done) {
+		err = wait_for_work(run);
+		if (err || run->done) {
+			stop_events(session);
+			run->snapshot_wanted |=
+				session->options->snapshot_at_exit;
+		}
+		if (!err && run->snapshot_wanted)
+			err = session_snapshot(session);
+		run->snapshot_wanted = false;
+		err = err ? err : session_drain(session);
+	}
+	stop_events(session);
+	err = err ? err : session_count_losses(session);
+	return err ? err : session_write_footer(session);
+}
+
+static void report_losses(const struct session *session)
+{
+	const struct totals *totals = &session->totals;
+
+	if (totals->lost_records)
+		pr_warning(
+			"lost %" PRIu64
+			" records because a buffer was full; use a larger -m or fewer samples",
+			totals->lost_records);
+	if (totals->lost_samples)
+		pr_warning("the PMU dropped %" PRIu64 " samples",
+			   totals->lost_samples);
+	if (totals->throttles)
+		pr_warning(
+			"the kernel throttled sampling %" PRIu64
+			" times; sample less often, or raise kernel.perf_event_max_sample_rate",
+			totals->throttles);
+	if (totals->aux_truncations)
+		pr_warning("AUX data was truncated %" PRIu64
+			   " times; use a larger AUX buffer, as in -m ,64M",
+			   totals->aux_truncations);
+	if (session->options->snapshot && !totals->snapshots)
+		pr_warning(
+			"no snapshot was taken; send the recorder SIGUSR2, or use -Se for one at the end");
+	if (session->clock->nr_pieces > 1)
+		pr_warning(
+			"the file has %zu conversions to the TSC; 'perf hwclock' follows them all, but perf decodes Intel PT with the first",
+			session->clock->nr_pieces);
+	if (session->clock->error_ns > LARGE_ERROR_NS)
+		pr_warning("TSC times may be out by %" PRIu64
+			   " ns; see 'perf hwclock check'",
+			   session->clock->error_ns);
+}
+
+static void summarise(const struct session *session)
+{
+	const struct hwclock_clock *clock = session->clock;
+	const char *name = hwclock_clock_name(clock->id);
+	char trace[64] = "";
+
+	if (session->plan->pt)
+		snprintf(trace, sizeof(trace), ", %" PRIu64 " bytes of trace",
+			 session->totals.aux_bytes);
+	pr_info("wrote %s: %.3f MB, %" PRIu64
+		" samples%s; route %s, clock %s, within %" PRIu64
+		" ns of the TSC",
+		session->sink.name,
+		hwclock_writer_position(session->sink.writer) / 1e6,
+		session->totals.samples, trace,
+		hwclock_route_name(clock->route), name ? name : "perf",
+		clock->error_ns);
+}
+
+/* Gives 0, or the exit status that goes with a failure. */
+static int conclude(struct run *run, int err)
+{
+	struct session *session = &run->session;
+
+	if (err && !run->started) {
+		sink_discard(&session->sink);
+		if (err == HWCLOCK_EARG)
+			return usage_error("%s", hwclock_error());
+		pr_error("%s", hwclock_error());
+		return run->workload.status ? run->workload.status :
+					      EXIT_FAILURE;
+	}
+	if (err)
+		pr_error("%s%s", hwclock_error(),
+			 session->sink.pipe ?
+				 "" :
+				 "; 'perf hwclock' can read what was written");
+	report_losses(session);
+	if (!err && !session->options->quiet)
+		summarise(session);
+	return err ? EXIT_FAILURE : 0;
+}
+
+int record_run(struct plan *plan, const struct record_options *options)
+{
+	struct run run = {
+		.session = { .options = options, .plan = plan },
+		.signals = -1,
+	};
+	int err = start(&run), status;
+
+	run.started = !err;
+	status = conclude(&run, err ? err : record(&run));
+	if (sink_close(&run.session.sink) && !status)
+		status = library_failure();
+	rings_free(&run.session.rings);
+	hwclock_clock_close(run.session.clock);
+	build_ids_free(&run.session.build_ids);
+	free(run.polled);
+	free(run.threads.list);
+	if (run.signals >= 0)
+		close(run.signals);
+
+	/* The file is safe, so a command that will not end cannot trap us. */
+	release_signals();
+	/* With -p the command only set the time limit, which was not reached. */
+	if (run.workload.pid && options_attach(options)) {
+		workload_stop(&run.workload);
+		return status;
+	}
+	workload_stop(&run.workload);
+	return status ? status : run.workload.status;
+}

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Where a recording goes. */
+#ifndef HWCLOCK_RECORD_SINK_H
+#define HWCLOCK_RECORD_SINK_H
+
+#include "perfdata/writer.h"
+
+struct sink {
+	const char *name; /* for messages */
+	int fd;
+	bool pipe;
+	const char *created; /* the path of a file that we made */
+	char *old; /* where the one before it went */
+	struct hwclock_writer *writer;
+};
+
+bool sink_is_stdout(const char *path);
+
+/* An existing file becomes PATH.old. */
+int sink_open(struct sink *sink, const char *path);
+
+/* Nothing was recorded after all: put the earlier file back. */
+void sink_discard(struct sink *sink);
+
+int sink_close(struct sink *sink);
+
+#endif /* HWCLOCK_RECORD_SINK_H */

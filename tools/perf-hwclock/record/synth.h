@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Records for what was there before the recording began. */
+#ifndef HWCLOCK_RECORD_SYNTH_H
+#define HWCLOCK_RECORD_SYNTH_H
+
+#include "build-id.h"
+#include "options.h"
+
+/* PERF_RECORD_MMAP2, up to its name. */
+struct mmap2_record {
+	struct perf_event_header header;
+	int32_t pid, tid;
+	uint64_t start, size, offset;
+	uint32_t major, minor;
+	uint64_t inode, generation;
+	uint32_t prot, flags;
+	char name[];
+};
+
+/* What ends each of the kernel's records; @id only among several events. */
+struct sample_id {
+	int32_t pid, tid;
+	uint64_t time;
+	int32_t cpu, reserved;
+	uint64_t id;
+};
+
+/* Failures to write stay in @writer, for the caller to find. */
+struct synth {
+	struct hwclock_writer *writer;
+	struct build_ids *build_ids;
+	size_t id_size; /* how much of struct sample_id the events use */
+	bool data_maps;
+};
+
+/* @head starts with a header, whose size is set here. @name may be NULL. */
+void synth_record(const struct synth *synth, void *head, size_t size,
+		  const char *name, const struct sample_id *id);
+
+/* False when the kernel hides its addresses. */
+bool synth_kernel(const struct synth *synth);
+
+/* The names and maps of the tasks that the options follow. */
+void synth_tasks(const struct synth *synth,
+		 const struct record_options *options);
+
+/* The threads of -p and -t, which must exist. */
+int find_threads(const struct record_options *options, struct ids *threads);
+
+#endif /* HWCLOCK_RECORD_SYNTH_H */
