@@ -447,6 +447,10 @@ HWMARK__HOT unsigned char *hwmark__pack(unsigned char *at, uint64_t value)
 /* A call would take longer than comparing a short name does. */
 HWMARK__HOT int hwmark__same(const unsigned char *a, const char *b, size_t len)
 {
+	if (__builtin_constant_p(len))
+		return !memcmp(a, b, len);
+	/* Or gcc -O0 warns that a short literal is overread. */
+	__asm__("" : "+r"(b));
 	if (len >= 4 && len <= 8)
 		return !memcmp(a, b, 4) && !memcmp(a + len - 4, b + len - 4, 4);
 	if (len > 8 && len <= 16)

@@ -24,14 +24,14 @@ write_error() {
 
 # A C file, a C++ file and a shared library mark into one table.
 standalone() {
-	local strict=(-O2 -Wall -Wextra -Wshadow -Wconversion -pedantic -Werror)
+	local strict=(-Wall -Wextra -Wshadow -Wconversion -pedantic -Werror)
 
 	cp "$ROOT/tools/lib/include/perf-hwclock-marks.h" .
 	cat >library.c <<-EOF
 		#include "perf-hwclock-marks.h"
 		__attribute__((visibility("default"))) void library(void)
 		{
-			hwmark("library");
+			hwmark("so");
 		}
 	EOF
 	cat >main.cc <<-EOF
@@ -53,12 +53,12 @@ standalone() {
 			printf("%llu\n", __builtin_ia32_rdtsc());
 		}
 	EOF
-	gcc -std=c99 "${strict[@]}" -fvisibility=hidden -shared -fPIC -o library.so library.c
-	g++ -std=c++11 "${strict[@]}" -o main main.cc ./library.so
+	gcc -std=c99 -O0 "${strict[@]}" -fvisibility=hidden -shared -fPIC -o library.so library.c
+	g++ -std=c++11 -O2 "${strict[@]}" -o main main.cc ./library.so
 	mapfile -t bracket < <(./main)
 
 	list-marks m.csv >marks
-	equal "$(cut -d '|' -f 4 marks | xargs)" "scope library"
+	equal "$(cut -d '|' -f 4 marks | xargs)" "scope so"
 	IFS='|' read -r begin end _ <marks
 	inner=$(tail -n 1 marks | cut -d '|' -f 1)
 	((bracket[0] <= begin && begin <= inner && inner <= end && end <= bracket[1]))
