@@ -4,5 +4,6 @@
 #define PERF_HWCLOCK_H
 
 #include "perf-hwclock/base.h"
+#include "perf-hwclock/clock.h"
 
 #endif /* PERF_HWCLOCK_H */

@@ -120,7 +120,7 @@ static int add_to_pmu(struct events *events, const struct spelling *spelling)
 		return add(events, spelling, pmu, type,
 			   pt ? pt_default_config() : 0);
 	if (pt)
-		return hwclock_fail(HWCLOCK_EUNSUPPORTED, "%s",
+		return hwclock_fail(HWCLOCK_EUNSUPPORTED, "not available: %s",
 				    pt_why_absent());
 	return hwclock_fail(HWCLOCK_EUNSUPPORTED,
 			    "this machine has no PMU '%s'; it has %s", pmu,

@@ -54,10 +54,10 @@ int pt_find_ratios(struct pt_ratios *ratios)
 const char *pt_why_absent(void)
 {
 	if (strcmp(this_machine()->vendor, "GenuineIntel") != 0)
-		return "this machine has no Intel PT, because its CPU is not Intel's; samples still get TSC times";
+		return "Intel PT needs an Intel CPU; samples still get TSC times here";
 	if (this_machine()->guest)
-		return "this machine has no Intel PT, because the hypervisor does not expose it (Hyper-V can, KVM does not); trace on the host or on bare metal";
-	return "this machine has no Intel PT; it needs a Broadwell or later CPU and CONFIG_CPU_SUP_INTEL";
+		return "the hypervisor does not expose Intel PT (Hyper-V can, KVM does not); trace on the host or on bare metal";
+	return "Intel PT needs a Broadwell or later CPU and CONFIG_CPU_SUP_INTEL";
 }
 
 /* The usual period if the bitmap @allowed has it, or else its neighbour. */
