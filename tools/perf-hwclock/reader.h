@@ -55,6 +55,7 @@ struct reader {
 	/* -C, --tid and --time. Copy it, add kinds or marks, and select. */
 	struct hwclock_selection selection;
 	struct hwclock_timeline *timeline;
+	const char *time; /* as given; its meaning depends on the recording */
 };
 
 #define READER_INIT                                               \
@@ -73,6 +74,8 @@ extern const char reader_help[];
  * are printed, and progress is when standard error is a terminal.
  */
 int reader_option(struct reader *reader, int option, char **argv);
+/* After the last option: refuses what is left. */
+int reader_no_arguments(int argc, char **argv);
 int reader_open(struct reader *reader);
 
 /* Also needed after reader_option() alone. */

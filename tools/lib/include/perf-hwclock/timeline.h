@@ -12,7 +12,7 @@ enum hwclock_kind {
 	HWCLOCK_KIND_SWITCH_IN,
 	HWCLOCK_KIND_SWITCH_OUT,
 	HWCLOCK_KIND_MARK,
-	HWCLOCK_KIND_LOST, /* value: the number of records, or 0 for PT data */
+	HWCLOCK_KIND_LOST, /* value: the number of records; for PT data, 0 */
 	HWCLOCK_KIND_ERROR, /* bytes that are not PT packets */
 	HWCLOCK_KIND_TSC,
 	HWCLOCK_KIND_MTC,
@@ -23,6 +23,7 @@ enum hwclock_kind {
 	HWCLOCK_KIND_OVF,
 	HWCLOCK_KIND_PTW, /* value: the payload */
 	HWCLOCK_KIND_POWER,
+	HWCLOCK_KIND_EXIT, /* a thread ends; given only when asked for */
 };
 
 #define HWCLOCK_KIND_BIT(kind) (1u << (kind))
@@ -42,6 +43,7 @@ enum hwclock_event_flag {
 	HWCLOCK_HAS_ADDR = 1 << 5,
 	HWCLOCK_IS_TRACEPOINT = 1 << 6,
 	HWCLOCK_IS_PREEMPTED = 1 << 7, /* switched out while runnable */
+	HWCLOCK_IS_SNAPSHOT_END = 1 << 8, /* LOST, but only as was asked for */
 };
 
 /* Owned by the timeline and valid until its next step. It may grow. */
@@ -68,7 +70,7 @@ struct hwclock_timeline_mark {
 	int32_t tid; /* or -1 */
 };
 
-/* Zero is the default for every field. Only the path is copied. */
+/* Zero is the default for every field. */
 struct hwclock_timeline_opts {
 	size_t sz; /* sizeof(struct hwclock_timeline_opts) */
 	hwclock_warn_fn *warn;
@@ -92,8 +94,8 @@ struct hwclock_selection {
 	size_t sz; /* sizeof(struct hwclock_selection) */
 	uint32_t kinds; /* of HWCLOCK_KIND_BIT() */
 	/*
-	 * Thin the timing kinds out to a queue's first in each stretch of this
-	 * many ticks. They then serve as readings of the cycle count.
+	 * Thin the timing kinds out to a queue's first TSC or MTC in each stretch
+	 * of this many ticks. They then serve as readings of the cycle count.
 	 */
 	uint64_t timing_interval;
 	/* Inclusive, in hwclock_timeline_perf_time()'s unit; end 0 is open. */
@@ -104,6 +106,12 @@ struct hwclock_selection {
 	size_t nr_tids;
 	const struct hwclock_timeline_mark *marks; /* sorted by tsc */
 	size_t nr_marks;
+	/* Further bounds like start and end, in ticks. */
+	uint64_t start_tsc, end_tsc;
+	/* Leave out the addresses of PT events, which slow decoding down. */
+	bool no_pt_ips;
+	/* Without switch records, make switches of sched:sched_switch samples. */
+	bool infer_switches;
 };
 
 /* Owned by the timeline. It may grow. */

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause */
+/* Joining the pieces of AUX data in a file into a stream. */
+#ifndef HWCLOCK_PT_ASSEMBLE_H
+#define HWCLOCK_PT_ASSEMBLE_H
+
+#include "pt/stream.h"
+
+/* The payload of an AUXTRACE record, or the AUX data of a sample. */
+struct pt_piece {
+	uint64_t file_pos;
+	uint64_t size; /* with up to 7 bytes of padding */
+	uint64_t offset; /* in the kernel's stream; unused for a snapshot */
+	uint64_t reference;
+};
+
+struct pt_pieces {
+	struct pt_piece *items; /* in the order of recording */
+	size_t count, capacity;
+	bool snapshots; /* they may overlap, and start and end anywhere */
+	/* Offsets at which the kernel said that it had no room, in order. */
+	uint64_t *losses;
+	size_t nr_losses, losses_capacity;
+};
+
+/* @stream is empty, but for its means to read. */
+int hwclock_pt_assemble(struct pt_stream *stream,
+			const struct pt_pieces *pieces);
+
+#endif /* HWCLOCK_PT_ASSEMBLE_H */

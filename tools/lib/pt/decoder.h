@@ -1,0 +1,202 @@
+/* SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause */
+/*
+ * From a stream's packets to timed events.
+ *
+ * All that one packet passes on to the next is in struct pt_state, and what
+ * lies ahead is read from the stream when it is needed. So decoding can stop
+ * after any packet and go on elsewhere, and two decoders whose states are equal
+ * give the same events from there on. That is what lets threads share a stream.
+ */
+#ifndef HWCLOCK_PT_DECODER_H
+#define HWCLOCK_PT_DECODER_H
+
+#include "perf-hwclock/timeline.h"
+#include "pt/clock.h"
+#include "pt/skim.h"
+#include "pt/stream.h"
+
+/* Kinds that users do not see, beside enum hwclock_kind. */
+enum {
+	PT_KIND_READING = 30, /* only the time and the work */
+	PT_KIND_SLEEP, /* the core stops here, until the next event */
+};
+
+static inline bool pt_kind_stops_tracing(int kind)
+{
+	return kind == HWCLOCK_KIND_PGD || kind == HWCLOCK_KIND_OVF ||
+	       kind == HWCLOCK_KIND_LOST || kind == HWCLOCK_KIND_ERROR;
+}
+
+enum pt_event_flag {
+	PT_TIMED = 1 << 0,
+	PT_HAS_IP = 1 << 1,
+	PT_ENDS_STRETCH = 1 << 2, /* a fraction of a cycle is dropped here */
+	PT_HIDDEN = 1 << 3, /* thinned out */
+	PT_ANCHOR = 1 << 4, /* the time is a packet's own, not an estimate */
+};
+
+/* Why a PGE, PGD, ERROR or LOST event came about, or the type of a POWER. */
+enum pt_cause {
+	PT_BY_PACKET,
+	PT_BY_PSB,
+	PT_BY_OVF,
+	PT_BAD_PACKET, /* value: the opcode */
+	PT_BAD_TSC,
+	PT_CUT_PACKET,
+	PT_BEFORE_PSB, /* value: the number of bytes */
+	PT_NO_PSB, /* the same */
+	PT_DATA_LOST,
+	PT_SNAPSHOT_ENDS,
+	PT_POWER_MWAIT,
+	PT_POWER_ENTRY,
+	PT_POWER_STOP,
+	PT_POWER_EXIT,
+};
+
+struct pt_event {
+	uint64_t time;
+	uint64_t offset;
+	/* Since the batch began: cycles, or without CYC, ticks times CBR. */
+	uint64_t work;
+	uint64_t ip;
+	uint64_t value; /* a payload; for an ERROR, see its cause */
+	uint32_t run;
+	uint8_t kind, flags, cause;
+};
+
+struct pt_counts {
+	uint64_t work;
+	uint64_t mtcs, lost_mtcs;
+	uint64_t unplaced; /* timing packets */
+	uint64_t held, longest_hold; /* anchors that lay in the past; ticks */
+	uint64_t corrupt_tmas;
+	uint64_t ptwrites;
+};
+
+void hwclock_pt_add_counts(struct pt_counts *sum,
+			   const struct pt_counts *counts);
+
+/* Events and counts from one piece of a stream. */
+struct pt_batch {
+	struct pt_event *events;
+	size_t nr_events, capacity;
+	struct pt_counts counts;
+};
+
+/* The most events that one packet gives. */
+#define PT_STEP_EVENTS 4
+
+enum pt_mode {
+	PT_RUN_START,
+	PT_SEEKING, /* a PSB, after an error */
+	PT_DECODING,
+	PT_DONE,
+};
+
+/* The next TSC or MTC, and what lies on the way. See timing.c. */
+struct pt_ahead {
+	bool valid;
+	bool found;
+	bool exact; /* a CYC comes right before it */
+	bool wakes; /* it is a TSC outside PSB+ */
+	uint64_t time;
+	uint64_t boundary; /* an MTC's clock periods less one, or 0 */
+	uint64_t last_break; /* the end of the last OVF or change of CBR */
+	uint64_t cycles; /* from there, or else from the state's origin */
+};
+
+struct pt_state {
+	enum pt_mode mode;
+	struct pt_cursor cursor;
+	size_t run;
+	uint64_t psb; /* the position of the last one */
+	bool at_seam; /* the last packet was a PSBEND */
+
+	struct pt_clock clock;
+	bool timed;
+	uint64_t time; /* no later event is earlier than this */
+	uint64_t origin, cycles; /* a time, and the CYC counts since then */
+	bool adrift; /* the counts did not start exactly at the origin */
+	bool after_cyc;
+	uint8_t cbr;
+	uint64_t next_reading; /* the first anchor from this time on is shown */
+
+	bool enabled;
+	bool psb_has_fup, psb_enables;
+	bool after_ovf; /* and no packet has said whether tracing is on */
+
+	/* These only save work, and do not count in comparisons. */
+	struct pt_ahead ahead;
+	struct pt_cursor ip_cursor;
+	uint64_t last_ip; /* as of ip_cursor */
+	uint64_t later_psb, later_tsc; /* the next PSB+, if beyond the cursor */
+	bool near_start;
+};
+
+#define PT_CUTS 32
+
+/* Which events are wanted. Those that change the state always come. */
+struct pt_request {
+	uint32_t kinds;
+	bool ips;
+	uint64_t interval; /* as in struct hwclock_selection */
+	uint64_t start; /* earlier events may be left out */
+	/*
+	 * Optional: the first anchor from each of these times on is an event.
+	 * Any thread asks for the next few; UINT64_MAX follows the last.
+	 */
+	void (*get_cuts)(const void *cuts, uint64_t after,
+			 uint64_t times[PT_CUTS]);
+	const void *cuts;
+};
+
+/* One thread's means to decode. */
+struct pt_decoder {
+	struct pt_state state;
+	const struct pt_config *config;
+	const struct pt_request *request;
+	struct pt_batch *batch;
+	uint64_t limit; /* the end of the run */
+	uint64_t packet_pos;
+	struct pt_window window;
+	struct pt_window side; /* for looking ahead and back */
+	pt_skim_fn *skim;
+	uint64_t cuts_after, cuts[PT_CUTS];
+};
+
+int hwclock_pt_decoder_init(struct pt_decoder *decoder,
+			    const struct pt_config *config);
+void hwclock_pt_decoder_free(struct pt_decoder *decoder);
+
+/* Turn to a stream, and read it up to @read_size bytes at a time. */
+void hwclock_pt_decoder_attach(struct pt_decoder *decoder,
+			       const struct pt_stream *stream,
+			       const struct pt_request *request,
+			       size_t read_size);
+
+/*
+ * Guess the state after the first PSB+ that starts between @from and @until,
+ * from that alone. A state of all zeros is the stream's start.
+ */
+bool hwclock_pt_decoder_guess(struct pt_decoder *decoder, uint64_t from,
+			      uint64_t until, struct pt_batch *scratch);
+
+/* Whether @state is at the end, or just after a PSB+ at @until or later. */
+static inline bool pt_state_reached(const struct pt_state *state,
+				    uint64_t until)
+{
+	return state->mode == PT_DONE ||
+	       (state->at_seam && state->psb >= until);
+}
+
+/* For states that are at a seam. */
+bool hwclock_pt_state_equal(const struct pt_state *a, const struct pt_state *b);
+
+/*
+ * Refill @batch, until the state has reached @until, the batch is full, or
+ * about @max_bytes are done. Fails only when the file cannot be read.
+ */
+int hwclock_pt_decode(struct pt_decoder *decoder, uint64_t until,
+		      uint64_t max_bytes, struct pt_batch *batch);
+
+#endif /* HWCLOCK_PT_DECODER_H */

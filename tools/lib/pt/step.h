@@ -1,0 +1,72 @@
+/* SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause */
+/* What the decoder's parts share. */
+#ifndef HWCLOCK_PT_STEP_H
+#define HWCLOCK_PT_STEP_H
+
+#include "pt/decoder.h"
+
+/* timing.c */
+uint64_t hwclock_pt_estimate(struct pt_decoder *d);
+/* False when the packet must be garbage. */
+bool hwclock_pt_on_tsc(struct pt_decoder *d, const struct pt_packet *packet);
+void hwclock_pt_on_mtc(struct pt_decoder *d, const struct pt_packet *packet);
+void hwclock_pt_on_cyc(struct pt_decoder *d, const struct pt_packet *packet);
+void hwclock_pt_on_cbr(struct pt_decoder *d, const struct pt_packet *packet);
+void hwclock_pt_time_after_ovf(struct pt_decoder *d);
+void hwclock_pt_forget_time(struct pt_decoder *d);
+/* Pass over the packets that give no event. */
+void hwclock_pt_skim(struct pt_decoder *d);
+
+/* flow.c */
+void hwclock_pt_on_flow(struct pt_decoder *d, const struct pt_packet *packet);
+
+static inline const struct pt_run *pt_run(const struct pt_decoder *d)
+{
+	return &d->window.stream->runs[d->state.run];
+}
+
+static inline bool pt_wants(const struct pt_decoder *d, enum hwclock_kind kind)
+{
+	return d->request->kinds & HWCLOCK_KIND_BIT(kind);
+}
+
+/* The window to read @pos through, so that the main one stays where it is. */
+static inline struct pt_window *pt_window_for(struct pt_decoder *d,
+					      uint64_t pos)
+{
+	return pt_window_has(&d->window, pos) ? &d->window : &d->side;
+}
+
+/* Step a cursor other than the state's. */
+static inline enum pt_type pt_peek(struct pt_decoder *d,
+				   struct pt_cursor *cursor,
+				   struct pt_packet *packet)
+{
+	return pt_window_next(pt_window_for(d, cursor->pos), d->config, cursor,
+			      d->limit, packet);
+}
+
+/* The time of the current packet. */
+static inline uint64_t pt_now(struct pt_decoder *d)
+{
+	return d->state.cycles ? hwclock_pt_estimate(d) : d->state.time;
+}
+
+static inline struct pt_event *pt_emit(struct pt_decoder *d, int kind,
+				       uint64_t time)
+{
+	struct pt_event *event = &d->batch->events[d->batch->nr_events++];
+	const struct pt_run *run = pt_run(d);
+
+	*event = (struct pt_event){
+		.time = time,
+		.offset = run->offset + (d->packet_pos - run->start),
+		.work = d->batch->counts.work,
+		.run = d->state.run,
+		.kind = kind,
+		.flags = d->state.timed ? PT_TIMED : 0,
+	};
+	return event;
+}
+
+#endif /* HWCLOCK_PT_STEP_H */

@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause */
+/*
+ * A sorted array of any length in bounded memory: past a few megabytes, it is
+ * sorted in runs and merged in a temporary file. So nothing depends on the
+ * order that records have in a recording.
+ */
+#ifndef HWCLOCK_TIMELINE_TABLE_H
+#define HWCLOCK_TIMELINE_TABLE_H
+
+#include "perfdata/private.h"
+
+struct table {
+	size_t item_size;
+	int (*compare)(const void *a, const void *b);
+	size_t run_items; /* the most to keep in memory; 0 for the default */
+	uint64_t count;
+
+	/* Private. */
+	char *items;
+	size_t in_memory, capacity;
+	bool spilled;
+	struct perfdata_source file;
+};
+
+/* Start with the first fields set and the others zero. */
+int hwclock_table_add(struct table *table, const void *item);
+int hwclock_table_sort(struct table *table);
+void hwclock_table_free(struct table *table);
+
+/* After sorting, from any thread. */
+int hwclock_table_read(const struct table *table, uint64_t index, size_t count,
+		       void *items);
+
+/* For reading in order. */
+struct table_cursor {
+	const struct table *table;
+	uint64_t next, end;
+	size_t buffer_items;
+	/* Private. */
+	char *buffer;
+	uint64_t buffer_start, buffer_end;
+};
+
+/*
+ * The item at cursor->next, valid until the next call, or NULL at the end. The
+ * caller steps by raising cursor->next.
+ */
+int hwclock_table_peek(struct table_cursor *cursor, const void **item);
+void hwclock_table_cursor_free(struct table_cursor *cursor);
+
+#endif /* HWCLOCK_TIMELINE_TABLE_H */
