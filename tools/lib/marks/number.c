@@ -119,7 +119,7 @@ static void unwrap(char *number, const char *text, size_t len)
 const char *hwclock_table_number(const char *text, uint64_t *value)
 {
 	bool was_float;
-	char number[64];
+	char number[64] = "";
 
 	if (hwclock_parse_u64(text, value))
 		return NULL;

@@ -36,7 +36,7 @@ separators() {
 encodings() {
 	same sed '1s/^/\xef\xbb\xbf/'
 	for encoding in UTF-16 UTF-16LE UTF-16BE UTF-32; do
-		same iconv -f UTF-8 -t $encoding
+		same iconv -f UTF-8 -t "$encoding"
 	done
 	table | iconv -f UTF-8 -t WINDOWS-1252 >m.csv
 	exits 0 list-marks m.csv
@@ -68,7 +68,7 @@ headers() {
 	same sed '1s/^/# /'
 	same sed -e '1i "Run 7; tsc stamps' -e '1i ,,,'
 	same sed -E 's/([^,]*),([^,]*),([^,]*),(.*)/\4,\3,\1,\2/'
-	same sed -e '1s/^/,/' -e '2,$s/^/7,/'
+	same sed -e '1s/^/,/' -e '1!s/^/7,/'
 	same sed '2a # a comment, with a "quote'
 	same sed '3i \\xef\xbb\xbftsc,end,tid,name'
 	same reversed_rows
