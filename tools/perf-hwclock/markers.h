@@ -16,6 +16,9 @@ struct markers {
 	size_t count;
 };
 
+/* Set *@path to the option's @value, but only once. Gives an exit status. */
+int markers_option(const char **path, const char *value);
+
 /*
  * Load @path, unless it is NULL, into the zeroed @markers, and warn of marks
  * outside the recording that @reader has open. Gives an exit status.
@@ -23,6 +26,9 @@ struct markers {
 int markers_open(struct markers *markers, const char *path,
 		 const struct reader *reader);
 void markers_close(struct markers *markers);
+
+/* Whether a selection's list of CPUs or threads lets @id through. */
+bool id_selected(const int32_t *ids, size_t count, int32_t id);
 
 /* Whether --tid and --time let any part of @mark through. */
 bool markers_selected(const struct reader *reader,

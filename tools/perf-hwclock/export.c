@@ -1,0 +1,186 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "export/exporter.h"
+#include "message.h"
+#include "output.h"
+
+#define MEGABYTE 1000000
+#define DEFAULT_MAX_MB 80
+
+enum {
+	OPT_MARKS = 0x100,
+	OPT_MAX_SIZE
+};
+
+struct request {
+	struct reader reader;
+	struct markers markers;
+	const char *output, *marks;
+	uint64_t max_mb;
+	bool help;
+};
+
+static void usage(void)
+{
+	printf("usage: perf hwclock export -o FILE [OPTION...]\n"
+	       "Write a recording as a trace for the Perfetto viewer.\n\n"
+	       "  -o, --output FILE        the trace; - is standard output\n"
+	       "%s"
+	       "      --max-size MB        merge dense events to stay below this (default %d)\n"
+	       "%s",
+	       MARKERS_HELP, DEFAULT_MAX_MB, reader_help);
+}
+
+static int take_option(struct request *request, int option, char **argv)
+{
+	switch (option) {
+	case 'h':
+		request->help = true;
+		return 0;
+	case 'o':
+		request->output = optarg;
+		return 0;
+	case OPT_MARKS:
+		return markers_option(&request->marks, optarg);
+	case OPT_MAX_SIZE:
+		if (hwclock_parse_u64(optarg, &request->max_mb) &&
+		    request->max_mb && request->max_mb <= MEGABYTE)
+			return 0;
+		return usage_error(
+			"--max-size takes megabytes, from 1 to %d, not '%s'",
+			MEGABYTE, optarg);
+	default:
+		return reader_option(&request->reader, option, argv);
+	}
+}
+
+static int parse(struct request *request, int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "help", no_argument, NULL, 'h' },
+		{ "output", required_argument, NULL, 'o' },
+		{ "marks", required_argument, NULL, OPT_MARKS },
+		{ "max-size", required_argument, NULL, OPT_MAX_SIZE },
+		READER_OPTIONS,
+		{},
+	};
+	int option, status;
+
+	while ((option = getopt_long(argc, argv, ":ho:" READER_SHORT, options,
+				     NULL)) >= 0) {
+		status = take_option(request, option, argv);
+		if (status || request->help)
+			return status;
+	}
+	status = reader_no_arguments(argc, argv);
+	if (!status && !request->output)
+		return usage_error("name the trace to write with -o FILE");
+	return status;
+}
+
+static void explain(const struct exporter *exporter)
+{
+	const struct detail *detail = &exporter->detail;
+	bool reduced = exporter->timing_interval;
+
+	if (exporter->untimed)
+		pr_warning("left out %" PRIu64
+			   " events that have no time in nanoseconds",
+			   exporter->untimed);
+	for (int kind = 0; kind < NR_TRACK_KINDS; kind++) {
+		if (!detail->merged[kind])
+			continue;
+		pr_info("%s: merged into buckets of %" PRIu64 " ns",
+			track_name(kind), detail_bucket_ns(detail, kind));
+		reduced = true;
+	}
+	if (reduced)
+		pr_info("this is an overview; export a part with --time for full detail");
+}
+
+static int write_trace(struct request *request, struct output *output)
+{
+	struct exporter exporter = { .reader = &request->reader };
+	FILE *out = fdopen(dup(output->fd), "w");
+	int status = 0;
+	bool failed;
+
+	if (!out)
+		return failure("cannot write %s: %s", output->name,
+			       strerror(errno));
+	if (export_recording(&exporter, out, request->max_mb * MEGABYTE) ||
+	    export_marks(&exporter, &request->markers))
+		status = library_failure();
+	failed = ferror(out);
+	if ((fclose(out) || failed) && !status)
+		status = failure("cannot write %s: %s", output->name,
+				 strerror(errno));
+
+	if (!status)
+		explain(&exporter);
+	if (!status && !exporter.tracks.last_id)
+		status = failure("%s has nothing to show%s",
+				 request->reader.input,
+				 exporter.untimed ? "" : " in this selection");
+	exporter_free(&exporter);
+	return status;
+}
+
+static bool same_file(const char *one, const char *other)
+{
+	struct stat a, b;
+
+	return !stat(one, &a) && !stat(other, &b) && a.st_dev == b.st_dev &&
+	       a.st_ino == b.st_ino;
+}
+
+static int run(struct request *request)
+{
+	struct reader *reader = &request->reader;
+	struct output output;
+	int status;
+
+	if (request->marks && same_file(request->marks, request->output))
+		return failure("%s is the marks file; choose another output",
+			       request->output);
+	status = reader_open(reader);
+	if (status)
+		return status;
+	if (reader->opts.raw &&
+	    !hwclock_timeline_info(reader->timeline)->has_ns)
+		return failure(
+			"a bare PT stream needs --tsc-khz to be shown in nanoseconds");
+	status = markers_open(&request->markers, request->marks, reader);
+	if (status)
+		return status;
+
+	status = output_open(&output, request->output, reader->input);
+	if (!status)
+		status = write_trace(request, &output);
+	if (!status)
+		status = output_commit(&output);
+	output_close(&output);
+	return status;
+}
+
+int cmd_export(int argc, char **argv)
+{
+	struct request request = {
+		.reader = READER_INIT,
+		.max_mb = DEFAULT_MAX_MB,
+	};
+	int status = parse(&request, argc, argv);
+
+	if (!status && request.help)
+		usage();
+	else if (!status)
+		status = run(&request);
+	markers_close(&request.markers);
+	reader_close(&request.reader);
+	return status;
+}

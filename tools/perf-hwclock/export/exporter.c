@@ -1,0 +1,255 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+
+#include "../progress.h"
+#include "exporter.h"
+#include "util.h"
+
+#define KIND(name) HWCLOCK_KIND_BIT(HWCLOCK_KIND_##name)
+
+/* Readings of the cycle count beyond these many could not all be shown. */
+#define MAX_READINGS(max_bytes) ((max_bytes) / 32 + 1)
+
+typedef void event_fn(struct exporter *, const struct hwclock_event *);
+
+bool export_cpu_selected(const struct exporter *exporter, int32_t cpu)
+{
+	const struct hwclock_selection *wanted = &exporter->reader->selection;
+
+	return id_selected(wanted->cpus, wanted->nr_cpus, cpu);
+}
+
+bool export_tid_selected(const struct exporter *exporter, int32_t tid)
+{
+	const struct hwclock_selection *wanted = &exporter->reader->selection;
+
+	return id_selected(wanted->tids, wanted->nr_tids, tid);
+}
+
+void item_instant(struct item *item, const char *name, uint64_t ns)
+{
+	item->event.name = name;
+	item->event.nr_args = 0;
+	item->event.ns = item->end = ns;
+	item->value = 0;
+	item->is_slice = false;
+}
+
+void item_slice(struct item *item, const char *name, uint64_t start,
+		uint64_t end)
+{
+	item_instant(item, name, start);
+	item->end = end > start ? end : start;
+	item->is_slice = true;
+}
+
+void export_item(struct exporter *exporter, struct owner *owner,
+		 enum track_kind kind, struct item *item)
+{
+	if (item->end < exporter->start || item->event.ns > exporter->end)
+		return;
+	if (item->event.ns < exporter->start)
+		item->event.ns = exporter->start;
+	if (item->end > exporter->end)
+		item->end = exporter->end;
+	detail_add(&exporter->detail,
+		   tracks_get(&exporter->tracks, owner, kind), item);
+}
+
+static struct owner *cpu_or_recording(struct tracks *tracks, int32_t cpu)
+{
+	return tracks_owner(tracks, cpu < 0 ? OWNER_RECORDING : OWNER_CPU, cpu);
+}
+
+static void take_sample(struct exporter *exporter,
+			const struct hwclock_event *event)
+{
+	struct owner *owner = tracks_thread(&exporter->tracks, event->pid,
+					    event->tid, event->comm);
+	bool tracepoint = event->flags & HWCLOCK_IS_TRACEPOINT;
+	struct item item;
+
+	if (event->ns < exporter->start || event->ns > exporter->end ||
+	    !export_cpu_selected(exporter, event->cpu) ||
+	    !export_tid_selected(exporter, event->tid))
+		return;
+
+	item_instant(&item, event->name ? event->name : "sample", event->ns);
+	if (event->cpu >= 0)
+		packet_add_number(&item.event, "cpu", event->cpu);
+	if (event->flags & HWCLOCK_HAS_IP)
+		packet_add_hex(&item.event, "ip", event->ip);
+	if (event->flags & HWCLOCK_HAS_ADDR)
+		packet_add_hex(&item.event, "addr", event->addr);
+	if (tracepoint)
+		packet_add_text(
+			&item.event, "fields",
+			hwclock_timeline_detail(exporter->reader->timeline));
+	else if (event->value)
+		packet_add_number(&item.event, "period", event->value);
+
+	if (!owner)
+		owner = cpu_or_recording(&exporter->tracks, event->cpu);
+	export_item(exporter, owner,
+		    tracepoint ? TRACK_TRACEPOINTS : TRACK_SAMPLES, &item);
+}
+
+static void take_loss(struct exporter *exporter,
+		      const struct hwclock_event *event)
+{
+	struct item item;
+
+	exporter->losses++;
+	if (event->cpu >= 0 && !export_cpu_selected(exporter, event->cpu))
+		return;
+	item_instant(&item, "lost records", event->ns);
+	packet_add_number(&item.event, "records", event->value);
+	export_item(exporter, cpu_or_recording(&exporter->tracks, event->cpu),
+		    TRACK_LOST, &item);
+}
+
+static void take_state(struct exporter *exporter,
+		       const struct hwclock_event *event)
+{
+	if (event->queue >= 0) {
+		export_pt_state(exporter, event);
+		return;
+	}
+	if (event->kind == HWCLOCK_KIND_SAMPLE)
+		take_sample(exporter, event);
+	else if (event->kind == HWCLOCK_KIND_LOST)
+		take_loss(exporter, event);
+	export_sched_event(exporter, event);
+}
+
+static int run_pass(struct exporter *exporter,
+		    const struct hwclock_selection *selection, event_fn *take)
+{
+	struct hwclock_timeline *timeline = exporter->reader->timeline;
+	int err = hwclock_timeline_select(timeline, selection);
+	const struct hwclock_event *event;
+
+	exporter->untimed = 0;
+	while (!err && !(err = hwclock_timeline_next(timeline, &event))) {
+		/* The viewer's times are signed. */
+		if (event->flags & HWCLOCK_HAS_NS && event->ns <= INT64_MAX)
+			take(exporter, event);
+		else
+			exporter->untimed++;
+	}
+	progress_clear();
+	return err == HWCLOCK_END ? 0 : err;
+}
+
+/*
+ * What is in progress when --time starts, or crosses the edge of -C or --tid,
+ * shows only in events outside them. So only the frequent PT events, which
+ * stand alone, are left to the timeline to select.
+ */
+static int run_passes(struct exporter *exporter)
+{
+	struct hwclock_selection readings = exporter->reader->selection;
+	const struct hwclock_selection states = {
+		.sz = sizeof(states),
+		.kinds = KIND(SAMPLE) | KIND(SWITCH_IN) | KIND(SWITCH_OUT) |
+			 KIND(LOST) | KIND(ERROR) | KIND(OVF) | KIND(CBR) |
+			 KIND(PGE) | KIND(PGD) | KIND(EXIT),
+		.no_pt_ips = true,
+		.infer_switches = true,
+	};
+	int err = 0;
+
+	readings.kinds = HWCLOCK_KINDS_TIMING | KIND(PGD) | KIND(PTW) |
+			 KIND(POWER);
+	readings.timing_interval = exporter->timing_interval;
+	if (hwclock_timeline_info(exporter->reader->timeline)->nr_queues)
+		err = run_pass(exporter, &readings, export_pt_reading);
+	if (!err)
+		err = run_pass(exporter, &states, take_state);
+	export_sched_end(exporter);
+	export_pt_end(exporter);
+	return err;
+}
+
+/* --time is in perf's unit, which for a raw-clock file is the tick. */
+static uint64_t perf_time_to_ns(const struct hwclock_timeline *timeline,
+				uint64_t time)
+{
+	uint64_t tsc = hwclock_timeline_info(timeline)->last_tsc;
+
+	if (!hwclock_timeline_info(timeline)->has_ns ||
+	    hwclock_timeline_perf_time(timeline, tsc) ==
+		    hwclock_timeline_to_ns(timeline, tsc))
+		return time;
+	time = hwclock_timeline_to_ns(timeline, time);
+	return time > INT64_MAX ? 0 : time;
+}
+
+/* Have the decoder thin out timing packets, unless they are few. */
+static int choose_timing_interval(struct exporter *exporter, uint64_t limit)
+{
+	struct hwclock_timeline *timeline = exporter->reader->timeline;
+	const struct hwclock_timeline_info *info =
+		hwclock_timeline_info(timeline);
+	struct hwclock_selection selection = exporter->reader->selection;
+	uint64_t first = 0, last = info->last_tsc, count = 0;
+	const struct hwclock_event *event;
+	int err;
+
+	if (!info->has_ns || info->pt_bytes < limit)
+		return 0;
+	selection.kinds = HWCLOCK_KINDS_TIMING;
+	selection.no_pt_ips = true;
+	err = hwclock_timeline_select(timeline, &selection);
+	while (!err && count < limit &&
+	       !(err = hwclock_timeline_next(timeline, &event))) {
+		if (!count++)
+			first = event->tsc;
+	}
+	if (err)
+		return err == HWCLOCK_END ? 0 : err;
+
+	if (exporter->end < hwclock_timeline_to_ns(timeline, last))
+		last = hwclock_timeline_to_tsc(timeline, exporter->end);
+	if (last > first)
+		exporter->timing_interval =
+			(last - first) / limit * info->nr_queues;
+	return 0;
+}
+
+int export_recording(struct exporter *exporter, FILE *out, uint64_t max_bytes)
+{
+	const struct hwclock_selection *wanted = &exporter->reader->selection;
+	const struct hwclock_timeline *timeline = exporter->reader->timeline;
+	int err;
+
+	exporter->tracks.out = out;
+	exporter->detail.tracks = &exporter->tracks;
+	if (wanted->start)
+		exporter->start = perf_time_to_ns(timeline, wanted->start);
+	exporter->end = wanted->end ? perf_time_to_ns(timeline, wanted->end) :
+				      INT64_MAX;
+	exporter->queues =
+		calloc(hwclock_timeline_info(timeline)->nr_queues + 1,
+		       sizeof(*exporter->queues));
+	if (!exporter->queues)
+		return hwclock_fail_errno("cannot export");
+
+	err = choose_timing_interval(exporter, MAX_READINGS(max_bytes));
+	if (!err)
+		err = run_passes(exporter);
+	if (err)
+		return err;
+	detail_choose(&exporter->detail, max_bytes);
+	err = run_passes(exporter);
+	detail_flush(&exporter->detail);
+	if (!err && exporter->tracks.no_memory)
+		return hwclock_fail(HWCLOCK_ESYS, "no memory for the tracks");
+	return err;
+}
+
+void exporter_free(struct exporter *exporter)
+{
+	tracks_free(&exporter->tracks);
+	free(exporter->queues);
+}

@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* From a timeline's events to items on tracks. */
+#ifndef HWCLOCK_EXPORT_EXPORTER_H
+#define HWCLOCK_EXPORT_EXPORTER_H
+
+#include "../markers.h"
+#include "detail.h"
+
+struct pt_queue {
+	struct owner *owner;
+	/* The traced interval in progress. */
+	bool tracing;
+	int32_t cpu, tid;
+	uint64_t since, cycles_before;
+	/* The latest that any pass has seen. */
+	uint64_t last_ns, last_cycles;
+	uint64_t shown_cycles, shown_mhz;
+};
+
+struct exporter {
+	struct reader *reader;
+	struct tracks tracks;
+	struct detail detail;
+	struct pt_queue *queues;
+	uint64_t start, end; /* --time, in nanoseconds */
+	uint64_t timing_interval; /* between readings of the cycles, in ticks */
+	uint64_t losses; /* of perf's records, so far */
+	uint64_t untimed; /* events that have no time to be shown at */
+};
+
+/* Write the recording in about @max_bytes at most. Gives a library status. */
+int export_recording(struct exporter *exporter, FILE *out, uint64_t max_bytes);
+void exporter_free(struct exporter *exporter);
+
+/* Write the marks, after the recording, which names their threads. */
+int export_marks(struct exporter *exporter, const struct markers *markers);
+
+/* Whether -C and --tid let these through. */
+bool export_cpu_selected(const struct exporter *exporter, int32_t cpu);
+bool export_tid_selected(const struct exporter *exporter, int32_t tid);
+
+/* Add the part of @item that lies inside --time. @owner may be NULL. */
+void export_item(struct exporter *exporter, struct owner *owner,
+		 enum track_kind kind, struct item *item);
+
+/* Fill in an instant, or a slice, with no arguments yet. */
+void item_instant(struct item *item, const char *name, uint64_t ns);
+void item_slice(struct item *item, const char *name, uint64_t start,
+		uint64_t end);
+
+/* sched.c: which thread runs where, and which waits. */
+void export_sched_event(struct exporter *exporter,
+			const struct hwclock_event *event);
+void export_sched_end(struct exporter *exporter);
+
+/* pt.c: the frequent events, and those that open or close something. */
+void export_pt_reading(struct exporter *exporter,
+		       const struct hwclock_event *event);
+void export_pt_state(struct exporter *exporter,
+		     const struct hwclock_event *event);
+void export_pt_end(struct exporter *exporter);
+
+#endif /* HWCLOCK_EXPORT_EXPORTER_H */

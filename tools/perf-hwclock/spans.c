@@ -1,0 +1,219 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <inttypes.h>
+
+#include "message.h"
+#include "progress.h"
+#include "spans.h"
+#include "spans/summary.h"
+#include "text.h"
+
+#define TEXT_MAX_GROUPS 20
+#define NAME_MAX_WIDTH 32
+
+static bool has_ns(const struct hwclock_timeline *timeline)
+{
+	return hwclock_timeline_info(timeline)->has_ns;
+}
+
+/* By the rate: a difference of two times would take in a clock's steps. */
+static uint64_t duration_ns(const struct hwclock_timeline *timeline,
+			    uint64_t ticks)
+{
+	uint64_t base = hwclock_timeline_info(timeline)->last_tsc;
+
+	return hwclock_timeline_to_ns(timeline, base + ticks) -
+	       hwclock_timeline_to_ns(timeline, base);
+}
+
+static void print_duration(const struct hwclock_timeline *timeline,
+			   uint64_t ticks, bool known)
+{
+	static const char *const units[] = { "us", "ms", "s" };
+	uint64_t ns = duration_ns(timeline, ticks);
+	double value = ns / 1000.0;
+	size_t unit = 0;
+
+	for (; value >= 999.995 && unit < ARRAY_SIZE(units) - 1; unit++)
+		value /= 1000;
+	if (!known)
+		printf(" %10s", "-");
+	else if (!has_ns(timeline))
+		printf(" %10" PRIu64, ticks);
+	else if (ns < 1000)
+		printf(" %7" PRIu64 " ns", ns);
+	else
+		printf(" %7.2f %-2s", value, units[unit]);
+}
+
+static void print_count(int width, uint64_t value, bool known)
+{
+	if (known)
+		printf(" %*" PRIu64, width, value);
+	else
+		printf(" %*s", width, "-");
+}
+
+static void print_name(const char *name, size_t width)
+{
+	fputs("  ", stdout);
+	text_print(stdout, name, width);
+}
+
+static void print_groups(const struct hwclock_timeline *timeline,
+			 const struct span_summary *summary, size_t width)
+{
+	print_name("name", width);
+	printf(" %9s %10s %10s %10s\n", "count", "median", "p99", "longest");
+	for (size_t i = 0; i < summary->nr_groups && i < TEXT_MAX_GROUPS; i++) {
+		const struct span_group *group = &summary->groups[i];
+
+		print_name(group->name, width);
+		print_count(9, group->count, true);
+		print_duration(timeline, group->median, true);
+		print_duration(timeline, group->p99, true);
+		print_duration(timeline, group->max, true);
+		putchar('\n');
+	}
+	if (summary->nr_groups > TEXT_MAX_GROUPS)
+		printf("  and %zu more names, which --json lists\n",
+		       summary->nr_groups - TEXT_MAX_GROUPS);
+}
+
+static void print_slowest(const struct hwclock_timeline *timeline,
+			  const struct span_summary *summary, size_t width)
+{
+	bool pt = hwclock_timeline_info(timeline)->nr_queues;
+	bool incomplete = false, off_cpu = false;
+	char range[HWCLOCK_RANGE_MAX];
+
+	puts("\nSlowest spans");
+	print_name("name", width);
+	printf(" %7s %10s %10s %10s %7s%s  look closer with\n", "tid",
+	       "duration", "off CPU", "preempted", "samples",
+	       pt ? "   PT cycles" : "");
+	for (size_t i = 0; i < summary->nr_slowest; i++) {
+		const struct span_facts *span = &summary->slowest[i];
+		const struct hwclock_mark *mark = span->mark;
+
+		print_name(mark->name, width);
+		print_count(7, mark->tid, mark->tid >= 0);
+		print_duration(timeline, mark->end - mark->tsc, true);
+		print_duration(timeline, span->off_cpu, span->has_off_cpu);
+		print_duration(timeline, span->preempted, span->has_off_cpu);
+		print_count(7, span->samples, span->has_samples);
+		if (pt)
+			print_count(11, span->cycles, span->has_cycles);
+		printf("%c perf script --time %s\n",
+		       span->incomplete ? '*' : ' ',
+		       hwclock_timeline_range(timeline, mark->tsc, mark->end,
+					      range));
+		incomplete |= span->incomplete;
+		off_cpu |= span->has_off_cpu;
+	}
+	if (incomplete)
+		puts("  * not all of this span was recorded");
+	if (!off_cpu)
+		puts("  Time off CPU needs each span's tid, and a recording made with --switch-events.");
+}
+
+static void print_text(const struct hwclock_timeline *timeline,
+		       const struct span_summary *summary)
+{
+	size_t width = sizeof("name") - 1;
+
+	printf("\nMarks: %zu, of which %zu are spans%s\n", summary->nr_marks,
+	       summary->nr_spans,
+	       has_ns(timeline) ? "" : " (durations in ticks)");
+	if (!summary->nr_spans)
+		return;
+	for (size_t i = 0; i < summary->nr_groups && i < TEXT_MAX_GROUPS; i++) {
+		size_t own = text_width(summary->groups[i].name);
+
+		if (own > width)
+			width = own < NAME_MAX_WIDTH ? own : NAME_MAX_WIDTH;
+	}
+	print_groups(timeline, summary, width);
+	print_slowest(timeline, summary, width);
+}
+
+static void emit_duration(struct json *json,
+			  const struct hwclock_timeline *timeline,
+			  const char *stem, uint64_t ticks, bool known)
+{
+	char key[32];
+
+	snprintf(key, sizeof(key), "%s_ns", stem);
+	json_u64_or_null(json, key, duration_ns(timeline, ticks),
+			 known && has_ns(timeline));
+	snprintf(key, sizeof(key), "%s_ticks", stem);
+	json_u64_or_null(json, key, ticks, known);
+}
+
+static void emit_group(struct json *json,
+		       const struct hwclock_timeline *timeline,
+		       const struct span_group *group)
+{
+	json_begin_object(json, NULL);
+	json_string(json, "name", group->name);
+	json_u64(json, "count", group->count);
+	emit_duration(json, timeline, "median", group->median, true);
+	emit_duration(json, timeline, "p99", group->p99, true);
+	emit_duration(json, timeline, "max", group->max, true);
+	json_end_object(json);
+}
+
+static void emit_span(struct json *json,
+		      const struct hwclock_timeline *timeline,
+		      const struct span_facts *span)
+{
+	const struct hwclock_mark *mark = span->mark;
+	char range[HWCLOCK_RANGE_MAX];
+
+	json_begin_object(json, NULL);
+	json_string(json, "name", mark->name);
+	json_u64_or_null(json, "tid", mark->tid, mark->tid >= 0);
+	json_u64(json, "tsc", mark->tsc);
+	json_u64(json, "end", mark->end);
+	emit_duration(json, timeline, "duration", mark->end - mark->tsc, true);
+	emit_duration(json, timeline, "off_cpu", span->off_cpu,
+		      span->has_off_cpu);
+	emit_duration(json, timeline, "preempted", span->preempted,
+		      span->has_off_cpu);
+	json_u64_or_null(json, "samples", span->samples, span->has_samples);
+	json_u64_or_null(json, "cycles", span->cycles, span->has_cycles);
+	json_bool(json, "complete", !span->incomplete);
+	json_string(json, "time",
+		    hwclock_timeline_range(timeline, mark->tsc, mark->end,
+					   range));
+	json_end_object(json);
+}
+
+static void emit_json(struct json *json,
+		      const struct hwclock_timeline *timeline,
+		      const struct span_summary *summary)
+{
+	json_u64(json, "marks", summary->nr_marks);
+	json_begin_array(json, "spans");
+	for (size_t i = 0; i < summary->nr_groups; i++)
+		emit_group(json, timeline, &summary->groups[i]);
+	json_end_array(json);
+	json_begin_array(json, "slowest_spans");
+	for (size_t i = 0; i < summary->nr_slowest; i++)
+		emit_span(json, timeline, &summary->slowest[i]);
+	json_end_array(json);
+}
+
+int spans_report(struct reader *reader, const struct markers *markers,
+		 struct json *json)
+{
+	struct span_summary summary = {};
+	int err = spans_summarise(&summary, reader, markers);
+
+	progress_clear();
+	if (!err && json)
+		emit_json(json, reader->timeline, &summary);
+	else if (!err)
+		print_text(reader->timeline, &summary);
+	free(summary.groups);
+	return err ? library_failure() : 0;
+}
