@@ -14,6 +14,8 @@ struct thread_state {
 	bool seen;
 	bool switched; /* from here on its state is known */
 	bool off, preempted;
+	bool came_in, missed_switch; /* at any time */
+	bool uncertain; /* inside the span */
 	uint64_t since;
 };
 
@@ -70,16 +72,29 @@ static void take_switch(struct span_facts *span, struct thread_state *thread,
 {
 	bool out = event->kind == HWCLOCK_KIND_SWITCH_OUT;
 
-	if (!out && (thread->off || !thread->switched))
+	if (thread->switched && out == thread->off) {
+		thread->missed_switch = true;
+		if (overlap(span->mark, thread->since, event->tsc))
+			thread->uncertain = true;
+	} else if (!out) {
 		end_wait(span, thread, event->tsc);
-	else if (out == thread->off && thread->switched &&
-		 overlap(span->mark, thread->since, event->tsc))
-		span->incomplete = true; /* a switch is missing */
+	}
 
 	thread->switched = true;
+	thread->came_in |= !out;
 	thread->off = out;
 	thread->preempted = event->flags & HWCLOCK_IS_PREEMPTED;
 	thread->since = event->tsc;
+}
+
+/* One task's sched_switch shows it leave, but not that it came back. */
+static void end_last_wait(struct span_facts *span, struct thread_state *thread,
+			  uint64_t tsc)
+{
+	if (!thread->off || !overlap(span->mark, thread->since, tsc))
+		return;
+	thread->uncertain |= thread->missed_switch || !thread->came_in;
+	end_wait(span, thread, tsc);
 }
 
 static void take_record(struct inspection *state,
@@ -180,11 +195,11 @@ static int inspect_records(struct inspection *state,
 		bool recorded = mark->end >= info->first_tsc &&
 				mark->tsc <= info->last_tsc;
 
-		if (thread->off)
-			end_wait(span, thread, info->last_tsc);
+		end_last_wait(span, thread, info->last_tsc);
 		recorded &= thread->seen;
 		span->has_samples = recorded && state->has_samples;
 		span->has_off_cpu = recorded && state->has_switches &&
+				    !thread->uncertain &&
 				    (mark->tid >= 0 || !state->many_threads);
 		span->incomplete |= mark->tsc < info->first_tsc ||
 				    mark->end > info->last_tsc;
