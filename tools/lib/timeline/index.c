@@ -13,7 +13,7 @@
 struct indexer {
 	struct hwclock_timeline *timeline;
 	struct queue_index queues;
-	bool wants_owners;
+	bool wants_owners, foreign_tids;
 	uint64_t first_time, last_time;
 	uint64_t nr_skipped;
 	char first_skipped[PERFDATA_WHERE_MAX + 128];
@@ -97,6 +97,12 @@ static int infer_switch(struct indexer *ix, struct entry *entry,
 	    !hwclock_tracepoint_field(sample, "next_pid", &field))
 		return 0;
 	next.tid = field.value;
+	/* In a PID namespace, samples and tracepoints number threads apart. */
+	if (self.tid >= 0 &&
+	    hwclock_tracepoint_field(sample, "prev_pid", &field))
+		ix->foreign_tids |= (int32_t)field.value != self.tid;
+	if (ix->foreign_tids)
+		next = NO_TASK;
 	if (!hwclock_tracepoint_field(sample, "prev_state", &field))
 		return 0;
 	ix->timeline->has_switches = true;
@@ -111,7 +117,9 @@ static int infer_switch(struct indexer *ix, struct entry *entry,
 	entry->pid = next.pid;
 	entry->tid = next.tid;
 	entry->other = self;
-	return err ?: add_entry(ix, entry, HWCLOCK_KIND_SWITCH_IN);
+	return err || next.tid < 0 ?
+		       err :
+		       add_entry(ix, entry, HWCLOCK_KIND_SWITCH_IN);
 }
 
 static int add_sample(struct indexer *ix, struct entry *entry,

@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "report.h"
+
+const char *report_origin_name(enum pt_origin origin)
+{
+	static const char *const names[] = {
+		[PT_FROM_OPTIONS] = "command line",
+		[PT_FROM_FILE] = "file",
+		[PT_FROM_PERF_CONFIG] = "perf config",
+		[PT_FROM_TRACE] = "trace",
+	};
+
+	return names[origin];
+}
+
+const char *report_gap_name(enum gap_cause cause)
+{
+	static const char *const names[] = {
+		[GAP_DISABLED] = "not traced",	[GAP_SLEEP] = "asleep",
+		[GAP_SNAPSHOT] = "no snapshot", [GAP_LOST] = "lost data",
+		[GAP_ERROR] = "bad data",	[GAP_OVERFLOW] = "overflow",
+	};
+
+	return names[cause];
+}
+
+const char *report_time_source(const struct report *report)
+{
+	const struct pt_setup *setup = report->setup;
+
+	if (!setup->has_tsc)
+		return NULL;
+	return setup->config.cyc ? "cyc" : setup->places_mtc ? "mtc" : "tsc";
+}
+
+double report_mtc_ticks(const struct report *report)
+{
+	const struct pt_config *config = &report->setup->config;
+
+	if (!report->setup->places_mtc)
+		return 0;
+	return (double)(1 << config->mtc_period) * config->tsc_ctc_n /
+	       config->tsc_ctc_d;
+}
+
+double report_ns(const struct report *report, double ticks)
+{
+	return report->info->tsc_khz ? ticks * 1e6 / report->info->tsc_khz : 0;
+}
+
+double report_mhz(const struct report *report, const struct pt_totals *totals)
+{
+	/* The non-turbo ratio is the TSC's rate in units of 100 MHz. */
+	double tsc_mhz = report->info->tsc_khz ?
+				 report->info->tsc_khz / 1e3 :
+				 report->setup->config.nonturbo * 100.0;
+
+	return totals->traced ? tsc_mhz * totals->cycles / totals->traced : 0;
+}

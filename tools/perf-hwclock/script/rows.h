@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A timeline's events as lines of CSV or of aligned text. */
+#ifndef HWCLOCK_SCRIPT_ROWS_H
+#define HWCLOCK_SCRIPT_ROWS_H
+
+#include "perf-hwclock/timeline.h"
+
+/* Print the current pass on standard output. Gives an exit status. */
+int print_rows(struct hwclock_timeline *timeline, bool csv);
+
+#endif /* HWCLOCK_SCRIPT_ROWS_H */
