@@ -247,7 +247,7 @@ static void drop_unopened(struct plan *plan)
 {
 	struct events *events = &plan->events;
 
-	for (size_t i = events->count; i--;) {
+	for (size_t i = events->count; events->list && i--;) {
 		struct event *event = &events->list[i];
 
 		if (event->nr_counters)

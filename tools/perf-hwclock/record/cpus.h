@@ -21,6 +21,6 @@ bool cpus_has(const struct cpus *cpus, int cpu);
 int cpus_next(const struct cpus *cpus, int cpu);
 
 #define cpus_for_each(cpu, cpus) \
-	for (int cpu = -1; (cpu = cpus_next(cpus, cpu)) >= 0;)
+	for (int(cpu) = -1; ((cpu) = cpus_next(cpus, cpu)) >= 0;)
 
 #endif /* HWCLOCK_RECORD_CPUS_H */

@@ -122,6 +122,7 @@ static const char *ibs_fault(const struct event *event,
 			     const struct destination *to, bool per_task)
 {
 	unsigned int least = strcmp(to->pmu, IBS_OP) ? 16 : 144;
+	struct pmu_format swfilt;
 
 	if (per_task && kernel_before(6, 2))
 		return say(
@@ -129,7 +130,9 @@ static const char *ibs_fault(const struct event *event,
 			respell(event, "ukh", ""));
 	if (ibs_filter_fault(event, to))
 		return ibs_filter_fault(event, to);
-	if (!event->attr.freq && event->attr.sample_period < least)
+	/* Kernels older than the software filter round a short period up. */
+	if (!event->attr.freq && event->attr.sample_period < least &&
+	    pmu_format(to->pmu, "swfilt", &swfilt))
 		return say("the shortest period of %s is %u; use -c %u or more",
 			   to->pmu, least, least);
 	return NULL;

@@ -27,7 +27,7 @@ struct run {
 	struct pollfd *polled;
 	size_t nr_polled;
 	int signals;
-	bool started, done, snapshot_wanted;
+	bool started, done, interrupted, snapshot_wanted;
 };
 
 static int catch_signals(struct run *run)
@@ -199,6 +199,7 @@ static void read_signals(struct run *run)
 	struct signalfd_siginfo info;
 
 	while (read(run->signals, &info, sizeof(info)) == sizeof(info)) {
+		run->interrupted |= info.ssi_signo == SIGINT;
 		if (info.ssi_signo == SIGUSR2)
 			run->snapshot_wanted = run->session.options->snapshot;
 		else if (info.ssi_signo != SIGCHLD ||
@@ -342,6 +343,7 @@ int record_run(struct plan *plan, const struct record_options *options)
 		.signals = -1,
 	};
 	int err = start(&run), status;
+	bool unneeded;
 
 	run.started = !err;
 	status = conclude(&run, err ? err : record(&run));
@@ -357,11 +359,8 @@ int record_run(struct plan *plan, const struct record_options *options)
 
 	/* The file is safe, so a command that will not end cannot trap us. */
 	release_signals();
-	/* With -p the command only set the time limit, which was not reached. */
-	if (run.workload.pid && options_attach(options)) {
-		workload_stop(&run.workload);
-		return status;
-	}
-	workload_stop(&run.workload);
-	return status ? status : run.workload.status;
+	/* With -p the command only sets a time limit, which may not be reached. */
+	unneeded = run.workload.pid && options_attach(options);
+	workload_stop(&run.workload, run.interrupted);
+	return status || unneeded ? status : run.workload.status;
 }

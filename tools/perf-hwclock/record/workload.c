@@ -11,6 +11,8 @@
 #include "../message.h"
 #include "workload.h"
 
+#define GRACE_MS 1000
+
 static int cannot_run(struct workload *workload, int err)
 {
 	const char *name = workload->argv[0];
@@ -140,8 +142,13 @@ bool workload_reap(struct workload *workload)
 	return reap(workload, WNOHANG, true);
 }
 
-void workload_stop(struct workload *workload)
+void workload_stop(struct workload *workload, bool interrupted)
 {
+	/* Ctrl-C reaches it too, so let it clear up in its own way. */
+	for (int ms = 0; interrupted && workload->pid && ms < GRACE_MS; ms++) {
+		if (!reap(workload, WNOHANG, false))
+			usleep(1000);
+	}
 	if (!workload->pid)
 		return;
 	if (workload->channel >= 0) {

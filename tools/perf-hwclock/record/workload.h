@@ -30,7 +30,7 @@ int workload_start(struct workload *workload);
 /* True when it has just ended. */
 bool workload_reap(struct workload *workload);
 
-/* Ask it to end, and wait. */
-void workload_stop(struct workload *workload);
+/* Ask it to end, and wait. If @interrupted it may be ending already. */
+void workload_stop(struct workload *workload, bool interrupted);
 
 #endif /* HWCLOCK_RECORD_WORKLOAD_H */
