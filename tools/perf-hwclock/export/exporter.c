@@ -240,6 +240,7 @@ int export_recording(struct exporter *exporter, FILE *out, uint64_t max_bytes)
 		err = run_passes(exporter);
 	if (err)
 		return err;
+	exporter->tracks.names_final = true;
 	detail_choose(&exporter->detail, max_bytes);
 	err = run_passes(exporter);
 	detail_flush(&exporter->detail);

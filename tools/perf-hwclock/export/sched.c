@@ -8,6 +8,17 @@
 
 #include "exporter.h"
 
+static const char *name_of(struct exporter *exporter,
+			   const struct activity *run)
+{
+	const struct owner *thread;
+
+	if (run->comm)
+		return run->comm;
+	thread = tracks_owner(&exporter->tracks, OWNER_THREAD, run->tid);
+	return thread ? thread->label : "";
+}
+
 static void stop_running(struct exporter *exporter, struct owner *cpu)
 {
 	struct activity *run = &cpu->activity;
@@ -16,7 +27,7 @@ static void stop_running(struct exporter *exporter, struct owner *cpu)
 	if (run->active && run->switched && run->last_seen > run->since &&
 	    export_cpu_selected(exporter, cpu->number) &&
 	    export_tid_selected(exporter, run->tid)) {
-		item_slice(&item, run->comm ? run->comm : "thread", run->since,
+		item_slice(&item, name_of(exporter, run), run->since,
 			   run->last_seen);
 		packet_add_number(&item.event, "tid", run->tid);
 		export_item(exporter, cpu, TRACK_RUNNING, &item);

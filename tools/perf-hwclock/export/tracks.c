@@ -59,6 +59,7 @@ struct owner *tracks_owner(struct tracks *tracks, enum owner_kind kind,
 		tracks->no_memory = true;
 		return NULL;
 	}
+	snprintf(owner->label, sizeof(owner->label), ":%d", number);
 	tracks->owners = owner;
 	return owner;
 }
@@ -91,7 +92,8 @@ struct owner *tracks_thread(struct tracks *tracks, int32_t pid, int32_t tid,
 	if (tid <= 0)
 		return NULL;
 	thread = tracks_owner(tracks, OWNER_THREAD, tid);
-	if (!thread || pid <= 0 || (thread->pid == pid && thread->name == comm))
+	if (!thread || pid <= 0 || tracks->names_final ||
+	    (thread->pid == pid && thread->name == comm))
 		return thread;
 
 	thread->pid = pid;
@@ -136,7 +138,9 @@ uint64_t tracks_new_id(struct tracks *tracks, struct owner *owner,
 	if (owner->kind == OWNER_CPU)
 		snprintf(full, sizeof(full), "CPU %d %s", owner->number, name);
 	else if (owner->kind == OWNER_THREAD)
-		snprintf(full, sizeof(full), "%d %s", owner->number, name);
+		snprintf(full, sizeof(full), "%.64s %d %s",
+			 owner->name ? owner->name : "Thread", owner->number,
+			 name);
 	else
 		snprintf(full, sizeof(full), "%s", name);
 	packet_track(tracks->out, ++tracks->last_id, parent, full, is_counter);

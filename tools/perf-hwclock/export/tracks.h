@@ -53,6 +53,7 @@ struct owner {
 	int32_t number; /* the CPU, tid or pid */
 	int32_t pid; /* a thread's, or -1 */
 	const char *name;
+	char label[16]; /* stands in for a name that is not known */
 	uint64_t id;
 	struct track *tracks[NR_TRACK_KINDS];
 	struct owner *next;
@@ -71,6 +72,7 @@ struct tracks {
 	void *tree; /* of the owners, for tsearch() */
 	struct owner *owners;
 	uint64_t last_id;
+	bool names_final; /* a thread keeps the last name that it had */
 	/* After a failed allocation; the calls below then give NULL. */
 	bool no_memory;
 };
