@@ -1,0 +1,211 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# export, read back with protobuf's own decoder. "make test-viewer" checks that
+# Perfetto understands the same.
+# shellcheck source=tools/tests/tap.sh
+. "$(dirname "$0")/../tap.sh"
+# shellcheck source=tools/tests/timeline.sh
+. "$ROOT/tools/tests/timeline.sh"
+
+# Export, and write "slices": TRACK|START|END|NAME|ARGUMENTS, sorted. An instant
+# has no end, and a counter has its value for a name.
+export_slices() {
+	local dir=$ROOT/tools/perf-hwclock/export
+
+	exits 0 perf-hwclock export -o trace "$@"
+	protoc-c --decode=perfetto.Trace -I"$dir" "$dir/perfetto.proto" <trace | awk '
+		{ value = $0; sub(/^[^:]*: "?/, "", value); sub(/"$/, "", value) }
+		/^    [a-z]*:|^  timestamp:/ { field[$1] = value }
+		/^      (number|text|pointer):/ { argument = value }
+		/^      name:/ { args = args " " value "=" argument; owner = value }
+		/^}/ {
+			id = field["track:"]
+			at = field["timestamp:"]
+			type = field["type:"]
+			rest = field["name:"] field["counter:"] "|" substr(args, 2)
+			if (!type) {
+				tracks[field["id:"]] = field["name:"] owner
+			} else if (!(id in tracks) || at + 0 < last[id]) {
+				exit 1
+			} else if (type == "BEGIN") {
+				start[id, ++depth[id]] = at
+				text[id, depth[id]] = rest
+			} else if (type == "END") {
+				n = depth[id]--
+				print tracks[id] "|" start[id, n] "|" at "|" text[id, n]
+			} else {
+				print tracks[id] "|" at "||" rest
+			}
+			last[id] = at + 0
+			args = owner = ""
+			delete field
+		}
+		END { for (id in depth) if (depth[id]) exit 1 }' |
+		sort -t '|' -k 1,1 -k 2,2n -k 3,3nr >slices
+}
+
+# on TRACK FIELDS: those of its slices, a line each.
+on() {
+	grep "^$1|" slices | cut -d '|' -f "$2"
+}
+
+# shows TRACK SLICE...: each as START|END|NAME.
+shows() {
+	equal "$(on "$1" 2-4)" "$(printf '%s\n' "${@:2}")"
+}
+
+# The events on a track, whether merged or not.
+total() {
+	on "$1" 5 | awk -F= '{ n += $1 == "count" ? $2 : 1 } END { print n }'
+}
+
+threads() {
+	small_recording "$1"
+	export_slices
+	shows 'CPU 0 running' '5000|8000|t101'
+	shows 'CPU 1 running' '6000|9500|t102' '10000|11000|t101' \
+		'11200|11300|t102' '11500|15000|t101'
+	shows 't101 101 off CPU' '8000|10000|blocked' '11000|11500|preempted'
+	equal "$(on 't101 101 samples' 2 | xargs)" '5500 6500 10500 14500'
+	equal "$(on 't102 102 samples' 4-)" "cpu-clock|cpu=1 ip=$((0x401000))"
+	[ ! -s err ]
+
+	export_slices --time "$2"
+	shows 'CPU 0 running' '7000|8000|t101'
+	shows 't101 101 off CPU' '8000|9000|blocked'
+	shows 't101 101 samples'
+	shows 't102 102 samples' '7000||cpu-clock'
+}
+
+filters() {
+	small_recording ns
+	export_slices -C 0
+	equal "$(cut -d '|' -f 1 slices | uniq | xargs)" \
+		'CPU 0 running t101 101 off CPU t101 101 samples'
+	shows 't101 101 off CPU' '8000|10000|blocked'
+	export_slices --tid 102
+	lacks slices 101
+	shows 'CPU 1 running' '6000|9500|t102' '11200|11300|t102'
+}
+
+marks() {
+	small_recording ticks
+	tangled_marks >m.csv
+	export_slices --marks m.csv
+	shows t101 '6000|13000|outer' '6000|7000|first' '7000|13000|second' \
+		'7500||instant' '8000|8000|empty'
+	shows 't101 101 marks 2' '9000|14000|crossing'
+	shows marks "6500|10000|nobody\\'s" '7000||anyone'
+}
+
+many_open_spans() {
+	small_recording ns
+	seq 10000 2 16000 | awk 'BEGIN { print "tsc,end,tid,name" }
+		{ print $1 "," $1 + 200 ",101,s" }' >m.csv
+	export_slices --marks m.csv
+	equal "$(awk -F '|' '$4 == "s" && $3 - $2 == 100' slices | wc -l)" 3001
+	(($(grep '|s|' slices | cut -d '|' -f 1 | uniq | wc -l) < 150))
+}
+
+lost_records() {
+	printf '%s\n' 'in 0 101 2000' 'out 0 101 3000' 'in 0 102 3000' \
+		'sample 0 102 4000' 'lost 0 101 8000' 'in 0 101 9000' \
+		'out 0 101 9400' | make-schedule ns >perf.data
+	export_slices
+	shows 'CPU 0 running' '1000|1500|t101' '1500|2000|t102' '4500|4700|t101'
+	equal "$(on 'CPU 0 lost records' 2-)" '4000||lost records|records=7'
+	lacks slices 'off CPU'
+}
+
+size_limit() {
+	dense_recording 40000
+	export_slices --max-size 1
+	(($(stat -c %s trace) < 1000000 && $(stat -c %s trace) > 300000))
+	has err 'samples: merged into buckets of'
+	equal "$(total 't101 101 samples') $(total 't102 102 samples')" '40000 3'
+
+	export_slices --max-size 1 --time 0.001,0.0011
+	equal "$(on 't101 101 samples' 2)" "$(seq 1000000 100 1100000)"
+	[ ! -s err ]
+}
+
+# The figures are stock perf's.
+intel_pt() {
+	need_corpus
+	export_slices -i "$PT_RECORDING"
+	equal "$(on '.* samples' 2 | sort)" "$(perf_times "$PT_RECORDING")"
+	on 'CPU 0 PT cycles' 4 | grep -x 313567
+	on 'CPU 3 PT cycles' 4 | grep -x 2397732
+	has slices '^echo 3174 samples'
+	has slices '^CPU 3 running.*\|:1760\|'
+	equal "$(on 'CPU . PT traced' 2 | sort)" "$(csv_times pge -i "$PT_RECORDING")"
+	equal "$(on 'CPU 3 PT MHz' 4 | head -n 1)" \
+		"$(perf script -i "$PT_RECORDING" --itrace=qp -F event,synth 2>/dev/null |
+			sed -n 's/.*freq: *\([0-9]*\) MHz.*/\1/p' | sed -n 1p)"
+}
+
+ptwrites() {
+	need_corpus
+	export_slices -i "$CORPUS/memgaze/ubench-500k_O3.data" --max-size 1
+	(($(stat -c %s trace) < 1000000))
+	equal "$(total '.* PT ptwrite')" 85859
+	lacks slices 'lost data'
+}
+
+tracepoints() {
+	need_corpus
+	export_slices -i "$CORPUS/linuxtracepoints/perf.data"
+	equal "$(total '.* tracepoints')" 539
+	has slices 'sched:sched_switch\|.*fields=.*prev_comm='
+}
+
+whole_or_absent() {
+	dense_recording 10000
+	echo tsc,name >m.csv
+	echo old >trace
+	cp perf.data copy
+	(
+		trap '' XFSZ
+		ulimit -f 100
+		exits 1 perf-hwclock export -o trace
+	)
+	has err 'cannot write trace: File too large'
+	exits 1 perf-hwclock export -o trace --time 5,6
+	has err 'nothing to show'
+	exits 1 perf-hwclock export -o perf.data
+	exits 1 perf-hwclock export --marks m.csv -o ./m.csv
+	equal "$(cat trace m.csv | xargs)" 'old tsc,name'
+	cmp copy perf.data
+	equal "$(echo ./* ./.??*)" './copy ./err ./m.csv ./out ./perf.data ./trace ./.??*'
+}
+
+pipes() {
+	small_recording ns
+	perf-hwclock export -o trace
+	perf-hwclock export -i - -o - < <(cat perf.data) | cmp - trace
+}
+
+usage() {
+	exits 0 perf-hwclock export -h
+	has out --max-size
+	exits 2 perf-hwclock export
+	exits 2 perf-hwclock export -o trace perf.data
+	exits 2 perf-hwclock export -o trace --max-size 0
+	exits 1 perf-hwclock export -o trace
+	[ ! -e trace ]
+}
+
+check "threads on and off CPUs" threads ns 0.000007,0.000009
+check "the same from the raw clock" threads ticks 0.000014,0.000018
+check "-C and --tid" filters
+check "spans nest, or get a lane of their own" marks
+check "lanes are used again" many_open_spans
+check "no slice crosses lost records" lost_records
+check "dense events are merged, and --time shows them all" size_limit
+check "a real PT trace" intel_pt
+check "merging keeps every PTWRITE's count" ptwrites
+check "tracepoints" tracepoints
+check "the output is whole or absent" whole_or_absent
+check "pipes" pipes
+check "usage" usage
+finish

@@ -1,0 +1,104 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# What the real Perfetto UI makes of exported traces.
+USER_HOME=$HOME
+# shellcheck source=tools/tests/tap.sh
+. "$(dirname "$0")/../tap.sh"
+# shellcheck source=tools/tests/timeline.sh
+. "$ROOT/tools/tests/timeline.sh"
+# shellcheck source=tools/tests/viewer/browser.sh
+. "$ROOT/tools/tests/viewer/browser.sh"
+
+trap 'stop_browser; rm -rf "$SCRATCH"' EXIT
+serve_ui
+start_browser
+
+# Export and open, with no import error and no slice left open.
+view() {
+	perf-hwclock export -o trace "$@"
+	open_trace trace
+	equal "$(query "select name, value from stats
+		where value > 0 and severity != 'info'")" ''
+	equal "$(query 'select count(*) from slice where dur < 0')" 0
+}
+
+# on TRACK_PATTERN COLUMNS
+on() {
+	query "select $2 from slice s join track t on s.track_id = t.id
+		where t.name glob '$1' order by ts"
+}
+
+tangled_spans() {
+	small_recording ticks
+	tangled_marks >m.csv
+	view --marks m.csv
+	equal "$(query "select name, ts, dur, depth from slice where track_id in
+		(select t.id from thread_track t join thread using (utid)
+		 join process using (upid) where tid = 101 and pid = 100 and
+		 thread.name = 't101' and t.name is null) order by ts, depth" | xargs)" \
+		'outer|6000|7000|0 first|6000|1000|1 second|7000|6000|1 instant|7500|0|2 empty|8000|0|2'
+	equal "$(on 't101 101 marks 2' 's.name, ts, dur')" 'crossing|9000|5000'
+	equal "$(on 't101 101 off CPU' 's.name, ts, dur' | xargs)" \
+		'blocked|8000|2000 preempted|11000|500'
+	equal "$(on 'CPU 0 running' "s.name, ts, dur, extract_arg(arg_set_id, 'debug.tid')")" \
+		't101|5000|3000|101'
+}
+
+real_program() {
+	perf-hwclock record -e cpu-clock -F 10000 --switch-events -- \
+		"$BUILD/examples/requests" m.csv
+	view --marks m.csv
+	equal "$(query "select thread.name, count(*) from slice s
+		join thread_track t on s.track_id = t.id join thread using (utid)
+		where s.name = 'request' group by 1" | xargs)" 'worker-0|60 worker-1|60'
+	equal "$(query "select ts from slice where
+		extract_arg(arg_set_id, 'debug.tsc') order by ts")" \
+		"$(csv_times mark --marks m.csv)"
+	equal "$(on '* samples' ts)" "$(perf_times perf.data)"
+
+	mkdir -p "$BUILD/viewer"
+	perf-hwclock export --marks m.csv -o trace --tid "$(query "select
+		group_concat(tid) from thread where name glob 'worker-*'")"
+	open_trace trace "hideSidebar=true&$(query "select 'visStart=' ||
+		(ts - 9000000) || '&visEnd=' || (ts + dur + 2000000) from slice
+		where name = 'rebuild index'")"
+	screenshot "$BUILD/viewer/timeline.png"
+}
+
+intel_pt() {
+	need_corpus
+	view -i "$PT_RECORDING"
+	equal "$(on '* samples' ts)" "$(perf_times "$PT_RECORDING")"
+	equal "$(on '* PT traced' ts)" "$(csv_times pge -i "$PT_RECORDING")"
+	equal "$(query "select name from counter join counter_track t on track_id = t.id
+		where value in (313567, 2397732) order by value")" \
+		$'CPU 0 PT cycles\nCPU 3 PT cycles'
+}
+
+ptwrites() {
+	local file=$CORPUS/memgaze/ubench-500k_O3.data
+
+	need_corpus
+	view -i "$file"
+	equal "$(on '* PT ptwrite' 'count(*)')" 85859
+	view -i "$file" --max-size 1
+	equal "$(on '* PT ptwrite' \
+		"sum(ifnull(extract_arg(arg_set_id, 'debug.count'), 1)), count(*) < 85859")" \
+		'85859|1'
+}
+
+tracepoints() {
+	local file=$CORPUS/linuxtracepoints/perf.data
+
+	need_corpus
+	view -i "$file"
+	equal "$(on '* tracepoints' 'count(*)')" 539
+	equal "$(on '* tracepoints' ts)" "$(csv_times sample -i "$file")"
+}
+
+check "spans nest on their thread, in nanoseconds" tangled_spans
+check "a real program's marks and samples" real_program
+check "a real PT trace" intel_pt
+check "85,859 PTWRITEs, singly and merged" ptwrites
+check "tracepoints" tracepoints
+finish
