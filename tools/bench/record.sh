@@ -18,9 +18,12 @@ elapsed_ns() {
 	echo $(((${EPOCHREALTIME/./} - start) * 1000))
 }
 
+# lost ADD: perf's closing count repeats its LOST records; ours adds to them.
 lost() {
-	perf script --show-lost-events -F tid 2>/dev/null |
-		awk '/PERF_RECORD_LOST/ { n += $NF } END { print n + 0 }'
+	perf report -D 2>/dev/null | awk -F: -v add="$1" '
+		/PERF_RECORD_LOST:/ { during += $NF }
+		/PERF_RECORD_LOST_SAMPLES/ { last += $NF }
+		END { print (add ? during + last : during > last ? during : last) + 0 }'
 }
 
 median() {
@@ -40,10 +43,10 @@ perf-hwclock record -q true
 for ((run = 0; run < RUNS; run++)); do
 	"${work[@]}" >>bare
 	perf-hwclock record "${sampling[@]}" "${work[@]}" >>ours
-	lost >>ours.lost
+	lost 1 >>ours.lost
 	# Its thread for BPF events holds up perf's exit by as much as a second.
 	perf record --no-bpf-event "${sampling[@]}" "${work[@]}" >>perfs
-	lost >>perfs.lost
+	lost 0 >>perfs.lost
 	elapsed_ns perf-hwclock record -q true >>ours.true
 	elapsed_ns perf record -q --no-bpf-event true >>perfs.true
 	((run >= 3)) || elapsed_ns perf record -q true >>perfs.default

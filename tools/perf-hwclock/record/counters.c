@@ -107,6 +107,13 @@ static bool rename_event(struct event *event, const char *head,
 	return true;
 }
 
+static bool only_in_kernel(const struct perf_event_attr *attr)
+{
+	return attr->type == PERF_TYPE_SOFTWARE &&
+	       (attr->config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
+		attr->config == PERF_COUNT_SW_CPU_MIGRATIONS);
+}
+
 /* Ask for less, where the user has left the choice to us. */
 static bool settle_for_less(struct opener *opener, struct event *event, int tid,
 			    int err)
@@ -121,6 +128,10 @@ static bool settle_for_less(struct opener *opener, struct event *event, int tid,
 		attr->exclude_kernel = 1;
 		attr->exclude_hv = 1;
 		opener->narrowed = true;
+		if (only_in_kernel(attr))
+			pr_warning(
+				"%s happens only in the kernel, so it will give no samples; --switch-events needs no permission",
+				event->name);
 		return rename_event(event, event->name,
 				    strpbrk(event->name, "/:") ? "u" : ":u");
 	}
@@ -243,22 +254,29 @@ static int open_event(struct opener *opener, struct event *event)
 }
 
 /* An event with no descriptor would have no ID, which perf cannot read. */
-static void drop_unopened(struct plan *plan)
+static int drop_unopened(struct plan *plan)
 {
 	struct events *events = &plan->events;
+	size_t kept = 0, wanted = 0;
 
-	for (size_t i = events->count; events->list && i--;) {
+	for (size_t i = 0; i < events->count; i++) {
 		struct event *event = &events->list[i];
 
-		if (event->nr_counters)
-			continue;
-		free(event->name);
-		free(event->tracepoint);
-		memmove(event, event + 1,
-			(--events->count - i) * sizeof(*event));
-		plan->tracking -= i < plan->tracking;
+		if (i == plan->tracking)
+			plan->tracking = kept;
+		if (event->nr_counters) {
+			wanted += !event->sideband;
+			events->list[kept++] = *event;
+		} else {
+			free(event->name);
+			free(event->tracepoint);
+		}
 	}
+	events->count = kept;
 	plan->pt = events_find(events, INTEL_PT);
+	return wanted ?
+		       0 :
+		       hwclock_fail(HWCLOCK_ESYS, "there is nothing to record");
 }
 
 int counters_open(struct plan *plan, const struct record_options *options,
@@ -284,14 +302,12 @@ int counters_open(struct plan *plan, const struct record_options *options,
 	/* The AUX area belongs to the event that makes the ring. */
 	err = plan->pt ? open_event(&opener, plan->pt) : 0;
 	for (size_t i = 0; i < plan->events.count && !err; i++) {
-		if (&plan->events.list[i] != plan->pt)
+		if (strcmp(plan->events.list[i].pmu, INTEL_PT) != 0)
 			err = open_event(&opener, &plan->events.list[i]);
 	}
+	err = err ? err : drop_unopened(plan);
 	if (err)
 		return err;
-	drop_unopened(plan);
-	if (plan->events.list[0].sideband)
-		return hwclock_fail(HWCLOCK_ESYS, "there is nothing to record");
 	if (opener.narrowed && !options->quiet)
 		pr_info("recording user space only; the kernel needs root or 'sysctl kernel.perf_event_paranoid=1'");
 	return 0;

@@ -181,9 +181,9 @@ int session_snapshot(struct session *session)
 static void add_lost_record(struct session *session,
 			    const struct counter *counter, uint64_t count)
 {
-	struct perfdata_lost lost = { { PERF_RECORD_LOST, 0, 0 },
-				      counter->id,
-				      count };
+	struct perfdata_lost_samples lost = {
+		{ PERF_RECORD_LOST_SAMPLES, 0, 0 }, count
+	};
 	struct sample_id id = {
 		.pid = -1,
 		.tid = -1,

@@ -229,6 +229,9 @@ static int add_spelling(struct events *events, const char *text, char *copy)
 	after = strchr(copy, ':');
 	if (after)
 		*after++ = '\0';
+	if (after && only_modifiers(after) && spelling.terms)
+		return hwclock_fail(HWCLOCK_EARG,
+				    "modifiers go after the closing '/'");
 	if (after && !spelling.terms)
 		spelling.modifiers = after;
 
@@ -239,6 +242,10 @@ static int add_spelling(struct events *events, const char *text, char *copy)
 			       add_to_cores(events, &spelling, type, config);
 	if (raw_event(spelling.head, &config))
 		return add_to_cores(events, &spelling, PERF_TYPE_RAW, config);
+	if (after && !strcmp(spelling.head, "mem"))
+		return hwclock_fail(
+			HWCLOCK_EARG,
+			"breakpoints are not supported; use 'perf record'");
 	if (after && !only_modifiers(after)) {
 		const char *name = strsep(&after, ":");
 

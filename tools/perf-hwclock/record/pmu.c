@@ -74,8 +74,8 @@ static int unknown_term(const char *pmu, const char *term)
 	pmu_list(pattern, events, sizeof(events));
 	return hwclock_fail(
 		HWCLOCK_EARG,
-		"%s has no term '%s'; its terms: %s; its events: %s", pmu, term,
-		terms, events);
+		"%s has no term '%s'; besides name, period, freq and config, its terms: %s; its events: %s",
+		pmu, term, terms, events);
 }
 
 int pmu_set_term(const char *pmu, const char *term, uint64_t value,

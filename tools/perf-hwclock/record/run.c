@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <poll.h>
 #include <stdio.h>
+#include <string.h>
+#include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <time.h>
 #include <unistd.h>
@@ -11,6 +13,7 @@
 #include "machine.h"
 #include "run.h"
 #include "session.h"
+#include "sysfs.h"
 #include "workload.h"
 
 /* How often the clock is checked, and the most that "kill -9" can cost. */
@@ -53,6 +56,20 @@ static int catch_signals(struct run *run)
 	run->signals = signalfd(-1, &caught, SFD_CLOEXEC | SFD_NONBLOCK);
 	return run->signals < 0 ? hwclock_fail_errno("cannot catch signals") :
 				  0;
+}
+
+/*
+ * perf runs us as its child and passes on no signals. One that ends perf must
+ * not leave us recording for ever.
+ */
+static void end_with_perf(void)
+{
+	char path[64], name[32];
+
+	snprintf(path, sizeof(path), "/proc/%d/comm", getppid());
+	hwclock_read_text(name, sizeof(name), path);
+	if (!strcmp(name, "perf") || !strncmp(name, "perf_", strlen("perf_")))
+		prctl(PR_SET_PDEATHSIG, SIGTERM);
 }
 
 static void release_signals(void)
@@ -171,6 +188,7 @@ static int start(struct run *run)
 					   sizeof(ready) };
 	int err;
 
+	end_with_perf();
 	err = catch_signals(run);
 	err = err ? err : prepare_tasks(run);
 	err = err ? err : open_clock(session);
@@ -190,6 +208,8 @@ static int start(struct run *run)
 	err = hwclock_writer_flush(session->sink.writer);
 	if (err)
 		return err;
+	if (session->options->snapshot && !session->options->quiet)
+		pr_info("'kill -USR2 %d' takes a snapshot", getpid());
 	enable_events(&session->plan->events, false);
 	return run->workload.pid ? workload_start(&run->workload) : 0;
 }
@@ -264,10 +284,9 @@ static void report_losses(const struct session *session)
 	const struct totals *totals = &session->totals;
 
 	if (totals->lost_records)
-		pr_warning(
-			"lost %" PRIu64
-			" records because a buffer was full; use a larger -m or fewer samples",
-			totals->lost_records);
+		pr_warning("lost %" PRIu64
+			   " records; use a larger -m, or sample less often",
+			   totals->lost_records);
 	if (totals->lost_samples)
 		pr_warning("the PMU dropped %" PRIu64 " samples",
 			   totals->lost_samples);
@@ -303,11 +322,12 @@ static void summarise(const struct session *session)
 		snprintf(trace, sizeof(trace), ", %" PRIu64 " bytes of trace",
 			 session->totals.aux_bytes);
 	pr_info("wrote %s: %.3f MB, %" PRIu64
-		" samples%s; route %s, clock %s, within %" PRIu64
+		" sample%s%s; route %s, clock %s, within %" PRIu64
 		" ns of the TSC",
 		session->sink.name,
 		hwclock_writer_position(session->sink.writer) / 1e6,
-		session->totals.samples, trace,
+		session->totals.samples,
+		session->totals.samples == 1 ? "" : "s", trace,
 		hwclock_route_name(clock->route), name ? name : "perf",
 		clock->error_ns);
 }
@@ -321,9 +341,7 @@ static int conclude(struct run *run, int err)
 		sink_discard(&session->sink);
 		if (err == HWCLOCK_EARG)
 			return usage_error("%s", hwclock_error());
-		pr_error("%s", hwclock_error());
-		return run->workload.status ? run->workload.status :
-					      EXIT_FAILURE;
+		return library_failure();
 	}
 	if (err)
 		pr_error("%s%s", hwclock_error(),

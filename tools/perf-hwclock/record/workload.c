@@ -13,11 +13,10 @@
 
 #define GRACE_MS 1000
 
-static int cannot_run(struct workload *workload, int err)
+static int cannot_run(const struct workload *workload, int err)
 {
 	const char *name = workload->argv[0];
 
-	workload->status = err == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
 	return hwclock_fail(HWCLOCK_ESYS, "cannot run '%s': %s", name,
 			    err == ENOENT && !strchr(name, '/') ?
 				    "command not found" :
@@ -71,7 +70,7 @@ static void run_child(char **argv, int channel, const sigset_t *mask, bool mute)
 	execvp(argv[0], argv);
 	err = errno;
 	send(channel, &err, sizeof(err), MSG_NOSIGNAL);
-	_exit(EXIT_CANNOT_RUN);
+	_exit(EXIT_FAILURE);
 }
 
 int workload_prepare(struct workload *workload, char **argv,

@@ -7,10 +7,6 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-/* As in the shell. */
-#define EXIT_CANNOT_RUN 126
-#define EXIT_NOT_FOUND 127
-
 struct workload {
 	char **argv;
 	pid_t pid; /* 0 when there is none, or once it has been reaped */
@@ -20,8 +16,7 @@ struct workload {
 
 /*
  * Fork, and wait short of the exec. The child gets the signal mask @mask, and
- * with @mute our standard error for its output. A failure leaves an exit
- * status in @workload->status, as does one of workload_start().
+ * with @mute our standard error for its output.
  */
 int workload_prepare(struct workload *workload, char **argv,
 		     const sigset_t *mask, bool mute);

@@ -56,6 +56,7 @@ mistakes() {
 	wrong cycles:z "unknown modifier 'z'"
 	wrong cycles:pppp 'highest precise level is 3'
 	wrong cycles:uu repeated
+	wrong cycles:u/period=9/ 'modifiers go after'
 	wrong cycles,,cs 'name is empty'
 	wrong cpu/event=256/ "'event' is at most 255"
 	wrong cpu/evnt=1/ "no term 'evnt'.*cmask.*mem-loads"
