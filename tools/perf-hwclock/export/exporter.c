@@ -211,9 +211,9 @@ static int choose_timing_interval(struct exporter *exporter, uint64_t limit)
 
 	if (exporter->end < hwclock_timeline_to_ns(timeline, last))
 		last = hwclock_timeline_to_tsc(timeline, exporter->end);
-	if (last > first)
+	if (last > first && count)
 		exporter->timing_interval =
-			(last - first) / limit * info->nr_queues;
+			(last - first) / count * info->nr_queues;
 	return 0;
 }
 

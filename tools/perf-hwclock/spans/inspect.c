@@ -133,13 +133,13 @@ static void add_cycles(struct span_facts *span, const struct reading *from,
 {
 	uint64_t cycles = to->cycles - from->cycles;
 	uint64_t ticks = overlap(span->mark, from->tsc, to->tsc);
+	uint64_t between = to->tsc > from->tsc ? to->tsc - from->tsc : 0;
 
 	if (!cycles || !concerns(span->mark, to->tid))
 		return;
-	if (ticks)
-		span->cycles += (unsigned __int128)cycles * ticks /
-				(to->tsc - from->tsc);
-	else if (from->tsc >= to->tsc && inside(span->mark, to->tsc))
+	if (ticks && between)
+		span->cycles += (unsigned __int128)cycles * ticks / between;
+	else if (!between && inside(span->mark, to->tsc))
 		span->cycles += cycles;
 	else
 		return;
