@@ -40,7 +40,9 @@ killed() {
 	has out 'page-faults:u'
 }
 
+# On one CPU, so that the first faults are also the first to be written.
 full_disk() {
+	taskset -pc "$(taskset -pc $$ | grep -oE '[0-9]+$')" $BASHPID
 	mkdir disk
 	exits 1 unshare -rm sh -c 'mount -t tmpfs -o size=128k none disk
 		perf-hwclock record -o disk/perf.data '"$FAULTS"' -- \
