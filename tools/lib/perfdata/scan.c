@@ -53,6 +53,12 @@ static int on_feature(struct hwclock_perfdata *file,
 	}
 	place.section.offset = record->pos + sizeof(*head);
 	place.section.size = head->header.size - sizeof(*head);
+	/*
+	 * An empty record ends the list. Its number was the first unused one
+	 * when it was written, and may since have been given a meaning.
+	 */
+	if (!place.section.size && head->feature > PERFDATA_FEAT_CACHE)
+		return 0;
 	return hwclock_perfdata_add_feature(file, head->feature, place);
 }
 

@@ -49,9 +49,9 @@ cut_anywhere() {
 	need_corpus
 	list-records "$MANY" | awk '$1 == "sample" { print $2 }' >all
 	for ((size = 180001; size < $(data_end "$MANY"); size += 4999)); do
-		head -c $size "$MANY" >data
+		head -c "$size" "$MANY" >data
 		exits 0 list-records data
-		has err "data: offset $(printf %#x $size): the file is cut short"
+		has err "data: offset $(printf %#x "$size"): the file is cut short"
 		count=$(grep -c ^sample out)
 		((count > last))
 		last=$count
@@ -94,6 +94,7 @@ oddities() {
 	equal "$(grep ^sample out)" 'sample 1000000000 41/42 cpu-clock 1234 -1 0 '
 	has err 'offset 0x[0-9a-f]+: a record is too short for its type'
 	has err 'offset 0x[0-9a-f]+: a sample is too short'
+	lacks err directory
 }
 check "unknown, unaligned and short records, and time_mult 0" oddities
 

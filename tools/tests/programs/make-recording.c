@@ -270,6 +270,8 @@ static void oddities(uint64_t unused __maybe_unused)
 {
 	event(cpu_clock(0), 1);
 	RECORD(PERFDATA_RECORD_FEATURE, 200, 1, 2);
+	/* How perf 5.0 ended the features. */
+	RECORD(PERFDATA_RECORD_FEATURE, PERFDATA_FEAT_DIR_FORMAT);
 	record(63, "of a later kernel, with a sample ID....", 40);
 	record(1000, "odd", 3);
 	RECORD(PERF_RECORD_FORK, 1);
