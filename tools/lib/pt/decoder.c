@@ -225,10 +225,9 @@ bool hwclock_pt_state_equal(const struct pt_state *a, const struct pt_state *b)
 	return a->at_seam && b->at_seam && a->cursor.pos == b->cursor.pos &&
 	       a->run == b->run && a->psb == b->psb &&
 	       clock_equal(&a->clock, &b->clock) && a->timed == b->timed &&
-	       a->time == b->time && a->origin == b->origin &&
-	       a->cycles == b->cycles && a->adrift == b->adrift &&
-	       a->cbr == b->cbr && a->next_reading == b->next_reading &&
-	       a->enabled == b->enabled;
+	       a->time == b->time && a->cycles == b->cycles &&
+	       a->adrift == b->adrift && a->cbr == b->cbr &&
+	       a->next_reading == b->next_reading && a->enabled == b->enabled;
 }
 
 int hwclock_pt_decode(struct pt_decoder *d, uint64_t until, uint64_t max_bytes,

@@ -102,7 +102,7 @@ struct pt_ahead {
 	uint64_t time;
 	uint64_t boundary; /* an MTC's clock periods less one, or 0 */
 	uint64_t last_break; /* the end of the last OVF or change of CBR */
-	uint64_t cycles; /* from there, or else from the state's origin */
+	uint64_t cycles; /* from there, or else from the state's time */
 };
 
 struct pt_state {
@@ -115,8 +115,8 @@ struct pt_state {
 	struct pt_clock clock;
 	bool timed;
 	uint64_t time; /* no later event is earlier than this */
-	uint64_t origin, cycles; /* a time, and the CYC counts since then */
-	bool adrift; /* the counts did not start exactly at the origin */
+	uint64_t cycles; /* the CYC counts since then */
+	bool adrift; /* they did not start exactly then */
 	bool after_cyc;
 	uint8_t cbr;
 	uint64_t next_reading; /* the first anchor from this time on is shown */

@@ -119,15 +119,23 @@ static int by_ticks(const void *a, const void *b)
 	return (x->ticks > y->ticks) - (x->ticks < y->ticks);
 }
 
-/* Of the fits that start from @sorted[0], the one with the simplest ratio. */
-static struct fit best_fit(const struct pt_survey *survey,
-			   const struct pt_span *sorted, size_t count,
-			   int mtc_period)
+/* Evenly spaced spans fit several ratios. Higher is more likely, in order. */
+static int64_t merit(size_t agree, bool mtcs_agree, const struct fit *ratio)
+{
+	return ((int64_t)agree << 34) + ((int64_t)mtcs_agree << 33) -
+	       (int64_t)(ratio->counts < UINT32_MAX ? ratio->counts :
+						      UINT32_MAX);
+}
+
+/* The best of the ratios that fit @sorted[0], unless there is a tie. */
+static struct fit best_ratio(const struct pt_survey *survey,
+			     const struct pt_span *sorted, size_t count,
+			     int mtc_period)
 {
 	uint64_t least = sorted->ticks / MAX_RATIO;
 	uint64_t most = sorted->ticks / MIN_RATIO;
 	struct fit best = { 0 };
-	size_t best_agree = 0;
+	int64_t best_merit = 0, its_merit;
 
 	if (most / WRAP > MAX_WRAPS)
 		return best;
@@ -136,14 +144,19 @@ static struct fit best_fit(const struct pt_survey *survey,
 		size_t agree = counts > least ? confirm(&fit, sorted, count,
 							mtc_period) :
 						0;
+		bool mtcs_agree = mtc_period >= 0 &&
+				  counts >> mtc_period <=
+					  sorted->mtcs + sorted->mtcs / 16 + 1;
 
-		if (!agree || agree < best_agree)
+		if (!agree)
 			continue;
 		join_spans(&fit, survey);
 		fit = to_ratio(&fit);
-		if (agree > best_agree || fit.counts < best.counts)
-			best = fit;
-		best_agree = agree;
+		its_merit = merit(agree, mtcs_agree, &fit);
+		if (its_merit < best_merit)
+			continue;
+		best = its_merit > best_merit ? fit : (struct fit){ 0 };
+		best_merit = its_merit;
 	}
 	return best;
 }
@@ -164,10 +177,24 @@ bool hwclock_pt_survey_ratio(const struct pt_survey *survey, int mtc_period,
 	/* The shortest may itself be the odd one out. */
 	for (size_t i = 0; i < count && i <= count / 8 && i < 4 && !fit.counts;
 	     i++)
-		fit = best_fit(survey, sorted + i, count - i, mtc_period);
+		fit = best_ratio(survey, sorted + i, count - i, mtc_period);
 	if (!fit.counts || fit.ticks > UINT32_MAX)
 		return false;
 	*n = fit.ticks;
 	*d = fit.counts;
 	return true;
+}
+
+bool hwclock_pt_survey_refutes(const struct pt_survey *survey, uint32_t n,
+			       uint32_t d)
+{
+	size_t off = 0;
+
+	for (size_t i = 0; i < survey->nr_spans; i++) {
+		const struct pt_span *span = &survey->spans[i];
+		uint64_t counts = pt_scale(span->ticks, d, n);
+
+		off += abs((int16_t)(span->ctc - counts)) > 2;
+	}
+	return off >= 2 && 2 * off > survey->nr_spans;
 }

@@ -21,6 +21,10 @@
 #define BLOCK 64
 #define VECTOR 32
 #define LANE 16
+/* Blocks whose MTC packets are checked together. */
+#define GROUP 32
+#define TRIAL 12
+#define MARGIN (2 * BLOCK + PT_PACKET_MAX)
 #define LANES(...) _mm256_setr_epi8(__VA_ARGS__, __VA_ARGS__)
 #define ALL(byte) _mm256_set1_epi8((char)(byte))
 
@@ -35,6 +39,11 @@ struct masks {
 	uint64_t mtc, cyc, pad;
 	uint64_t other; /* what a skim does not take */
 };
+
+struct block {
+	struct paths paths;
+	struct masks masks;
+} __attribute__((aligned(VECTOR)));
 
 INLINE __m256i load(const uint8_t *bytes)
 {
@@ -140,37 +149,74 @@ INLINE void trace_paths(__m256i size, int at, struct paths *paths)
 			    index | _mm256_andnot_si256(in_lower, seen));
 }
 
-/* The packet starts of a block. @entry moves on to the next block's first. */
-INLINE uint64_t find_starts(const uint8_t *bytes, bool cyc, size_t *entry,
-			    struct masks *masks)
+INLINE void analyse(const uint8_t *bytes, bool cyc, struct block *block)
 {
-	struct paths paths;
+	struct masks masks = {};
+
+	trace_paths(classify(bytes, 0, cyc, &masks), 0, &block->paths);
+	trace_paths(classify(bytes, VECTOR, cyc, &masks), VECTOR,
+		    &block->paths);
+	block->masks.mtc = masks.mtc;
+	block->masks.other = masks.other;
+	if (cyc)
+		block->masks = masks;
+}
+
+/* The packet starts of a block. @entry moves on to the next block's first. */
+INLINE uint64_t find_starts(const struct paths *paths, size_t *entry)
+{
 	uint64_t starts = 0;
 
-	*masks = (struct masks){};
-	trace_paths(classify(bytes, 0, cyc, masks), 0, &paths);
-	trace_paths(classify(bytes, VECTOR, cyc, masks), VECTOR, &paths);
 #pragma GCC unroll 4
 	for (int lane = 0; lane < BLOCK; lane += LANE) {
-		starts |= (uint64_t)paths.low[lane + *entry] << lane |
-			  (uint64_t)paths.high[lane + *entry] << (lane + 8);
-		*entry = paths.exit[lane + *entry];
+		starts |= (uint64_t)paths->low[lane + *entry] << lane |
+			  (uint64_t)paths->high[lane + *entry] << (lane + 8);
+		*entry = paths->exit[lane + *entry];
 	}
 	return starts;
 }
 
-INLINE void add_mtcs(const uint8_t *bytes, uint64_t mtcs, struct pt_skim *skim)
+/*
+ * Copy the payloads of MTC packets. A few too many cost less than a branch
+ * that depends on their number.
+ */
+INLINE void gather_mtcs(const uint8_t *bytes, uint64_t mtcs, uint8_t *out)
 {
-	unsigned int count = _mm_popcnt_u64(mtcs);
+	do {
+#pragma GCC unroll 4
+		for (int i = 0; i < 4; i++) {
+			*out++ = bytes[_tzcnt_u64(mtcs) + 1];
+			mtcs = _blsr_u64(mtcs);
+		}
+	} while (mtcs);
+}
 
-	skim->mtcs += count;
-	skim->periods += count;
-	for (; mtcs; mtcs = _blsr_u64(mtcs)) {
-		uint8_t mtc = bytes[_tzcnt_u64(mtcs) + 1];
+INLINE uint64_t sum_lanes(__m256i sum)
+{
+	__m128i half =
+		_mm256_castsi256_si128(sum) + _mm256_extracti128_si256(sum, 1);
 
-		skim->periods += (uint8_t)(mtc - skim->last_mtc - 1);
-		skim->last_mtc = mtc;
+	return half[0] + half[1];
+}
+
+/* The periods that @count payloads skip. The one before them comes first. */
+INLINE uint64_t sum_skipped(const uint8_t *payloads, size_t count)
+{
+	const __m256i places =
+		_mm256_setr_epi64x(0x0706050403020100, 0x0f0e0d0c0b0a0908,
+				   0x1716151413121110, 0x1f1e1d1c1b1a1918);
+	const __m256i zero = _mm256_setzero_si256();
+	__m256i sum = zero;
+
+	for (size_t i = 0; i < count; i += VECTOR) {
+		__m256i skipped = _mm256_add_epi8(load(payloads + i + 1),
+						  ~load(payloads + i));
+
+		if (count - i < VECTOR)
+			skipped &= _mm256_cmpgt_epi8(ALL(count - i), places);
+		sum += _mm256_sad_epu8(skipped, zero);
 	}
+	return sum_lanes(sum);
 }
 
 /* Bits of @mask as whole bytes. */
@@ -189,7 +235,6 @@ INLINE uint64_t sum_cycs(const uint8_t *bytes, uint64_t cycs)
 {
 	const __m256i zero = _mm256_setzero_si256();
 	__m256i sum = zero;
-	__m128i half;
 
 #pragma GCC unroll 2
 	for (int at = 0; at < BLOCK; at += VECTOR) {
@@ -202,74 +247,118 @@ INLINE uint64_t sum_cycs(const uint8_t *bytes, uint64_t cycs)
 		sum += _mm256_sad_epu8(second & ALL(0xfe), zero) << 4;
 		sum += _mm256_sad_epu8(third, zero) << 11;
 	}
-	half = _mm256_castsi256_si128(sum) + _mm256_extracti128_si256(sum, 1);
-	return half[0] + half[1];
+	return sum_lanes(sum);
 }
 
-INLINE void add_with_cycs(const uint8_t *bytes, uint64_t starts,
-			  const struct masks *masks, struct pt_skim *skim)
+/* The CYC packets after the last MTC in its block, summed only at the end. */
+struct tail {
+	const uint8_t *bytes;
+	uint64_t cycs;
+};
+
+INLINE void add_cycs(const uint8_t *bytes, uint64_t starts,
+		     const struct masks *masks, struct pt_skim *skim,
+		     struct tail *tail)
 {
-	uint64_t solid = starts & ~masks->pad, before;
+	uint64_t solid = starts & ~masks->pad;
 	uint64_t cycs = starts & masks->cyc, mtcs = starts & masks->mtc;
 	/* The carry runs from each CYC to the packet after it. */
 	uint64_t exact = (~solid + (cycs << 1 | skim->after_cyc)) & mtcs;
 
-	if (exact) {
-		before = UINT64_MAX >> __builtin_clzll(exact);
-		add_mtcs(bytes, mtcs & before, skim);
-		skim->exact_periods = skim->periods;
-		skim->exact_cycles =
-			skim->cycles + sum_cycs(bytes, cycs & before);
-		mtcs &= ~before;
-	}
-	add_mtcs(bytes, mtcs, skim);
 	skim->cycles += sum_cycs(bytes, cycs);
+	if (mtcs) {
+		*tail = (struct tail){ bytes, cycs & ~(UINT64_MAX >>
+						       __builtin_clzll(mtcs)) };
+		skim->mtc_cycles = skim->cycles;
+		skim->mtc_exact = exact > (mtcs & ~exact);
+	}
 	if (solid)
 		skim->after_cyc = cycs > (solid & ~cycs);
 }
 
-INLINE const uint8_t *skim_blocks(const uint8_t *bytes, const uint8_t *end,
-				  bool cyc, struct pt_skim *result)
+/* Skim up to GROUP blocks. False when it is time for the scalar version. */
+INLINE bool skim_group(const uint8_t **at, const uint8_t *end, bool cyc,
+		       struct pt_skim *result)
 {
-	uint64_t refuse_mtc = result->max_periods ? 0 : UINT64_MAX;
+	uint64_t room = result->max_periods - result->periods;
+	uint64_t refuse_mtc = room ? 0 : UINT64_MAX;
+	uint8_t payloads[GROUP * BLOCK / 2 + 2 * VECTOR];
+	struct block blocks[2], *block = blocks, *next = blocks + 1, *spare;
+	const uint8_t *bytes = *at, *last = bytes + (GROUP - 1) * BLOCK;
 	struct pt_skim skim = *result;
-	size_t entry = 0;
+	size_t entry = 0, count = 0;
+	struct tail tail = {};
+	bool more = false;
 
-	while (end - bytes >= BLOCK + PT_PACKET_MAX) {
-		struct pt_skim next = skim;
+	if (end - bytes < MARGIN)
+		return false;
+	if (end - last < MARGIN)
+		last = end - MARGIN;
+	analyse(bytes, cyc, block);
+	for (;;) {
 		size_t next_entry = entry;
-		struct masks masks;
-		uint64_t starts = find_starts(bytes, cyc, &next_entry, &masks);
-		uint64_t stops = starts &
-				 (masks.other | (masks.mtc & refuse_mtc));
+		uint64_t starts, stops, mtcs;
 
+		/* One block ahead, to overlap the waits in the two halves. */
+		starts = find_starts(&block->paths, &next_entry);
+		analyse(bytes + BLOCK, cyc, next);
+		stops = starts &
+			(block->masks.other | (block->masks.mtc & refuse_mtc));
 		starts &= _blsi_u64(stops) - 1;
-		if (cyc)
-			add_with_cycs(bytes, starts, &masks, &next);
-		else
-			add_mtcs(bytes, starts & masks.mtc, &next);
-		if (unlikely(next.periods > next.max_periods))
+		mtcs = starts & block->masks.mtc;
+		if (unlikely(count + _mm_popcnt_u64(mtcs) > room))
 			break;
-		skim = next;
+		gather_mtcs(bytes, mtcs, payloads + 1 + count);
+		count += _mm_popcnt_u64(mtcs);
+		if (cyc)
+			add_cycs(bytes, starts, &block->masks, &skim, &tail);
 		if (unlikely(stops)) {
 			entry = _tzcnt_u64(stops);
 			break;
 		}
 		entry = next_entry;
 		bytes += BLOCK;
+		more = bytes > last;
+		if (more)
+			break;
+		spare = block;
+		block = next;
+		next = spare;
 	}
+
+	payloads[0] = skim.last_mtc;
+	skim.last_mtc = payloads[count];
+	skim.mtcs += count;
+	skim.periods += count + sum_skipped(payloads, count);
+	if (skim.periods > skim.max_periods)
+		return false;
+	if (tail.cycs)
+		skim.mtc_cycles -= sum_cycs(tail.bytes, tail.cycs);
 	*result = skim;
-	return bytes + entry;
+	*at = bytes + entry;
+	return more;
 }
 
 TARGET const uint8_t *hwclock_pt_skim_avx2(const uint8_t *bytes,
 					   const uint8_t *end,
 					   struct pt_skim *skim)
 {
-	if (skim->take_cyc)
-		bytes = skim_blocks(bytes, end, true, skim);
-	else if (!skim->after_cyc)
-		bytes = skim_blocks(bytes, end, false, skim);
+	/* What ends a skim often comes in clusters, so try a few bytes first. */
+	if (end - bytes >= MARGIN) {
+		const uint8_t *near = bytes + TRIAL;
+
+		bytes = hwclock_pt_skim_scalar(bytes, near + PT_PACKET_MAX - 1,
+					       skim);
+		if (bytes < near)
+			return bytes;
+	}
+	if (skim->take_cyc) {
+		while (skim_group(&bytes, end, true, skim))
+			;
+	} else if (!skim->after_cyc) {
+		while (skim_group(&bytes, end, false, skim))
+			;
+	}
 	return hwclock_pt_skim_scalar(bytes, end, skim);
 }
 #endif /* __x86_64__ */

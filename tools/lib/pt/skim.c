@@ -20,10 +20,8 @@ static unsigned int take_mtc(const uint8_t *bytes, struct pt_skim *skim)
 	skim->mtcs++;
 	skim->periods += periods;
 	skim->last_mtc = bytes[1];
-	if (skim->after_cyc) {
-		skim->exact_periods = skim->periods;
-		skim->exact_cycles = skim->cycles;
-	}
+	skim->mtc_cycles = skim->cycles;
+	skim->mtc_exact = skim->after_cyc;
 	return 2;
 }
 

@@ -22,8 +22,9 @@ struct pt_skim {
 
 	/* Sums, which start at zero. */
 	uint64_t mtcs, periods, cycles;
-	/* Their values at the last MTC that came right after a CYC. */
-	uint64_t exact_periods, exact_cycles;
+	/* At the last MTC: the sum of cycles, and whether a CYC came before it. */
+	uint64_t mtc_cycles;
+	bool mtc_exact;
 };
 
 /*

@@ -44,4 +44,8 @@ int hwclock_pt_survey_mtc_period(const struct pt_survey *survey);
 bool hwclock_pt_survey_ratio(const struct pt_survey *survey, int mtc_period,
 			     uint32_t *n, uint32_t *d);
 
+/* Whether most of the TMA packets contradict this ratio. */
+bool hwclock_pt_survey_refutes(const struct pt_survey *survey, uint32_t n,
+			       uint32_t d);
+
 #endif /* HWCLOCK_PT_SURVEY_H */

@@ -128,16 +128,16 @@ static uint64_t ticks_at_cbr(const struct pt_decoder *d, uint64_t cycles)
 	return pt_scale(cycles, d->config->nonturbo, d->state.cbr);
 }
 
-/* From the origin to the current packet, in ticks. */
+/* From the state's time to the current packet, in ticks. */
 static uint64_t elapsed(const struct pt_decoder *d,
 			const struct pt_ahead *ahead)
 {
 	const struct pt_state *s = &d->state;
 	bool has_rate = s->cbr && d->config->nonturbo;
-	uint64_t span = ahead->time - s->origin, nominal;
+	uint64_t span = ahead->time - s->time, nominal;
 
 	if (!ahead->found || !ahead->exact || ahead->wakes ||
-	    ahead->last_break > s->cursor.pos || ahead->time < s->origin ||
+	    ahead->last_break > s->cursor.pos || ahead->time < s->time ||
 	    ahead->cycles < s->cycles)
 		return has_rate ? ticks_at_cbr(d, s->cycles) : 0;
 	if (!has_rate)
@@ -160,14 +160,13 @@ uint64_t hwclock_pt_estimate(struct pt_decoder *d)
 	const struct pt_state *s = &d->state;
 	const struct pt_ahead *ahead = look_ahead(d);
 
-	return clamp(add_or_max(s->origin, elapsed(d, ahead)), s->time,
+	return clamp(add_or_max(s->time, elapsed(d, ahead)), s->time,
 		     ahead->found ? ahead->time : UINT64_MAX);
 }
 
-static void set_origin(struct pt_state *s, uint64_t time, bool adrift)
+static void count_from(struct pt_state *s, uint64_t time, bool adrift)
 {
 	s->time = time;
-	s->origin = time;
 	s->cycles = 0;
 	s->adrift = adrift;
 }
@@ -293,7 +292,7 @@ bool hwclock_pt_on_tsc(struct pt_decoder *d, const struct pt_packet *packet)
 		pt_emit(d, PT_KIND_SLEEP, time_before(d, tsc))->flags |=
 			PT_ENDS_STRETCH;
 	advance(d, tsc, in_psb && pt_clock_anchored(&s->clock));
-	set_origin(s, s->time, in_psb && !s->after_cyc);
+	count_from(s, s->time, false);
 	s->timed = true;
 	pt_clock_tsc(&s->clock, tsc);
 	emit_anchor(d, HWCLOCK_KIND_TSC);
@@ -315,10 +314,7 @@ void hwclock_pt_on_mtc(struct pt_decoder *d, const struct pt_packet *packet)
 		pt_clock_mtc(clock, d->config, packet->payload) - 1;
 	advance(d, pt_clock_time(clock, d->config, clock->periods), true);
 	/* Under a CYC threshold, the next CYC counts from before this packet. */
-	if (s->after_cyc)
-		set_origin(s, s->time, false);
-	else
-		s->adrift = true;
+	count_from(s, s->time, !s->after_cyc);
 	if (s->time >= s->next_reading)
 		emit_anchor(d, HWCLOCK_KIND_MTC);
 }
@@ -358,7 +354,7 @@ static uint64_t break_rate(struct pt_decoder *d, bool adrift)
 	look_ahead(d);
 	now = pt_now(d);
 	s->cursor = after;
-	set_origin(s, now, adrift);
+	count_from(s, now, adrift);
 	return now;
 }
 
@@ -395,7 +391,7 @@ void hwclock_pt_time_after_ovf(struct pt_decoder *d)
 		return;
 	if (ahead->boundary && ahead->last_break == s->cursor.pos &&
 	    pt_clock_anchored(&s->clock))
-		set_origin(s,
+		count_from(s,
 			   clamp(pt_clock_time(&s->clock, d->config,
 					       ahead->boundary),
 				 s->time, ahead->time),
@@ -411,7 +407,7 @@ void hwclock_pt_forget_time(struct pt_decoder *d)
 	struct pt_state *s = &d->state;
 
 	s->ahead = (struct pt_ahead){ .valid = true };
-	set_origin(s, pt_now(d), false);
+	count_from(s, pt_now(d), false);
 	s->clock = (struct pt_clock){};
 	s->ahead.valid = false;
 	s->later_psb = 0;
@@ -454,17 +450,13 @@ static void add_skim(struct pt_decoder *d, const struct pt_skim *skim)
 		counts->unplaced += skim->mtcs;
 		return;
 	}
-	if (skim->exact_periods) {
-		s->origin = pt_clock_time(clock, d->config,
-					  clock->periods + skim->exact_periods);
-		s->cycles = skim->cycles - skim->exact_cycles;
-	}
-	s->adrift = skim->exact_periods != skim->periods;
 	counts->mtcs += skim->mtcs;
 	counts->lost_mtcs += skim->periods - skim->mtcs;
 	clock->periods += skim->periods;
 	clock->last_mtc = skim->last_mtc;
 	advance(d, pt_clock_time(clock, d->config, clock->periods), true);
+	count_from(s, s->time, !skim->mtc_exact);
+	s->cycles = skim->cycles - skim->mtc_cycles;
 }
 
 static void skim_on(struct pt_decoder *d, bool take_cyc)

@@ -119,21 +119,29 @@ static bool uses_cyc(const struct hwclock_perfdata *file,
 	return hwclock_pt_survey_has_cyc(survey, file->pt_evsel);
 }
 
-/* A ratio from elsewhere, such as another machine's, gives wrong times. */
-static void check_ratio(struct hwclock_timeline *timeline,
-			const struct pt_survey *survey, uint32_t n, uint32_t d)
+static void recover_ratio(struct hwclock_timeline *timeline,
+			  const struct pt_survey *survey)
 {
-	const struct pt_config *config = &timeline->setup.config;
-	double stated = (double)config->tsc_ctc_n / config->tsc_ctc_d;
-	double seen = (double)n / d;
+	struct pt_setup *setup = &timeline->setup;
+	uint32_t n, d;
 
-	if (survey->nr_spans >= 3 &&
-	    (stated > seen * 1.001 || stated < seen * 0.999))
+	if (setup->ratio_origin &&
+	    !hwclock_pt_survey_refutes(survey, setup->tsc_ctc_n,
+				       setup->tsc_ctc_d))
+		return;
+	if (!hwclock_pt_survey_ratio(
+		    survey,
+		    setup->period_origin ? setup->config.mtc_period : -1, &n,
+		    &d))
+		return;
+	/* A ratio from elsewhere, such as another machine's, gives wrong times. */
+	if (setup->ratio_origin)
 		timeline_warn(
 			timeline,
 			"%s: the TSC:CTC ratio in use is %u:%u, but the trace's TMA packets say %u:%u; times may be wrong",
-			timeline->file->name, config->tsc_ctc_n,
-			config->tsc_ctc_d, n, d);
+			timeline->file->name, setup->tsc_ctc_n,
+			setup->tsc_ctc_d, n, d);
+	offer_ratios(setup, n, d, 0, PT_FROM_TRACE);
 }
 
 static void take_from_trace(struct hwclock_timeline *timeline,
@@ -142,7 +150,6 @@ static void take_from_trace(struct hwclock_timeline *timeline,
 	uint64_t nonturbo = (timeline->info.tsc_khz + BUS_KHZ / 2) / BUS_KHZ;
 	struct pt_setup *setup = &timeline->setup;
 	struct pt_config *config = &setup->config;
-	uint32_t n = 0, d = 0;
 
 	config->cyc = uses_cyc(timeline->file, survey);
 	config->skz84 = hwclock_pt_survey_has_skz84(survey);
@@ -150,12 +157,8 @@ static void take_from_trace(struct hwclock_timeline *timeline,
 	setup->has_mtc = survey->mtcs || survey->tmas;
 	offer_period(setup, hwclock_pt_survey_mtc_period(survey),
 		     PT_FROM_TRACE);
-	if (hwclock_pt_survey_ratio(
-		    survey, setup->period_origin ? config->mtc_period : -1, &n,
-		    &d) &&
-	    setup->ratio_origin)
-		check_ratio(timeline, survey, n, d);
-	offer_ratios(setup, n, d, nonturbo <= UINT8_MAX ? nonturbo : 0,
+	recover_ratio(timeline, survey);
+	offer_ratios(setup, 0, 0, nonturbo <= UINT8_MAX ? nonturbo : 0,
 		     PT_FROM_TRACE);
 
 	if (!setup->period_origin)

@@ -10,7 +10,7 @@
 #define EVENT_ROWS 3
 #define QUEUE_ROWS 6
 #define THREAD_ROWS 8
-#define GAP_ROWS 4
+#define GAP_ROWS 3
 
 #define LABEL "%-11s"
 #define COMM_WIDTH 15

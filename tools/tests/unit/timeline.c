@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The timeline's interface, and the parts that need no recording. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "../../perf-hwclock/script/number.h"
+#include "../support/pt-events.h"
+#include "timeline/table.h"
+
+#include <cmocka.h>
+
+static int compare(const void *a, const void *b)
+{
+	const uint64_t *x = a, *y = b;
+
+	return (*x > *y) - (*x < *y);
+}
+
+static void check_table(size_t count, size_t run_items)
+{
+	struct table table = { .item_size = 8,
+			       .compare = compare,
+			       .run_items = run_items };
+	struct table_cursor cursor = { .table = &table,
+				       .end = count,
+				       .buffer_items = 7 };
+	uint64_t values[1000], state = count;
+	const void *item;
+
+	for (size_t i = 0; i < count; i++) {
+		values[i] = random_below(&state, 500);
+		assert_int_equal(hwclock_table_add(&table, &values[i]), 0);
+	}
+	assert_int_equal(hwclock_table_sort(&table), 0);
+	assert_int_equal(table.spilled, count > run_items);
+	qsort(values, count, sizeof(*values), compare);
+	for (; !hwclock_table_peek(&cursor, &item) && item; cursor.next++)
+		assert_int_equal(*(const uint64_t *)item, values[cursor.next]);
+	assert_int_equal(cursor.next, count);
+	hwclock_table_cursor_free(&cursor);
+	hwclock_table_free(&table);
+}
+
+static void a_table_sorts_in_memory_and_beyond(void **state __maybe_unused)
+{
+	static const size_t counts[] = { 0, 1, 50, 51, 100, 999, 1000 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(counts); i++)
+		check_table(counts[i], 50);
+}
+
+static void numbers_print_as_with_printf(void **state __maybe_unused)
+{
+	char ours[2 * NUMBER_MAX], theirs[NUMBER_MAX];
+	uint64_t random = 1, power = 1;
+	struct column column = {};
+
+	for (int i = 0; i < 100000; i++) {
+		uint64_t value = random_below(&random, 0) >> i / 4 % 64;
+
+		if (i < 40)
+			value = i % 2 ? (power *= 10) / 10 : power - 1;
+		snprintf(theirs, sizeof(theirs), "%llu",
+			 (unsigned long long)value);
+		*put_column(ours, &column, value) = '\0';
+		assert_string_equal(ours, theirs);
+		*put_decimal(ours, value) = '\0';
+		assert_string_equal(ours, theirs);
+		snprintf(theirs, sizeof(theirs), "0x%llx",
+			 (unsigned long long)value);
+		*put_hex(ours, value) = '\0';
+		assert_string_equal(ours, theirs);
+	}
+}
+
+static void options_may_be_older_or_newer(void **state __maybe_unused)
+{
+	struct {
+		struct hwclock_timeline_opts opts;
+		uint64_t later;
+	} newer = { .opts = { .sz = sizeof(newer), .raw = true } };
+	struct hwclock_timeline *timeline;
+
+	assert_int_equal(
+		hwclock_timeline_open(&timeline, "/dev/null",
+				      &(struct hwclock_timeline_opts){}),
+		HWCLOCK_EARG);
+	newer.later = 1;
+	assert_int_equal(hwclock_timeline_open(&timeline, "/dev/null",
+					       &newer.opts),
+			 HWCLOCK_EARG);
+	assert_null(timeline);
+
+	/* What lies past sz is not read. */
+	newer.opts.sz = offsetof(struct hwclock_timeline_opts, tsc_art_n);
+	newer.opts.tsc_art_n = 1;
+	assert_int_equal(hwclock_timeline_open(&timeline, "/no/such/file",
+					       &newer.opts),
+			 HWCLOCK_ESYS);
+}
+
+static void marks_merge_and_passes_repeat(void **state __maybe_unused)
+{
+	struct core_setup setup = core_random_setup(2);
+	struct hwclock_timeline_opts opts = core_opts(&setup);
+	struct hwclock_timeline_mark marks[] = {
+		{ 1, 0, "early", -1 }, { setup.start + 5000, 0, "inside", 7 }
+	};
+	struct hwclock_selection selection = { .sz = sizeof(selection),
+					       .marks = marks,
+					       .nr_marks = 2 };
+	const struct hwclock_event *event;
+	struct hwclock_timeline *timeline;
+	struct core_trace trace;
+	struct events with;
+	size_t found = 0;
+
+	core_run(&setup, &trace);
+	opts.threads = 2;
+	timeline = open_bytes(&trace.bytes, &opts);
+	assert_int_equal(hwclock_timeline_next(timeline, &event), 0);
+	with = read_events(timeline, &selection);
+	assert_int_equal(hwclock_timeline_next(timeline, &event), HWCLOCK_END);
+	assert_int_equal(with.count, trace.nr_truths + 2);
+	for (size_t i = 0; i < with.count; i++) {
+		event = &with.items[i];
+		assert_true(!i || event->tsc >= event[-1].tsc);
+		if (event->kind == HWCLOCK_KIND_MARK) {
+			assert_string_equal(event->name, marks[found].name);
+			assert_int_equal(event->tid, marks[found].tid);
+			assert_int_equal(event->value, found++);
+		}
+	}
+	assert_int_equal(found, 2);
+	hwclock_timeline_close(timeline);
+	core_trace_free(&trace);
+	free(with.items);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_table_sorts_in_memory_and_beyond),
+		cmocka_unit_test(numbers_print_as_with_printf),
+		cmocka_unit_test(options_may_be_older_or_newer),
+		cmocka_unit_test(marks_merge_and_passes_repeat),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
