@@ -133,7 +133,8 @@ static void print_text(const struct hwclock_timeline *timeline,
 			width = own < NAME_MAX_WIDTH ? own : NAME_MAX_WIDTH;
 	}
 	print_groups(timeline, summary, width);
-	print_slowest(timeline, summary, width);
+	if (summary->nr_slowest)
+		print_slowest(timeline, summary, width);
 }
 
 static void emit_duration(struct json *json,

@@ -192,13 +192,10 @@ static int inspect_records(struct inspection *state,
 		struct thread_state *thread = &state->threads[i];
 		struct span_facts *span = &state->spans[i];
 		const struct hwclock_mark *mark = span->mark;
-		bool recorded = mark->end >= info->first_tsc &&
-				mark->tsc <= info->last_tsc;
 
 		end_last_wait(span, thread, info->last_tsc);
-		recorded &= thread->seen;
-		span->has_samples = recorded && state->has_samples;
-		span->has_off_cpu = recorded && state->has_switches &&
+		span->has_samples = thread->seen && state->has_samples;
+		span->has_off_cpu = thread->seen && state->has_switches &&
 				    !thread->uncertain &&
 				    (mark->tid >= 0 || !state->many_threads);
 		span->incomplete |= mark->tsc < info->first_tsc ||
@@ -227,8 +224,6 @@ static int inspect_cycles(struct inspection *state,
 		first = mark->tsc < first ? mark->tsc : first;
 		last = mark->end > last ? mark->end : last;
 	}
-	if (first > info->last_tsc || last < info->first_tsc)
-		return 0;
 	if (first > READING_MARGIN_TICKS)
 		selection.start_tsc = first - READING_MARGIN_TICKS;
 	if (last < info->last_tsc)

@@ -17,7 +17,7 @@ struct span_facts {
 	bool incomplete; /* data was lost, or the recording covers only a part */
 };
 
-/* Fill in up to INSPECT_MAX zeroed @spans whose marks are set. */
+/* Fill in up to INSPECT_MAX zeroed @spans whose marks touch the recording. */
 int spans_inspect(struct hwclock_timeline *timeline, struct span_facts *spans,
 		  size_t count);
 

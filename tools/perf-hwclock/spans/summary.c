@@ -73,14 +73,18 @@ static int make_groups(struct span_summary *summary, const struct span *spans)
 	return 0;
 }
 
-/* This reorders @spans, which are sorted by name. */
-static void pick_slowest(struct span_summary *summary, struct span *spans)
+/* Of those that were recorded. This reorders @spans, which are sorted by name. */
+static void pick_slowest(struct span_summary *summary, struct span *spans,
+			 const struct hwclock_timeline_info *info)
 {
 	size_t quota = INSPECT_MAX / summary->nr_groups, kept = 0;
 
 	if (quota < MIN_SLOWEST_PER_NAME)
 		quota = MIN_SLOWEST_PER_NAME;
 	for (size_t i = 0; i < summary->nr_spans; i++) {
+		if (spans[i].mark->end < info->first_tsc ||
+		    spans[i].mark->tsc > info->last_tsc)
+			continue;
 		if (kept < quota ||
 		    spans[kept - quota].mark->name_id != spans[i].mark->name_id)
 			spans[kept++] = spans[i];
@@ -115,7 +119,8 @@ int spans_summarise(struct span_summary *summary, const struct reader *reader,
 	if (!err && summary->nr_groups) {
 		qsort(summary->groups, summary->nr_groups,
 		      sizeof(*summary->groups), by_longest_span);
-		pick_slowest(summary, spans);
+		pick_slowest(summary, spans,
+			     hwclock_timeline_info(reader->timeline));
 		err = spans_inspect(reader->timeline, summary->slowest,
 				    summary->nr_slowest);
 	}
