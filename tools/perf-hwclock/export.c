@@ -124,9 +124,9 @@ static int write_trace(struct request *request, struct output *output)
 	if (!status)
 		explain(&exporter);
 	if (!status && !exporter.tracks.last_id)
-		status = failure("%s has nothing to show%s",
-				 request->reader.input,
-				 exporter.untimed ? "" : " in this selection");
+		status = failure(
+			"no event of %s is selected and has a time, so there is nothing to show",
+			request->reader.input);
 	exporter_free(&exporter);
 	return status;
 }
