@@ -5,13 +5,6 @@
 
 #include "message.h"
 
-#pragma weak cmd_check
-#pragma weak cmd_record
-#pragma weak cmd_report
-#pragma weak cmd_script
-#pragma weak cmd_export
-#pragma weak cmd_convert
-
 static const struct subcommand {
 	const char *name;
 	int (*run)(int argc, char **argv);
@@ -45,8 +38,7 @@ static int run(int argc, char **argv)
 		return EXIT_SUCCESS;
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(subcommands); i++) {
-		if (subcommands[i].run &&
-		    !strcmp(argv[0], subcommands[i].name)) {
+		if (!strcmp(argv[0], subcommands[i].name)) {
 			message_set_subcommand(argv[0]);
 			return subcommands[i].run(argc, argv);
 		}

@@ -72,7 +72,11 @@ static int copy_feature(struct rewrite *rewrite, unsigned int feature)
 		for (size_t i = 0; i < size / sizeof(*times); i++)
 			times[i] = rewrite_time(rewrite, times[i]);
 	}
-	err = hwclock_writer_set_feature(rewrite->writer, feature, data, size);
+	/* perf tells this one's version by its size, which a pipe rounds up. */
+	if (feature != PERFDATA_FEAT_CPU_TOPOLOGY || !rewrite->to_pipe ||
+	    size % 8 == 0)
+		err = hwclock_writer_set_feature(rewrite->writer, feature, data,
+						 size);
 	free(data);
 	return err;
 }

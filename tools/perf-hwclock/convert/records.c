@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "../message.h"
+#include "../progress.h"
 #include "perfdata/sample.h"
 #include "rewrite.h"
 
@@ -142,8 +143,10 @@ static int put_converted(struct rewrite *rewrite,
 
 	/* Keeping it would leave a time in the old unit among the new. */
 	if (hwclock_sample_parse(rewrite->file, record, &sample)) {
-		if (!rewrite->nr_dropped++)
+		if (!rewrite->nr_dropped++) {
+			progress_clear();
 			pr_warning("%s", hwclock_error());
+		}
 		return 0;
 	}
 	memcpy(copy, header, header->size);
@@ -189,6 +192,7 @@ static int put_record(struct rewrite *rewrite,
 int rewrite_records(struct rewrite *rewrite)
 {
 	const struct hwclock_perfdata *file = rewrite->file;
+	const char *activity = "Writing";
 	uint64_t next_progress = 0;
 	struct hwclock_cursor cursor;
 	struct hwclock_record record;
@@ -198,14 +202,14 @@ int rewrite_records(struct rewrite *rewrite)
 		put_time_convs(rewrite);
 	hwclock_cursor_init(&cursor, file, 0, file->size);
 	while (!err && !(err = hwclock_cursor_next(&cursor, &record))) {
-		if (rewrite->progress && record.pos >= next_progress) {
-			rewrite->progress(rewrite->context, record.pos,
-					  file->size);
+		if (record.pos >= next_progress) {
+			progress_show(&activity, record.pos, file->size);
 			next_progress = record.pos + PROGRESS_STEP;
 		}
 		err = put_record(rewrite, &record);
 	}
 	hwclock_cursor_close(&cursor);
+	progress_clear();
 	return err == HWCLOCK_END ? hwclock_writer_finish(rewrite->writer) :
 				    err;
 }

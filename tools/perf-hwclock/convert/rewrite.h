@@ -10,10 +10,9 @@ struct rewrite {
 	const struct hwclock_perfdata *file;
 	struct hwclock_writer *writer;
 	bool to_ticks;
+	bool to_pipe;
 	/* The input's, with the ratios to write; NULL without Intel PT. */
 	const struct hwclock_pt_info *pt;
-	void (*progress)(void *context, uint64_t done, uint64_t total);
-	void *context;
 
 	uint64_t nr_times; /* that were converted */
 	uint64_t nr_dropped; /* records whose time could not be found */
