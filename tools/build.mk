@@ -1,7 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
 # The library and the command.
 
-PKG_CONFIG ?= pkg-config
+ifneq ($(CROSS_COMPILE),)
+CC := $(CROSS_COMPILE)gcc
+AR := $(CROSS_COMPILE)ar
+endif
+PKG_CONFIG ?= $(or $(shell command -v $(CROSS_COMPILE)pkg-config),pkg-config)
 CFLAGS ?= -O2 -g
 
 # Expanded on first use, which is after "make" has installed the packages.
@@ -26,10 +30,14 @@ objects = $(patsubst %.c,$(O)/obj/%.o,$(1))
 LIB_SRCS := $(sort $(shell find tools/lib -name '*.c'))
 CMD_SRCS := $(sort $(shell find tools/perf-hwclock -name '*.c'))
 LIB := $(O)/libperf-hwclock.a
+SONAME := libperf-hwclock.so.0
+SHARED_LIB := $(O)/libperf-hwclock.so.$(VERSION)
+LIB_MAP := tools/lib/libperf-hwclock.map
+LIB_HEADERS := $(wildcard tools/lib/include/perf-hwclock/*.h)
 COMMAND := $(O)/perf-hwclock
 
 .PHONY: tools generated
-tools: $(COMMAND) $(LIB)
+tools: $(COMMAND) $(LIB) $(SHARED_LIB)
 	@:
 
 $(O)/obj/%.o: %.c | generated
@@ -39,6 +47,13 @@ $(O)/obj/%.o: %.c | generated
 $(LIB): $(call objects,$(LIB_SRCS))
 	@rm -f $@
 	$(call say,AR)$(AR) rcs $@ $^
+
+$(SHARED_LIB): $(call objects,$(LIB_SRCS)) $(LIB_MAP) $(LIB_HEADERS)
+	@tools/install/check-map.sh $(LIB_MAP) $(LIB_HEADERS)
+	$(call say,LINK)$(CC) $(CFLAGS) $(LDFLAGS) -shared -o $@ $(filter %.o,$^) \
+		-Wl,-soname,$(SONAME),--version-script,$(LIB_MAP) \
+		-Wl,--no-undefined-version,--as-needed $(LIB_LIBS)
+	@ln -sf $(@F) $(O)/$(SONAME) && ln -sf $(SONAME) $(O)/libperf-hwclock.so
 
 $(COMMAND): $(call objects,$(CMD_SRCS)) $(LIB)
 	$(call say,LINK)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(CMD_LIBS)

@@ -5,5 +5,7 @@
 
 #include "perf-hwclock/base.h"
 #include "perf-hwclock/clock.h"
+#include "perf-hwclock/marks.h"
+#include "perf-hwclock/timeline.h"
 
 #endif /* PERF_HWCLOCK_H */
