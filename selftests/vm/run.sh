@@ -3,7 +3,7 @@
 # Run a shell command in the test VM, in the current directory, and pass on its
 # output and exit status. Without a command, give a shell.
 # Usage: [KVER=] [KSRC=] [CLOCK=paravirt|native|unstable] [APPEND=]
-#        [KERNEL=patched|stock|disabled] [TIMEOUT=seconds] run.sh [COMMAND]
+#        [KERNEL=patched|stock|disabled|PATH] [TIMEOUT=seconds] run.sh [COMMAND]
 # shellcheck source=tools/scripts/common.sh
 . "$(dirname "$0")/../../tools/scripts/common.sh"
 
@@ -14,9 +14,11 @@ command=$*
 	die "CLOCK is paravirt, native or unstable, not '$CLOCK'"
 [ "$(uname -m)" = x86_64 ] || die "the VM runs the host's programs, so the host must be x86-64"
 
-kernel=$(KVER=$KVER "$ROOT/tools/scripts/artifact.sh" "$KERNEL-kernel")
-perf=$(KVER=$KVER "$ROOT/tools/scripts/artifact.sh" patched-perf)
-init=$(KVER=$KVER "$ROOT/tools/scripts/artifact.sh" vm-init)
+export KVER
+kernel=$KERNEL
+[[ $KERNEL == */* ]] || kernel=$("$ROOT/tools/scripts/artifact.sh" "$KERNEL-kernel")
+perf=$("$ROOT/tools/scripts/artifact.sh" patched-perf)
+init=$("$ROOT/tools/scripts/artifact.sh" vm-init)
 
 job=$(mktemp -d)
 trap 'rm -rf "$job"' EXIT

@@ -4,11 +4,13 @@
 # first unless the cache has one that was made from the same inputs.
 # Usage: artifact.sh stock-perf | patched-perf | libperf | libperf-tests |
 #                    kselftests | stock-kernel | patched-kernel |
-#                    disabled-kernel | vm-init
+#                    disabled-kernel | vm-init | checkpatch | sparse | tidy | arm64
 # shellcheck source=tools/scripts/common.sh
 . "$(dirname "$0")/common.sh"
 # shellcheck source=tools/scripts/worktree.sh
 . "$ROOT/tools/scripts/worktree.sh"
+# shellcheck source=tools/scripts/tree-checks.sh
+. "$ROOT/tools/scripts/tree-checks.sh"
 
 # Only what the tests use, so that the host's other libraries do not matter.
 PERF_FLAGS=(WERROR=0 NO_LIBPYTHON=1 NO_LIBPERL=1 NO_JEVENTS=1 NO_LIBBPF=1
@@ -98,7 +100,8 @@ case ${1:-} in
 patched-perf) paths='tools/(perf|lib|include)' ;;
 libperf | libperf-tests) paths='tools/(lib|include)' ;;
 kselftests) paths='tools/testing|include' ;;
-patched-kernel | disabled-kernel) paths='arch|include|init|kernel' ;;
+patched-kernel | disabled-kernel | sparse) paths='arch|include|init|kernel' ;;
+checkpatch | tidy | arm64) paths=. ;;
 esac
 if [ -n "${paths:-}" ]; then
 	list=$(patches_under "$paths")
@@ -117,6 +120,8 @@ patched-kernel | disabled-kernel)
 	dir=$(cached kernel "${1%-*}" "${vm_inputs[@]}" "$ROOT/Kconfig.fragment" \
 		"${patches[@]}") file=/bzImage
 	;;
+checkpatch | sparse) dir=$(cached "$1" patched "${vm_inputs[@]}" "${patches[@]}") ;;
+tidy | arm64) dir=$(cached "$1" patched "$ROOT/.clang-tidy" "${patches[@]}") ;;
 vm-init) dir=$(cached init vm "$ROOT/selftests/vm/init.c") file=/init ;;
 *) die "unknown artifact '${1:-}'" ;;
 esac

@@ -1,7 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Print the path of the pristine tree: $KSRC, or Debian's linux-source-$KVER,
-# which is fetched into the cache when it is not there yet.
+# which is fetched into the cache when it is not there yet. With --config, do
+# the same for the .config of Debian's amd64 kernel.
 # shellcheck source=tools/scripts/common.sh
 . "$(dirname "$0")/common.sh"
 
@@ -12,8 +13,9 @@ mirror() {
 		grep -E "/$1(\.list)?/?\$" | sed -n 1p || true
 }
 
-# A private apt state reaches other releases and leaves the system's alone.
-download() {
+# unpack PACKAGE: into deb/. A private apt state reaches other releases and
+# leaves the system's alone.
+unpack() {
 	local key=/usr/share/keyrings/debian-archive-keyring.gpg main security
 	local apt=(apt-get -qq -o "Dir::State=$PWD" -o "Dir::Cache=$PWD"
 		-o "Dir::Etc::SourceList=$PWD/sources.list"
@@ -36,29 +38,43 @@ download() {
 	esac >sources.list
 	mkdir -p lists/partial
 	"${apt[@]}" update >&2
-	"${apt[@]}" download "linux-source-$KVER" >&2 ||
-		die "Debian does not offer linux-source-$KVER (backports rotate);" \
+	"${apt[@]}" download "$1" >&2 ||
+		die "Debian does not offer $1 (backports rotate);" \
 			"give any Linux $KVER tree with KSRC=DIR"
+	dpkg-deb -x ./*.deb deb
 }
 
-if [ -n "${KSRC:-}" ]; then
+fetch_pristine() {
+	say "Fetching Linux $KVER"
+	unpack "linux-source-$KVER"
+	tar --no-same-owner -I 'xz -T0' -xf "deb/usr/src/linux-source-$KVER.tar.xz"
+	mv "linux-source-$KVER" result
+}
+
+fetch_config() {
+	unpack "linux-config-$KVER"
+	xz -dc deb/usr/src/*/config.amd64_none_amd64.xz >result
+}
+
+what=pristine
+if [ "${1:-}" = --config ]; then
+	what=config
+elif [ -n "${KSRC:-}" ]; then
 	echo "$KSRC"
 	exit
 fi
 
-tree=$CACHE/$KVER/pristine
+series "$KVER" >/dev/null
+path=$CACHE/$KVER/$what
 mkdir -p "$CACHE/$KVER"
-exec 9>"$tree.lock"
+exec 9>"$path.lock"
 flock 9
-if [ ! -d "$tree" ]; then
-	say "Fetching Linux $KVER"
-	rm -rf "$tree.new"
-	mkdir "$tree.new"
-	cd "$tree.new"
-	download
-	dpkg-deb -x ./*.deb deb
-	tar --no-same-owner -I 'xz -T0' -xf "deb/usr/src/linux-source-$KVER.tar.xz"
-	mv "linux-source-$KVER" "$tree"
-	rm -rf "$tree.new"
+if [ ! -e "$path" ]; then
+	rm -rf "$path.new"
+	mkdir "$path.new"
+	cd "$path.new"
+	"fetch_$what"
+	mv result "$path"
+	rm -rf "$path.new"
 fi
-echo "$tree"
+echo "$path"

@@ -47,7 +47,7 @@ copy_pristine() {
 
 	identity=$(source_identity)
 	[ "$(cat "$TREE.identity" 2>/dev/null)" != "$identity" ] || return 0
-	rm -rf "$TREE" "$TREE".{identity,changed} "$WORK"/{kernel,perf,libperf,headers,lint}
+	rm -rf "$TREE" "$TREE".{identity,changed} "$WORK"/{kernel,perf,libperf,headers,arm64}
 	mkdir "$TREE"
 	if [ -n "${KSRC:-}" ]; then
 		cp -a "$PRISTINE"/* "$TREE"

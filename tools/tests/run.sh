@@ -1,24 +1,27 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Run TAP programs, show what failed or was skipped, and add up the results.
+# Run TAP programs, $JOBS at a time, show what failed or was skipped, and add up
+# the results.
 # Usage: run.sh TEST...
 set -u
 
 export CMOCKA_MESSAGE_OUTPUT=TAP
-passed=0 failed=0 skipped=0
 mkdir -p "$BUILD/logs"
+totals=$(mktemp)
+trap 'rm -f "$totals"' EXIT
 
 count() {
 	grep -acE "$1" "$log"
 }
 
-for test; do
-	name=$(basename "$(dirname "$test")")/$(basename "$test" .sh)
+run_test() {
+	local name log status skips good bad planned start=$SECONDS
+
+	name=$(basename "$(dirname "$1")")/$(basename "$1" .sh)
 	[[ $name == tree/* ]] && name+=-$KVER
 	log=$BUILD/logs/${name//\//-}.log
-	SECONDS=0
-	# The limit only catches hangs: a test may have to build a kernel.
-	timeout 2400 "$test" </dev/null >"$log" 2>&1
+	# The limit only catches hangs: a test may have to build kernels.
+	timeout --foreground 3600 "$1" </dev/null >"$log" 2>&1
 	status=$?
 
 	skips=$(count '^(not )?ok .*# SKIP')
@@ -31,6 +34,9 @@ for test; do
 		bad=1
 	fi
 
+	exec 9>>"$totals"
+	flock 9
+	echo "$good $bad $skips" >&9
 	if ((bad)); then
 		cat "$log"
 	elif ((skips)); then
@@ -38,9 +44,21 @@ for test; do
 	fi
 	printf '%-4s %-36s %3d tests %4d s\n' \
 		"$( ((bad)) && echo FAIL || echo ok)" "$name" \
-		$((good + bad + skips)) $SECONDS
-	((passed += good, failed += bad, skipped += skips))
-done
+		$((good + bad + skips)) $((SECONDS - start))
+}
 
-echo "$passed passed, $failed failed$( ((skipped)) && echo ", $skipped skipped")"
-((passed && !failed))
+: "${JOBS:=$(nproc)}"
+running=0
+for test; do
+	((running++ < JOBS)) || wait -n
+	run_test "$test" &
+done
+wait
+
+awk -v tests=$# '{ passed += $1; failed += $2; skipped += $3 }
+END {
+	failed += tests - NR
+	printf "%d passed, %d failed", passed, failed
+	print skipped ? ", " skipped " skipped" : ""
+	exit failed || !passed
+}' "$totals"

@@ -18,6 +18,7 @@ $(TEST_SUPPORT): $(call objects,$(wildcard tools/tests/support/*.c))
 	$(call say,AR)$(AR) rcs $@ $^
 
 $(UNIT_TESTS): TEST_LIBS := -lcmocka -lipt
+$(O)/tests/programs/calls: LIB_LIBS := -static -pthread
 
 $(UNIT_TESTS) $(TEST_PROGRAMS): $(O)/%: $(O)/obj/tools/%.o $(TEST_SUPPORT) $(LIB)
 	@mkdir -p $(@D)
@@ -29,7 +30,7 @@ test-build: tools $(UNIT_TESTS) $(TEST_PROGRAMS)
 	@:
 
 test-deps:
-	@$(DEPS) build $(notdir $(wildcard tools/scripts/packages/test*))
+	@$(DEPS) build apply kernel vm $(notdir $(wildcard tools/scripts/packages/test*))
 
 test: test-deps ## run every test on one tree [KVER=6.12]
 	@$(MAKE) test-build

@@ -1,0 +1,32 @@
+# SPDX-License-Identifier: GPL-2.0
+# The patch series and the VM.
+
+# The scripts take these from the environment, where CMD's "$" is safe.
+export KVER KSRC BASE CLOCK KERNEL APPEND TIMEOUT
+unexport CMD
+export BUILD := $(abspath $(O))
+vm: export VM_COMMAND := $(value CMD)
+
+.PHONY: apply refresh vm vm-deps demo kernel-deb
+
+apply: ## patch a kernel tree, whole or not at all: KSRC=DIR
+	@$(DEPS) apply
+	@tools/scripts/apply.sh
+
+refresh: ## regenerate patches/ [KSRC=DIR BASE=REV takes a git tree's commits]
+	@$(DEPS) apply kernel
+	@tools/scripts/refresh.sh
+
+vm-deps:
+	@$(DEPS) build apply kernel vm
+	@$(MAKE) -s tools $(O)/tests/programs/calls >&2
+
+vm: vm-deps ## boot the patched kernel [CMD='...'] [KVER=] [CLOCK=] [APPEND=]
+	@selftests/vm/run.sh "$$VM_COMMAND"
+
+demo: vm-deps ## trace a guest with patched and unpatched perf, then export a timeline
+	@tools/scripts/demo.sh
+
+kernel-deb: ## package the patched kernel and perf [KVER=] [CONFIG=debian|vm|FILE]
+	@$(DEPS) apply kernel kernel-deb
+	@CONFIG='$(CONFIG)' tools/scripts/kernel-deb.sh

@@ -1,0 +1,55 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# The linters that need a patched tree, as artifacts with nothing in them: that
+# one exists says that its inputs have passed. Sourced by artifact.sh.
+
+build_checkpatch() {
+	local checkpatch=("$TREE/scripts/checkpatch.pl" --root "$TREE" --strict --quiet) file
+
+	# By name it would take a patch that git knows for a source file.
+	for file in "${patches[@]}"; do
+		"${checkpatch[@]}" --no-signoff - <"$file" || die "in $file"
+	done
+	"${checkpatch[@]}" --file "$ROOT"/selftests/vm/kernel/*.[ch]
+}
+
+# Our objects and the two that we edit, which have other people's warnings too.
+build_sparse() {
+	local dir=$WORK/kernel ours='hw_clock|testvm|ns_clockid' objects
+
+	objects=(arch/x86/testvm/ arch/x86/events/{core,hw_clock}.o kernel/events/core.o)
+	configure_kernel "$dir" "$ROOT/selftests/vm/config" "$ROOT/Kconfig.fragment"
+	kmake -C "$TREE" O="$dir" prepare
+	touch "$TREE"/arch/x86/{testvm/*.c,events/hw_clock.c}
+	kmake -C "$TREE" O="$dir" W=1 C=2 CHECK="$(sparse_command)" "${objects[@]}" 2>&1 |
+		tee "$2/output"
+	! grep -E "^[^ ]*($ours)[^ ]*: (warning|error)|C=[12] specified" "$2/output" ||
+		die "our code has warnings"
+}
+
+sparse_command() {
+	echo sparse
+}
+
+build_tidy() {
+	local tools=$TREE/tools
+	local tidy=(clang-tidy --quiet --config-file="$ROOT/.clang-tidy" --header-filter='hw.clock|ratios')
+
+	kmake -C "$TREE" O="$WORK/headers" headers
+	"${tidy[@]}" "$tools"/perf/util/{hw-clock,intel-pt-ratios}.c "$tools/lib/perf/tests/test-clock.c" \
+		-- -D_GNU_SOURCE -I"$tools"/{perf/util/include,perf/arch/x86/include,include,arch/x86/include/uapi,include/uapi,arch/x86/include,perf/util,perf,lib,lib/perf/include}
+	"${tidy[@]}" "$tools"/testing/selftests/perf_hw_clock/*.c -- -isystem "$WORK/headers/usr/include"
+}
+
+build_arm64() {
+	local cross=(ARCH=arm64 CROSS_COMPILE=aarch64-linux-gnu-) dir=$WORK/arm64
+
+	mkdir -p "$dir"/{kernel,perf}
+	printf 'CONFIG_%s=y\n' PERF_EVENTS PERF_HW_CLOCK >"$dir/wanted.config"
+	kmake -C "$TREE" O="$dir/kernel" "${cross[@]}" KCONFIG_ALLCONFIG="$dir/wanted.config" allnoconfig
+	kmake -C "$TREE" O="$dir/kernel" "${cross[@]}" kernel/events/core.o
+	! aarch64-linux-gnu-nm "$dir/kernel/kernel/events/core.o" | grep hw_clock ||
+		die "arm64 has no hook, and must not call one"
+	kmake -C "$TREE/tools/perf" -f Makefile.perf O="$dir/perf" "${cross[@]}" "${PERF_FLAGS[@]}" \
+		EXTRA_CFLAGS='-O0 -g0' NO_LIBELF=1 NO_LIBTRACEEVENT=1 NO_LIBZSTD=1 "$dir/perf/perf"
+}

@@ -1,0 +1,28 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# The kselftests, on each kind of sched_clock and on kernels without the clocks.
+# shellcheck source=tools/tests/tap.sh
+. "$(dirname "$0")/../tap.sh"
+
+dir=$(artifact kselftests)/perf_hw_clock || exit
+tests=$(awk '/^TEST_F\(/ { n += 2 } /^TEST\(/ { n++ } END { print n }' "$ROOT"/selftests/*.c)
+
+# selftests SKIPS REASON: all pass, but for so many that skip for this reason.
+selftests() {
+	vm "'$dir/attr_test' && '$dir/time_test'" | tee tap
+	equal "$(grep -c '^ok' tap)" "$tests"
+	equal "$(grep -c '^ok.*# SKIP' tap)" "$1"
+	equal "$(grep -c "^ok.*# SKIP.*$2" tap)" "$1"
+}
+
+lacking='this kernel lacks the clock'
+CLOCK=native check "all $tests pass with a native sched_clock" selftests 0 ''
+CLOCK=paravirt check "with a paravirtual one, only the comparison with it skips" \
+	selftests 1 'not native and stable'
+CLOCK=unstable check "likewise with an unstable TSC" selftests 1 'not native and stable'
+if [ "$KVER" = 6.12 ]; then
+	KERNEL=stock check "all skip on an unpatched kernel" selftests "$tests" "$lacking"
+	KERNEL=disabled check "all skip with the option off" selftests "$tests" "$lacking"
+	APPEND=clearcpuid=4 check "all skip without a TSC" selftests "$tests" "$lacking"
+fi
+finish

@@ -1,0 +1,124 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Patched perf on the two clocks, apart from Intel PT.
+# shellcheck source=tools/tests/tap.sh
+. "$(dirname "$0")/../tap.sh"
+
+patched=$(artifact patched-perf) && stock=$(artifact stock-perf) &&
+	libperf_tests=$(artifact libperf-tests) || exit
+guest=$SCRATCH/guest
+
+run_in_guest() {
+	mkdir "$guest"
+	cd "$guest"
+	vm "set -ex; cd /tmp
+	record='perf record -N --no-bpf-event -c 20 -e page-faults'
+	date +%s >began
+	\$record -vv -k perf_hw_clock -o ticks.data true 2>ticks.log
+	\$record -k perf_hw_clock_ns -o ns.data true
+	date +%s >ended
+	\$record -k perf_hw_clock -o - true >pipe.data
+	perf record -NB -k perf_hw_clock -e '{cpu-clock,msr/tsc/}:S' -o group.data true
+	perf test 'time to TSC' >perf-test.log 2>&1
+	timeout 20 stdbuf -o0 '$libperf_tests' 2>&1 | head -n 1 >libperf.log
+	cp *.data *.log began ended '$guest'; chmod a+r '$guest'/*"
+}
+
+# requested SPELLING: the clock that perf asks this kernel for, or says it lacks.
+requested() {
+	{ "$patched" record -NB -vv -k "$1" -e dummy -o none true 2>&1 || true; } | tee log |
+		awk '/does not support the/ { id = $7 } $1 == "clockid" { id = $2 } END { print id }'
+}
+
+spellings() {
+	local name
+
+	for name in perf_hw_clock CLOCK_PERF_HW_CLOCK Clock_Perf_Hw_Clock 268435456 0x10000000; do
+		[[ $(requested $name) =~ ^(268435456|perf_hw_clock)$ ]] || fail "$name: $(cat log)"
+	done
+	for name in PERF_HW_CLOCK_NS clock_perf_hw_clock_ns 268435457 0X10000001; do
+		[[ $(requested $name) =~ ^(268435457|perf_hw_clock_ns)$ ]] || fail "$name: $(cat log)"
+	done
+	for name in 0x 4x 0x100000001 perf_hw_clock_ms; do
+		exits 129 "$patched" record -k $name true
+		has err "unknown clockid $name"
+	done
+}
+
+attr_dump() {
+	has "$guest/ticks.log" '^  ns_clockid +1$'
+	has "$guest/ticks.log" '^  clockid +268435456$'
+}
+
+# stock_reads FILE: the same as patched perf does, with names and no warning.
+stock_reads() {
+	exits 0 "$stock" script -i "$guest/$1" -F event,time,ip --ns
+	has out 'page-faults'
+	equal "$(cat err)" ''
+	"$patched" script -i "$guest/$1" -F event,time,ip --ns | diff - out
+	exits 0 "$stock" inject -b -i "$guest/$1" -o injected
+	equal "$(cat err)" ''
+}
+
+# conversions FILE: each TIME_CONV's multiplier.
+conversions() {
+	"$stock" report -D -i "$guest/$1" |
+		awk '/^\.\.\. Time Mul/ { print $NF }' | xargs
+}
+
+two_conversions() {
+	local ns
+
+	ns=$(conversions ns.data)
+	((ns > 1))
+	equal "$(conversions ticks.data)" "$ns 1"
+	equal "$(conversions pipe.data)" "$ns 1"
+}
+
+wall_clock() {
+	local when
+
+	"$stock" report --header-only -i "$guest/ticks.data" >header
+	lacks header 'reference time|clockid frequency'
+	when=$(TZ=UTC "$stock" script -i "$guest/ns.data" -F tod | sed -n 1p)
+	when=$(date -ud "$when" +%s)
+	(($(cat "$guest/began") <= when && when <= $(cat "$guest/ended")))
+}
+
+group_keeps_clock() {
+	"$patched" evlist -v -i "$guest/group.data" >events
+	has events '^msr/tsc/.*clockid: 268435456'
+}
+
+own_tests() {
+	has "$guest/perf-test.log" 'perf_hw_clock to TSC +: Ok'
+	has "$guest/perf-test.log" 'perf_hw_clock_ns to TSC +: Ok'
+	has "$guest/libperf.log" 'test-clock\.c\.\.\.OK$'
+}
+
+unpatched_kernel() {
+	KERNEL=stock exits 234 vm 'perf record -k perf_hw_clock_ns -e cpu-clock -o /tmp/data true'
+	equal "$(cat out err)" 'This kernel does not support the perf_hw_clock_ns clock (CONFIG_PERF_HW_CLOCK).'
+}
+
+unstable_tsc() {
+	CLOCK=unstable exits 0 vm 'perf record -NB -k perf_hw_clock -e dummy -o /tmp/data true'
+	has err 'The TSC is unstable'
+	lacks "$guest/ticks.log" unstable
+}
+
+check "-k takes each spelling, and nothing else" spellings
+check "perf records on both clocks" run_in_guest
+check "ns_clockid is in the attr dump" attr_dump
+for file in ticks ns pipe; do
+	check "unpatched perf reads and injects $file.data" stock_reads $file.data
+done
+check "only raw-clock files have two TIME_CONV records" two_conversions
+check "the wall-clock reference is true or absent" wall_clock
+check "the fallback for another EINVAL keeps the clock" group_keeps_clock
+check "perf test and libperf's tests pass on both clocks" own_tests
+if [ "$KVER" = 6.12 ]; then
+	check "an unpatched kernel gets one message" unpatched_kernel
+	check "an unstable TSC gets a warning" unstable_tsc
+fi
+finish
