@@ -25,7 +25,7 @@ trap 'rm -rf "$job"' EXIT
 
 # share TAG DIR [OPTIONS]
 share() {
-	qemu+=(-virtfs "local,mount_tag=$1,path=${2//,/,,},security_model=none,multidevs=remap${3:-}")
+	qemu+=(-virtfs "local,id=${1##*/},mount_tag=$1,path=${2//,/,,},security_model=none,multidevs=remap${3:-}")
 }
 
 # The writable directories, and those that the guest's /tmp would hide.

@@ -49,9 +49,11 @@ build_libperf() {
 		OUTPUT="$WORK/libperf/" WERROR=0)
 
 	mkdir -p "$WORK/libperf" "$2/lib"
-	"${make[@]}" libs tests-static
+	"${make[@]}" libs
+	"${make[@]}" "$WORK/libperf/tests-static"
 	"${make[@]}" DESTDIR="$2" prefix= install_headers
 	cp "$WORK/libperf/libperf.a" "$2/lib"
+	cp "$WORK/libperf/tests-static" "$2"
 }
 
 build_kselftests() {
@@ -78,7 +80,11 @@ cached() {
 	[ -d "$out" ] || lock_tree
 	if [ ! -d "$out" ]; then
 		say "Building the $variant $name of Linux $KVER (log: $log)"
-		[ "$variant" = vm ] || prepare_tree "$variant"
+		case $name in
+		init) ;;
+		perf | libperf) prepare_tree "$variant" tools/ ;;
+		*) prepare_tree "$variant" ;;
+		esac
 		rm -rf "$out.new"
 		mkdir -p "$out.new"
 		logged "$log" "build_$name" "$variant" "$out.new"

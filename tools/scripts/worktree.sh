@@ -67,7 +67,8 @@ add_vm_code() {
 	echo 'source "arch/x86/testvm/Kconfig"' >>"$1/arch/x86/Kconfig.debug"
 }
 
-# prepare_tree VARIANT: all but "stock" get the series.
+# prepare_tree VARIANT [DIR]: all but "stock" get the series. With DIR, the
+# files outside it are left as they are, and what depends on them stays built.
 prepare_tree() {
 	local new=$TREE.new list patches file from
 
@@ -84,6 +85,7 @@ prepare_tree() {
 
 	find "$new" -type f -printf '%P\n' | sort -u -o "$TREE.changed" - "$TREE.changed"
 	while read -r file; do
+		[[ $file == "${2:-}"* ]] || continue
 		from=$new/$file
 		[ -e "$from" ] || from=$PRISTINE/$file
 		! cmp -s "$from" "$TREE/$file" || continue

@@ -43,7 +43,7 @@ check() {
 
 finish() {
 	echo "1..$tap_count"
-	exit $tap_failed
+	return $tap_failed
 }
 
 skip() {
