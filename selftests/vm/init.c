@@ -13,6 +13,7 @@
 #include <string.h>
 #include <sys/mount.h>
 #include <sys/reboot.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -75,8 +76,9 @@ static void open_as(int target, const char *path, int flags)
 }
 
 /*
- * Give @target a pipe whose other end a new process copies to @path. A plain
- * file would lose its start when the command wrote to /dev/stderr.
+ * Start a process that copies what is written to @target to @path. A plain file
+ * would lose its start when the command opened /dev/stderr, and perf record
+ * would take a pipe on its standard output as the place to record to.
  */
 static void start_copier(int target, const char *path)
 {
@@ -85,8 +87,10 @@ static void start_copier(int target, const char *path)
 	ssize_t size;
 	pid_t pid;
 
-	if (pipe2(ends, O_CLOEXEC) || fchmod(ends[1], 0666))
-		err(1, "pipe");
+	if (target == STDOUT_FILENO ?
+		    socketpair(AF_UNIX, SOCK_STREAM, 0, ends) :
+		    pipe(ends) || fchmod(ends[1], 0666))
+		err(1, "%s", path);
 	pid = fork();
 	if (!pid) {
 		close(ends[1]);
