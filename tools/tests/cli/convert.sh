@@ -129,8 +129,10 @@ every_form() {
 	perf-hwclock convert --to ticks -i - -o - < <(cat "$PT") >piped
 	to ticks "$PT" ticks
 	equal "$(ours piped)" "$(ours ticks)"
-	# perf 6.1 loses its place in a pipe with AUX data if it can seek.
-	equal "$(perfs - < <(cat piped))" "$(perfs ticks)"
+	# perf 6.1 loses its place in a pipe's AUX data if it can seek, or is
+	# told not to decode.
+	perf script -i - --itrace=qe -F time,event < <(cat piped) >list
+	equal "$(grep -c ' 808.74.*cycles' list)" 15
 }
 check "every public recording keeps its samples; pipes work" every_form
 
