@@ -51,6 +51,16 @@ dense_recording() {
 	}' | make-schedule ns >perf.data
 }
 
+# As perf.data. Thread 7 runs until an overflow, and then thread 8
+# until the trace is lost. A cycle is a tick, until the core speeds up by half.
+troubled_trace() {
+	make-trace perf.data with-cyc psb tsc=10000 tma=0,0 cbr=20 psbend \
+		pge=0x1000 cyc=1000 tip=0x1010 cyc=1000 ptw=0xabc cyc=1000 \
+		tip=0x1020 ovf tsc=20000 fup=0x2000 cyc=2000 cbr=30 cyc=3000 \
+		pgd=0x2010 in=0,7,4000 out=0,7,16000 in=0,8,16000 \
+		aux=0 truncated=0,100
+}
+
 # csv_times KIND [OPTION...]: the nanoseconds of such rows of "script".
 csv_times() {
 	perf-hwclock script --csv "${@:2}" | awk -F, -v kind="$1" '

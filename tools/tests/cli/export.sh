@@ -129,6 +129,39 @@ size_limit() {
 	[ ! -s err ]
 }
 
+pt_tracks() {
+	troubled_trace
+	export_slices
+	equal "$(on 'CPU 0 PT traced' 2- | xargs)" \
+		'5000|6500|traced|tid=7 cycles=3000 10000|12000|traced|tid=8 cycles=5000'
+	shows 'CPU 0 PT faults' '6500||overflow' '12000||lost data'
+	shows 'CPU 0 PT MHz' '5000||2000' '11000||3000'
+	equal "$(on 'CPU 0 PT cycles' 4 | xargs)" '1000 2000 3000 5000 8000'
+	equal "$(on 'CPU 0 PT ptwrite' 2-)" "6000||ptwrite|tid=7 payload=$((0xabc))"
+
+	# What began earlier is still there.
+	export_slices --time 0.0000105,0.0000115
+	equal "$(on 'CPU 0 PT traced' 2-)" '10500|11500|traced|tid=8'
+	shows 'CPU 0 PT MHz' '10500||2000' '11000||3000'
+}
+
+per_thread_pt() {
+	make-trace perf.data per-thread psb tsc=10000 psbend pge=0x1000 tsc=12000 \
+		tip=0x1010 comm=0,7,2000:app aux=7
+	export_slices
+	shows 'app 7 PT traced' '5000|6000|traced'
+}
+
+long_trace() {
+	need_corpus
+	repeat-trace "$CORPUS/dynamorio/pt.bin" perf.data 5 308 2 37
+	export_slices --max-size 1
+	(($(stat -c %s trace) < 1000000))
+	has err 'export a part with --time'
+	equal "$(on 'CPU 0 PT cycles' 4 | tail -n 1)" \
+		"$(perf-hwclock report --json | jq '.queues[0].cycles')"
+}
+
 # The figures are stock perf's.
 intel_pt() {
 	need_corpus
@@ -202,6 +235,9 @@ check "spans nest, or get a lane of their own" marks
 check "lanes are used again" many_open_spans
 check "no slice crosses lost records" lost_records
 check "dense events are merged, and --time shows them all" size_limit
+check "PT's intervals, counters and faults" pt_tracks
+check "a per-thread trace" per_thread_pt
+check "a long trace keeps its total of cycles" long_trace
 check "a real PT trace" intel_pt
 check "merging keeps every PTWRITE's count" ptwrites
 check "tracepoints" tracepoints

@@ -53,7 +53,8 @@ unknowns() {
 	facts 12000,26000, '[7000,null,null,3,true]'
 	facts 12000,26000,999 '[7000,null,null,null,true]'
 	facts 28000,90000,101 '[31000,0,0,1,false]'
-	facts 80000,90000,101 '[5000,null,null,null,false]'
+	echo 80000,990000,101,outside >>m.csv
+	equal "$(answer '[.spans[].name, .slowest_spans[].name]')" '["outside","x","x"]'
 
 	printf '%s\n' 'in 0 101 2000' 'out 0 101 4000' 'out 0 101 8000' |
 		make-schedule ns >perf.data
@@ -94,6 +95,14 @@ names_stay_text() {
 	exits 0 perf-hwclock report --marks m.csv
 	lacks out $'\033|\x9b'
 	equal "$(answer '.spans[0].name | explode')" '[61,27,91,50,74,34,155]'
+}
+
+pt_cycles_by_thread() {
+	troubled_trace
+	printf '%s\n' tsc,end,tid,name 10500,12500,7,edges 20000,23500,8,faster \
+		10000,24000,7,all >m.csv
+	equal "$(answer '.slowest_spans | map([.name, .cycles, .complete])')" \
+		'[["all",3000,false],["faster",4250,true],["edges",2000,true]]'
 }
 
 # The totals at each CPU's last MTC are stock perf's.
@@ -139,6 +148,7 @@ check "what is not known is not given" unknowns
 check "--tid and --time choose spans" selection
 check "marks that cannot be placed" misplaced
 check "names stay text" names_stay_text
+check "PT cycles go to the span's thread" pt_cycles_by_thread
 check "PT cycles of a real trace" pt_cycles
 check "a real program, beside stock perf" real_program
 finish

@@ -75,6 +75,13 @@ intel_pt() {
 		$'CPU 0 PT cycles\nCPU 3 PT cycles'
 }
 
+pt_faults() {
+	troubled_trace
+	view
+	equal "$(on 'CPU 0 PT faults' 's.name, ts')" $'overflow|6500\nlost data|12000'
+	equal "$(on '* PT ptwrite' "extract_arg(arg_set_id, 'debug.payload')")" $((0xabc))
+}
+
 ptwrites() {
 	local file=$CORPUS/memgaze/ubench-500k_O3.data
 
@@ -99,6 +106,7 @@ tracepoints() {
 check "spans nest on their thread, in nanoseconds" tangled_spans
 check "a real program's marks and samples" real_program
 check "a real PT trace" intel_pt
+check "an overflow, lost data and a payload" pt_faults
 check "85,859 PTWRITEs, singly and merged" ptwrites
 check "tracepoints" tracepoints
 finish
