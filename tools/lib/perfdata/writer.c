@@ -11,7 +11,7 @@
 #define RECORD_MAX (UINT16_MAX & ~7)
 /* The most that perf 6.1 takes without a complaint. */
 #define ATTR_SIZE 128
-/* In a pipe this ends the features. Later perf accepts older values. */
+/* Features from here on are unknown to perf 6.1, which stops at them in a pipe. */
 #define LAST_FEATURE 32
 
 struct event {
@@ -278,16 +278,13 @@ static void stream_feature(struct hwclock_writer *writer, uint64_t feature)
 	}
 }
 
+/* No record marks the features' end: each perf wants a different number there. */
 static void stream_description(struct hwclock_writer *writer)
 {
-	const uint64_t last = LAST_FEATURE;
-
 	for (unsigned int i = PERFDATA_FEAT_BUILD_ID; i < LAST_FEATURE; i++) {
 		if (has_feature(writer, i))
 			stream_feature(writer, i);
 	}
-	write_record(writer, PERFDATA_RECORD_FEATURE, &last, sizeof(last), NULL,
-		     0);
 	if (has_feature(writer, PERFDATA_FEAT_TRACING_DATA))
 		stream_feature(writer, PERFDATA_FEAT_TRACING_DATA);
 	for (size_t i = 0; i < writer->nr_events; i++) {
