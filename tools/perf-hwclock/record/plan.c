@@ -119,10 +119,11 @@ static size_t power_of_two(size_t bytes)
 	return size;
 }
 
-/* What each CPU's buffers may lock, less a margin for the control pages. */
+/* What each CPU's buffers may lock, besides their first page and the clock's. */
 static size_t lockable_bytes(void)
 {
 	size_t allowance = hwclock_sysctl("perf_event_mlock_kb", 516) << 10;
+	size_t others = 3UL * getpagesize();
 	struct rlimit limit;
 
 	if (!geteuid() || hwclock_sysctl("perf_event_paranoid", 2) < 0 ||
@@ -130,7 +131,7 @@ static size_t lockable_bytes(void)
 	    limit.rlim_cur == RLIM_INFINITY)
 		return SIZE_MAX;
 	allowance += limit.rlim_cur / sysconf(_SC_NPROCESSORS_ONLN) / 2;
-	return allowance - (allowance ? getpagesize() : 0);
+	return allowance > others ? allowance - others : 0;
 }
 
 static int size_buffers(struct plan *plan, const struct record_options *options)
