@@ -1,0 +1,71 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# What convert writes, in this tree's unpatched perf. The PT PMU is emulated.
+# shellcheck source=tools/tests/tap.sh
+. "$(dirname "$0")/../tap.sh"
+# shellcheck source=tools/tests/calls.sh
+. "$ROOT/tools/tests/calls.sh"
+# shellcheck source=tools/tests/samples.sh
+. "$ROOT/tools/tests/samples.sh"
+
+use_stock_perf
+# Other trees reuse the default tree's recording, which saves them a boot.
+guest=$BUILD/tests/guest-without-ratios
+
+record_in_guest() {
+	rm -rf "$guest"
+	mkdir "$guest"
+	vm "cd /tmp && echo 1 >/sys/module/testvm/parameters/zero_ratios &&
+		perf record -NB --no-bpf-event -o perf.data -k perf_hw_clock \
+			-e intel_pt//u calls >brackets && chmod a+r perf.data &&
+		cp perf.data brackets '$guest'"
+	[ "$KVER" != 6.12 ] || touch "$guest/reusable"
+}
+
+misplaced() {
+	[[ $KVER != 6.12 && $guest/reusable -nt $BUILD/tests/programs/calls ]] ||
+		record_in_guest
+	list-records "$guest/perf.data" >list
+	has list '^pt 20 0:0 '
+	call_table perf "$guest/perf.data" "$guest/brackets" >table
+	has table wrong
+}
+check "unpatched perf misplaces the calls of a guest with ratio 0:0" misplaced
+
+calls_right() {
+	perf-hwclock convert --to "$1" -i "$guest/perf.data" -o data
+	all_calls_right perf data "$guest/brackets"
+}
+check "after --to ns it gets all 200 right" calls_right ns
+check "and after --to ticks" calls_right ticks
+
+# accepted INPUT: perf reads both units, and injects into them, with no warning.
+accepted() {
+	local unit
+
+	for unit in ticks ns; do
+		perf-hwclock convert --to $unit -i "$1" -o $unit
+		same_as_perf $unit 2>warnings
+		perf inject -b -i $unit -o injected 2>>warnings
+		lacks warnings .
+		equal "$(ours injected)" "$(ours $unit)"
+		set -- $unit
+	done
+}
+
+own_recording() {
+	perf-hwclock record -o data -g --switch-events -F 10000 -e cpu-clock:u \
+		-- "${SPIN[@]}"
+	accepted data
+}
+check "a converted recording of ours is an ordinary file" own_recording
+
+flattened() {
+	record -o data "$@"
+	perf-hwclock convert --to ns -i data -o flat
+	equal "$(perfs flat 2>warnings)" "$(perfs data)"
+	lacks warnings .
+}
+check "a compressed directory becomes one plain file" flattened -z --threads
+
+finish
