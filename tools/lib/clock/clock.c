@@ -9,7 +9,7 @@
 #include "clock/tsc.h"
 #include "util.h"
 
-/* The first fault is slow with cold caches, so its bracket proves little. */
+/* The first sample is slow with cold caches, so its bracket proves little. */
 #define PROOF_SAMPLES 3
 /* The kernel rounds its times down to a nanosecond. */
 #define KERNEL_ERROR_NS 1

@@ -12,10 +12,14 @@
 
 #define READ_ONCE(x) (*(const volatile __typeof__(x) *)&(x))
 
-struct fault_sample {
+/* Long enough for an emulated CPU to get back to user space in between. */
+#define PERIOD_NS 200000
+/* Seconds of spinning, however long we are off the CPU meanwhile. */
+#define MAX_SPINS 100000000
+
+struct sample {
 	struct perf_event_header header;
 	uint64_t time;
-	uint64_t addr;
 };
 
 int hwclock_event_open(struct perf_event_attr *attr, int pid, int cpu,
@@ -68,14 +72,19 @@ static int refusal(int32_t id)
 		"perf events are not permitted; check kernel.perf_event_paranoid, and allow perf_event_open in any seccomp or security policy");
 }
 
+/*
+ * Since Linux 6.3, software events that fire together, such as two on page
+ * faults, all get the first one's time. A cpu-clock event has its own timer, so
+ * it can neither suffer that nor cause it.
+ */
 int hwclock_probe_open(struct hwclock_probe *probe, int32_t id)
 {
 	struct perf_event_attr attr = {
 		.type = PERF_TYPE_SOFTWARE,
 		.size = sizeof(attr),
-		.config = PERF_COUNT_SW_PAGE_FAULTS,
-		.sample_period = 1,
-		.sample_type = PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR,
+		.config = PERF_COUNT_SW_CPU_CLOCK,
+		.sample_period = PERIOD_NS,
+		.sample_type = PERF_SAMPLE_TIME,
 		.disabled = 1,
 		.exclude_kernel = 1,
 		.exclude_hv = 1,
@@ -128,58 +137,44 @@ bool hwclock_probe_conv(const struct hwclock_probe *probe,
 	return caps.cap_user_time_zero && conv->mult;
 }
 
-/* Empty the buffer, looking for the fault at @addr. */
-static bool find_fault(struct perf_event_mmap_page *page, uintptr_t addr,
-		       uint64_t *time)
+/* Consume the records so far. True when the first was a sample. */
+static bool take_sample(struct perf_event_mmap_page *page, uint64_t *time)
 {
 	uint64_t head = __atomic_load_n(&page->data_head, __ATOMIC_ACQUIRE);
 	const char *data = (const char *)page + getpagesize();
-	uint64_t tail = page->data_tail;
-	bool found = false;
+	struct sample sample;
 
-	while (tail < head) {
-		struct fault_sample sample;
-
-		for (size_t i = 0; i < sizeof(sample); i += sizeof(uint64_t))
-			memcpy((char *)&sample + i,
-			       data + (tail + i) % getpagesize(),
-			       sizeof(uint64_t));
-		if (sample.header.type == PERF_RECORD_SAMPLE &&
-		    sample.addr == addr) {
-			*time = sample.time;
-			found = true;
-		}
-		tail += sample.header.size;
-	}
+	if (head == page->data_tail)
+		return false;
+	for (size_t i = 0; i < sizeof(sample); i += sizeof(uint64_t))
+		memcpy((char *)&sample + i,
+		       data + (page->data_tail + i) % getpagesize(),
+		       sizeof(uint64_t));
 	__atomic_store_n(&page->data_tail, head, __ATOMIC_RELEASE);
-	return found;
+	*time = sample.time;
+	return sample.header.type == PERF_RECORD_SAMPLE;
 }
 
 int hwclock_probe_sample(const struct hwclock_probe *probe,
 			 struct hwclock_bracket *bracket)
 {
-	/* Without access at first, or mlockall() would fault the page in. */
-	char *fresh = mmap(NULL, getpagesize(), PROT_NONE,
-			   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	bool found;
+	bool found = false;
 
-	if (fresh == MAP_FAILED)
-		return hwclock_fail_errno("cannot map a page");
-	munlock(fresh, getpagesize());
-	if (mprotect(fresh, getpagesize(), PROT_READ | PROT_WRITE)) {
-		hwclock_set_errno_error("cannot map a page");
-		munmap(fresh, getpagesize());
-		return HWCLOCK_ESYS;
-	}
-	ioctl(probe->fd, PERF_EVENT_IOC_ENABLE, 0);
+	take_sample(probe->page, &bracket->time);
 	bracket->before = hwclock_read_ticks();
-	*(volatile char *)fresh = 1;
+	ioctl(probe->fd, PERF_EVENT_IOC_ENABLE, 0);
+	/* The interrupt came after any read that an empty buffer followed. */
+	for (int spins = 0; spins < MAX_SPINS && !found; spins++) {
+		uint64_t now = hwclock_read_ticks();
+
+		found = take_sample(probe->page, &bracket->time);
+		if (!found)
+			bracket->before = now;
+	}
 	bracket->after = hwclock_read_ticks();
 	ioctl(probe->fd, PERF_EVENT_IOC_DISABLE, 0);
-	found = find_fault(probe->page, (uintptr_t)fresh, &bracket->time);
-	munmap(fresh, getpagesize());
 	if (!found)
 		return hwclock_fail(HWCLOCK_EUNSUPPORTED,
-				    "a page fault left no sample");
+				    "a cpu-clock event gave no sample");
 	return 0;
 }

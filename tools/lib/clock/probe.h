@@ -36,7 +36,7 @@ void hwclock_probe_close(struct hwclock_probe *probe);
 bool hwclock_probe_conv(const struct hwclock_probe *probe,
 			struct hwclock_conv *conv);
 
-/* Cause a page fault. Only the thread that opened the probe may call it. */
+/* Wait for a sample. Only the thread that opened the probe may call it. */
 int hwclock_probe_sample(const struct hwclock_probe *probe,
 			 struct hwclock_bracket *bracket);
 

@@ -10,7 +10,7 @@ need_root() {
 	[ "$(id -u)" = 0 ] || skip "needs root"
 }
 
-# record ARG...: with nothing to warn about.
+
 record() {
 	exits 0 perf-hwclock record "$@"
 }
@@ -35,6 +35,14 @@ time_namespace() {
 	unshare -rT --fork --monotonic 86400 --boottime 7 \
 		perf-hwclock record --route fitted $FAULTS page-faults >brackets
 	all_faults_right perf perf.data brackets
+}
+
+# Some kernels give software events that fire together the same time.
+proof_beside_another_tool() {
+	perf record -q --no-bpf-event -B -k realtime -e page-faults:u -c 1 -o outer.data \
+		perf-hwclock record -e cs:u --route fitted -o - true >/dev/null
+	perf script -i outer.data -F time | awk -v now="$(date +%s)" '$1 + 0 < now - 600' >stray
+	equal "$(cat stray)" ""
 }
 
 fit_is_close() {
@@ -71,7 +79,7 @@ symbols() {
 	has out busy_leaf
 	has out busy_caller
 	has out '^worker'
-	equal "$(cat err)" ""
+	no_warning err
 	perf buildid-list >ids
 	has ids "^$(perf buildid-list -i "$(command -v busy)") .*/busy"
 	has ids '\[vdso\]'
@@ -194,6 +202,7 @@ check "the same with -k perf_hw_clock" faults -k perf_hw_clock
 check "the same on a POSIX clock" faults -k monotonic_raw -m 128K -N
 check "the same through a pipe" faults_in_pipe
 check "the same inside a time namespace" time_namespace
+check "proving a route spoils no other tool's samples" proof_beside_another_tool
 check "the fit is within 20 ns, and within what it reports" fit_is_close
 check "the library's example" example
 check "perf inject --jit places symbols by rdtsc stamps" jit
