@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <time.h>
 
@@ -106,7 +107,14 @@ static void map_code(void)
 
 static void nap(void)
 {
-	usleep(2000);
+	struct rusage before, after;
+
+	/* A short sleep can be over before the task has left the CPU. */
+	getrusage(RUSAGE_THREAD, &before);
+	do {
+		usleep(1000);
+		getrusage(RUSAGE_THREAD, &after);
+	} while (after.ru_nvcsw == before.ru_nvcsw);
 }
 
 static void fork_and_exec(void)

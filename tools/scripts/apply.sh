@@ -16,7 +16,7 @@ copy_existing "$KSRC" "$tmp/old" <"$tmp/files"
 copy_existing "$KSRC" "$tmp/new" <"$tmp/files"
 
 if grep -qw ns_clockid "$KSRC/include/uapi/linux/perf_event.h"; then
-	die "${patches[0]#"$ROOT"/} is already applied; $KSRC is unchanged"
+	die "the series is already applied; $KSRC is unchanged"
 fi
 (apply_patches "$tmp/new" "${patches[@]}") || die "$KSRC is unchanged"
 

@@ -23,7 +23,6 @@ PERF_FLAGS=(WERROR=0 NO_LIBPYTHON=1 NO_LIBPERL=1 NO_JEVENTS=1 NO_LIBBPF=1
 
 # Each build_NAME VARIANT OUT works in $WORK and leaves its results in OUT.
 
-# Both variants share one object directory: most of it is the same.
 build_perf() {
 	mkdir -p "$WORK/perf"
 	kmake -C "$TREE/tools/perf" -f Makefile.perf O="$WORK/perf" \
@@ -67,6 +66,7 @@ cached() {
 	local name=$1 variant=$2 key out log
 
 	shift 2
+	[ "$variant" != stock ] || use_stock_tree
 	key=$({
 		source_identity
 		gcc --version
@@ -74,22 +74,18 @@ cached() {
 		[ "$name" != perf ] || echo "${PERF_FLAGS[*]}"
 		cat /dev/null "$@"
 	} | sha256sum | cut -c-16)
-	out=$WORK/out/$variant-$name-$key
+	out=$OUT/$variant-$name-$key
 	log=$WORK/$variant-$name.log
 
 	[ -d "$out" ] || lock_tree
 	if [ ! -d "$out" ]; then
 		say "Building the $variant $name of Linux $KVER (log: $log)"
-		case $name in
-		init) ;;
-		perf | libperf) prepare_tree "$variant" tools/ ;;
-		*) prepare_tree "$variant" ;;
-		esac
+		[ "$variant" = vm ] || prepare_tree "$variant"
 		rm -rf "$out.new"
 		mkdir -p "$out.new"
 		logged "$log" "build_$name" "$variant" "$out.new"
 		mv "$out.new" "$out"
-		find "$WORK/out" -maxdepth 1 -name "$variant-$name-*" -mtime +7 \
+		find "$OUT" -maxdepth 1 -name "$variant-$name-*" -mtime +7 \
 			-exec rm -rf {} +
 	fi
 	touch "$out"

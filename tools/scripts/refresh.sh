@@ -11,7 +11,7 @@
 . "$(dirname "$0")/common.sh"
 
 SELFTESTS=tools/testing/selftests/perf_hw_clock
-FORMAT=(format-patch -q --numbered --zero-commit --no-signature --no-renames)
+FORMAT=(format-patch -q --zero-commit --no-signature --no-renames)
 
 tmp=$(mktemp -d)
 trap 'rm -rf "$tmp"' EXIT
@@ -94,10 +94,17 @@ store() {
 }
 
 export_series() {
-	local file
+	local file fix
 
 	mkdir -p "$new/$1"
-	git "${FORMAT[@]}" -o "$tmp/$1.out" base
+	# A fix that only some versions need stands before the numbered patches,
+	# as it would be posted, so that their numbers are the same everywhere.
+	fix=$(git rev-list --reverse base.. | sed -n 1p)
+	if git log -1 --format=%b "$fix" | grep -q '^Fixes: '; then
+		git "${FORMAT[@]}" -o "$tmp/$1.out" --start-number 0 -1 "$fix"
+		git tag -f base "$fix" >/dev/null
+	fi
+	git "${FORMAT[@]}" -o "$tmp/$1.out" --numbered base
 	for file in "$tmp/$1.out"/*; do
 		store "$1" "$file"
 		echo "${file##*/}" >>"$new/$1/series"

@@ -1,14 +1,22 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# The tree that builds run in: a copy of the pristine one that is switched
-# between stock and patched by rewriting only the files that differ, so that
-# builds stay incremental. Source common.sh first.
+# The tree that builds run in: a copy of the pristine one that is brought up to
+# date by rewriting only the files that differ, so that builds stay incremental.
+# Source common.sh first.
 
 PRISTINE=$(KVER=$KVER "$ROOT/tools/scripts/source.sh")
 WORK=$CACHE/$KVER
 [ -z "${KSRC:-}" ] || WORK+=-$(sha256sum <<<"$KSRC" | cut -c-12)
+OUT=$WORK/out
 TREE=$WORK/tree
-mkdir -p "$WORK"
+mkdir -p "$OUT"
+
+# Unpatched builds have a tree and objects of their own.
+use_stock_tree() {
+	WORK+=/stock
+	TREE=$WORK/tree
+	mkdir -p "$WORK"
+}
 
 # Debian's tree never changes once unpacked; a user's may.
 source_identity() {
@@ -67,8 +75,7 @@ add_vm_code() {
 	echo 'source "arch/x86/testvm/Kconfig"' >>"$1/arch/x86/Kconfig.debug"
 }
 
-# prepare_tree VARIANT [DIR]: all but "stock" get the series. With DIR, the
-# files outside it are left as they are, and what depends on them stays built.
+# prepare_tree VARIANT: all but "stock" get the series.
 prepare_tree() {
 	local new=$TREE.new list patches file from
 
@@ -85,7 +92,6 @@ prepare_tree() {
 
 	find "$new" -type f -printf '%P\n' | sort -u -o "$TREE.changed" - "$TREE.changed"
 	while read -r file; do
-		[[ $file == "${2:-}"* ]] || continue
 		from=$new/$file
 		[ -e "$from" ] || from=$PRISTINE/$file
 		! cmp -s "$from" "$TREE/$file" || continue

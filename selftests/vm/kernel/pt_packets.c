@@ -20,6 +20,8 @@
 #define PKT_OVF 0xf302
 #define PKT_HALF_PSB 0x8202820282028202ULL
 
+#define MTC_RUN_MAX 32
+
 #define TNT_EMPTY 1
 #define TNT_FULL BIT(6)
 
@@ -155,8 +157,9 @@ void pt_emit_start(struct pt_unit *pt)
 }
 
 /*
- * Write the MTCs that hardware would have written since the last call. A gap
- * too long for MTC's 8 bits is shown as a sleep, which keeps traces small.
+ * Write the MTCs that hardware would have written since the last call. A long
+ * gap is shown as a sleep instead: an emulated CPU can take as long to write an
+ * MTC as the MTC stands for, and would never catch up.
  */
 void pt_emit_time(struct pt_unit *pt)
 {
@@ -165,7 +168,7 @@ void pt_emit_time(struct pt_unit *pt)
 
 	if (pt->dropping)
 		return;
-	if ((pt->config & PT_CFG_MTC) && mtc - pt->mtc > U8_MAX) {
+	if ((pt->config & PT_CFG_MTC) && mtc - pt->mtc > MTC_RUN_MAX) {
 		put_tnt(pt);
 		restart_clocks(pt, tsc);
 		put_status(pt);

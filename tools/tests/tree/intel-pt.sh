@@ -14,7 +14,7 @@ record_all() {
 	local pmu=/sys/bus/event_source/devices/intel_pt options=/sys/module/testvm/parameters
 
 	trace() {
-		perf record -NB --no-bpf-event -o "$1.data" "${@:2}" calls >"$1.calls" 2>"$1.log"
+		perf record -NB --no-bpf-event -m,32M -o "$1.data" "${@:2}" calls >"$1.calls" 2>"$1.log"
 	}
 
 	cat $pmu/{tsc_art_ratio,max_nonturbo_ratio} | xargs >ratios
@@ -23,7 +23,7 @@ record_all() {
 	trace ns-user -k perf_hw_clock_ns -e intel_pt//u
 	trace ns-all -k perf_hw_clock_ns -e intel_pt//
 	trace cyc -k perf_hw_clock -e intel_pt/cyc/u
-	trace snapshot -k perf_hw_clock -e intel_pt//u -Se -m,16M
+	trace snapshot -k perf_hw_clock -e intel_pt//u -Se
 	trace default -e intel_pt//u
 	! trace monotonic -k monotonic -e intel_pt//u || return
 
