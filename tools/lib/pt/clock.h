@@ -90,7 +90,14 @@ static inline unsigned int pt_shared_mtc_mask(unsigned int mtc_period)
 	return 0xffff >> mtc_period & 0xff;
 }
 
-/* Gives the periods that have passed. A repeated value is a full wrap. */
+/* From one MTC value to the next. A repeated value is a full wrap. */
+static inline unsigned int pt_mtc_periods(uint8_t from, uint8_t to,
+					  unsigned int mask)
+{
+	return ((to - from - 1) & mask) + 1;
+}
+
+/* Gives the periods that have passed. */
 static inline unsigned int pt_clock_mtc(struct pt_clock *clock,
 					const struct pt_config *config,
 					uint8_t mtc)
@@ -98,7 +105,7 @@ static inline unsigned int pt_clock_mtc(struct pt_clock *clock,
 	unsigned int mask = clock->phase == PT_RUNNING ?
 				    0xff :
 				    pt_shared_mtc_mask(config->mtc_period);
-	unsigned int periods = ((mtc - clock->last_mtc - 1) & mask) + 1;
+	unsigned int periods = pt_mtc_periods(clock->last_mtc, mtc, mask);
 
 	clock->periods += periods;
 	clock->last_mtc = mtc;

@@ -98,9 +98,8 @@ struct pt_ahead {
 	bool valid;
 	bool found;
 	bool exact; /* a CYC comes right before it */
-	bool wakes; /* it is a TSC outside PSB+ */
+	bool wakes; /* it is a TSC outside PSB+, or far off */
 	uint64_t time;
-	uint64_t boundary; /* an MTC's clock periods less one, or 0 */
 	uint64_t last_break; /* the end of the last OVF or change of CBR */
 	uint64_t cycles; /* from there, or else from the state's time */
 };

@@ -57,12 +57,13 @@ static enum evidence find_evidence(struct pt_decoder *d)
 static uint64_t last_ip_at(struct pt_decoder *d, uint64_t pos)
 {
 	struct pt_state *s = &d->state;
+	struct pt_cursor cursor = s->ip_cursor;
 	struct pt_packet packet;
 
-	while (s->ip_cursor.pos < pos &&
-	       pt_is_packet(pt_peek(d, &s->ip_cursor, &packet)))
+	while (cursor.pos < pos && pt_is_packet(pt_peek(d, &cursor, &packet)))
 		if (has_ip(&packet))
 			s->last_ip = hwclock_pt_expand_ip(&packet, s->last_ip);
+	s->ip_cursor = cursor;
 	return s->last_ip;
 }
 

@@ -5,10 +5,9 @@
  * Where a packet starts depends on the size of the one before, which makes a
  * plain loop slow. Here every byte is taken for a first byte, which gives each
  * a link to its successor. Following links twice over (one shuffle) doubles
- * their reach, and a set of the bytes visited goes along with each. After four
- * rounds every byte knows the packet starts from it to the end of its 16-byte
- * lane, and where it enters the next. What is left in order is one look-up a
- * lane.
+ * their reach, and a set of the bytes visited goes along with each. After a few
+ * rounds every way into a 16-byte lane knows the packet starts that follow from
+ * it, and its way into the next. What is left in order is one shuffle a lane.
  */
 #include "pt/skim.h"
 
@@ -20,18 +19,28 @@
 
 #define BLOCK 64
 #define VECTOR 32
-#define LANE 16
 /* Blocks whose MTC packets are checked together. */
-#define GROUP 32
+#define GROUP 64
 #define TRIAL 12
-#define MARGIN (2 * BLOCK + PT_PACKET_MAX)
+#define MARGIN (TRIAL + BLOCK + 2 * PT_PACKET_MAX)
 #define LANES(...) _mm256_setr_epi8(__VA_ARGS__, __VA_ARGS__)
 #define ALL(byte) _mm256_set1_epi8((char)(byte))
 
-/* For each byte of a block, if a packet started there. */
+/* No packet that is taken is longer, so a lane is entered in its first half. */
+#define HALF 8
+
+/* For two lanes, and each byte that a lane's first packet may start at. */
 struct paths {
-	uint8_t exit[BLOCK]; /* the way into the next lane */
-	uint8_t low[BLOCK], high[BLOCK]; /* the starts in the lane's halves */
+	__m256i starts; /* in the first half, and 8 bytes on, in the second */
+	__m256i exit; /* the way into the next lane */
+};
+
+/* A byte's code is its size as a packet less one, or else has one of these. */
+enum {
+	EXT = HALF,
+	BAD_IP = 0x10, /* or one of 8 bytes */
+	NOT_MTC = 0x20,
+	ODD = 0x40,
 };
 
 /* One bit for each byte of a block. */
@@ -39,11 +48,6 @@ struct masks {
 	uint64_t mtc, cyc, pad;
 	uint64_t other; /* what a skim does not take */
 };
-
-struct block {
-	struct paths paths;
-	struct masks masks;
-} __attribute__((aligned(VECTOR)));
 
 INLINE __m256i load(const uint8_t *bytes)
 {
@@ -65,115 +69,108 @@ INLINE uint64_t bits(__m256i mask, int shift)
 	return (uint64_t)(uint32_t)_mm256_movemask_epi8(mask) << shift;
 }
 
-/* The sizes of CYC packets, and 0 for those that are left to the parser. */
-INLINE __m256i cyc_sizes(const uint8_t *bytes, __m256i first, __m256i second)
+/* The codes of CYC packets of several bytes. */
+INLINE __m256i long_cyc_codes(const uint8_t *bytes, __m256i first,
+			      __m256i second)
 {
 	__m256i third = load(bytes + 2);
 	__m256i two = matches(first, 7, 7);
-	__m256i three = two & matches(second, 1, 1);
-	__m256i size = _mm256_sub_epi8(_mm256_sub_epi8(ALL(1), two), three);
-	__m256i hard = (two & equal(third, PT_EXT_OVF)) |
+	__m256i three = matches(second, 1, 1);
+	/* Too long, or perhaps cut short by an OVF (SKD007). */
+	__m256i hard = equal(third, PT_EXT_OVF) |
 		       (three & (matches(third, 1, 1) |
 				 equal(load(bytes + 3), PT_EXT_OVF)));
 
-	return _mm256_andnot_si256(hard, size);
+	return two & (_mm256_sub_epi8(ALL(1), three) | (hard & ALL(ODD)));
 }
 
-/* Each byte's size as a packet; 0 where a skim does not take it. */
 INLINE __m256i classify(const uint8_t *bytes, int at, bool cyc,
 			struct masks *masks)
 {
 	/* The low nibble picks bits of what the high nibble would mean. */
-	const __m256i by_low = LANES(0x10, 0, 0x30, 0, 0x10, 0, 0x10, 0, 0x10,
-				     0x40, 0x10, 0, 0x10, 0x0f, 0x10, 0);
-	const __m256i by_high = LANES(0x31, 0x11, 0x13, 0x13, 0x15, 0x55, 0x17,
-				      0x17, 0x17, 0x17, 0x10, 0x10, 0x19, 0x19,
-				      0x10, 0x10);
-	/* Class 1 is an even byte, 3 is PT_OP_EXT and 4 is MTC. */
-	const __m256i by_class =
-		LANES(0, 1, 0, 0, 2, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0);
+	const char c = cyc ? 0 : ODD, n = NOT_MTC | ODD;
+	const __m256i by_low = LANES(0, ODD, EXT, c, 0, ODD, 0, c, 0,
+				     NOT_MTC | 1, 0, c, 0, BAD_IP | 6, 0, c);
+	const __m256i by_high = LANES(n | EXT, n, n | 2, n | 2, n | 4,
+				      ODD | 4 | 1, n | 6, n | 6, n | 6, n | 6,
+				      n | BAD_IP, n | BAD_IP, n | BAD_IP,
+				      n | BAD_IP, n | BAD_IP, n | BAD_IP);
+	const __m256i ext_to_pip = LANES(0, 0, 0, 0, 0, 0, 0, 0,
+					 EXT ^ (PT_PIP_SIZE - 1), 0, 0, 0, 0, 0,
+					 0, 0);
 	const __m256i nibble = ALL(0x0f);
 	__m256i first = load(bytes + at), second = load(bytes + at + 1);
 	__m256i code = _mm256_shuffle_epi8(by_low, first & nibble) &
 		       _mm256_shuffle_epi8(
 			       by_high, _mm256_srli_epi16(first, 4) & nibble);
-	__m256i size = (code & nibble) |
-		       _mm256_shuffle_epi8(by_class,
-					   _mm256_srli_epi16(code, 4) & nibble);
 
-	size |= equal(first, PT_OP_EXT) & equal(second, PT_EXT_PIP) &
-		ALL(PT_PIP_SIZE);
+	code ^= _mm256_shuffle_epi8(ext_to_pip, code) &
+		equal(second, PT_EXT_PIP);
 	if (cyc) {
-		__m256i is_cyc = matches(first, 3, 3);
-
-		size |= is_cyc & cyc_sizes(bytes + at, first, second);
-		masks->cyc |= bits(is_cyc, at);
+		code |= long_cyc_codes(bytes + at, first, second);
+		masks->cyc |= bits(matches(first, 3, 3), at);
+		masks->pad |= bits(equal(first, PT_OP_PAD), at);
 	}
-	masks->pad |= bits(equal(first, PT_OP_PAD), at);
 	masks->mtc |= bits(equal(first, PT_OP_MTC), at);
-	masks->other |= bits(equal(size, 0), at);
-	return size;
+	masks->other |= bits(_mm256_cmpgt_epi8(code, ALL(HALF - 1)), at);
+	return code;
 }
 
-INLINE void trace_paths(__m256i size, int at, struct paths *paths)
+INLINE struct paths trace_paths(__m256i code)
 {
-	/*
-	 * At first the halves of a lane are apart. A link that leaves its half
-	 * has bit 7 set, for which a shuffle gives 0.
-	 */
-	const __m256i place = LANES(0x78, 0x79, 0x7a, 0x7b, 0x7c, 0x7d, 0x7e,
-				    0x7f, 0x78, 0x79, 0x7a, 0x7b, 0x7c, 0x7d,
-				    0x7e, 0x7f);
-	const __m256i lower =
-		LANES(8, 8, 8, 8, 8, 8, 8, 8, 0, 0, 0, 0, 0, 0, 0, 0);
+	const __m256i place =
+		LANES(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+	const __m256i room =
+		LANES(7, 6, 5, 4, 3, 2, 1, 0, 7, 6, 5, 4, 3, 2, 1, 0);
 	__m256i seen = LANES(1, 2, 4, 8, 16, 32, 64, -128, 1, 2, 4, 8, 16, 32,
 			     64, -128);
-	__m256i link = _mm256_add_epi8(place, size), index;
+	__m256i size = _mm256_add_epi8(code, ALL(1)), out;
+	/* At first the halves are apart, and the last packet of each links to itself. */
+	__m256i link =
+		_mm256_add_epi8(place, size & _mm256_cmpgt_epi8(room, code));
 
 #pragma GCC unroll 3
 	for (int round = 0; round < 3; round++) {
-		index = link ^ lower;
-		seen |= _mm256_shuffle_epi8(seen, index);
-		link = _mm256_max_epu8(link, _mm256_shuffle_epi8(link, index));
+		seen |= _mm256_shuffle_epi8(seen, link);
+		link = _mm256_shuffle_epi8(link, link);
 	}
-	/* Then paths from the lower half go on through the upper. */
-	link = _mm256_sub_epi8(link, lower);
-	index = _mm256_shuffle_epi8(seen, link);
-	link = _mm256_max_epu8(link, _mm256_shuffle_epi8(link, link));
-
-	const __m256i in_lower = _mm256_cmpeq_epi8(lower, ALL(8));
-
-	_mm256_storeu_si256((void *)&paths->exit[at], link & ALL(0x0f));
-	_mm256_storeu_si256((void *)&paths->low[at], seen & in_lower);
-	_mm256_storeu_si256((void *)&paths->high[at],
-			    index | _mm256_andnot_si256(in_lower, seen));
+	/* Then paths from the first half go on through the second. */
+	out = _mm256_shuffle_epi8(_mm256_add_epi8(place, size), link);
+	return (struct paths){
+		.starts = _mm256_unpacklo_epi64(seen,
+						_mm256_shuffle_epi8(seen, out)),
+		.exit = _mm256_shuffle_epi8(out, out) & ALL(HALF - 1),
+	};
 }
 
-INLINE void analyse(const uint8_t *bytes, bool cyc, struct block *block)
+/* Go through two lanes. Every byte of @entry holds the way in, and moves on. */
+INLINE __m256i follow(struct paths paths, __m128i *entry, __m256i placing)
 {
-	struct masks masks = {};
+	__m128i second =
+		_mm_shuffle_epi8(_mm256_castsi256_si128(paths.exit), *entry);
+	__m256i entries = _mm256_set_m128i(second, *entry);
 
-	trace_paths(classify(bytes, 0, cyc, &masks), 0, &block->paths);
-	trace_paths(classify(bytes, VECTOR, cyc, &masks), VECTOR,
-		    &block->paths);
-	block->masks.mtc = masks.mtc;
-	block->masks.other = masks.other;
-	if (cyc)
-		block->masks = masks;
+	*entry = _mm_shuffle_epi8(_mm256_extracti128_si256(paths.exit, 1),
+				  second);
+	return _mm256_shuffle_epi8(paths.starts, entries | placing);
 }
 
-/* The packet starts of a block. @entry moves on to the next block's first. */
-INLINE uint64_t find_starts(const struct paths *paths, size_t *entry)
+/* The packet starts of a block, one bit for each byte. */
+INLINE uint64_t find_starts(const uint8_t *bytes, bool cyc, __m128i *entry,
+			    struct masks *masks)
 {
-	uint64_t starts = 0;
+	/* Each lane's two bytes of starts go to their own place in the word. */
+	const __m256i lanes_0_1 = _mm256_setr_epi64x(0x8080808080800800, 0,
+						     0x8080808008008080, 0);
+	const __m256i lanes_2_3 = _mm256_setr_epi64x(0x8080080080808080, 0,
+						     0x0800808080808080, 0);
+	struct paths first = trace_paths(classify(bytes, 0, cyc, masks));
+	struct paths second = trace_paths(classify(bytes, VECTOR, cyc, masks));
+	__m256i starts = follow(first, entry, lanes_0_1);
 
-#pragma GCC unroll 4
-	for (int lane = 0; lane < BLOCK; lane += LANE) {
-		starts |= (uint64_t)paths->low[lane + *entry] << lane |
-			  (uint64_t)paths->high[lane + *entry] << (lane + 8);
-		*entry = paths->exit[lane + *entry];
-	}
-	return starts;
+	starts |= follow(second, entry, lanes_2_3);
+	return (_mm256_castsi256_si128(starts) |
+		_mm256_extracti128_si256(starts, 1))[0];
 }
 
 /*
@@ -276,54 +273,46 @@ INLINE void add_cycs(const uint8_t *bytes, uint64_t starts,
 		skim->after_cyc = cycs > (solid & ~cycs);
 }
 
-/* Skim up to GROUP blocks. False when it is time for the scalar version. */
-INLINE bool skim_group(const uint8_t **at, const uint8_t *end, bool cyc,
-		       struct pt_skim *result)
+enum outcome {
+	GO_ON,
+	STOPPED, /* at a packet that the scalar version may yet take */
+	NEARLY_DONE, /* near the limit of periods */
+};
+
+/* Skim up to GROUP blocks. */
+INLINE enum outcome skim_group(const uint8_t **at, const uint8_t *end, bool cyc,
+			       struct pt_skim *result)
 {
 	uint64_t room = result->max_periods - result->periods;
-	uint64_t refuse_mtc = room ? 0 : UINT64_MAX;
+	uint64_t refuse_mtc = room ? 0 : UINT64_MAX, stops = 0;
 	uint8_t payloads[GROUP * BLOCK / 2 + 2 * VECTOR];
-	struct block blocks[2], *block = blocks, *next = blocks + 1, *spare;
-	const uint8_t *bytes = *at, *last = bytes + (GROUP - 1) * BLOCK;
+	size_t blocks = (end - *at - PT_PACKET_MAX) / BLOCK, count = 0;
+	__m128i entry = _mm_setzero_si128();
 	struct pt_skim skim = *result;
-	size_t entry = 0, count = 0;
+	const uint8_t *bytes = *at;
 	struct tail tail = {};
-	bool more = false;
 
-	if (end - bytes < MARGIN)
-		return false;
-	if (end - last < MARGIN)
-		last = end - MARGIN;
-	analyse(bytes, cyc, block);
-	for (;;) {
-		size_t next_entry = entry;
-		uint64_t starts, stops, mtcs;
+	for (blocks = blocks < GROUP ? blocks : GROUP; blocks; blocks--) {
+		__m128i next_entry = entry;
+		struct masks masks = {};
+		uint64_t starts = find_starts(bytes, cyc, &next_entry, &masks);
+		uint64_t mtcs;
 
-		/* One block ahead, to overlap the waits in the two halves. */
-		starts = find_starts(&block->paths, &next_entry);
-		analyse(bytes + BLOCK, cyc, next);
-		stops = starts &
-			(block->masks.other | (block->masks.mtc & refuse_mtc));
-		starts &= _blsi_u64(stops) - 1;
-		mtcs = starts & block->masks.mtc;
-		if (unlikely(count + _mm_popcnt_u64(mtcs) > room))
+		stops = starts & (masks.other | (masks.mtc & refuse_mtc));
+		starts &= ~stops & (stops - 1);
+		mtcs = starts & masks.mtc;
+		if (unlikely(count + _mm_popcnt_u64(mtcs) > room)) {
+			stops = 0;
 			break;
+		}
 		gather_mtcs(bytes, mtcs, payloads + 1 + count);
 		count += _mm_popcnt_u64(mtcs);
 		if (cyc)
-			add_cycs(bytes, starts, &block->masks, &skim, &tail);
-		if (unlikely(stops)) {
-			entry = _tzcnt_u64(stops);
+			add_cycs(bytes, starts, &masks, &skim, &tail);
+		if (unlikely(stops))
 			break;
-		}
 		entry = next_entry;
 		bytes += BLOCK;
-		more = bytes > last;
-		if (more)
-			break;
-		spare = block;
-		block = next;
-		next = spare;
 	}
 
 	payloads[0] = skim.last_mtc;
@@ -331,33 +320,36 @@ INLINE bool skim_group(const uint8_t **at, const uint8_t *end, bool cyc,
 	skim.mtcs += count;
 	skim.periods += count + sum_skipped(payloads, count);
 	if (skim.periods > skim.max_periods)
-		return false;
+		return NEARLY_DONE;
 	if (tail.cycs)
 		skim.mtc_cycles -= sum_cycs(tail.bytes, tail.cycs);
 	*result = skim;
-	*at = bytes + entry;
-	return more;
+	*at = bytes + (stops ? _tzcnt_u64(stops) : (uint8_t)entry[0]);
+	return stops ? STOPPED : blocks ? NEARLY_DONE : GO_ON;
 }
 
 TARGET const uint8_t *hwclock_pt_skim_avx2(const uint8_t *bytes,
 					   const uint8_t *end,
 					   struct pt_skim *skim)
 {
-	/* What ends a skim often comes in clusters, so try a few bytes first. */
-	if (end - bytes >= MARGIN) {
-		const uint8_t *near = bytes + TRIAL;
+	enum outcome outcome = STOPPED;
 
-		bytes = hwclock_pt_skim_scalar(bytes, near + PT_PACKET_MAX - 1,
-					       skim);
-		if (bytes < near)
-			return bytes;
-	}
-	if (skim->take_cyc) {
-		while (skim_group(&bytes, end, true, skim))
-			;
-	} else if (!skim->after_cyc) {
-		while (skim_group(&bytes, end, false, skim))
-			;
+	while (outcome != NEARLY_DONE && end - bytes >= MARGIN) {
+		/* What ends a skim often comes in clusters, so try a few bytes. */
+		if (outcome == STOPPED) {
+			const uint8_t *near = bytes + TRIAL;
+
+			bytes = hwclock_pt_skim_scalar(
+				bytes, near + PT_PACKET_MAX - 1, skim);
+			if (bytes < near)
+				return bytes;
+		}
+		if (skim->take_cyc)
+			outcome = skim_group(&bytes, end, true, skim);
+		else if (skim->after_cyc)
+			break;
+		else
+			outcome = skim_group(&bytes, end, false, skim);
 	}
 	return hwclock_pt_skim_scalar(bytes, end, skim);
 }

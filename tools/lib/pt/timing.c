@@ -63,7 +63,6 @@ static void scout_packet(struct pt_decoder *d, struct scout *scout,
 		pt_clock_mtc(clock, d->config, packet->payload);
 		ahead->found = true;
 		ahead->time = pt_clock_time(clock, d->config, clock->periods);
-		ahead->boundary = clock->periods - 1;
 	} else if (packet->type == PT_TSC) {
 		ahead->found = true;
 		ahead->time = tsc_of(d, packet->payload);
@@ -102,24 +101,51 @@ static void scout_skim(struct pt_decoder *d, struct scout *scout,
 	scout->after_cyc = skim.after_cyc;
 }
 
-/* Once between two anchors at most, so no byte is looked at more than twice. */
-static const struct pt_ahead *look_ahead(struct pt_decoder *d)
+/* Most often the next packet is the anchor. */
+static bool mtc_is_next(struct pt_decoder *d, struct pt_ahead *ahead)
 {
-	struct pt_state *s = &d->state;
-	struct pt_ahead *ahead = &s->ahead;
-	struct pt_packet packet;
-	struct scout scout;
+	const struct pt_state *s = &d->state;
+	uint64_t pos = s->cursor.pos, periods;
+	const uint8_t *bytes;
+	size_t avail;
 
-	if (ahead->valid)
-		return ahead;
-	scout = (struct scout){ s->cursor, s->clock, s->cbr, s->after_cyc };
-	*ahead = (struct pt_ahead){ .valid = true, .cycles = s->cycles };
+	if (s->clock.phase != PT_RUNNING || !pt_window_has(&d->window, pos))
+		return false;
+	bytes = pt_window_at(&d->window, pos, d->limit, &avail);
+	if (avail < 2 || bytes[0] != PT_OP_MTC)
+		return false;
+	periods = s->clock.periods +
+		  pt_mtc_periods(s->clock.last_mtc, bytes[1], 0xff);
+	ahead->found = true;
+	ahead->exact = s->after_cyc;
+	ahead->time = pt_clock_time(&s->clock, d->config, periods);
+	return true;
+}
+
+static void send_scout(struct pt_decoder *d, struct pt_ahead *ahead)
+{
+	const struct pt_state *s = &d->state;
+	struct scout scout = { s->cursor, s->clock, s->cbr, s->after_cyc };
+	struct pt_packet packet;
+
 	while (pt_is_packet(pt_peek(d, &scout.cursor, &packet))) {
 		scout_packet(d, &scout, &packet, ahead);
 		if (ahead->found)
 			break;
 		scout_skim(d, &scout, ahead);
 	}
+}
+
+/* Once between two anchors at most, so no byte is looked at more than twice. */
+static inline const struct pt_ahead *look_ahead(struct pt_decoder *d)
+{
+	struct pt_ahead *ahead = &d->state.ahead;
+
+	if (ahead->valid)
+		return ahead;
+	*ahead = (struct pt_ahead){ .valid = true, .cycles = d->state.cycles };
+	if (!mtc_is_next(d, ahead))
+		send_scout(d, ahead);
 	return ahead;
 }
 
@@ -152,7 +178,9 @@ static uint64_t elapsed(const struct pt_decoder *d,
 	nominal = ticks_at_cbr(d, ahead->cycles);
 	if (span > add_or_max(nominal, nominal / 4))
 		return ticks_at_cbr(d, s->cycles);
-	return pt_scale(s->cycles, span, ahead->cycles);
+	return s->cycles == ahead->cycles ?
+		       span :
+		       pt_scale(s->cycles, span, ahead->cycles);
 }
 
 uint64_t hwclock_pt_estimate(struct pt_decoder *d)
@@ -312,7 +340,12 @@ void hwclock_pt_on_mtc(struct pt_decoder *d, const struct pt_packet *packet)
 	counts->mtcs++;
 	counts->lost_mtcs +=
 		pt_clock_mtc(clock, d->config, packet->payload) - 1;
-	advance(d, pt_clock_time(clock, d->config, clock->periods), true);
+	/* Looking ahead has worked the time out already. */
+	advance(d,
+		s->ahead.valid ?
+			s->ahead.time :
+			pt_clock_time(clock, d->config, clock->periods),
+		true);
 	/* Under a CYC threshold, the next CYC counts from before this packet. */
 	count_from(s, s->time, !s->after_cyc);
 	if (s->time >= s->next_reading)
@@ -378,7 +411,7 @@ void hwclock_pt_on_cbr(struct pt_decoder *d, const struct pt_packet *packet)
 
 /*
  * An overflow drops MTC packets only while it lasts. So it ended within the
- * period before the next one, and the time until then must earn no cycles.
+ * period before the next anchor, and the time until then must earn no cycles.
  */
 void hwclock_pt_time_after_ovf(struct pt_decoder *d)
 {
@@ -389,13 +422,15 @@ void hwclock_pt_time_after_ovf(struct pt_decoder *d)
 		->flags |= PT_ENDS_STRETCH;
 	if (!s->timed)
 		return;
-	if (ahead->boundary && ahead->last_break == s->cursor.pos &&
-	    pt_clock_anchored(&s->clock))
-		count_from(s,
-			   clamp(pt_clock_time(&s->clock, d->config,
-					       ahead->boundary),
-				 s->time, ahead->time),
-			   true);
+	if (ahead->found && !ahead->wakes &&
+	    ahead->last_break == s->cursor.pos &&
+	    pt_clock_anchored(&s->clock)) {
+		uint64_t period =
+			pt_clock_time(&(struct pt_clock){}, d->config, 1);
+
+		if (ahead->time > s->time && ahead->time - s->time > period)
+			s->time = ahead->time - period;
+	}
 	/* The next anchor shows how long the overflow was. */
 	if (!(d->request->kinds & HWCLOCK_KINDS_TIMING))
 		s->next_reading = 0;

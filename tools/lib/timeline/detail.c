@@ -148,7 +148,7 @@ const char *hwclock_timeline_detail(struct hwclock_timeline *timeline)
 	    HWCLOCK_KIND_BIT(event->kind) & HWCLOCK_KINDS_TIMING)
 		return timeline->detail;
 	if (event->queue >= 0) {
-		hwclock_describe_pt(timeline, &pass->last_pt, timeline->detail,
+		hwclock_describe_pt(timeline, pass->last_pt, timeline->detail,
 				    sizeof(timeline->detail));
 	} else if (event->kind == HWCLOCK_KIND_MARK) {
 		mark = &pass->filter.selection.marks[event->value];

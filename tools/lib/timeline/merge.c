@@ -125,13 +125,17 @@ static void set_thread(struct hwclock_event *event, const struct thread *thread)
 	event->comm = thread ? thread->comm : NULL;
 }
 
-static void set_ticks(const struct hwclock_timeline *timeline,
-		      struct hwclock_event *event, uint64_t ticks)
+static inline void set_ticks(struct hwclock_timeline *timeline,
+			     struct hwclock_event *event, uint64_t ticks)
 {
+	struct pass *pass = &timeline->pass;
+
+	if (ticks != pass->ticks) {
+		pass->ticks = ticks;
+		pass->ns = hwclock_timeline_to_ns(timeline, ticks);
+	}
 	event->tsc = ticks;
-	event->ns = timeline->info.has_ns ?
-			    hwclock_timeline_to_ns(timeline, ticks) :
-			    0;
+	event->ns = pass->ns;
 	event->flags |= HWCLOCK_HAS_TSC | (event->ns ? HWCLOCK_HAS_NS : 0);
 }
 
@@ -200,7 +204,7 @@ static int take_mark(struct hwclock_timeline *timeline, struct pass *pass)
 	return err;
 }
 
-static void set_pt_event(const struct hwclock_timeline *timeline,
+static void set_pt_event(struct hwclock_timeline *timeline,
 			 const struct track *track, const struct pt_event *pt,
 			 struct hwclock_event *event)
 {
@@ -229,8 +233,8 @@ static int take_pt(struct hwclock_timeline *timeline, struct pass *pass)
 {
 	const struct filter *filter = &pass->filter;
 	struct track *track = pass->heap[0];
-	struct pt_event *pt = &pass->last_pt;
-	int err = hwclock_track_take(track, pt);
+	const struct pt_event *pt;
+	int err = track_take(track, &pt);
 
 	if (err)
 		return err;
@@ -241,6 +245,7 @@ static int take_pt(struct hwclock_timeline *timeline, struct pass *pass)
 	if (!(filter->kinds & HWCLOCK_KIND_BIT(pt->kind)) ||
 	    pt->flags & PT_HIDDEN || !filter_has_ticks(filter, pt->time))
 		return SKIPPED;
+	pass->last_pt = pt;
 	set_pt_event(timeline, track, pt, &pass->event);
 	if (filter->selection.nr_tids &&
 	    !hwclock_filter_has_tid(filter, pass->event.tid))

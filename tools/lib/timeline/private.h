@@ -90,6 +90,7 @@ struct track {
 	struct pt_feed *feed;
 	size_t lane;
 	const struct pt_event *next, *end; /* @next is NULL after the last */
+	struct pt_event last; /* of the batch before */
 	uint64_t batch_work; /* of the batches before this one */
 	struct pt_counts counts; /* including this one */
 
@@ -122,8 +123,9 @@ struct pass {
 
 	/* The last event, and what its detail is made from. */
 	struct hwclock_event event;
+	uint64_t ticks, ns; /* the last conversion */
 	struct entry last_entry;
-	struct pt_event last_pt;
+	const struct pt_event *last_pt;
 };
 
 struct hwclock_timeline {
@@ -214,12 +216,37 @@ int hwclock_owners_anticipate(struct track *track);
 /* track.c */
 int hwclock_track_start(struct track *track, struct hwclock_timeline *timeline,
 			struct queue *queue, struct pt_feed *feed, size_t lane);
-/* Bring the track up to track->next, copy that to @event, and move on. */
-int hwclock_track_take(struct track *track, struct pt_event *event);
-/* The running total at track->next. */
-uint64_t hwclock_track_cycles(const struct track *track);
+int hwclock_track_take_any(struct track *track, const struct pt_event **taken);
 void hwclock_track_free(struct track *track);
 void hwclock_warn_of_skz84(struct hwclock_timeline *timeline);
+
+/* The running total at track->next. */
+static inline uint64_t track_cycles(const struct track *track)
+{
+	const struct pt_config *config = &track->timeline->setup.config;
+	uint64_t work =
+		track->batch_work + track->next->work - track->stretch_work;
+
+	if (!config->cyc)
+		work = config->nonturbo ? work / config->nonturbo : 0;
+	return track->stretch_cycles + work;
+}
+
+/* Bring the track up to track->next, and move on. @taken lasts until the next. */
+static inline int track_take(struct track *track, const struct pt_event **taken)
+{
+	const struct pt_event *event = track->next;
+
+	track->cycles = track_cycles(track);
+	/* Nearly all events change nothing else. */
+	if ((event->kind != HWCLOCK_KIND_MTC &&
+	     event->kind != HWCLOCK_KIND_CYC) ||
+	    event + 1 == track->end ||
+	    (track->next_owner && track->next_owner->ticks <= event->time))
+		return hwclock_track_take_any(track, taken);
+	*taken = track->next++;
+	return 0;
+}
 
 /* filter.c */
 int hwclock_filter_init(struct filter *filter,

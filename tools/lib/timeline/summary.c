@@ -160,7 +160,7 @@ static int add_interval(struct tally *tally)
 	struct track *track = &tally->track;
 	uint64_t end = track->next->time,
 		 time = tally->timed ? tally->time : end;
-	uint64_t cycles = hwclock_track_cycles(track) - track->cycles;
+	uint64_t cycles = track_cycles(track) - track->cycles;
 	bool traced = track->enabled && !tally->asleep;
 	int err = 0;
 
@@ -299,23 +299,22 @@ static void add_cbr(struct tally *tally, unsigned int cbr)
 static int add_event(struct tally *tally)
 {
 	struct queue_summary *queue = tally->queue;
-	struct pt_event event;
-	int err = add_interval(tally) ?:
-					hwclock_track_take(&tally->track, &event);
+	const struct pt_event *event;
+	int err = add_interval(tally) ?: track_take(&tally->track, &event);
 
 	if (err)
 		return err;
-	tally->timed = event.flags & PT_TIMED;
-	tally->time = event.time;
-	tally->asleep = event.kind == PT_KIND_SLEEP;
-	if (event.kind == HWCLOCK_KIND_CBR && event.value != tally->cbr)
-		add_cbr(tally, event.value);
+	tally->timed = event->flags & PT_TIMED;
+	tally->time = event->time;
+	tally->asleep = event->kind == PT_KIND_SLEEP;
+	if (event->kind == HWCLOCK_KIND_CBR && event->value != tally->cbr)
+		add_cbr(tally, event->value);
 	if (tally->timed && !queue->timed) {
 		queue->timed = true;
-		queue->first_tsc = event.time;
+		queue->first_tsc = event->time;
 	}
-	queue->last_tsc = event.time;
-	return add_gaps(tally, &event);
+	queue->last_tsc = event->time;
+	return add_gaps(tally, event);
 }
 
 /* Where the decoder is to take readings of the cycles. Any thread calls this. */

@@ -122,18 +122,6 @@ int hwclock_track_start(struct track *track, struct hwclock_timeline *timeline,
 	return hwclock_owners_start(track) ?: next_batch(track);
 }
 
-uint64_t hwclock_track_cycles(const struct track *track)
-{
-	const struct pt_config *config = &track->timeline->setup.config;
-	uint64_t work =
-		track->batch_work + track->next->work - track->stretch_work;
-
-	if (!config->cyc)
-		work = config->nonturbo ? work / config->nonturbo : 0;
-	return track->stretch_cycles + work;
-}
-
-/* For all but MTC and CYC. */
 static int change_state(struct track *track, const struct pt_event *event)
 {
 	bool starts = !track->enabled && (event->kind == HWCLOCK_KIND_TSC ||
@@ -155,21 +143,22 @@ static int change_state(struct track *track, const struct pt_event *event)
 		       0;
 }
 
-int hwclock_track_take(struct track *track, struct pt_event *event)
+int hwclock_track_take_any(struct track *track, const struct pt_event **taken)
 {
+	const struct pt_event *event = track->next;
 	int err = 0;
 
-	*event = *track->next;
-	track->cycles = hwclock_track_cycles(track);
+	*taken = event;
 	while (!err && track->next_owner &&
 	       track->next_owner->ticks <= event->time)
 		err = hwclock_owners_step(track);
-	if (!err && event->kind != HWCLOCK_KIND_MTC &&
-	    event->kind != HWCLOCK_KIND_CYC)
+	if (!err)
 		err = change_state(track, event);
-	if (!err && ++track->next == track->end)
-		err = next_batch(track);
-	return err;
+	if (err || ++track->next < track->end)
+		return err;
+	track->last = *event;
+	*taken = &track->last;
+	return next_batch(track);
 }
 
 void hwclock_track_free(struct track *track)

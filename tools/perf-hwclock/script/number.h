@@ -7,6 +7,7 @@
 #ifndef HWCLOCK_SCRIPT_NUMBER_H
 #define HWCLOCK_SCRIPT_NUMBER_H
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -57,26 +58,57 @@ static inline char *put_decimal(char *at, uint64_t value)
 	return put_eight(at, value % EIGHT_DIGITS);
 }
 
-/* Remembers the leading digits of a column that changes slowly. */
-struct column {
-	uint64_t base;
-	size_t size;
-	char text[NUMBER_MAX];
+typedef char sixteen_bytes __attribute__((vector_size(16)));
+
+/* A number that is ready to be stored: @head, then @tail, up to @size. */
+struct digits {
+	sixteen_bytes head;
+	uint32_t tail;
+	uint32_t head_size, size;
 };
 
-static inline char *put_column(char *at, struct column *column, uint64_t value)
+/* Remembers all but the last four digits of a column that changes slowly. */
+struct column {
+	uint64_t base, range; /* the range is 0 at first */
+	struct digits digits;
+};
+
+static inline void refill_column(struct column *column, uint64_t value)
 {
-	if (value < EIGHT_DIGITS)
-		return put_short(at, value);
-	if (__builtin_expect(value - column->base >= EIGHT_DIGITS ||
-				     value < column->base,
-			     0)) {
-		column->base = value - value % EIGHT_DIGITS;
-		column->size = put_decimal(column->text, value / EIGHT_DIGITS) -
-			       column->text;
-	}
-	memcpy(at, column->text, 16);
-	return put_eight(at + column->size, value - column->base);
+	bool has_tail = value >= 10000;
+	char text[NUMBER_MAX] = "";
+
+	column->base = has_tail ? value - value % 10000 : value;
+	column->range = has_tail && value < UINT64_MAX - 20000 ? 10000 : 0;
+	column->digits.head_size =
+		put_decimal(text, has_tail ? value / 10000 : value) - text;
+	column->digits.size = column->digits.head_size + (has_tail ? 4 : 0);
+	memcpy(&column->digits.head, text, sizeof(column->digits.head));
+}
+
+static inline struct digits column_digits(struct column *column, bool known,
+					  uint64_t value)
+{
+	struct digits digits = {};
+	uint32_t low, twos, tens;
+
+	if (!known)
+		return digits;
+	if (__builtin_expect(value - column->base >= column->range, 0))
+		refill_column(column, value);
+	low = value - column->base;
+	twos = low / 100 | low % 100 << 16;
+	tens = (twos * 103 >> 10) & 0x000f000f;
+	digits = column->digits;
+	digits.tail = tens | (twos - tens * 10) << 8 | (uint32_t)ASCII_ZEROS;
+	return digits;
+}
+
+static inline char *put_digits(char *at, struct digits digits)
+{
+	memcpy(at, &digits.head, sizeof(digits.head));
+	memcpy(at + digits.head_size, &digits.tail, sizeof(digits.tail));
+	return at + digits.size;
 }
 
 static inline char *put_hex(char *at, uint64_t value)

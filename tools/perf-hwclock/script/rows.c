@@ -35,6 +35,7 @@ enum {
 struct place {
 	int32_t cpu, pid, tid;
 	const char *comm;
+	struct column cycles, offset;
 	size_t size;
 	char text[PLACE_MAX];
 };
@@ -43,11 +44,8 @@ struct rows {
 	struct hwclock_timeline *timeline;
 	bool csv;
 	bool has_pt;
-	struct column tsc, ns, cycles, offset;
-	struct {
-		char text[16];
-		size_t size;
-	} kinds[KINDS];
+	struct column tsc, ns;
+	struct digits kinds[KINDS]; /* their names, in the head */
 	struct place places[PLACES];
 	char buffer[BUFFER_SIZE + ROW_MAX];
 };
@@ -113,8 +111,8 @@ static void make_place(struct place *place, const struct hwclock_event *event,
 	place->comm = event->comm;
 }
 
-static inline char *put_place_and_kind(struct rows *rows, char *at,
-				       const struct hwclock_event *event)
+static inline struct place *place_of(struct rows *rows,
+				     const struct hwclock_event *event)
 {
 	struct place *place = &rows->places[(uint32_t)event->cpu % PLACES];
 
@@ -122,44 +120,60 @@ static inline char *put_place_and_kind(struct rows *rows, char *at,
 		     place->pid != event->pid || place->cpu != event->cpu ||
 		     !place->size))
 		make_place(place, event, rows->csv);
-	if (likely(place->size <= SHORT_PLACE))
+	return place;
+}
+
+static inline char *put_place_and_kind(const struct rows *rows, char *at,
+				       const struct place *place,
+				       enum hwclock_kind kind)
+{
+	struct digits name = rows->kinds[kind];
+	size_t size = place->size;
+
+	if (likely(size <= SHORT_PLACE))
 		memcpy(at, place->text, SHORT_PLACE);
 	else
-		memcpy(at, place->text, place->size);
-	at += place->size;
-	memcpy(at, rows->kinds[event->kind].text, sizeof(rows->kinds->text));
-	return at + rows->kinds[event->kind].size;
+		memcpy(at, place->text, size);
+	memcpy(at + size, &name.head, sizeof(name.head));
+	return at + size + name.size;
 }
 
 static const char *detail_of(struct rows *rows,
 			     const struct hwclock_event *event)
 {
 	if (HWCLOCK_KIND_BIT(event->kind) & HWCLOCK_KINDS_TIMING)
-		return "";
+		return NULL;
 	return hwclock_timeline_detail(rows->timeline);
 }
 
+/* All is read before anything is written, so that no load waits for a store. */
 static char *put_csv(struct rows *rows, char *at,
 		     const struct hwclock_event *event)
 {
-	const char *detail = detail_of(rows, event);
+	const char *detail = detail_of(rows, event), *name = event->name;
+	struct place *place = place_of(rows, event);
+	enum hwclock_kind kind = event->kind;
 	uint32_t flags = event->flags;
+	struct digits tsc =
+		column_digits(&rows->tsc, flags & HWCLOCK_HAS_TSC, event->tsc);
+	struct digits ns =
+		column_digits(&rows->ns, flags & HWCLOCK_HAS_NS, event->ns);
+	struct digits cycles = column_digits(
+		&place->cycles, flags & HWCLOCK_HAS_CYCLES, event->cycles);
+	struct digits offset = column_digits(
+		&place->offset, flags & HWCLOCK_HAS_OFFSET, event->offset);
 
-	if (flags & HWCLOCK_HAS_TSC)
-		at = put_column(at, &rows->tsc, event->tsc);
+	at = put_digits(at, tsc);
 	*at++ = ',';
-	if (flags & HWCLOCK_HAS_NS)
-		at = put_column(at, &rows->ns, event->ns);
+	at = put_digits(at, ns);
 	*at++ = ',';
-	at = put_place_and_kind(rows, at, event);
-	if (event->name)
-		at += text_escape_csv(at, TEXT_MAX, event->name);
+	at = put_place_and_kind(rows, at, place, kind);
+	if (name)
+		at += text_escape_csv(at, TEXT_MAX, name);
 	*at++ = ',';
-	if (flags & HWCLOCK_HAS_CYCLES)
-		at = put_column(at, &rows->cycles, event->cycles);
+	at = put_digits(at, cycles);
 	*at++ = ',';
-	if (flags & HWCLOCK_HAS_OFFSET)
-		at = put_column(at, &rows->offset, event->offset);
+	at = put_digits(at, offset);
 	*at++ = ',';
 	if (flags & HWCLOCK_HAS_IP)
 		at = put_hex(at, event->ip);
@@ -167,7 +181,7 @@ static char *put_csv(struct rows *rows, char *at,
 	if (flags & HWCLOCK_HAS_ADDR)
 		at = put_hex(at, event->addr);
 	*at++ = ',';
-	if (*detail)
+	if (detail && *detail)
 		at += text_escape_csv(at, TEXT_MAX, detail);
 	*at++ = '\n';
 	return at;
@@ -208,7 +222,7 @@ static char *put_text(struct rows *rows, char *at,
 						  put_none(at),
 			 TIME_WIDTH);
 	at = put_count(at, flags & HWCLOCK_HAS_TSC, event->tsc, TSC_WIDTH);
-	at = put_place_and_kind(rows, at, event);
+	at = put_place_and_kind(rows, at, place_of(rows, event), event->kind);
 	if (rows->has_pt) {
 		at = put_count(at, flags & HWCLOCK_HAS_CYCLES, event->cycles,
 			       COUNT_WIDTH);
@@ -291,9 +305,10 @@ int print_rows(struct hwclock_timeline *timeline, bool csv)
 	rows->csv = csv;
 	rows->has_pt = hwclock_timeline_info(timeline)->nr_queues;
 	for (int kind = 0; (name = hwclock_kind_name(kind)); kind++)
-		rows->kinds[kind].size = snprintf(
-			rows->kinds[kind].text, sizeof(rows->kinds->text),
-			"%-*s%s", csv ? 0 : KIND_WIDTH, name, csv ? "," : "");
+		rows->kinds[kind].size =
+			snprintf((char *)&rows->kinds[kind].head,
+				 sizeof(rows->kinds->head), "%-*s%s",
+				 csv ? 0 : KIND_WIDTH, name, csv ? "," : "");
 	status = print_all(rows);
 	free(rows);
 	return status;

@@ -93,7 +93,7 @@ apart() {
 }
 
 late_data_in_a_pipe() {
-	local words=(random=3,3000 "in=0,7,2" "sample=0,7,1001000" round "in=0,8,1002000" round
+	local words=("random=3,3000" "in=0,7,2" "sample=0,7,1001000" round "in=0,8,1002000" round
 		"sample=0,8,1003000" round round aux=0)
 
 	trace "${words[@]}"

@@ -101,6 +101,8 @@ overflow() {
 		'[1,"0.000005200,0.000006800"]'
 	perf-hwclock report | tail -n 1 >last
 	has last '1.60 us overflow +0 +7  --time 0.000005200,0.000006800$'
+	trace "${START[@]}" pge=1 ovf fup=0x22 psb fup=0x22 tsc=90000 tma=1600,0 psbend
+	equal "$(fact '.queues[0].cycles')" 800
 }
 
 skz84() {

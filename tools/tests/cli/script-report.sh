@@ -72,15 +72,17 @@ names_stay_text() {
 	perf-hwclock script --csv >out
 	has out ",'=1\\+1,|,\"'=1\\+1\","
 	has out ',"a,""b""",'
-	perf-hwclock script >>out
-	perf-hwclock report >>out
-	perf-hwclock report --json >>out
+	{
+		perf-hwclock script
+		perf-hwclock report
+		perf-hwclock report --json
+	} >>out
 	lacks out $'[\e\xff]'
 	equal "$(fact '.threads[1].comm')" 'a,"b"'
 }
 
 fits_a_screen() {
-	local words=(random=1,20000)
+	local words=("random=1,20000")
 
 	for cpu in {0..19}; do
 		words+=("in=$cpu,$((100 + cpu)),2" "aux=$cpu")
@@ -96,7 +98,7 @@ fits_a_screen() {
 bad_options() {
 	local option
 
-	for option in -j0 -jx -C1- -C3-1 -C1,,2 --tid=-1 --time=a,b --time=1.0000000001, \
+	for option in -j0 -jx -C1- -C3-1 -C1,,2 --tid=-1 --time=a,b --time=1.0000000001 \
 		--time=1,2,3 --tsc-art-ratio=0:1 --tsc-art-ratio=5 --max-nonturbo-ratio=256 \
 		--mtc-period=16 --tsc-khz=0 --kind=exit --kind= --nothing stray -i; do
 		exits 2 perf-hwclock script "$option"
@@ -111,7 +113,7 @@ bad_options() {
 full_disk() {
 	two_cpus
 	for command in script report; do
-		perf-hwclock $command >/dev/full 2>err && fail "$command succeeded"
+		perf-hwclock "$command" >/dev/full 2>err && fail "$command succeeded"
 		has err 'No space left'
 	done
 }

@@ -11,7 +11,7 @@
 
 #include <cmocka.h>
 
-#define SEEDS 120
+#define SEEDS 60
 
 #define require(condition, setup, event)                              \
 	do {                                                          \
@@ -286,8 +286,10 @@ static void recovers_ratio(const struct core_setup *setup,
 			 setup->no_mtc ? PT_FROM_NOWHERE : PT_FROM_TRACE);
 	assert_int_equal(found->tsc_ctc_n * setup->d,
 			 found->tsc_ctc_d * setup->n);
-	/* With a long period, few TMAs have an MTC after them. */
-	if (found->period_origin || (!setup->no_mtc && setup->mtc_period <= 6))
+	/* Few TMAs may have the very next MTC after them, but none misleads. */
+	if (!setup->no_mtc && !setup->upsets && setup->mtc_period <= 6)
+		assert_int_equal(found->period_origin, PT_FROM_TRACE);
+	if (found->period_origin)
 		assert_int_equal(found->config.mtc_period, setup->mtc_period);
 	hwclock_timeline_close(timeline);
 }

@@ -64,7 +64,7 @@ static void numbers_print_as_with_printf(void **state __maybe_unused)
 			value = i % 2 ? (power *= 10) / 10 : power - 1;
 		snprintf(theirs, sizeof(theirs), "%llu",
 			 (unsigned long long)value);
-		*put_column(ours, &column, value) = '\0';
+		*put_digits(ours, column_digits(&column, true, value)) = '\0';
 		assert_string_equal(ours, theirs);
 		*put_decimal(ours, value) = '\0';
 		assert_string_equal(ours, theirs);
