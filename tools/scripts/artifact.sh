@@ -49,7 +49,7 @@ build_libperf() {
 
 	mkdir -p "$WORK/libperf" "$2/lib"
 	"${make[@]}" libs
-	"${make[@]}" "$WORK/libperf/tests-static"
+	"${make[@]}" TESTS_IN="$WORK/libperf/tests-in.o" "$WORK/libperf/tests-static"
 	"${make[@]}" DESTDIR="$2" prefix= install_headers
 	cp "$WORK/libperf/libperf.a" "$2/lib"
 	cp "$WORK/libperf/tests-static" "$2"
