@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Regenerate patches/ from where each line is edited:
-#   a file that a patch creates    kernel/ or selftests/
+#   a file that a patch creates    kernel/, selftests/ or Documentation/
 #   an edit to an existing file    the patch itself
 #   a commit message               the default version's patch
 #   the cover letter               patches/cover-letter.in
@@ -11,6 +11,7 @@
 . "$(dirname "$0")/common.sh"
 
 SELFTESTS=tools/testing/selftests/perf_hw_clock
+ABI_PAGE=Documentation/userspace-api/perf_hw_clock.rst
 FORMAT=(format-patch -q --zero-commit --no-signature --no-renames)
 
 tmp=$(mktemp -d)
@@ -29,6 +30,8 @@ update_created_files() {
 		if [[ $file == "$SELFTESTS"/* ]]; then
 			find $SELFTESTS -type f -delete
 			find "$ROOT/selftests" -maxdepth 1 -type f -exec cp -t $SELFTESTS {} +
+		elif [[ $file == "$ABI_PAGE" ]]; then
+			cp "$ROOT/Documentation/kernel-abi.rst" "$file"
 		else
 			cp "$ROOT/kernel/$file" "$file" ||
 				die "a patch creates $file, so it belongs under kernel/"
