@@ -152,6 +152,14 @@ per_thread_pt() {
 	shows 'app 7 PT traced' '5000|6000|traced'
 }
 
+power_events() {
+	make-trace perf.data psb tsc=10000 psbend hex=02c22100000001000000 tsc=12000 \
+		hex=02220021 in=0,7,4000 aux=0
+	export_slices
+	equal "$(on 'CPU 0 PT power' 2,5)" \
+		$'5000|tid=7 detail=mwait hints=0x21 extensions=0x1\n6000|tid=7 detail=entry C3.2'
+}
+
 long_trace() {
 	need_corpus
 	repeat-trace "$CORPUS/dynamorio/pt.bin" perf.data 5 308 2 37
@@ -237,6 +245,7 @@ check "no slice crosses lost records" lost_records
 check "dense events are merged, and --time shows them all" size_limit
 check "PT's intervals, counters and faults" pt_tracks
 check "a per-thread trace" per_thread_pt
+check "power events" power_events
 check "a long trace keeps its total of cycles" long_trace
 check "a real PT trace" intel_pt
 check "merging keeps every PTWRITE's count" ptwrites
