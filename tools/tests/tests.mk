@@ -9,6 +9,7 @@ TEST_SUPPORT := $(O)/tests/libsupport.a
 
 HOST_TESTS := $(UNIT_TESTS) $(sort $(wildcard tools/tests/cli/*.sh))
 TREE_TESTS := $(sort $(wildcard tools/tests/tree/*.sh))
+MANUAL_TESTS := $(sort $(wildcard tools/tests/manual/*.sh))
 
 RUN_TESTS = BUILD='$(abspath $(O))' CORPUS='$(abspath $(CORPUS))' \
 	KVER='$(KVER)' tools/tests/run.sh
@@ -32,9 +33,9 @@ test-build: tools $(UNIT_TESTS) $(TEST_PROGRAMS)
 test-deps:
 	@$(DEPS) build apply kernel vm $(notdir $(wildcard tools/scripts/packages/test*))
 
-test: test-deps ## run every test on one tree [KVER=6.12]
+test: test-deps ## run every test on one tree [KVER=6.12] [T=pattern]
 	@$(MAKE) test-build
-	@$(RUN_TESTS) $(HOST_TESTS) $(TREE_TESTS)
+	@$(RUN_TESTS) $(call matching,$(TREE_TESTS) $(MANUAL_TESTS) $(HOST_TESTS))
 
 test-host: test-deps ## run the tests that need no kernel tree [T=pattern]
 	@$(MAKE) test-build

@@ -1,0 +1,69 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# The README's commands work, and the manual refers only to what exists.
+# shellcheck source=tools/tests/tap.sh
+. "$(dirname "$0")/../tap.sh"
+
+pages=("$ROOT/README.md" "$ROOT"/Documentation/*.md)
+
+# Run them here, installing under ./prefix, with the example of marks as ./app.
+readme_commands() {
+	mkdir bin
+	printf '#!/bin/bash\nexec "$@"\n' >bin/sudo
+	cat >bin/make <<-END
+		#!/bin/bash
+		# "make test" is what runs this test.
+		[ "\$*" = test ] || exec env -u MAKEFLAGS -u MAKELEVEL '$(command -v make)' \\
+			-C '$ROOT' O='$(realpath --relative-base="$ROOT" "$BUILD")' PREFIX='$PWD/prefix' "\$@"
+	END
+	printf '#!/bin/bash\nexec %q marks.csv\n' "$BUILD/examples/requests" >app
+	chmod +x bin/* app
+	awk '/^```/ { inside = $0 == "```sh"; next } inside' "$ROOT/README.md" |
+		sed 's/ && /; /' >commands
+
+	PATH=$PWD/bin:$PWD/prefix/bin:/usr/bin:/bin exits 0 bash -ex commands
+	has err '^\+ make test$'
+	has out '^  request +120 '
+	[ -s app.pftrace ]
+	has out '^unpatched perf: .* 0 with a time, 0 of 200 right'
+	has out '^patched perf: +200 calls on 4 of 4 threads, 200 with a time, 200 of 200 right'
+	has out 'Open .*/requests.pftrace'
+}
+
+# anchors PAGE: as GitHub makes them from the headings.
+anchors() {
+	sed -n 's/^#\+ //p' "$1" | tr 'A-Z ' 'a-z-' | tr -cd 'a-z0-9_\n-'
+}
+
+links() {
+	local page link file
+
+	for page in "${pages[@]}"; do
+		while read -r link; do
+			file=${link%%#*}
+			file=${page%/*}/${file:-${page##*/}}
+			[ -e "$file" ] || fail "$page: no file for $link"
+			[[ $link != *'#'* ]] || grep -qxF "${link#*#}" <(anchors "$file") ||
+				fail "$page: no heading for $link"
+		done < <(grep -oP '\]\(\K(?!https:)[^)]+' "$page")
+	done
+	for page in "$ROOT"/Documentation/*.{md,rst}; do
+		has "$ROOT/README.md" "\(Documentation/${page##*/}\)"
+	done
+}
+
+targets() {
+	local target
+
+	make -sC "$ROOT" help >listed
+	grep -ohP '`make \K[a-z-]+' "${pages[@]}" | sort -u >mentioned
+	has mentioned '^test$'
+	while read -r target; do
+		has listed "^  make $target "
+	done <mentioned
+}
+
+check "the README's commands" readme_commands
+check "links lead somewhere, and the README leads to every page" links
+check "the make targets exist" targets
+finish
