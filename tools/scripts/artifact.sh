@@ -66,7 +66,7 @@ cached() {
 	local name=$1 variant=$2 key out log
 
 	shift 2
-	[ "$variant" != stock ] || use_stock_tree
+	[ "$variant-$name" != stock-perf ] || use_stock_tree
 	key=$({
 		source_identity
 		gcc --version

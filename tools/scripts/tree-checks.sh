@@ -7,7 +7,7 @@ build_checkpatch() {
 	local checkpatch=("$TREE/scripts/checkpatch.pl" --root "$TREE" --strict --quiet) file
 
 	# By name it would take a patch that git knows for a source file.
-	for file in "${patches[@]}"; do
+	series "$KVER" | while read -r file; do
 		"${checkpatch[@]}" --no-signoff - <"$file" || die "in $file"
 	done
 	"${checkpatch[@]}" --file "$ROOT"/selftests/vm/kernel/*.[ch]

@@ -11,7 +11,8 @@ OUT=$WORK/out
 TREE=$WORK/tree
 mkdir -p "$OUT"
 
-# Unpatched builds have a tree and objects of their own.
+# Unpatched perf has a tree of its own, since it could share no object with the
+# patched one. The kernels share three quarters of theirs.
 use_stock_tree() {
 	WORK+=/stock
 	TREE=$WORK/tree

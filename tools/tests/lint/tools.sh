@@ -36,7 +36,7 @@ lint_directory() {
 }
 
 for dir in tools/{lib,perf-hwclock,tests,bench,examples}; do
-	check "$dir" lint_directory $dir
+	check "$dir" lint_directory "$dir"
 done
 check "the VM's init" lint_directory selftests/vm/init.c
 finish

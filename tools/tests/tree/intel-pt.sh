@@ -166,7 +166,7 @@ old_files() {
 
 check "perf traces in the guest" run_in_guest
 for name in {ticks,ns}-{user,all} cyc snapshot config-{ticks,ns}; do
-	check "$name: 200 right calls in patched and unpatched perf" recorded_right $name
+	check "$name: 200 right calls in patched and unpatched perf" recorded_right "$name"
 done
 check "on the default clock no call is right" default_clock_fails
 check "other clocks are refused, with the reason" other_clocks
