@@ -52,7 +52,7 @@ static int refusal(int32_t id)
 	    (id == CLOCK_PERF_HW_CLOCK || id == CLOCK_PERF_HW_CLOCK_NS))
 		return hwclock_fail(
 			HWCLOCK_EUNSUPPORTED,
-			"this kernel has no %s clock; it needs the patch series and CONFIG_PERF_HW_CLOCK",
+			"this kernel lacks %s; it needs the patch series and CONFIG_PERF_HW_CLOCK",
 			hwclock_clock_name(id));
 	if (err == EINVAL)
 		return hwclock_fail(HWCLOCK_EUNSUPPORTED,

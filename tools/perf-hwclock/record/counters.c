@@ -27,7 +27,8 @@ static bool denied(int err)
 	return err == EACCES || err == EPERM;
 }
 
-static int explain_denial(const struct event *event, int tid, int err)
+static int explain_denial(const struct opener *opener,
+			  const struct event *event, int tid, int err)
 {
 	long paranoid = hwclock_sysctl("perf_event_paranoid", 2), need = 2;
 	const char *what = "recording";
@@ -47,7 +48,7 @@ static int explain_denial(const struct event *event, int tid, int err)
 			HWCLOCK_ESYS,
 			"%s needs root, CAP_PERFMON or 'sysctl kernel.perf_event_paranoid=%ld' (it is %ld)",
 			what, need, paranoid);
-	if (tid > 0 && geteuid())
+	if (tid > 0 && options_attach(opener->options) && geteuid())
 		return hwclock_fail(
 			HWCLOCK_ESYS,
 			"thread %d belongs to another user or is protected; run as its owner, as root or with CAP_PERFMON",
@@ -85,7 +86,7 @@ static int explain(const struct opener *opener, const struct event *event,
 	const char *fault = plan_fault(event, opener->options);
 
 	if (denied(err))
-		explain_denial(event, tid, err);
+		explain_denial(opener, event, tid, err);
 	else if (fault && err != EMFILE)
 		hwclock_set_error("%s", fault);
 	else
@@ -107,11 +108,27 @@ static bool rename_event(struct event *event, const char *head,
 	return true;
 }
 
-static bool only_in_kernel(const struct perf_event_attr *attr)
+/* Leave out what only a privileged user may see. False when nothing is left. */
+static bool leave_out_kernel(struct opener *opener, struct event *event)
 {
-	return attr->type == PERF_TYPE_SOFTWARE &&
-	       (attr->config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
-		attr->config == PERF_COUNT_SW_CPU_MIGRATIONS);
+	struct perf_event_attr *attr = &event->attr;
+
+	/* Newer kernels guard their frames even in an event for user space. */
+	if (attr->exclude_kernel) {
+		if (!(attr->sample_type & PERF_SAMPLE_CALLCHAIN) ||
+		    attr->exclude_callchain_kernel)
+			return false;
+		attr->exclude_callchain_kernel = 1;
+		return true;
+	}
+	/* A tracepoint would open, and then never fire. */
+	if (event->has_levels || attr->type == PERF_TYPE_TRACEPOINT)
+		return false;
+	attr->exclude_kernel = 1;
+	attr->exclude_hv = 1;
+	opener->narrowed = true;
+	return rename_event(event, event->name,
+			    strpbrk(event->name, "/:") ? "u" : ":u");
 }
 
 /* Ask for less, where the user has left the choice to us. */
@@ -120,21 +137,8 @@ static bool settle_for_less(struct opener *opener, struct event *event, int tid,
 {
 	struct perf_event_attr *attr = &event->attr;
 
-	if (denied(err)) {
-		/* A tracepoint would open, and then never fire. */
-		if (event->has_levels || attr->exclude_kernel || tid < 0 ||
-		    attr->type == PERF_TYPE_TRACEPOINT)
-			return false;
-		attr->exclude_kernel = 1;
-		attr->exclude_hv = 1;
-		opener->narrowed = true;
-		if (only_in_kernel(attr))
-			pr_warning(
-				"%s happens only in the kernel, so it will give no samples; --switch-events needs no permission",
-				event->name);
-		return rename_event(event, event->name,
-				    strpbrk(event->name, "/:") ? "u" : ":u");
-	}
+	if (denied(err))
+		return tid >= 0 && leave_out_kernel(opener, event);
 	if (event->max_precise && attr->precise_ip) {
 		attr->precise_ip--;
 		return true;
@@ -279,6 +283,18 @@ static int drop_unopened(struct plan *plan)
 		       hwclock_fail(HWCLOCK_ESYS, "there is nothing to record");
 }
 
+static void warn_if_silent(const struct event *event)
+{
+	const struct perf_event_attr *attr = &event->attr;
+
+	if (attr->exclude_kernel && attr->type == PERF_TYPE_SOFTWARE &&
+	    (attr->config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
+	     attr->config == PERF_COUNT_SW_CPU_MIGRATIONS))
+		pr_warning(
+			"%s will give no samples, because it happens only in the kernel; --switch-events needs no permission",
+			event->name);
+}
+
 int counters_open(struct plan *plan, const struct record_options *options,
 		  const struct ids *threads, struct rings *rings)
 {
@@ -308,6 +324,8 @@ int counters_open(struct plan *plan, const struct record_options *options,
 	err = err ? err : drop_unopened(plan);
 	if (err)
 		return err;
+	for (size_t i = 0; i < plan->events.count; i++)
+		warn_if_silent(&plan->events.list[i]);
 	if (opener.narrowed && !options->quiet)
 		pr_info("recording user space only; the kernel needs root or 'sysctl kernel.perf_event_paranoid=1'");
 	return 0;

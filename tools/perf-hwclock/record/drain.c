@@ -36,8 +36,8 @@ static void note_record(struct session *session, struct ring *ring,
 		break;
 	case PERF_RECORD_AUX:
 		totals->aux_truncations +=
-			!!(aux->flags &
-			   (PERF_AUX_FLAG_TRUNCATED | PERF_AUX_FLAG_PARTIAL));
+			!!(aux->flags & PERF_AUX_FLAG_TRUNCATED);
+		totals->aux_gaps += !!(aux->flags & PERF_AUX_FLAG_PARTIAL);
 		break;
 	default:
 		break;

@@ -61,6 +61,13 @@ enum {
 	OPT_JSON,
 };
 
+/* What people bring from "perf record" and will not find here. */
+static const char perf_only[] =
+	" -b -D -G -I -j -r -s -u -W -z --aux-sample --branch-any --branch-filter"
+	" --cgroup --compression-level --control --delay --filter --kcore"
+	" --max-size --off-cpu --overwrite --switch-output --threads --uid"
+	" --user-regs --weight ";
+
 static const char short_options[] = "+:p:t:aC:ie:F:c:gdRTm:S::k:o:BNqh";
 
 static const struct option long_options[] = {
@@ -78,6 +85,7 @@ static const struct option long_options[] = {
 	{ "raw-samples", no_argument, NULL, 'R' },
 	{ "timestamp", no_argument, NULL, 'T' },
 	{ "sample-cpu", no_argument, NULL, 'T' },
+	{ "no-bpf-event", no_argument, NULL, 'T' },
 	{ "switch-events", no_argument, NULL, OPT_SWITCH_EVENTS },
 	{ "mmap-pages", required_argument, NULL, 'm' },
 	{ "snapshot", optional_argument, NULL, 'S' },
@@ -256,6 +264,21 @@ static bool set_switch(int option, struct record_options *options)
 	return false;
 }
 
+static int unknown_option(int result, char **argv)
+{
+	const char letter[] = { '-', (char)optopt, '\0' };
+	const char *word = optopt ? letter : argv[optind - 1];
+	int len = strcspn(word, "=");
+	char entry[32];
+
+	snprintf(entry, sizeof(entry), " %.*s ", len, word);
+	if (result == '?' && !strchr(word, ' ') && strstr(perf_only, entry))
+		return usage_error(
+			"only 'perf record' has %.*s; with the patch series it also takes -k perf_hw_clock_ns",
+			len, word);
+	return option_error(result, argv);
+}
+
 static int set_option(int option, const char *text,
 		      struct record_options *options)
 {
@@ -285,8 +308,9 @@ static int set_option(int option, const char *text,
 		options->callchains = true;
 		if (!strcmp(text, "fp"))
 			return 0;
-		return usage_error("--call-graph takes only fp, not '%s'",
-				   text);
+		return usage_error(
+			"--call-graph takes only fp, not '%s'; build with -fno-omit-frame-pointer",
+			text);
 	case 'm':
 		return parse_buffers(text, options);
 	case 'S':
@@ -305,7 +329,7 @@ static int set_option(int option, const char *text,
 		options->output = text;
 		return *text ? 0 : usage_error("-o needs a file's name");
 	default:
-		return option_error(option, options->argv);
+		return unknown_option(option, options->argv);
 	}
 }
 

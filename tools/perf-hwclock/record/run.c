@@ -181,6 +181,17 @@ static void enable_events(const struct events *events, bool sideband)
 	}
 }
 
+static void announce(const struct record_options *options)
+{
+	if (options->quiet)
+		return;
+	if (!options->command)
+		pr_info("recording%s until Ctrl-C",
+			options->system_wide ? " every task" : "");
+	if (options->snapshot)
+		pr_info("'kill -USR2 %d' takes a snapshot", getpid());
+}
+
 static int start(struct run *run)
 {
 	struct session *session = &run->session;
@@ -208,9 +219,8 @@ static int start(struct run *run)
 	err = hwclock_writer_flush(session->sink.writer);
 	if (err)
 		return err;
-	if (session->options->snapshot && !session->options->quiet)
-		pr_info("'kill -USR2 %d' takes a snapshot", getpid());
 	enable_events(&session->plan->events, false);
+	announce(session->options);
 	return run->workload.pid ? workload_start(&run->workload) : 0;
 }
 
@@ -281,6 +291,7 @@ static int record(struct run *run)
 
 static void report_losses(const struct session *session)
 {
+	size_t conversions = session->time.pieces + session->time.refinements;
 	const struct totals *totals = &session->totals;
 
 	if (totals->lost_records)
@@ -299,13 +310,18 @@ static void report_losses(const struct session *session)
 		pr_warning("AUX data was truncated %" PRIu64
 			   " times; use a larger AUX buffer, as in -m ,64M",
 			   totals->aux_truncations);
+	if (totals->aux_gaps)
+		pr_warning(
+			"the trace has %" PRIu64
+			" gaps, because this CPU cannot trace while it hosts a virtual machine",
+			totals->aux_gaps);
 	if (session->options->snapshot && !totals->snapshots)
 		pr_warning(
 			"no snapshot was taken; send the recorder SIGUSR2, or use -Se for one at the end");
-	if (session->clock->nr_pieces > 1)
+	if (session->plan->pt && conversions > 1)
 		pr_warning(
 			"the file has %zu conversions to the TSC; 'perf hwclock' follows them all, but perf decodes Intel PT with the first",
-			session->clock->nr_pieces);
+			conversions);
 	if (session->clock->error_ns > LARGE_ERROR_NS)
 		pr_warning("TSC times may be out by %" PRIu64
 			   " ns; see 'perf hwclock check'",
@@ -328,7 +344,7 @@ static void summarise(const struct session *session)
 		hwclock_writer_position(session->sink.writer) / 1e6,
 		session->totals.samples,
 		session->totals.samples == 1 ? "" : "s", trace,
-		hwclock_route_name(clock->route), name ? name : "perf",
+		hwclock_route_name(clock->route), name ? name : "default",
 		clock->error_ns);
 }
 

@@ -15,12 +15,14 @@ struct totals {
 	uint64_t throttles;
 	uint64_t aux_bytes;
 	uint64_t aux_truncations;
+	uint64_t aux_gaps; /* the CPU could not trace, however much room there was */
 	uint64_t snapshots;
 };
 
 /* What the file says of the conversion, and where, so that it can be refined. */
 struct written_time {
 	size_t pieces;
+	size_t refinements; /* that a pipe could only append */
 	uint64_t conv_position; /* of the last TIME_CONV */
 	uint64_t pt_info_position;
 	bool failed; /* the clock can no longer be followed */

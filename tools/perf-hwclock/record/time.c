@@ -78,8 +78,10 @@ int session_update_time(struct session *session)
 		written->pieces = clock->nr_pieces;
 		return put_conv(session, 0, &piece->conv, piece->from);
 	}
-	if (session->sink.pipe)
+	if (session->sink.pipe) {
+		written->refinements++;
 		return put_conv(session, 0, &piece->conv, last_update);
+	}
 
 	/* In a file the better line replaces the first, for perf's sake too. */
 	err = put_conv(session, written->conv_position, &piece->conv,

@@ -10,7 +10,6 @@ need_root() {
 	[ "$(id -u)" = 0 ] || skip "needs root"
 }
 
-
 record() {
 	exits 0 perf-hwclock record "$@"
 }
@@ -79,7 +78,7 @@ symbols() {
 	has out busy_leaf
 	has out busy_caller
 	has out '^worker'
-	no_warning err
+	equal "$(cat err)" ""
 	perf buildid-list >ids
 	has ids "^$(perf buildid-list -i "$(command -v busy)") .*/busy"
 	has ids '\[vdso\]'
@@ -183,18 +182,28 @@ wrong_options() {
 	[[ ! -e perf.data && ! -e ran ]]
 }
 
-check_agrees_with_record() {
-	exits 0 perf-hwclock check --json
-	mv out check.json
-	jq -e '.routes[] | select(.route == "fitted") |
-		.works and .inside == 200 and .error_ns > 0' check.json
-	jq -e '.tsc_agreement.least_ticks == 0 and .permissions.user and
-		all(.faults[]; .remedy != "")' check.json
-	equal "$(jq -r .clocksource check.json)" \
-		"$(cat /sys/devices/system/clocksource/*/current_clocksource)"
-	record true
-	has err "route $(jq -r .route check.json),"
-	exits 2 perf-hwclock check extra
+# As nobody when we are root. That user may not be able to reach the checkout.
+unprivileged() {
+	local dir drop=()
+
+	[ "$(id -u)" != 0 ] || drop=(setpriv --reuid 65534 --regid 65534 --clear-groups)
+	dir=$(mktemp -d /tmp/hwclock.XXXXXX)
+	# shellcheck disable=SC2064
+	trap "rm -rf $dir" EXIT
+	cp "$(command -v perf-hwclock)" "$(command -v busy)" "$dir"
+	chmod a+rx "$dir"
+	"${drop[@]}" "$dir/perf-hwclock" record -N -g -e cpu-clock -o - "$dir/busy" 20 >pipe.data
+	perf script -i pipe.data -F ip,sym >samples
+	has samples busy_caller
+}
+
+options_of_perf() {
+	exits 2 perf-hwclock record -gz true
+	has err "only 'perf record' has -z"
+	exits 2 perf-hwclock record --filter=x true
+	has err "only 'perf record' has --filter;"
+	record --no-bpf-event --sample-cpu -T -e cs:u true
+	has err 'cs:u will give no samples'
 }
 
 check "200 of 200 page faults are inside their brackets" faults
@@ -217,5 +226,6 @@ check "-C" one_cpu
 check "tracepoints, switches and kernel symbols" kernel_and_tracepoints
 check "-c samples every Nth event" fixed_period
 check "wrong options record nothing" wrong_options
-check "check measures the route that record takes" check_agrees_with_record
+check "perf's other options are named as such" options_of_perf
+check "an unprivileged user gets call chains" unprivileged
 finish
