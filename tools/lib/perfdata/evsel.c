@@ -5,8 +5,6 @@
 
 #include "perfdata/private.h"
 
-#define MAX_NAMES_SIZE (8 << 20)
-
 static void *copy_of(const void *data, size_t size)
 {
 	void *copy = malloc(size ? size : 1);
@@ -52,6 +50,8 @@ int hwclock_perfdata_add_evsel(struct hwclock_perfdata *file, const void *attr,
 	evsel->index = file->nr_evsels;
 	file->evsels[file->nr_evsels++] = evsel;
 
+	if (attr_size > MAX_ATTR_SIZE)
+		attr_size = MAX_ATTR_SIZE;
 	load_attr(&evsel->attr, attr, attr_size);
 	if (evsel->attr.type == PERF_TYPE_TRACEPOINT &&
 	    evsel->attr.config <= UINT16_MAX)
@@ -76,11 +76,11 @@ int hwclock_perfdata_add_name(struct hwclock_perfdata *file, uint64_t id,
 	int err;
 
 	priv->names_size += sizeof(name) + strnlen(text, size);
-	if (priv->names_size > MAX_NAMES_SIZE)
+	if (priv->names_size > PERFDATA_MAX_NAMES)
 		return hwclock_fail(
 			HWCLOCK_ELIMIT,
 			"%s has more than the limit of %d MiB of event names",
-			file->name, MAX_NAMES_SIZE >> 20);
+			file->name, PERFDATA_MAX_NAMES >> 20);
 	err = hwclock_grow(&priv->names, &priv->names_capacity,
 			   priv->nr_names + 1, sizeof(name));
 	if (err)
@@ -200,6 +200,10 @@ int hwclock_perfdata_finish_evsels(struct hwclock_perfdata *file)
 			evsel->name = hwclock_evsel_default_name(file, evsel);
 		if (!evsel->name)
 			return hwclock_fail_errno("%s", file->name);
+		evsel->off_cpu = attr->type == PERF_TYPE_SOFTWARE &&
+				 attr->config == PERF_COUNT_SW_BPF_OUTPUT &&
+				 attr->sample_type & PERF_SAMPLE_RAW &&
+				 !strcmp(evsel->name, "offcpu-time");
 	}
 	return 0;
 }

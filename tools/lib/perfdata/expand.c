@@ -199,7 +199,6 @@ static int expand(struct expansion *x, struct perfdata_part *part, uint64_t pos)
 	part->expanded = true;
 	part->expanded_from = pos;
 	x->file->size = part->start + part->source.size;
-	x->file->compressed = true;
 	return 0;
 }
 

@@ -26,7 +26,16 @@
 /* In branch_sample_type: a word of counters follows for each branch. */
 #define PERFDATA_BRANCH_COUNTERS (1ULL << 19)
 
+/* In a sample's register ABI: vector and predicate registers follow. */
+#define PERFDATA_REGS_ABI_SIMD (1ULL << 2)
+
 #define PERFDATA_RECORD_CALLCHAIN_DEFERRED 22
+
+/*
+ * From here up, a time is only a sort key: perf gives such values to the totals
+ * of --off-cpu, and -1 to some records that it makes up.
+ */
+#define PERFDATA_FIRST_FALSE_TIME (~0ULL << 32)
 
 #define PERFDATA_MAGIC 0x32454c4946524550ULL /* "PERFILE2" */
 #define PERFDATA_FEATURE_BITS 256
@@ -109,6 +118,7 @@ enum perfdata_record_type {
 	PERFDATA_RECORD_COMPRESSED = 81,
 	PERFDATA_RECORD_FINISHED_INIT = 82,
 	PERFDATA_RECORD_COMPRESSED2 = 83,
+	PERFDATA_RECORD_BPF_METADATA = 84,
 	PERFDATA_RECORD_TYPES = 128, /* more than any that we know */
 };
 

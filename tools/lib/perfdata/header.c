@@ -5,7 +5,6 @@
 
 #include "perfdata/private.h"
 
-#define MAX_ATTR_SIZE 4096 /* the kernel takes no more than a page */
 /* Before the feature bits were added. */
 #define MIN_HEADER_SIZE offsetof(struct perfdata_header, features)
 
@@ -129,8 +128,9 @@ static int find_data(struct hwclock_perfdata *file,
 	if (!header->data.size)
 		perfdata_damage(
 			file,
-			"%s: the data size is 0, so the recorder was killed or is still running; reading what it wrote",
-			main->name);
+			"%s: offset 0x%zx: the data size is 0, so the recorder was killed or is still running; reading what it wrote",
+			main->name,
+			offsetof(struct perfdata_header, data.size));
 	else
 		perfdata_damage(file,
 				"%s: offset 0x%" PRIx64
@@ -157,7 +157,6 @@ int hwclock_perfdata_read_header(struct hwclock_perfdata *file,
 		return bad_header(file, main->size,
 				  "the file is cut short inside its header");
 	if (header.size == PERFDATA_PIPE_HEADER_SIZE) {
-		file->pipe = true;
 		data->offset = header.size;
 		data->size = main->size - header.size;
 		return 0;

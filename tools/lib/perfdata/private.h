@@ -7,6 +7,8 @@
 
 #include "perfdata/reader.h"
 
+#define MAX_ATTR_SIZE 4096 /* the kernel takes no more than a page */
+
 /* Bytes @offset to @offset + @size of a descriptor that can seek. */
 struct perfdata_source {
 	char *name;
@@ -149,6 +151,8 @@ int hwclock_source_open(struct hwclock_perfdata *file, int fd, const char *name,
 int hwclock_source_create(const char *name, struct perfdata_source *source);
 int hwclock_source_append(struct perfdata_source *source, const void *buf,
 			  size_t size);
+const char *hwclock_source_where(const struct perfdata_source *source,
+				 uint64_t offset, char buf[PERFDATA_WHERE_MAX]);
 int hwclock_source_read(const struct perfdata_source *source, uint64_t offset,
 			void *buf, size_t size);
 /* The same into a new buffer, for a @section that the file claims to have. */
@@ -185,14 +189,17 @@ int hwclock_perfdata_add_name(struct hwclock_perfdata *file, uint64_t id,
 			      size_t index, const char *text, size_t size);
 int hwclock_perfdata_finish_evsels(struct hwclock_perfdata *file);
 void hwclock_perfdata_free_evsels(struct hwclock_perfdata *file);
+/* The event that has the sample ID @id, or NULL. */
+const struct hwclock_evsel *
+hwclock_perfdata_evsel(const struct hwclock_perfdata *file, uint64_t id);
 
 /* evsel-name.c: for an event that the file does not name. To be freed. */
 char *hwclock_evsel_default_name(const struct hwclock_perfdata *file,
 				 const struct hwclock_evsel *evsel);
 
-/* tracing-data.c */
+/* tracing-data.c: damage shows as an overrun of @bytes. */
 int hwclock_perfdata_parse_tracing_data(struct hwclock_perfdata *file,
-					const void *data, size_t size);
+					struct perfdata_bytes *bytes);
 
 /* cursor.c */
 

@@ -3,7 +3,6 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -28,14 +27,6 @@ void hwclock_perfdata_progress(struct hwclock_perfdata *file, uint64_t done,
 size_t hwclock_perfdata_nr_parts(const struct hwclock_perfdata *file)
 {
 	return file->priv->nr_parts;
-}
-
-uint64_t hwclock_perfdata_part_start(const struct hwclock_perfdata *file,
-				     size_t index)
-{
-	const struct perfdata_private *priv = file->priv;
-
-	return index < priv->nr_parts ? priv->parts[index].start : file->size;
 }
 
 const struct perfdata_part *
@@ -73,11 +64,12 @@ const char *hwclock_perfdata_where(const struct hwclock_perfdata *file,
 				   uint64_t pos, char buf[PERFDATA_WHERE_MAX])
 {
 	const struct perfdata_part *part = hwclock_perfdata_part(file, pos);
-	bool moved = part->expanded && pos >= part->expanded_from;
+	size_t len = strlen(hwclock_source_where(
+		&part->source, pos - part->start + part->origin, buf));
 
-	snprintf(buf, PERFDATA_WHERE_MAX, "%.440s: offset 0x%" PRIx64 "%s",
-		 part->source.name, pos - part->start + part->origin,
-		 moved ? " after decompression" : "");
+	if (part->expanded && pos >= part->expanded_from)
+		snprintf(buf + len, PERFDATA_WHERE_MAX - len,
+			 " after decompression");
 	return buf;
 }
 
@@ -293,12 +285,6 @@ void hwclock_perfdata_close(struct hwclock_perfdata *file)
 	free(priv->parts);
 	free(priv->time_convs);
 	free(priv->auxtrace_info);
-	free(file->hostname);
-	free(file->os_release);
-	free(file->arch);
-	free(file->cpu_desc);
-	free(file->cpuid);
-	free(file->cmdline);
 	free(file->name);
 	free(file);
 }

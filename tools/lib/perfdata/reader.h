@@ -19,6 +19,7 @@
 /* Past these, opening fails with HWCLOCK_ELIMIT. */
 #define PERFDATA_MAX_EVENTS 16384
 #define PERFDATA_MAX_IDS (1 << 21)
+#define PERFDATA_MAX_NAMES (8 << 20) /* bytes, of all events */
 #define PERFDATA_MAX_PARTS 4096 /* files in a directory */
 #define PERFDATA_MAX_TIME_CONVS (1 << 18)
 #define PERFDATA_MAX_METADATA (64 << 20) /* one header feature */
@@ -36,6 +37,7 @@ struct hwclock_evsel {
 	unsigned int index;
 	char *name; /* never NULL; untrusted text */
 	struct tep_event *tracepoint; /* see tracepoint.h */
+	bool off_cpu; /* of "perf record --off-cpu", with raw data */
 	void *stored_attr; /* as in the file */
 	uint32_t stored_size;
 	uint64_t *ids;
@@ -55,7 +57,7 @@ struct hwclock_perfdata_opts {
 struct hwclock_perfdata {
 	char *name; /* for messages: the path, or "standard input" */
 	uint64_t size; /* positions run from 0 to this */
-	bool pipe, directory, compressed;
+	bool directory;
 	bool damaged; /* a warning said that something is missing */
 	struct hwclock_evsel **evsels;
 	size_t nr_evsels;
@@ -65,9 +67,6 @@ struct hwclock_perfdata {
 	const struct hwclock_evsel *pt_evsel; /* may be NULL even so */
 	uint64_t counts[PERFDATA_RECORD_TYPES]; /* of records, by type */
 	uint64_t aux_bytes; /* after AUXTRACE records */
-	/* NULL or 0 when the file does not say; untrusted text. */
-	char *hostname, *os_release, *arch, *cpu_desc, *cpuid, *cmdline;
-	uint32_t nr_cpus;
 	struct perfdata_private *priv;
 };
 
@@ -90,19 +89,12 @@ const char *hwclock_perfdata_where(const struct hwclock_perfdata *file,
 int hwclock_perfdata_feature(const struct hwclock_perfdata *file,
 			     unsigned int feature, void **data, size_t *size);
 
-/* The event that has the sample ID @id, or NULL. */
-const struct hwclock_evsel *
-hwclock_perfdata_evsel(const struct hwclock_perfdata *file, uint64_t id);
-
 /*
  * Positions are split into parts: one, or one for each file of a directory.
  * FINISHED_ROUND orders records only within a part, and "perf record
- * --threads" writes none. Part @index runs from its start to the next one's;
- * for @index equal to the count, the start is file->size.
+ * --threads" writes none.
  */
 size_t hwclock_perfdata_nr_parts(const struct hwclock_perfdata *file);
-uint64_t hwclock_perfdata_part_start(const struct hwclock_perfdata *file,
-				     size_t index);
 
 struct hwclock_record {
 	/*
@@ -130,7 +122,7 @@ struct hwclock_cursor {
 	size_t capacity, head, tail, window;
 };
 
-/* @pos is 0, a part's start or a record's; @end is the same or file->size. */
+/* @pos is 0 or a record's position; @end is a record's or file->size. */
 void hwclock_cursor_init(struct hwclock_cursor *cursor,
 			 const struct hwclock_perfdata *file, uint64_t pos,
 			 uint64_t end);

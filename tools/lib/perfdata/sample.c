@@ -77,6 +77,8 @@ static inline void take_common(struct perfdata_bytes *bytes, uint64_t type,
 	if (type & PERF_SAMPLE_TIME) {
 		sample->time_offset = bytes->at - (const char *)start;
 		sample->time = bytes_u64(bytes);
+		if (unlikely(sample->time >= PERFDATA_FIRST_FALSE_TIME))
+			sample->time = 0;
 	}
 	if (type & PERF_SAMPLE_ADDR)
 		sample->addr = bytes_u64(bytes);
@@ -116,10 +118,24 @@ static void skip_counts(struct perfdata_bytes *bytes, uint64_t format)
 	bytes_take_array(bytes, count, (1 + count_bits(extras)) * WORD);
 }
 
+static void skip_simd_regs(struct perfdata_bytes *bytes)
+{
+	uint64_t nr_vectors = bytes_u64(bytes), vector_words = bytes_u64(bytes);
+	uint64_t nr_masks = bytes_u64(bytes), mask_words = bytes_u64(bytes);
+
+	/* The attr has 16 bits for each width. */
+	bytes_take_array(bytes, nr_vectors, (uint16_t)vector_words * WORD);
+	bytes_take_array(bytes, nr_masks, (uint16_t)mask_words * WORD);
+}
+
 static void skip_regs(struct perfdata_bytes *bytes, uint64_t mask)
 {
-	if (bytes_u64(bytes) != PERF_SAMPLE_REGS_ABI_NONE)
+	uint64_t abi = bytes_u64(bytes);
+
+	if (abi != PERF_SAMPLE_REGS_ABI_NONE)
 		skip_words(bytes, mask);
+	if (abi & PERFDATA_REGS_ABI_SIMD)
+		skip_simd_regs(bytes);
 }
 
 static void skip_stack(struct perfdata_bytes *bytes)
@@ -131,31 +147,28 @@ static void skip_stack(struct perfdata_bytes *bytes)
 		bytes_u64(bytes);
 }
 
-/* From the counts to the branch stack, without the branches' counters. */
-static void take_middle(struct perfdata_bytes *bytes,
-			const struct perf_event_attr *attr,
-			struct hwclock_sample *sample)
+/* From the counts to the branches, whose number it gives. */
+static uint64_t take_middle(struct perfdata_bytes *bytes,
+			    const struct perf_event_attr *attr,
+			    struct hwclock_sample *sample)
 {
-	uint64_t type = attr->sample_type, count;
+	uint64_t type = attr->sample_type, nr_branches = 0;
 
 	if (type & PERF_SAMPLE_READ)
 		skip_counts(bytes, attr->read_format);
-	if (type & PERF_SAMPLE_CALLCHAIN) {
-		count = bytes_u64(bytes);
-		sample->callchain = bytes_take_array(bytes, count, WORD);
-		sample->nr_callchain = count;
-	}
+	if (type & PERF_SAMPLE_CALLCHAIN)
+		bytes_take_array(bytes, bytes_u64(bytes), WORD);
 	if (type & PERF_SAMPLE_RAW) {
 		sample->raw_size = bytes_u32(bytes);
 		sample->raw = bytes_take(bytes, sample->raw_size);
 	}
 	if (type & PERF_SAMPLE_BRANCH_STACK) {
-		count = bytes_u64(bytes);
+		nr_branches = bytes_u64(bytes);
 		skip_words(bytes, attr->branch_sample_type &
 					  PERF_SAMPLE_BRANCH_HW_INDEX);
-		bytes_take_array(bytes, count, BRANCH_SIZE);
-		sample->nr_branches = count;
+		bytes_take_array(bytes, nr_branches, BRANCH_SIZE);
 	}
+	return nr_branches;
 }
 
 static void take_tail(struct perfdata_bytes *bytes,
@@ -190,15 +203,32 @@ static void take_tail(struct perfdata_bytes *bytes,
  * them. Files need not say which those are, but the sample's size tells.
  */
 static bool has_branch_counters(struct perfdata_bytes bytes,
-				struct hwclock_sample sample)
+				struct hwclock_sample sample, uint64_t count)
 {
 	const struct perf_event_attr *attr = &sample.evsel->attr;
 
 	if (attr->branch_sample_type & PERFDATA_BRANCH_COUNTERS)
 		return true;
-	bytes_take(&bytes, sample.nr_branches * WORD);
+	bytes_take(&bytes, count * WORD);
 	take_tail(&bytes, attr, &sample);
 	return !bytes.overrun && !bytes.left;
+}
+
+/*
+ * A sample of "perf record --off-cpu" is written from another task, or by perf
+ * itself. The one that slept is in the raw data, with a call chain.
+ */
+static bool take_off_cpu(struct hwclock_sample *sample)
+{
+	struct perfdata_bytes raw = { .at = sample->raw,
+				      .left = sample->raw_size };
+
+	sample->pid = bytes_u32(&raw);
+	sample->tid = bytes_u32(&raw);
+	sample->period = bytes_u64(&raw);
+	bytes_take(&raw, 2 * WORD); /* the chain's length and its context */
+	sample->ip = bytes_u64(&raw);
+	return !raw.overrun;
 }
 
 static bool parse_sample(const struct hwclock_perfdata *file,
@@ -211,7 +241,7 @@ static bool parse_sample(const struct hwclock_perfdata *file,
 		.at = (const char *)(header + 1),
 		.left = header->size - sizeof(*header),
 	};
-	uint64_t type = attr->sample_type;
+	uint64_t type = attr->sample_type, nr_branches;
 
 	sample->fields = type;
 	if (type & PERF_SAMPLE_IDENTIFIER)
@@ -224,14 +254,16 @@ static bool parse_sample(const struct hwclock_perfdata *file,
 	if (!(type & ~(uint64_t)HEAD_FIELDS))
 		return !bytes.overrun;
 
-	take_middle(&bytes, attr, sample);
-	if (file->priv->branch_counters && has_branch_counters(bytes, *sample))
-		bytes_take(&bytes, sample->nr_branches * WORD);
+	nr_branches = take_middle(&bytes, attr, sample);
+	if (file->priv->branch_counters &&
+	    has_branch_counters(bytes, *sample, nr_branches))
+		bytes_take(&bytes, nr_branches * WORD);
 	take_tail(&bytes, attr, sample);
 	if (sample->aux)
 		sample->aux_pos = record->pos + ((const char *)sample->aux -
 						 (const char *)header);
-	return !bytes.overrun;
+	return !bytes.overrun &&
+	       (!sample->evsel->off_cpu || take_off_cpu(sample));
 }
 
 int hwclock_sample_parse(const struct hwclock_perfdata *file,

@@ -17,8 +17,7 @@ struct hwclock_sample {
 	int32_t pid, tid, cpu;
 	uint16_t time_offset; /* in the record; 0 when there is no time */
 	uint16_t body_size; /* of the record without its sample ID */
-	uint32_t nr_callchain, nr_branches, raw_size, aux_size;
-	const uint64_t *callchain;
+	uint32_t raw_size, aux_size;
 	const void *raw;
 	const void *aux;
 	uint64_t aux_pos; /* of @aux, for hwclock_perfdata_read() */

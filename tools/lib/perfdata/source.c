@@ -74,6 +74,14 @@ int hwclock_source_append(struct perfdata_source *source, const void *buf,
 	return 0;
 }
 
+const char *hwclock_source_where(const struct perfdata_source *source,
+				 uint64_t offset, char buf[PERFDATA_WHERE_MAX])
+{
+	snprintf(buf, PERFDATA_WHERE_MAX, "%.440s: offset 0x%" PRIx64,
+		 source->name, offset);
+	return buf;
+}
+
 int hwclock_source_read(const struct perfdata_source *source, uint64_t offset,
 			void *buf, size_t size)
 {

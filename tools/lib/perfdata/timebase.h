@@ -71,14 +71,6 @@ hwclock_file_time_to_ns(const struct hwclock_timebase *base, uint64_t time)
 					       time;
 }
 
-/* What "perf script --time" takes, times 10^9. */
-static inline uint64_t
-hwclock_ticks_to_file_time(const struct hwclock_timebase *base, uint64_t ticks)
-{
-	return hwclock_timebase_is_raw(base) ? ticks :
-					       hwclock_ticks_to_ns(base, ticks);
-}
-
 /* By the first piece, rounded; 0 when unknown. */
 uint64_t hwclock_timebase_tsc_khz(const struct hwclock_timebase *base);
 

@@ -81,8 +81,9 @@ static bool read_field(const struct hwclock_sample *sample,
 	return true;
 }
 
-bool hwclock_tracepoint_next(const struct hwclock_sample *sample,
-			     struct hwclock_field *field)
+/* Starts from a zeroed @field. Other kinds of sample have no fields. */
+static bool next_field(const struct hwclock_sample *sample,
+		       struct hwclock_field *field)
 {
 	const struct tep_format_field *format = field->next;
 
@@ -101,7 +102,7 @@ bool hwclock_tracepoint_field(const struct hwclock_sample *sample,
 			      const char *name, struct hwclock_field *field)
 {
 	*field = (struct hwclock_field){ 0 };
-	while (hwclock_tracepoint_next(sample, field)) {
+	while (next_field(sample, field)) {
 		if (!strcmp(field->name, name))
 			return true;
 	}
@@ -153,7 +154,7 @@ size_t hwclock_tracepoint_text(const struct hwclock_sample *sample, char *buf,
 	size_t len = 0;
 
 	buf[0] = '\0';
-	while (len < size && hwclock_tracepoint_next(sample, &field)) {
+	while (len < size && next_field(sample, &field)) {
 		len += snprintf(buf + len, size - len, "%s%s=", len ? " " : "",
 				field.name);
 		if (len < size)

@@ -24,14 +24,9 @@ struct hwclock_field {
 };
 
 /*
- * Step to the next field, starting from a zeroed @field; false at the end, and
- * at once for a sample that is not a tracepoint's. The common_* fields are
- * left out, as is any that lies outside the sample.
+ * The field called @name, such as sched_switch's "next_pid". The common_*
+ * fields are left out, as is any that lies outside the sample.
  */
-bool hwclock_tracepoint_next(const struct hwclock_sample *sample,
-			     struct hwclock_field *field);
-
-/* The field called @name, such as sched_switch's "next_pid". */
 bool hwclock_tracepoint_field(const struct hwclock_sample *sample,
 			      const char *name, struct hwclock_field *field);
 

@@ -186,13 +186,13 @@ static int add_system(struct hwclock_perfdata *file,
 	return err;
 }
 
-static bool skip_preamble(struct perfdata_bytes *bytes)
+static void skip_preamble(struct perfdata_bytes *bytes)
 {
 	const char *start = bytes_take(bytes, sizeof(magic) - 1);
 	uint64_t size;
 
-	if (!start || memcmp(start, magic, sizeof(magic) - 1) != 0)
-		return false;
+	if (start && memcmp(start, magic, sizeof(magic) - 1) != 0)
+		bytes->left = 0;
 	take_string(bytes); /* version */
 	bytes_take(bytes, 6); /* byte order, size of a long, size of a page */
 	/* ftrace's page and event headers, which perf's samples do not have */
@@ -200,32 +200,23 @@ static bool skip_preamble(struct perfdata_bytes *bytes)
 		take_string(bytes);
 		take_block(bytes, &size);
 	}
-	return !bytes->overrun;
 }
 
 int hwclock_perfdata_parse_tracing_data(struct hwclock_perfdata *file,
-					const void *data, size_t size)
+					struct perfdata_bytes *bytes)
 {
-	struct perfdata_bytes bytes = { .at = data, .left = size };
 	struct perfdata_private *priv = file->priv;
-	bool valid = skip_preamble(&bytes);
 	uint32_t count;
-	int err = 0;
+	int err;
 
 	if (!priv->tep)
 		priv->tep = tep_alloc();
 	if (!priv->tep)
 		return hwclock_fail_errno("%s", file->name);
-	if (valid) {
-		err = add_system(file, &bytes, "ftrace");
-		count = bytes_u32(&bytes);
-		while (count-- && !err && !bytes.overrun)
-			err = add_system(file, &bytes, take_string(&bytes));
-	}
-	if (!err && (!valid || bytes.overrun) && !file->damaged)
-		perfdata_damage(
-			file,
-			"%s: the tracing data is damaged, so tracepoints may lack their fields",
-			file->name);
+	skip_preamble(bytes);
+	err = add_system(file, bytes, "ftrace");
+	count = bytes_u32(bytes);
+	while (count-- && !err && !bytes->overrun)
+		err = add_system(file, bytes, take_string(bytes));
 	return err;
 }

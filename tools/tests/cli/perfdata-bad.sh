@@ -39,7 +39,7 @@ killed() {
 	exits 0 list-records data
 	equal "$(grep -c ^sample out)" 703
 	has out ' instructions '
-	has err 'data: the data size is 0'
+	has err 'data: offset 0x30: the data size is 0'
 }
 check "a killed recorder's file is read whole" killed
 
@@ -98,6 +98,46 @@ oddities() {
 }
 check "unknown, unaligned and short records, and time_mult 0" oddities
 
+# feature_entry FILE NUMBER: where the table has that feature's offset and size.
+feature_entry() {
+	local bits at i
+
+	bits=$(word "$1" 72)
+	at=$(data_end "$1")
+	for ((i = 0; i < $2; i++)); do
+		at=$((at + 16 * (bits >> i & 1)))
+	done
+	echo "$at"
+}
+
+unknown_feature() {
+	need_corpus
+	cat "$PT" >data
+	# The last feature, 20, becomes number 200.
+	equal $(($(word data 72) >> 20)) 1
+	poke data 72 $(($(word data 72) ^ 1 << 20))
+	poke data 96 256
+	exits 0 list-records data
+	lacks err .
+	list-records "$PT" | cmp - out
+}
+check "an unknown header feature is skipped" unknown_feature
+
+# bad_feature FILE NUMBER WHAT
+bad_feature() {
+	local entry
+
+	need_corpus
+	cat "$CORPUS/$1" >data
+	entry=$(feature_entry data "$2")
+	poke data $((entry + 8)) 100
+	exits 0 list-records data
+	has err "data: offset $(printf %#x "$(word data "$entry")"): the $3 are damaged"
+	has out ^sample
+}
+check "damaged event names" bad_feature quipper/perf.data.i686-3.4 12 'event names'
+check "damaged tracing data" bad_feature linuxtracepoints/perf.data 1 'tracepoint formats'
+
 bad_zstd() {
 	make-recording compressed >good
 	cp good data
@@ -141,6 +181,8 @@ wrong_kinds() {
 	refused ELF "$BUILD/perf-hwclock"
 	refused 'no file called data' "$CORPUS"
 	refused 'standard input is not a perf.data' - </dev/zero
+	exits 1 perf-hwclock report --raw -i "$PT"
+	has err 'is a perf.data, not a bare.*leave out --raw'
 }
 check "other kinds of file are named" wrong_kinds
 
@@ -155,6 +197,27 @@ limits() {
 	refused 'offset 0x[0-9a-f]+: compressed records expand past the limit'
 }
 check "the limits on events and on expansion" limits
+
+more_limits() {
+	make-recording many-ids >data
+	refused 'limit of 2097152 sample IDs'
+	make-recording many-names 257 >data
+	refused 'limit of 8 MiB of event names'
+	make-recording many-convs 262145 >data
+	refused 'limit of 262144 TIME_CONV records'
+	mkdir dir
+	make-recording attr-size 128 >dir/data
+	touch dir/data.{1..4096}
+	exits 0 list-records dir
+	touch dir/data.0
+	refused 'limit of 4096 files' dir
+	need_corpus
+	cat "$PT" >data
+	poke data $(($(feature_entry data 12) + 8)) $(((64 << 20) + 1))
+	truncate -s 70M data
+	refused 'offset 0x[0-9a-f]+: a header section .* limit of 64 MiB'
+}
+check "the limits on IDs, names, conversions, files and features" more_limits
 
 no_room() {
 	make-recording compressed >data

@@ -38,11 +38,12 @@ kcore() {
 	need_corpus
 	mkdir -p data/kcore_dir
 	cp "$CORPUS/quipper/perf.data.branch-4.14" data/data
+	: >data/data.0
 	exits 0 list-records data
 	equal "$(grep -c ^sample out)" 13
 	lacks err .
 }
-check "a --kcore directory" kcore
+check "a --kcore directory, with an empty data.0" kcore
 
 # made KIND [NUMBER]
 made() {
@@ -68,6 +69,30 @@ every_field() {
 	has out ' 3 24 $'
 }
 check "every sample field, and a group's branch counters" every_field
+
+vector_registers() {
+	made simd
+	has out '^sample 1000000000 41/42 cpu-clock 1234 -1 16 $'
+}
+check "vector registers are stepped over" vector_registers
+
+# rows COLUMNS: of "script --csv" on the file "data", on one line.
+rows() {
+	perf-hwclock script --csv -i data | tail -n +2 | cut -d , -f "$1" | xargs
+}
+
+off_cpu() {
+	made off-cpu
+	equal "$(rows 1,2,4,5,11)" ',,41,42,0x1234 22000000000,1000000000,41,42,0x1234'
+}
+check "--off-cpu samples are the sleeper's, and their totals have no time" off_cpu
+
+conv_size() {
+	made conv-size "$1"
+	equal "$(rows 1,2)" ', 22000000000,1000000000'
+}
+check "a TIME_CONV of 32 bytes; time 0 comes first and does not wrap" conv_size 32
+check "the same with 56 bytes" conv_size 56
 
 field_kinds() {
 	made tracepoint

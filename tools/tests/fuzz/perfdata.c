@@ -40,7 +40,6 @@ static void use_sample(const struct hwclock_perfdata *file,
 		return;
 	require(sample.time_offset + sizeof(uint64_t) <= record->header->size);
 	require(sample.body_size <= record->header->size);
-	touch(sample.callchain, sample.nr_callchain * sizeof(uint64_t));
 	touch(sample.raw, sample.raw_size);
 	touch(sample.aux, sample.aux_size);
 	require(hwclock_tracepoint_text(&sample, text, sizeof(text)) <

@@ -7,6 +7,7 @@ for file in "$CORPUS"/*/*.data*; do
 	[ -f "$file" ] || continue
 	head -c 32768 "$file" >"$1/$(basename "$file")"
 done
-for kind in tracepoint fields pt compressed oddities raw-clock fitted; do
+for kind in tracepoint fields pt compressed oddities raw-clock fitted \
+	off-cpu simd; do
 	make-recording "$kind" >"$1/$kind"
 done

@@ -126,6 +126,44 @@ static void fields(uint64_t branch_counters)
 	put(back, sizeof(back));
 }
 
+/* Linux 7.3's vector registers, in both places, and AUX data after them. */
+static void simd(uint64_t unused __maybe_unused)
+{
+	struct perf_event_attr attr = cpu_clock(0);
+
+	attr.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_REGS_INTR |
+			    PERF_SAMPLE_AUX;
+	attr.sample_regs_user = attr.sample_regs_intr = 1;
+	event(attr, 1);
+	/* clang-format off */
+	RECORD(PERF_RECORD_SAMPLE, 0x1234, THREAD, SECOND,
+	       6, 99, 2, 2, 1, 1, 99, 99, 99, 99, 99,
+	       6, 99, 1, 4, 0, 0, 99, 99, 99, 99,
+	       16, 0, 0);
+	/* clang-format on */
+}
+
+/* One long sleep of thread 42, written by thread 7, and perf's final total. */
+static void off_cpu(uint64_t unused __maybe_unused)
+{
+	const uint64_t times[] = { SECOND, ~0ULL << 32 };
+	struct perf_event_attr attr = cpu_clock(0);
+
+	attr.config = PERF_COUNT_SW_BPF_OUTPUT;
+	attr.sample_type |= PERF_SAMPLE_RAW;
+	event(attr, 1);
+	record(PERFDATA_RECORD_EVENT_UPDATE,
+	       "\2\0\0\0\0\0\0\0\1\0\0\0\0\0\0\0offcpu-time\0\0\0\0", 32);
+	time_conv(1, 1, -10 * SECOND, 0);
+	for (size_t i = 0; i < ARRAY_SIZE(times); i++) {
+		header(PERF_RECORD_SAMPLE, 80);
+		put(WORDS(0x9999, 7ULL << 32 | 7, times[i]));
+		put(&(uint32_t){ 52 }, 4);
+		put(WORDS(THREAD, 5000, 2, PERF_CONTEXT_USER, 0x1234, 0));
+		put(&(uint32_t){ 0 }, 4);
+	}
+}
+
 static void tracing_data(const char *format)
 {
 	static const char start[] = "\x17\x08\x44tracing0.6\0\0\x08\0\x10\0\0"
@@ -266,6 +304,55 @@ static void many_events(uint64_t count)
 	RECORD(PERF_RECORD_SAMPLE, count + 1, 0x1234, THREAD, SECOND);
 }
 
+/* The most that a record holds, in each of 512 events. */
+static void many_ids(uint64_t unused __maybe_unused)
+{
+	static uint64_t body[8190];
+	struct perf_event_attr attr = cpu_clock(0);
+
+	memcpy(body, &attr, PERF_ATTR_SIZE_VER0);
+	for (int i = 0; i < 512; i++)
+		record(PERFDATA_RECORD_ATTR, body, sizeof(body));
+}
+
+static void many_names(uint64_t count)
+{
+	static uint64_t body[2 + 4096] = { PERFDATA_EVENT_UPDATE_NAME, 1 };
+
+	memset(&body[2], 'x', sizeof(body) - 16);
+	event(cpu_clock(0), 1);
+	while (count--)
+		record(PERFDATA_RECORD_EVENT_UPDATE, body, sizeof(body));
+}
+
+static void many_convs(uint64_t count)
+{
+	event(cpu_clock(0), 1);
+	while (count--)
+		RECORD(PERFDATA_RECORD_TIME_CONV, 1, 1, 0);
+}
+
+/* 2 GHz from 10 s before the clock's start, in a TIME_CONV of @size bytes. */
+static void conv_size(uint64_t size)
+{
+	const uint64_t conv[] = { 1, 1, -10 * SECOND, 0, 0, 1 };
+
+	event(cpu_clock(0), 1);
+	record(PERFDATA_RECORD_TIME_CONV, conv, size - 8);
+	sample(SECOND);
+	sample(0);
+}
+
+/* Records that one version of perf wrote and another stops at. */
+static void other_perfs(uint64_t unused __maybe_unused)
+{
+	event(cpu_clock(0), 1);
+	time_conv(1, 1, 0, 0);
+	record(PERFDATA_RECORD_CPU_MAP, "\0\0\3\0\0\0\1\0\2\0\0", 12);
+	RECORD(PERFDATA_RECORD_BPF_METADATA, 'x', 0, 0);
+	sample(SECOND);
+}
+
 static void oddities(uint64_t unused __maybe_unused)
 {
 	event(cpu_clock(0), 1);
@@ -327,11 +414,23 @@ static const struct {
 	const char *name;
 	void (*make)(uint64_t number);
 } kinds[] = {
-	{ "attr-size", attr_size },	{ "fields", fields },
-	{ "tracepoint", tracepoint },	{ "pt", pt },
-	{ "compressed", compressed },	{ "bomb", bomb },
-	{ "many-events", many_events }, { "oddities", oddities },
-	{ "raw-clock", raw_clock },	{ "fitted", fitted },
+	{ "attr-size", attr_size },
+	{ "fields", fields },
+	{ "tracepoint", tracepoint },
+	{ "pt", pt },
+	{ "compressed", compressed },
+	{ "bomb", bomb },
+	{ "many-events", many_events },
+	{ "oddities", oddities },
+	{ "raw-clock", raw_clock },
+	{ "fitted", fitted },
+	{ "simd", simd },
+	{ "off-cpu", off_cpu },
+	{ "many-ids", many_ids },
+	{ "many-names", many_names },
+	{ "many-convs", many_convs },
+	{ "conv-size", conv_size },
+	{ "other-perfs", other_perfs },
 };
 
 int main(int argc, char **argv)
