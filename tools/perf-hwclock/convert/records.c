@@ -15,8 +15,7 @@ uint64_t rewrite_time(const struct rewrite *rewrite, uint64_t time)
 {
 	const struct hwclock_timebase *base = &rewrite->file->time;
 
-	/* "perf record --off-cpu" stamps its totals with almost 2^64. */
-	if ((int64_t)time < 0)
+	if (time >= PERFDATA_FIRST_FALSE_TIME)
 		return time;
 	return rewrite->to_ticks ? hwclock_file_time_to_ticks(base, time) :
 				   hwclock_file_time_to_ns(base, time);
@@ -129,30 +128,50 @@ static void convert_at(struct rewrite *rewrite, char *record, size_t offset)
 	if (!offset)
 		return;
 	memcpy(&time, record + offset, sizeof(time));
-	rewrite->nr_times += time != 0;
+	rewrite->nr_times += time && time < PERFDATA_FIRST_FALSE_TIME;
 	time = rewrite_time(rewrite, time);
 	memcpy(record + offset, &time, sizeof(time));
 }
 
-static int put_converted(struct rewrite *rewrite,
-			 const struct hwclock_record *record)
+/* False when the time cannot be found, and would stay in the old unit. */
+static bool convert_times(struct rewrite *rewrite,
+			  const struct hwclock_record *record, char *copy)
 {
-	const struct perf_event_header *header = record->header;
-	static char copy[UINT16_MAX];
 	struct hwclock_sample sample;
 
-	/* Keeping it would leave a time in the old unit among the new. */
 	if (hwclock_sample_parse(rewrite->file, record, &sample)) {
 		if (!rewrite->nr_dropped++) {
 			progress_clear();
 			pr_warning("%s", hwclock_error());
 		}
-		return 0;
+		return false;
 	}
-	memcpy(copy, header, header->size);
 	convert_at(rewrite, copy, sample.time_offset);
-	convert_at(rewrite, copy, own_time_offset(header));
-	return hwclock_writer_write(rewrite->writer, copy, header->size);
+	convert_at(rewrite, copy, own_time_offset(record->header));
+	return true;
+}
+
+static int put_copy(struct rewrite *rewrite,
+		    const struct hwclock_record *record)
+{
+	const struct perf_event_header *header = record->header;
+	static union {
+		struct perf_event_header header;
+		char bytes[UINT16_MAX + 1];
+	} copy;
+	size_t size = header->size, padded = ROUND_UP(size, 8);
+
+	memcpy(&copy, header, size);
+	if (rewrite_changes_unit(rewrite) &&
+	    !convert_times(rewrite, record, copy.bytes))
+		return 0;
+	/* Older perf wrote some of its own with sizes that perf 7.3 refuses. */
+	if (header->type >= PERFDATA_RECORD_USER_START &&
+	    padded <= UINT16_MAX) {
+		memset(copy.bytes + size, 0, padded - size);
+		copy.header.size = padded;
+	}
+	return hwclock_writer_write(rewrite->writer, &copy, copy.header.size);
 }
 
 static bool is_left_out(const struct rewrite *rewrite, uint32_t type)
@@ -162,6 +181,9 @@ static bool is_left_out(const struct rewrite *rewrite, uint32_t type)
 	case PERFDATA_RECORD_ATTR:
 	case PERFDATA_RECORD_FEATURE:
 	case PERFDATA_RECORD_TRACING_DATA:
+		return true;
+	/* perf 6.1 and 6.12 stop at it, and it only annotates BPF programs. */
+	case PERFDATA_RECORD_BPF_METADATA:
 		return true;
 	case PERFDATA_RECORD_TIME_CONV:
 		return rewrite_changes_unit(rewrite);
@@ -184,9 +206,7 @@ static int put_record(struct rewrite *rewrite,
 		return put_auxtrace(rewrite, record);
 	if (header->type == PERFDATA_RECORD_AUXTRACE_INFO && rewrite->pt)
 		return put_pt_info(rewrite);
-	if (rewrite_changes_unit(rewrite))
-		return put_converted(rewrite, record);
-	return hwclock_writer_write(rewrite->writer, header, header->size);
+	return put_copy(rewrite, record);
 }
 
 int rewrite_records(struct rewrite *rewrite)

@@ -136,6 +136,15 @@ every_form() {
 }
 check "every public recording keeps its samples; pipes work" every_form
 
+false_times() {
+	make-recording off-cpu >data
+	to ticks data ticks
+	has err ' 1 times? converted'
+	has_word ticks 22000000000
+	has_word ticks 18446744069414584320
+}
+check "the false times of --off-cpu totals stay as they are" false_times
+
 repairs() {
 	need_corpus
 	head -c 100001 "$PT" >short

@@ -60,6 +60,12 @@ own_recording() {
 }
 check "a converted recording of ours is an ordinary file" own_recording
 
+other_perfs() {
+	make-recording other-perfs >data
+	accepted data
+}
+check "so is one with records that only older or newer perf takes" other_perfs
+
 flattened() {
 	record -o data "$@"
 	perf-hwclock convert --to ns -i data -o flat
