@@ -28,7 +28,8 @@ build_sparse() {
 }
 
 sparse_command() {
-	echo sparse
+	# Debian 12's sparse predates this keyword, without which Linux 7.3 will not run it.
+	echo sparse -D__typeof_unqual__=__typeof__
 }
 
 build_tidy() {
