@@ -191,7 +191,7 @@ static void skip_preamble(struct perfdata_bytes *bytes)
 	const char *start = bytes_take(bytes, sizeof(magic) - 1);
 	uint64_t size;
 
-	if (start && memcmp(start, magic, sizeof(magic) - 1) != 0)
+	if (!bytes->overrun && memcmp(start, magic, sizeof(magic) - 1) != 0)
 		bytes->left = 0;
 	take_string(bytes); /* version */
 	bytes_take(bytes, 6); /* byte order, size of a long, size of a page */

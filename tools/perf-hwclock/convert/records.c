@@ -181,7 +181,6 @@ static bool is_left_out(const struct rewrite *rewrite, uint32_t type)
 	case PERFDATA_RECORD_ATTR:
 	case PERFDATA_RECORD_FEATURE:
 	case PERFDATA_RECORD_TRACING_DATA:
-		return true;
 	/* perf 6.1 and 6.12 stop at it, and it only annotates BPF programs. */
 	case PERFDATA_RECORD_BPF_METADATA:
 		return true;

@@ -29,8 +29,8 @@ raw_to_ns() {
 	make-recording raw-clock "$1" >raw
 	to ns raw ns
 	has err '11 times converted to nanoseconds'
-	equal "$(dumped_times ns 2>err)" "$(echo {1,2,4,6,7,9}999999000)"
-	lacks err 'bits|different'
+	equal "$(dumped_times ns 2>warnings)" "$(echo {1,2,4,6,7,9}999999000)"
+	lacks warnings 'bits|different'
 	for second in 0 3 5 8 10; do
 		has_word ns $((second * 1000000000 + 999999000))
 	done
@@ -45,8 +45,8 @@ check "--to ns converts the time in every kind of record" raw_to_ns 63
 check "and clears the 2022 proposal's flag" raw_to_ns 38
 
 pieces() {
-	make-recording fitted >fitted
-	to ticks fitted ticks
+	make-recording fitted >data
+	to ticks data ticks
 	equal "$(dumped_times ticks)" "$(echo {4,6,10,17,21,29,37}000000000)"
 	perf report --header-only -i ticks >header
 	lacks header 'reference time'
@@ -54,7 +54,7 @@ pieces() {
 	has last ' 1$'
 	to ns ticks back
 	equal "$(dumped_times back)" "$(echo {2,3,5,7,8,10,12}000000000)"
-	to ns fitted same
+	to ns data same
 	perf report --header-only -i same >header
 	has header 'reference time.*1700000000.* 1\.0+ '
 }

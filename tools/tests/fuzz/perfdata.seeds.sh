@@ -10,4 +10,7 @@ done
 for kind in tracepoint fields pt compressed oddities raw-clock fitted \
 	off-cpu simd; do
 	make-recording "$kind" >"$1/$kind"
+	# The same as a file, with a table of features.
+	perf-hwclock convert --to ns -i "$1/$kind" -o "$1/$kind.file" 2>/dev/null ||
+		true
 done
