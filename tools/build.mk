@@ -10,8 +10,8 @@ CFLAGS ?= -O2 -g
 
 # Expanded on first use, which is after "make" has installed the packages.
 pkg = $(shell $(PKG_CONFIG) $(1) 2>/dev/null)
-LIB_PKGS := libtraceevent libzstd libelf
-CMD_PKGS := $(LIB_PKGS) libprotobuf-c
+LIB_PKGS := libtraceevent libzstd
+CMD_PKGS := $(LIB_PKGS) libelf libprotobuf-c
 PKG_CFLAGS = $(eval PKG_CFLAGS := \
 	$(patsubst -I%,-isystem %,$(call pkg,--cflags $(CMD_PKGS))))$(PKG_CFLAGS)
 LIB_LIBS = $(call pkg,--libs $(LIB_PKGS)) -pthread -lm

@@ -14,9 +14,7 @@ dir=$(realpath "$2")
 maintainer="${DEBFULLNAME:-perf-hwclock project} <${DEBEMAIL:-packages@perf-hwclock.invalid}>"
 date=${SOURCE_DATE_EPOCH:-$(git log -1 --format=%ct 2>/dev/null || date +%s)}
 
-for name in Makefile README.md Documentation tools; do
-	[ ! -e $name ] || cp -R $name "$dir/source"
-done
+cp -R Makefile README.md COPYING LICENSES Documentation tools "$dir/source"
 cd "$dir/source"
 cp -R tools/install/debian .
 control=$(grep -v '^#' debian/control)

@@ -6,6 +6,14 @@ set -eu -o pipefail
 umask 022
 
 action=$1
+for name in DESTDIR PREFIX BINDIR LIBDIR INCLUDEDIR DATADIR; do
+	# Only bash expands the tilde of "make install PREFIX=~/.local".
+	declare "$name=${!name/#\~\//$HOME/}"
+	if [[ $name != DESTDIR && ${!name} = [^/]* ]]; then
+		echo "error: $name must be an absolute path, not '${!name}'" >&2
+		exit 2
+	fi
+done
 shared=libperf-hwclock.so.$VERSION
 docs=$DATADIR/doc/perf-hwclock
 
@@ -19,7 +27,11 @@ place() {
 		ln -sf "$2" "$to"
 	else
 		install -D -m "$1" "$2" "$to"
-	fi
+	fi || {
+		echo "error: cannot $action in $DESTDIR$PREFIX;" \
+			"use sudo, or another PREFIX such as ~/.local" >&2
+		exit 1
+	}
 }
 
 # in_prefix DIR: spelt so that pkg-config can relocate it.
@@ -69,12 +81,13 @@ place 644 tools/install/completion.sh \
 for file in tools/lib/include/*.h tools/lib/include/*/*.h; do
 	place 644 "$file" "$INCLUDEDIR/${file#tools/lib/include/}"
 done
-for file in Documentation/man/*.[137]; do
+for file in Documentation/man/*.[13]; do
 	manual_page "$file"
 done
 # At the paths that they have here, so that their links hold.
-for file in README.md Documentation/*.{md,png} tools/examples/*.c; do
-	[ ! -f "$file" ] || place 644 "$file" "$docs/$file"
+for file in README.md COPYING LICENSES/* Documentation/*.{md,rst,png} \
+	tools/examples/*.c; do
+	place 644 "$file" "$docs/$file"
 done
 
 if [ "$action" = uninstall ]; then

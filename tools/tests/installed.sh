@@ -7,6 +7,10 @@ sub_make() {
 	env -u MAKEFLAGS -u MAKELEVEL -u MFLAGS make DEPS=true "$@"
 }
 
+clone() {
+	git clone -q --depth 1 "file://$ROOT" clone
+}
+
 # command_works PREFIX
 command_works() {
 	local perf
@@ -24,13 +28,14 @@ command_works() {
 	[ -s trace ]
 }
 
-# library_works PREFIX [LIBDIR]
+# library_works PREFIX [LIBDIR]: with the program in the manual.
 library_works() {
-	local libdir=${2:-$1/lib} source=$ROOT/tools/tests/programs/count-samples.c
-	local file=$CORPUS/quipper/perf.data.intel_pt-4.14 strict header
-	local -a flags static
+	local libdir=${2:-$1/lib} source=samples.c header program
+	local -a flags static strict
 
 	need_corpus
+	ln -s "$CORPUS/quipper/perf.data.intel_pt-4.14" perf.data
+	sed -n '/^#include/,/^}/p' "$ROOT/Documentation/library.md" >$source
 	strict=(-Wall -Wextra -Werror)
 	export PKG_CONFIG_PATH=$libdir/pkgconfig
 	read -ra flags < <(pkg-config --define-variable=prefix="$1" \
@@ -40,13 +45,16 @@ library_works() {
 	cc -std=c99 -pedantic "${strict[@]}" -o c "$source" "${flags[@]}"
 	c++ -std=c++11 -pedantic "${strict[@]}" -o c++ -x c++ "$source" "${flags[@]}"
 	cc -o static "$source" "${static[@]/#-lperf-hwclock/-l:libperf-hwclock.a}"
-	equal "$(LD_LIBRARY_PATH=$libdir ./c "$file")" 15
-	equal "$(LD_LIBRARY_PATH=$libdir ./c++ "$file")" 15
-	equal "$(./static "$file")" 15
+	./static >static.out
+	equal "$(wc -l <static.out)" 15
+	for program in c c++; do
+		LD_LIBRARY_PATH=$libdir ./$program | cmp - static.out
+	done
 
 	for header in "$1"/include/perf-hwclock/*.h; do
 		has "$1/include/perf-hwclock.h" "perf-hwclock/${header##*/}"
 	done
 	printf '#include <%s>\n' perf-hwclock.h perf-hwclock-marks.h >both.c
 	cc "${strict[@]}" -I"$1/include" -fsyntax-only both.c
+	c++ "${strict[@]}" -I"$1/include" -fsyntax-only -x c++ both.c
 }
