@@ -83,9 +83,9 @@ static int parse_options(struct convert *convert, int argc, char **argv)
 		status = take_option(convert, option, argv);
 	if (status || convert->help)
 		return status;
-	if (optind < argc)
-		return usage_error("unexpected '%s'; the input goes after -i",
-				   argv[optind]);
+	status = reader_no_arguments(argc, argv);
+	if (status)
+		return status;
 	if (!convert->unit)
 		return usage_error(
 			"choose the unit with --to ns or --to ticks");
@@ -112,13 +112,12 @@ static int check_possible(const struct hwclock_perfdata *file, bool to_ticks)
 	return EXIT_SUCCESS;
 }
 
-static int fill_ratios(struct hwclock_timeline *timeline,
-		       struct hwclock_pt_info *pt)
+static void fill_ratios(const struct pt_setup *setup,
+			struct hwclock_pt_info *pt)
 {
-	uint32_t n, d, nonturbo;
+	uint32_t n = setup->tsc_ctc_n, d = setup->tsc_ctc_d;
+	uint32_t nonturbo = setup->config.nonturbo;
 
-	if (hwclock_timeline_ratios(timeline, &n, &d, &nonturbo))
-		return library_failure();
 	if (n && d && (n != pt->tsc_ctc_n || d != pt->tsc_ctc_d)) {
 		pr_info("setting the TSC:CTC ratio to %u:%u", n, d);
 		pt->tsc_ctc_n = n;
@@ -128,7 +127,6 @@ static int fill_ratios(struct hwclock_timeline *timeline,
 		pr_info("setting the non-turbo ratio to %u", nonturbo);
 		pt->max_nonturbo_ratio = nonturbo;
 	}
-	return EXIT_SUCCESS;
 }
 
 static void tell_outcome(const struct rewrite *rewrite, const char *output)
@@ -182,13 +180,17 @@ static int run(struct convert *convert, struct output *output)
 		return status;
 	rewrite.file = hwclock_timeline_file(reader->timeline);
 	status = check_possible(rewrite.file, convert->to_ticks);
-	if (!status && rewrite.file->pt) {
+	if (status)
+		return status;
+	if (rewrite.file->pt) {
 		pt = *rewrite.file->pt;
 		rewrite.pt = &pt;
-		status = fill_ratios(reader->timeline, &pt);
+		fill_ratios(hwclock_timeline_setup(reader->timeline), &pt);
+	} else if (reader->opts.tsc_art_n || reader->opts.max_nonturbo_ratio) {
+		pr_warning("%s has no Intel PT, so no ratio is written",
+			   rewrite.file->name);
 	}
-	if (!status)
-		status = write_output(&rewrite, output);
+	status = write_output(&rewrite, output);
 	if (!status)
 		tell_outcome(&rewrite, output->name);
 	return status;

@@ -24,26 +24,46 @@ static void usage(FILE *out)
 	for (size_t i = 0; i < ARRAY_SIZE(subcommands); i++)
 		fprintf(out, "  %-9s%s\n", subcommands[i].name,
 			subcommands[i].summary);
-	fputs("\nEach takes -h for its options.\n", out);
+	fputs("\nEach takes -h for its options; 'man perf-hwclock' has more.\n",
+	      out);
 }
 
-static int run(int argc, char **argv)
+static int run_subcommand(int argc, char **argv)
 {
-	if (!strcmp(argv[0], "-h") || !strcmp(argv[0], "--help")) {
-		usage(stdout);
-		return EXIT_SUCCESS;
-	}
-	if (!strcmp(argv[0], "--version")) {
-		puts("perf-hwclock " HWCLOCK_VERSION);
-		return EXIT_SUCCESS;
-	}
 	for (size_t i = 0; i < ARRAY_SIZE(subcommands); i++) {
 		if (!strcmp(argv[0], subcommands[i].name)) {
 			message_set_subcommand(argv[0]);
 			return subcommands[i].run(argc, argv);
 		}
 	}
-	return usage_error("unknown subcommand '%s'", argv[0]);
+	if (argv[0][0] == '-')
+		pr_error("the subcommand comes first, before '%s'", argv[0]);
+	else
+		pr_error("unknown subcommand '%s'", argv[0]);
+	usage(stderr);
+	return EXIT_USAGE;
+}
+
+/* Whether @word is @name, --@name, or - and its first letter. */
+static bool asks_for(const char *word, const char *name)
+{
+	if (word[0] == '-' && word[1] == name[0])
+		return !word[2];
+	return !strcmp(word + (strncmp(word, "--", 2) ? 0 : 2), name);
+}
+
+static int run(int argc, char **argv)
+{
+	if (asks_for(argv[0], "version")) {
+		puts("perf-hwclock " HWCLOCK_VERSION);
+		return EXIT_SUCCESS;
+	}
+	if (!asks_for(argv[0], "help"))
+		return run_subcommand(argc, argv);
+	if (argc > 1)
+		return run_subcommand(2, (char *[]){ argv[1], "-h", NULL });
+	usage(stdout);
+	return EXIT_SUCCESS;
 }
 
 int main(int argc, char **argv)

@@ -123,6 +123,10 @@ int output_open(struct output *output, const char *path, const char *input)
 			"%s is the input or a part of it; choose another output",
 			output->name);
 
+	/* Replacing needs only the directory's permission; respect the file's. */
+	if (!output->stream && access(output->path, W_OK) && errno != ENOENT)
+		return cannot_write(output);
+
 	/* Past a file size limit, fail with a message. */
 	signal(SIGXFSZ, SIG_IGN);
 	if (is_stdout)

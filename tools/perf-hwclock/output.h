@@ -18,7 +18,7 @@ struct output {
  * a recording shows addresses and command lines.
  */
 int output_open(struct output *output, const char *path, const char *input);
-/* Put the file in place, replacing any of that name. */
+/* Put the file in place, replacing any writable one of that name. */
 int output_commit(struct output *output);
 /* Always needed. Without a commit, nothing is left behind. */
 void output_close(struct output *output);

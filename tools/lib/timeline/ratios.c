@@ -306,12 +306,3 @@ hwclock_timeline_setup(const struct hwclock_timeline *timeline)
 {
 	return &timeline->setup;
 }
-
-int hwclock_timeline_ratios(const struct hwclock_timeline *timeline,
-			    uint32_t *n, uint32_t *d, uint32_t *nonturbo)
-{
-	*n = timeline->setup.tsc_ctc_n;
-	*d = timeline->setup.tsc_ctc_d;
-	*nonturbo = timeline->setup.config.nonturbo;
-	return 0;
-}

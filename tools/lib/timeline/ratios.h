@@ -27,10 +27,6 @@ struct pt_setup {
 const struct pt_setup *
 hwclock_timeline_setup(const struct hwclock_timeline *timeline);
 
-/* The ratios in use; zeros where nothing gave one. Gives 0. */
-int hwclock_timeline_ratios(const struct hwclock_timeline *timeline,
-			    uint32_t *n, uint32_t *d, uint32_t *nonturbo);
-
 const struct hwclock_perfdata *
 hwclock_timeline_file(const struct hwclock_timeline *timeline);
 

@@ -195,6 +195,26 @@ whole_or_nothing() {
 }
 check "a failure leaves the old output and nothing else" whole_or_nothing
 
+read_only() {
+	local -a as_user=()
+
+	make-recording fitted >perf.data
+	echo precious >output
+	chmod a-w output
+	((EUID)) || as_user=(setpriv --bounding-set -dac_override)
+	exits 1 "${as_user[@]}" perf-hwclock convert --to ticks -o output
+	has err 'cannot write output: Permission denied'
+	has output precious
+}
+check "a read-only output is not replaced" read_only
+
+needless_ratio() {
+	make-recording fitted >data
+	to ticks data ticks --tsc-art-ratio 5:1
+	has err 'warning: data has no Intel PT'
+}
+check "a ratio for a recording without PT gets a warning" needless_ratio
+
 usage() {
 	exits 2 perf-hwclock convert -o x
 	exits 2 perf-hwclock convert --to ns
