@@ -147,8 +147,9 @@ static void tell_outcome(const struct rewrite *rewrite, const char *output)
 			"%s is not copied; perf finds it in a directory where the output is called data",
 			kcore);
 	if (rewrite_changes_unit(rewrite))
-		pr_info("wrote %s, with %" PRIu64 " times converted to %s",
-			output, rewrite->nr_times, unit);
+		pr_info("wrote %s, with %" PRIu64 " time%s converted to %s",
+			output, rewrite->nr_times,
+			rewrite->nr_times == 1 ? "" : "s", unit);
 	else
 		pr_info("wrote %s; the times were in %s already", output, unit);
 }

@@ -139,11 +139,20 @@ check "every public recording keeps its samples; pipes work" every_form
 false_times() {
 	make-recording off-cpu >data
 	to ticks data ticks
-	has err ' 1 times? converted'
+	has err ' 1 time converted'
 	has_word ticks 22000000000
 	has_word ticks 18446744069414584320
 }
 check "the false times of --off-cpu totals stay as they are" false_times
+
+aligned() {
+	make-recording other-perfs >data
+	to ticks data ticks
+	perf report -D -i ticks >dump
+	has dump '\[0x18\]: PERF_RECORD_CPU_MAP'
+	has dump PERF_RECORD_SAMPLE
+}
+check "old records are padded, and those that stop older perf left out" aligned
 
 repairs() {
 	need_corpus

@@ -9,26 +9,18 @@
 . "$ROOT/tools/tests/samples.sh"
 
 use_stock_perf
-# Other trees reuse the default tree's recording, which saves them a boot.
-guest=$BUILD/tests/guest-without-ratios
+guest=$SCRATCH/guest
 
-record_in_guest() {
-	rm -rf "$guest"
+misplaced() {
 	mkdir "$guest"
 	vm "cd /tmp && echo 1 >/sys/module/testvm/parameters/zero_ratios &&
 		perf record -NB --no-bpf-event -o perf.data -k perf_hw_clock \
 			-e intel_pt//u calls >brackets && chmod a+r perf.data &&
 		cp perf.data brackets '$guest'"
-	[ "$KVER" != 6.12 ] || touch "$guest/reusable"
-}
-
-misplaced() {
-	[[ $KVER != 6.12 && $guest/reusable -nt $BUILD/tests/programs/calls ]] ||
-		record_in_guest
 	list-records "$guest/perf.data" >list
 	has list '^pt 20 0:0 '
 	call_table perf "$guest/perf.data" "$guest/brackets" >table
-	has table wrong
+	has table '^[0-9 ]+ wrong$'
 }
 check "unpatched perf misplaces the calls of a guest with ratio 0:0" misplaced
 
@@ -38,6 +30,25 @@ calls_right() {
 }
 check "after --to ns it gets all 200 right" calls_right ns
 check "and after --to ticks" calls_right ticks
+
+record_times() {
+	list-records "$1" | awk '$1 == "record" && $2 { print $2 }'
+}
+
+round_trip() {
+	local khz before after
+
+	perf-hwclock convert --to ns -i "$guest/perf.data" -o ns
+	perf-hwclock convert --to ticks -i ns -o ticks
+	khz=$(list-records ticks | awk '$1 == "clock" { print $4 }')
+	paste <(record_times "$guest/perf.data") <(record_times ticks) >pairs
+	[ "$(wc -l <pairs)" -gt 10 ]
+	while read -r before after; do
+		((after <= before && before - after <= 2 * khz / 1000000)) ||
+			fail "$before came back as $after"
+	done <pairs
+}
+check "the kernel's ticks come back from ns to within 2 ns" round_trip
 
 # accepted INPUT: perf reads both units, and injects into them, with no warning.
 accepted() {
@@ -62,7 +73,9 @@ check "a converted recording of ours is an ordinary file" own_recording
 
 other_perfs() {
 	make-recording other-perfs >data
-	accepted data
+	perf-hwclock convert --to ticks -i data -o ticks
+	same_as_perf ticks 2>warnings
+	lacks warnings .
 }
 check "so is one with records that only older or newer perf takes" other_perfs
 

@@ -23,6 +23,13 @@ piped() {
 }
 check "a pipe, by name and on standard input" piped
 
+# From 6.12 on, the attrs of such a file come after its records.
+injected() {
+	record -o - | perf inject -b -i - -o data
+	same_as_perf data
+}
+check "a file that perf inject made from a pipe" injected
+
 directory() {
 	recorded --threads "$@"
 	: >data/data.999
@@ -53,10 +60,10 @@ public() {
 	same_as_perf "$CORPUS/$1"
 }
 
-if [ "$KVER" = 7.3 ]; then
+if [ "$KVER" != 6.1 ]; then
 	for file in linuxtracepoints/perf.data linux-perf-data/sleep{,.compressed}.data \
 		quipper/perf.data.piped.header_features_aligned-6.12; do
-		check "$file, which older perf refuses" public "$file"
+		check "$file, which perf 6.1 refuses" public "$file"
 	done
 	check "sched_switch's fields are perf's" sched_switch
 fi
