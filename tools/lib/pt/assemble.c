@@ -18,6 +18,9 @@ struct assembly {
 	struct pt_stream *stream;
 	const struct pt_piece *last; /* the piece that the stream ends with */
 	struct view old, new;
+	/* Of @last, once @old looks at it. */
+	const struct pt_piece *seen;
+	uint64_t key, key_tsc, old_end;
 };
 
 static void look_at(struct view *view, const struct pt_stream *stream,
@@ -66,16 +69,16 @@ static uint64_t size_without_padding(struct view *view)
 	return end;
 }
 
-/* How many bytes are the same, from @old_pos and @new_pos up to @old_end. */
-static uint64_t common_size(struct assembly *as, uint64_t old_pos,
-			    uint64_t old_end, uint64_t new_pos)
+/* How many bytes are the same, from the old piece's key and from @new_pos. */
+static uint64_t common_size(struct assembly *as, uint64_t new_pos)
 {
 	uint64_t same = 0;
 
 	for (;;) {
 		size_t old_size, new_size, size;
-		const uint8_t *old = pt_window_at(
-			&as->old.window, old_pos + same, old_end, &old_size);
+		const uint8_t *old = pt_window_at(&as->old.window,
+						  as->key + same, as->old_end,
+						  &old_size);
 		const uint8_t *new =
 			pt_window_at(&as->new.window, new_pos + same,
 				     as->new.stream.size, &new_size);
@@ -92,7 +95,7 @@ static uint64_t common_size(struct assembly *as, uint64_t old_pos,
 
 static bool is_later(uint64_t tsc, uint64_t than)
 {
-	return tsc == PT_NONE || than == PT_NONE ||
+	return than == PT_NONE ||
 	       (int64_t)((tsc - than) << (64 - PT_TSC_BITS)) > 0;
 }
 
@@ -107,8 +110,25 @@ static int append_from(struct assembly *as, const struct pt_piece *piece,
 static int start_snapshot(struct assembly *as, const struct pt_piece *piece,
 			  uint64_t skip)
 {
-	return hwclock_pt_stream_break(as->stream, PT_BREAK_SNAPSHOT, as->stream->size, piece->reference) ?:
-		       append_from(as, piece, skip);
+	int err = hwclock_pt_stream_break(as->stream, PT_BREAK_SNAPSHOT,
+					  as->stream->size, piece->reference);
+
+	return err ?: append_from(as, piece, skip);
+}
+
+/* Once for each piece, however many that add nothing are compared with it. */
+static void look_at_last(struct assembly *as)
+{
+	if (as->seen == as->last)
+		return;
+	as->seen = as->last;
+	look_at(&as->old, as->stream, as->last);
+	as->key = find_key(&as->old);
+	if (as->key == PT_NONE)
+		return;
+	as->old_end = size_without_padding(&as->old);
+	as->key_tsc =
+		hwclock_pt_psb_tsc(&as->old.window, as->key, as->last->size);
 }
 
 /*
@@ -117,36 +137,45 @@ static int start_snapshot(struct assembly *as, const struct pt_piece *piece,
  */
 static int add_snapshot(struct assembly *as, const struct pt_piece *piece)
 {
-	uint64_t key, key_tsc, old_end, psb, same;
-	bool is_first = true;
+	struct pt_window *new = &as->new.window;
+	uint64_t first, psb;
 
-	if (!as->last)
+	look_at_last(as);
+	if (as->key == PT_NONE)
 		return start_snapshot(as, piece, 0);
-	look_at(&as->old, as->stream, as->last);
 	look_at(&as->new, as->stream, piece);
-	key = find_key(&as->old);
-	if (key == PT_NONE)
-		return start_snapshot(as, piece, 0);
-	old_end = size_without_padding(&as->old);
-	key_tsc = hwclock_pt_psb_tsc(&as->old.window, key, as->last->size);
+	first = hwclock_pt_find_psb(new, 0, piece->size);
 
-	for (psb = 0; (psb = hwclock_pt_find_psb(&as->new.window, psb,
-						 piece->size)) != PT_NONE;
-	     psb += PT_PSB_SIZE, is_first = false) {
-		uint64_t tsc =
-			hwclock_pt_psb_tsc(&as->new.window, psb, piece->size);
+	for (psb = first; psb != PT_NONE;
+	     psb = hwclock_pt_find_psb(new, psb + PT_PSB_SIZE, piece->size)) {
+		uint64_t tsc = hwclock_pt_psb_tsc(new, psb, piece->size);
+		uint64_t same = tsc == as->key_tsc ? common_size(as, psb) : 0;
 
-		same = tsc == key_tsc ? common_size(as, key, old_end, psb) : 0;
-		if (key + same == old_end) {
+		if (as->key + same == as->old_end) {
 			hwclock_pt_stream_trim(as->stream,
-					       as->last->size - old_end);
+					       as->last->size - as->old_end);
 			return append_from(as, piece, psb + same);
 		}
-		if (tsc != PT_NONE && is_later(tsc, key_tsc))
-			return start_snapshot(as, piece, is_first ? 0 : psb);
+		if (tsc != PT_NONE && is_later(tsc, as->key_tsc))
+			return start_snapshot(as, piece,
+					      psb == first ? 0 : psb);
 	}
 	/* With time to go by, there was nothing new in it. */
-	return key_tsc == PT_NONE ? start_snapshot(as, piece, 0) : 0;
+	return as->key_tsc == PT_NONE ? start_snapshot(as, piece, 0) : 0;
+}
+
+static int read_error(const struct assembly *as)
+{
+	return as->old.window.error ?: as->new.window.error;
+}
+
+static int add_snapshots(struct assembly *as, const struct pt_pieces *pieces)
+{
+	int err = start_snapshot(as, pieces->items, 0);
+
+	for (size_t i = 1; !err && i < pieces->count; i++)
+		err = add_snapshot(as, &pieces->items[i]) ?: read_error(as);
+	return err;
 }
 
 /* The next piece's offset tells how much of this one is padding. */
@@ -168,25 +197,29 @@ static int add_piece(struct assembly *as, const struct pt_piece *piece,
 		     uint64_t size, const struct pt_pieces *pieces,
 		     size_t *loss)
 {
+	struct pt_stream *stream = as->stream;
 	uint64_t done = 0;
-	int err = 0;
 
-	for (; !err && *loss < pieces->nr_losses; ++*loss) {
+	for (; *loss < pieces->nr_losses; ++*loss) {
 		uint64_t at = pieces->losses[*loss];
 		uint64_t upto = at > piece->offset ? at - piece->offset : 0;
+		int err;
 
 		if (upto > size)
 			break;
-		err = hwclock_pt_stream_append(as->stream, piece->file_pos + done, upto - done) ?:
-			      hwclock_pt_stream_break(as->stream, PT_BREAK_LOST,
+		err = hwclock_pt_stream_append(stream, piece->file_pos + done,
+					       upto - done);
+		if (!err)
+			err = hwclock_pt_stream_break(stream, PT_BREAK_LOST,
 						      piece->offset + upto,
 						      piece->reference);
+		if (err)
+			return err;
 		done = upto;
 	}
 	as->last = piece;
-	return err   ?:
-		       hwclock_pt_stream_append(
-			       as->stream, piece->file_pos + done, size - done);
+	return hwclock_pt_stream_append(stream, piece->file_pos + done,
+					size - done);
 }
 
 static int add_continuous(struct assembly *as, const struct pt_pieces *pieces)
@@ -206,7 +239,7 @@ static int add_continuous(struct assembly *as, const struct pt_pieces *pieces)
 						      piece->offset,
 						      piece->reference);
 		if (piece->offset < expected)
-			err = add_snapshot(as, piece);
+			err = add_snapshot(as, piece) ?: read_error(as);
 		else if (!err)
 			err = add_piece(as, piece, size, pieces, &loss);
 		expected = piece->offset + size;
@@ -227,12 +260,9 @@ int hwclock_pt_assemble(struct pt_stream *stream,
 		return 0;
 	err = hwclock_pt_window_init(&as.old.window, VIEW_SIZE) ?:
 		      hwclock_pt_window_init(&as.new.window, VIEW_SIZE);
-	if (!err && !pieces->snapshots)
-		err = add_continuous(&as, pieces);
-	for (size_t i = 0; !err && pieces->snapshots && i < pieces->count; i++)
-		err = add_snapshot(&as, &pieces->items[i]) ?:
-			      as.old.window.error	   ?:
-							     as.new.window.error;
+	if (!err)
+		err = pieces->snapshots ? add_snapshots(&as, pieces) :
+					  add_continuous(&as, pieces);
 	hwclock_pt_window_free(&as.old.window);
 	hwclock_pt_window_free(&as.new.window);
 	return err;

@@ -23,6 +23,19 @@ struct pt_clock {
 	enum pt_phase phase;
 };
 
+static inline uint64_t pt_add_or_max(uint64_t a, uint64_t b)
+{
+	return a + b < a ? UINT64_MAX : a + b;
+}
+
+/* @low prevails over @high. */
+static inline uint64_t pt_clamp(uint64_t value, uint64_t low, uint64_t high)
+{
+	if (value > high)
+		value = high;
+	return value < low ? low : value;
+}
+
 /* a * b / c, or UINT64_MAX if that is more. */
 static inline uint64_t pt_scale(uint64_t a, uint64_t b, uint64_t c)
 {

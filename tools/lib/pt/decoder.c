@@ -136,13 +136,13 @@ static void step(struct pt_decoder *d)
 	case PT_PAD:
 		return;
 	case PT_CYC:
-		hwclock_pt_on_cyc(d, &packet);
+		hwclock_pt_on_cyc(d, packet.payload);
 		return;
 	case PT_MTC:
-		hwclock_pt_on_mtc(d, &packet);
+		hwclock_pt_on_mtc(d, packet.payload);
 		break;
 	case PT_TSC:
-		if (!hwclock_pt_on_tsc(d, &packet))
+		if (!hwclock_pt_on_tsc(d, packet.payload))
 			on_garbage(d, PT_BAD_TSC, packet.payload);
 		break;
 	case PT_TMA:
@@ -151,7 +151,7 @@ static void step(struct pt_decoder *d)
 		break;
 	case PT_CBR:
 		s->after_cyc = false;
-		hwclock_pt_on_cbr(d, &packet);
+		hwclock_pt_on_cbr(d, packet.payload);
 		break;
 	case PT_BAD:
 		on_garbage(d, PT_BAD_PACKET, packet.payload);
@@ -245,7 +245,7 @@ int hwclock_pt_decode(struct pt_decoder *d, uint64_t until, uint64_t max_bytes,
 			continue;
 		}
 		if (!s->cursor.in_psb && !s->cursor.bip_size && !s->after_ovf)
-			hwclock_pt_skim(d);
+			hwclock_pt_hurry(d);
 		step(d);
 	}
 	return d->window.error ?: d->side.error;

@@ -27,6 +27,12 @@ static inline bool pt_kind_stops_tracing(int kind)
 	       kind == HWCLOCK_KIND_LOST || kind == HWCLOCK_KIND_ERROR;
 }
 
+/* These have a time, no address and no value, and change no state. */
+static inline bool pt_kind_is_plain(int kind)
+{
+	return kind == HWCLOCK_KIND_MTC || kind == HWCLOCK_KIND_CYC;
+}
+
 enum pt_event_flag {
 	PT_TIMED = 1 << 0,
 	PT_HAS_IP = 1 << 1,
@@ -93,7 +99,7 @@ enum pt_mode {
 	PT_DONE,
 };
 
-/* The next TSC or MTC, and what lies on the way. See timing.c. */
+/* The next TSC or MTC, and what lies on the way. See estimate.c. */
 struct pt_ahead {
 	bool valid;
 	bool found;

@@ -66,11 +66,6 @@ struct pt_feed {
 	bool closing;
 };
 
-static uint64_t clamp(uint64_t value, uint64_t low, uint64_t high)
-{
-	return value < low ? low : value > high ? high : value;
-}
-
 /* Called and left with the lock held. */
 static void run_job(struct pt_feed *feed, struct pt_decoder *decoder)
 {
@@ -192,7 +187,8 @@ static void size_chunks(const struct pt_feed *feed, struct lane *lane,
 		lane->source->stream->size / (feed->threads * JOBS_PER_THREAD);
 	uint64_t fits = bytes * (lane->batch.capacity / 2) / (events + 1);
 
-	lane->chunk = clamp(fits < share ? fits : share, MIN_CHUNK, MAX_CHUNK);
+	lane->chunk =
+		pt_clamp(fits < share ? fits : share, MIN_CHUNK, MAX_CHUNK);
 }
 
 int hwclock_pt_feed_next(struct pt_feed *feed, size_t index,
@@ -236,8 +232,8 @@ static int init_lane(struct pt_feed *feed, struct lane *lane,
 {
 	size_t batches = feed->nr_lanes * (feed->depth + 1);
 	size_t capacity =
-		clamp(EVENT_MEMORY / sizeof(struct pt_event) / batches,
-		      MIN_EVENTS, MAX_EVENTS);
+		pt_clamp(EVENT_MEMORY / sizeof(struct pt_event) / batches,
+			 MIN_EVENTS, MAX_EVENTS);
 	int err = init_batch(&lane->batch, capacity);
 
 	lane->source = source;
@@ -295,8 +291,8 @@ static int init_feed(struct pt_feed *feed, const struct pt_config *config,
 	feed->nr_lanes = nr_sources;
 	for (size_t i = 0; i < nr_sources; i++)
 		chunks += sources[i].stream->size / (2 * MIN_CHUNK);
-	feed->threads =
-		clamp(threads < chunks ? threads : chunks, 1, PT_MAX_THREADS);
+	feed->threads = pt_clamp(threads < chunks ? threads : chunks, 1,
+				 PT_MAX_THREADS);
 	if (feed->threads > 1)
 		feed->depth =
 			(feed->threads * JOBS_PER_THREAD - 1) / nr_sources + 1;

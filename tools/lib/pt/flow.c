@@ -22,7 +22,7 @@ static enum evidence find_evidence(struct pt_decoder *d)
 {
 	struct pt_cursor cursor = d->state.cursor;
 	struct pt_packet packet;
-	bool next_psb = false;
+	bool in_own_psb = cursor.in_psb;
 
 	while (cursor.pos < d->state.cursor.pos + EVIDENCE_RANGE &&
 	       pt_is_packet(pt_peek(d, &cursor, &packet))) {
@@ -35,11 +35,13 @@ static enum evidence find_evidence(struct pt_decoder *d)
 		case PT_PGE:
 			return IS_OFF;
 		case PT_PSB:
-			next_psb = true;
+			in_own_psb = false;
 			break;
 		case PT_PSBEND:
-			if (next_psb)
+			/* Stop at a stray one too, or many would take ages. */
+			if (!in_own_psb)
 				return OFF_AT_NEXT_PSB;
+			in_own_psb = false;
 			break;
 		case PT_OVF:
 			return NO_EVIDENCE;
@@ -60,9 +62,12 @@ static uint64_t last_ip_at(struct pt_decoder *d, uint64_t pos)
 	struct pt_cursor cursor = s->ip_cursor;
 	struct pt_packet packet;
 
-	while (cursor.pos < pos && pt_is_packet(pt_peek(d, &cursor, &packet)))
+	while (cursor.pos < pos && pt_is_packet(pt_peek(d, &cursor, &packet))) {
 		if (has_ip(&packet))
 			s->last_ip = hwclock_pt_expand_ip(&packet, s->last_ip);
+		if (cursor.pos < pos)
+			hwclock_pt_hurry_to_ip(d, &cursor, pos);
+	}
 	s->ip_cursor = cursor;
 	return s->last_ip;
 }

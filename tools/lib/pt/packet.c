@@ -99,7 +99,7 @@ static bool fits_in_psb(const struct pt_config *config, const uint8_t *bytes)
 		return extended[bytes[1]].type != PT_BAD;
 	default:
 		return (bytes[0] & 0x1f) == 0x1d ||
-		       (config->cyc && (bytes[0] & 3) == 3);
+		       (config->cyc && pt_is_cyc(bytes[0]));
 	}
 }
 
@@ -150,7 +150,7 @@ static enum pt_type parse_odd(const uint8_t *bytes, size_t avail,
 	}
 	switch (bytes[0]) {
 	case PT_OP_MTC:
-		return sized(packet, PT_MTC, bytes, 1, 2);
+		return sized(packet, PT_MTC, bytes, 1, PT_MTC_SIZE);
 	case OP_TSC:
 		return sized(packet, PT_TSC, bytes, 1, 8);
 	case OP_MODE:
@@ -174,7 +174,7 @@ static enum pt_type identify(const struct pt_config *config,
 {
 	if (!avail)
 		return PT_END;
-	if ((bytes[0] & 3) == 3)
+	if (pt_is_cyc(bytes[0]))
 		return config->cyc ? parse_cyc(bytes, avail, packet) : PT_BAD;
 	if (bytes[0] & 1)
 		return parse_odd(bytes, avail, packet);

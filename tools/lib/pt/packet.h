@@ -19,6 +19,7 @@
 #define PT_EXT_PIP 0x43
 #define PT_EXT_OVF 0xf3
 
+#define PT_MTC_SIZE 2
 #define PT_PIP_SIZE 8
 
 enum pt_type {
@@ -91,12 +92,23 @@ static inline bool pt_is_packet(enum pt_type type)
 	return type > PT_END;
 }
 
+static inline bool pt_is_cyc(uint8_t first_byte)
+{
+	return (first_byte & 3) == 3;
+}
+
 static inline uint64_t pt_load(const uint8_t *bytes, size_t size)
 {
 	uint64_t value = 0;
 
 	memcpy(&value, bytes, sizeof(value));
 	return size >= 8 ? value : value & ((1ULL << 8 * size) - 1);
+}
+
+/* PAD comes in runs, of which up to 7 count as one packet. */
+static inline unsigned int pt_pad_size(const uint8_t *bytes)
+{
+	return __builtin_ctzll(pt_load(bytes, 8) | 1ULL << 63) / 8;
 }
 
 /*

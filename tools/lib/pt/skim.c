@@ -7,7 +7,7 @@
 #define ROW(ip_size)                                                         \
 	1, 0, 1, 0, 1, 0, 1, 0, 1, 0, 1, 0, 1, ip_size, 1, 0, 1, 0, 1, 0, 1, \
 		0, 1, 0, 1, 0, 1, 0, 1, ip_size, 1, 0
-static const uint8_t plain_size[256] = {
+const uint8_t hwclock_pt_plain_sizes[256] = {
 	ROW(1), ROW(3), ROW(5), ROW(7), ROW(7), ROW(0), ROW(9), ROW(0),
 };
 
@@ -22,20 +22,14 @@ static unsigned int take_mtc(const uint8_t *bytes, struct pt_skim *skim)
 	skim->last_mtc = bytes[1];
 	skim->mtc_cycles = skim->cycles;
 	skim->mtc_exact = skim->after_cyc;
-	return 2;
+	return PT_MTC_SIZE;
 }
 
 static unsigned int take_cyc(const uint8_t *bytes, struct pt_skim *skim)
 {
-	unsigned int size = 1;
+	unsigned int size = pt_skim_cyc_size(bytes);
 
-	if (bytes[0] & 4) {
-		size = 2 + (bytes[1] & 1);
-		/* Too long, or perhaps cut short by an OVF (SKD007). */
-		if (bytes[size - 1] & 1 || bytes[size] == PT_EXT_OVF)
-			return 0;
-	}
-	skim->cycles += pt_skim_cyc_value(pt_load(bytes, 4), size);
+	skim->cycles += pt_skim_cyc_value(bytes, size);
 	return size;
 }
 
@@ -46,12 +40,10 @@ const uint8_t *hwclock_pt_skim_scalar(const uint8_t *bytes, const uint8_t *end,
 	struct pt_skim skim = *result;
 
 	while (end - bytes >= PT_PACKET_MAX) {
-		unsigned int size = plain_size[bytes[0]];
-		bool cyc = (bytes[0] & 3) == 3;
+		unsigned int size = pt_skim_plain_size(bytes);
+		bool cyc = pt_is_cyc(bytes[0]);
 
-		if (bytes[0] == PT_OP_EXT)
-			size = bytes[1] == PT_EXT_PIP ? PT_PIP_SIZE : 0;
-		else if (bytes[0] == PT_OP_MTC)
+		if (bytes[0] == PT_OP_MTC)
 			size = take_mtc(bytes, &skim);
 		else if (cyc && skim.take_cyc)
 			size = take_cyc(bytes, &skim);

@@ -8,9 +8,6 @@
 
 #include "pt/packet.h"
 
-/* Longer ones are rare, and left to the parser. */
-#define PT_SKIM_CYC_MAX 3
-
 struct pt_skim {
 	/* What to take. An MTC that would exceed the limit ends the skim. */
 	uint64_t max_periods;
@@ -40,10 +37,31 @@ pt_skim_fn hwclock_pt_skim_avx2;
 /* The fastest that this CPU can run, unless HWCLOCK_NO_SIMD is set. */
 pt_skim_fn *hwclock_pt_skim_select(void);
 
-/* From the first bytes of a CYC of @size, up to PT_SKIM_CYC_MAX. */
-static inline uint32_t pt_skim_cyc_value(uint32_t word, unsigned int size)
+extern const uint8_t hwclock_pt_plain_sizes[256];
+
+/* The size of a PAD, TNT, TIP, FUP or PIP; 0 for any other packet. */
+static inline unsigned int pt_skim_plain_size(const uint8_t *bytes)
 {
-	word &= (1u << 8 * size) - 1;
+	if (bytes[0] == PT_OP_EXT)
+		return bytes[1] == PT_EXT_PIP ? PT_PIP_SIZE : 0;
+	return hwclock_pt_plain_sizes[bytes[0]];
+}
+
+/* 0 for a CYC of over three bytes, or one that an OVF may cut short (SKD007). */
+static inline unsigned int pt_skim_cyc_size(const uint8_t *bytes)
+{
+	unsigned int size = 2 + (bytes[1] & 1);
+
+	if (!(bytes[0] & 4))
+		return 1;
+	return bytes[size - 1] & 1 || bytes[size] == PT_EXT_OVF ? 0 : size;
+}
+
+static inline uint32_t pt_skim_cyc_value(const uint8_t *bytes,
+					 unsigned int size)
+{
+	uint32_t word = pt_load(bytes, size);
+
 	return (word >> 3 & 0x1f) | (word >> 4 & 0xfe0) | (word >> 5 & 0x7f000);
 }
 

@@ -5,17 +5,28 @@
 
 #include "pt/decoder.h"
 
+/* A TSC packet that moves time by more than this is checked. */
+#define PT_SUSPECT_JUMP (1ULL << 28)
+
 /* timing.c */
-uint64_t hwclock_pt_estimate(struct pt_decoder *d);
 /* False when the packet must be garbage. */
-bool hwclock_pt_on_tsc(struct pt_decoder *d, const struct pt_packet *packet);
-void hwclock_pt_on_mtc(struct pt_decoder *d, const struct pt_packet *packet);
-void hwclock_pt_on_cyc(struct pt_decoder *d, const struct pt_packet *packet);
-void hwclock_pt_on_cbr(struct pt_decoder *d, const struct pt_packet *packet);
+bool hwclock_pt_on_tsc(struct pt_decoder *d, uint64_t payload);
+void hwclock_pt_on_mtc(struct pt_decoder *d, uint8_t mtc);
+void hwclock_pt_on_cyc(struct pt_decoder *d, uint64_t cycles);
+void hwclock_pt_on_cbr(struct pt_decoder *d, uint8_t cbr);
+void hwclock_pt_reach_mtc(struct pt_decoder *d, uint64_t time, bool after_cyc);
 void hwclock_pt_time_after_ovf(struct pt_decoder *d);
 void hwclock_pt_forget_time(struct pt_decoder *d);
-/* Pass over the packets that give no event. */
-void hwclock_pt_skim(struct pt_decoder *d);
+
+/* estimate.c: the time of the current packet. It makes state.ahead valid. */
+uint64_t hwclock_pt_estimate(struct pt_decoder *d);
+
+/* hurry.c */
+/* Go on to the next packet that needs the parser. */
+void hwclock_pt_hurry(struct pt_decoder *d);
+/* Pass over common packets with no address, which were decoded up to @end. */
+void hwclock_pt_hurry_to_ip(struct pt_decoder *d, struct pt_cursor *cursor,
+			    uint64_t end);
 
 /* flow.c */
 void hwclock_pt_on_flow(struct pt_decoder *d, const struct pt_packet *packet);
@@ -28,6 +39,32 @@ static inline const struct pt_run *pt_run(const struct pt_decoder *d)
 static inline bool pt_wants(const struct pt_decoder *d, enum hwclock_kind kind)
 {
 	return d->request->kinds & HWCLOCK_KIND_BIT(kind);
+}
+
+static inline bool pt_wants_every_cyc(const struct pt_decoder *d)
+{
+	return pt_wants(d, HWCLOCK_KIND_CYC) && !d->request->interval;
+}
+
+static inline uint64_t pt_tsc_of(const struct pt_decoder *d, uint64_t payload)
+{
+	return pt_extend_tsc(payload, pt_run(d)->reference);
+}
+
+/* Cycles so far ran at another rate. The first CBR only names the rate. */
+static inline bool pt_breaks_rate(uint8_t cbr, uint8_t new_cbr, uint64_t cycles)
+{
+	return cbr && cbr != new_cbr && cycles;
+}
+
+static inline void pt_skim_at(struct pt_decoder *d, struct pt_window *window,
+			      struct pt_cursor *cursor, struct pt_skim *skim)
+{
+	size_t avail;
+	const uint8_t *bytes =
+		pt_window_at(window, cursor->pos, d->limit, &avail);
+
+	cursor->pos += d->skim(bytes, bytes + avail, skim) - bytes;
 }
 
 /* The window to read @pos through, so that the main one stays where it is. */

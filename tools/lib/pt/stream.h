@@ -100,22 +100,17 @@ static inline enum pt_type pt_window_next(struct pt_window *window,
 	size_t avail;
 	const uint8_t *bytes = pt_window_at(window, cursor->pos, limit, &avail);
 
-	/* PAD comes in runs, which count as one packet here. */
 	if (bytes[0] == PT_OP_PAD && avail >= 8) {
-		*packet = (struct pt_packet){
-			.type = PT_PAD,
-			.size = __builtin_ctzll(pt_load(bytes, 8) |
-						1ULL << 63) /
-				8,
-		};
+		*packet = (struct pt_packet){ .type = PT_PAD,
+					      .size = pt_pad_size(bytes) };
 		cursor->pos += packet->size;
 		return PT_PAD;
 	}
-	if (bytes[0] == PT_OP_MTC && avail >= 2) {
+	if (bytes[0] == PT_OP_MTC && avail >= PT_MTC_SIZE) {
 		*packet = (struct pt_packet){ .type = PT_MTC,
-					      .size = 2,
+					      .size = PT_MTC_SIZE,
 					      .payload = bytes[1] };
-		cursor->pos += 2;
+		cursor->pos += PT_MTC_SIZE;
 		return PT_MTC;
 	}
 	return hwclock_pt_parse(config, bytes, avail, cursor, packet);

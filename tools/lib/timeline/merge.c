@@ -125,17 +125,12 @@ static void set_thread(struct hwclock_event *event, const struct thread *thread)
 	event->comm = thread ? thread->comm : NULL;
 }
 
-static inline void set_ticks(struct hwclock_timeline *timeline,
+static inline void set_ticks(const struct hwclock_timeline *timeline,
 			     struct hwclock_event *event, uint64_t ticks)
 {
-	struct pass *pass = &timeline->pass;
-
-	if (ticks != pass->ticks) {
-		pass->ticks = ticks;
-		pass->ns = hwclock_timeline_to_ns(timeline, ticks);
-	}
 	event->tsc = ticks;
-	event->ns = pass->ns;
+	event->ns = hwclock_timeline_to_ns(timeline, ticks);
+	event->flags &= ~HWCLOCK_HAS_NS;
 	event->flags |= HWCLOCK_HAS_TSC | (event->ns ? HWCLOCK_HAS_NS : 0);
 }
 
@@ -229,6 +224,58 @@ static void set_pt_event(struct hwclock_timeline *timeline,
 	set_thread(event, track->thread);
 }
 
+static uint64_t earlier(uint64_t a, uint64_t b)
+{
+	return a < b ? a : b;
+}
+
+static uint64_t next_mark_ticks(const struct pass *pass)
+{
+	const struct hwclock_selection *selection = &pass->filter.selection;
+
+	return pass->next_mark < selection->nr_marks ?
+		       selection->marks[pass->next_mark].tsc :
+		       UINT64_MAX;
+}
+
+/* When anything but the first track may have its turn. */
+static uint64_t first_rival(const struct pass *pass)
+{
+	uint64_t time = earlier(pass->filter.end, next_mark_ticks(pass));
+
+	if (pass->entry)
+		time = earlier(time, pass->entry_ticks);
+	for (size_t i = 1; i <= 2 && i < pass->heap_size; i++) {
+		const struct track *track = pass->heap[i];
+
+		time = earlier(time, track->next->time);
+	}
+	return time;
+}
+
+/*
+ * A trace is mostly long streaks of MTC and CYC events, each of which differs
+ * from the one before in only a few fields.
+ */
+static bool continue_streak(struct hwclock_timeline *timeline,
+			    struct pass *pass)
+{
+	struct hwclock_event *event = &pass->event;
+	struct track *track = pass->heap[0];
+	const struct pt_event *pt = track->next;
+
+	if (pt->time >= pass->streak_end || !track_next_is_plain(track) ||
+	    !(pass->filter.kinds & HWCLOCK_KIND_BIT(pt->kind)))
+		return false;
+	event->cycles = track->cycles = track_cycles(track);
+	event->kind = pt->kind;
+	event->offset = pt->offset;
+	track->next++;
+	if (pt->time != event->tsc)
+		set_ticks(timeline, event, pt->time);
+	return true;
+}
+
 static int take_pt(struct hwclock_timeline *timeline, struct pass *pass)
 {
 	const struct filter *filter = &pass->filter;
@@ -250,6 +297,9 @@ static int take_pt(struct hwclock_timeline *timeline, struct pass *pass)
 	if (filter->selection.nr_tids &&
 	    !hwclock_filter_has_tid(filter, pass->event.tid))
 		return SKIPPED;
+	if (pt_kind_is_plain(pt->kind) && pass->heap_size &&
+	    pass->heap[0] == track)
+		pass->streak_end = first_rival(pass);
 	return 0;
 }
 
@@ -270,11 +320,13 @@ static int take_next(struct hwclock_timeline *timeline, struct pass *pass)
 	return track ? take_pt(timeline, pass) : HWCLOCK_END;
 }
 
-int hwclock_timeline_next(struct hwclock_timeline *timeline,
-			  const struct hwclock_event **event)
+/* Out of line, so that a streak does not pay for its registers. */
+static __attribute__((noinline)) int advance(struct hwclock_timeline *timeline,
+					     struct pass *pass)
 {
-	struct pass *pass = &timeline->pass;
-
+	if (pass->streak_end)
+		heap_sift(pass->heap, pass->heap_size, 0, track_is_before);
+	pass->streak_end = 0;
 	if (unlikely(!pass->status && !pass->started))
 		pass->status = start(timeline, pass);
 	if (pass->status)
@@ -282,6 +334,16 @@ int hwclock_timeline_next(struct hwclock_timeline *timeline,
 	do
 		pass->status = take_next(timeline, pass);
 	while (pass->status == SKIPPED);
-	*event = &pass->event;
 	return pass->status;
+}
+
+int hwclock_timeline_next(struct hwclock_timeline *timeline,
+			  const struct hwclock_event **event)
+{
+	struct pass *pass = &timeline->pass;
+
+	*event = &pass->event;
+	if (pass->streak_end && continue_streak(timeline, pass))
+		return 0;
+	return advance(timeline, pass);
 }

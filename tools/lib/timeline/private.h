@@ -120,10 +120,11 @@ struct pass {
 	size_t heap_size;
 	bool started;
 	int status; /* once it has ended or failed */
+	/* Before this time, the first track's MTC and CYC events have no rival. */
+	uint64_t streak_end;
 
 	/* The last event, and what its detail is made from. */
 	struct hwclock_event event;
-	uint64_t ticks, ns; /* the last conversion */
 	struct entry last_entry;
 	const struct pt_event *last_pt;
 };
@@ -232,17 +233,20 @@ static inline uint64_t track_cycles(const struct track *track)
 	return track->stretch_cycles + work;
 }
 
-/* Bring the track up to track->next, and move on. @taken lasts until the next. */
-static inline int track_take(struct track *track, const struct pt_event **taken)
+/* Nearly all events change nothing but the time and the cycles. */
+static inline bool track_next_is_plain(const struct track *track)
 {
 	const struct pt_event *event = track->next;
 
+	return pt_kind_is_plain(event->kind) && event + 1 != track->end &&
+	       (!track->next_owner || event->time < track->next_owner->ticks);
+}
+
+/* Bring the track up to track->next, and move on. @taken lasts until the next. */
+static inline int track_take(struct track *track, const struct pt_event **taken)
+{
 	track->cycles = track_cycles(track);
-	/* Nearly all events change nothing else. */
-	if ((event->kind != HWCLOCK_KIND_MTC &&
-	     event->kind != HWCLOCK_KIND_CYC) ||
-	    event + 1 == track->end ||
-	    (track->next_owner && track->next_owner->ticks <= event->time))
+	if (!track_next_is_plain(track))
 		return hwclock_track_take_any(track, taken);
 	*taken = track->next++;
 	return 0;

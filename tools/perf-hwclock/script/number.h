@@ -12,6 +12,8 @@
 #include <string.h>
 
 #define NUMBER_MAX 32
+#define TAIL_DIGITS 4
+#define TAIL_RANGE 10000
 #define EIGHT_DIGITS 100000000
 #define ASCII_ZEROS 0x3030303030303030ULL
 
@@ -58,57 +60,52 @@ static inline char *put_decimal(char *at, uint64_t value)
 	return put_eight(at, value % EIGHT_DIGITS);
 }
 
-typedef char sixteen_bytes __attribute__((vector_size(16)));
-
-/* A number that is ready to be stored: @head, then @tail, up to @size. */
-struct digits {
-	sixteen_bytes head;
-	uint32_t tail;
-	uint32_t head_size, size;
-};
-
 /* Remembers all but the last four digits of a column that changes slowly. */
 struct column {
 	uint64_t base, range; /* the range is 0 at first */
-	struct digits digits;
+	size_t size;
+	char head[16];
 };
 
-static inline void refill_column(struct column *column, uint64_t value)
-{
-	bool has_tail = value >= 10000;
-	char text[NUMBER_MAX] = "";
+struct tails {
+	char text[TAIL_RANGE][TAIL_DIGITS];
+};
 
-	column->base = has_tail ? value - value % 10000 : value;
-	column->range = has_tail && value < UINT64_MAX - 20000 ? 10000 : 0;
-	column->digits.head_size =
-		put_decimal(text, has_tail ? value / 10000 : value) - text;
-	column->digits.size = column->digits.head_size + (has_tail ? 4 : 0);
-	memcpy(&column->digits.head, text, sizeof(column->digits.head));
+static inline void make_tails(struct tails *tails)
+{
+	for (int i = 0; i < TAIL_RANGE; i++) {
+		char text[8];
+
+		put_eight(text, i);
+		memcpy(tails->text[i], text + 8 - TAIL_DIGITS, TAIL_DIGITS);
+	}
 }
 
-static inline struct digits column_digits(struct column *column, bool known,
-					  uint64_t value)
+static __attribute__((noinline)) char *
+refill_column(char *at, struct column *column, uint64_t value)
 {
-	struct digits digits = {};
-	uint32_t low, twos, tens;
+	char *end = put_decimal(at, value);
 
-	if (!known)
-		return digits;
-	if (__builtin_expect(value - column->base >= column->range, 0))
-		refill_column(column, value);
-	low = value - column->base;
-	twos = low / 100 | low % 100 << 16;
-	tens = (twos * 103 >> 10) & 0x000f000f;
-	digits = column->digits;
-	digits.tail = tens | (twos - tens * 10) << 8 | (uint32_t)ASCII_ZEROS;
-	return digits;
+	if (value >= TAIL_RANGE && value < UINT64_MAX - TAIL_RANGE) {
+		column->base = value - value % TAIL_RANGE;
+		column->range = TAIL_RANGE;
+		column->size = end - at - TAIL_DIGITS;
+		memcpy(column->head, at, sizeof(column->head));
+	}
+	return end;
 }
 
-static inline char *put_digits(char *at, struct digits digits)
+static inline char *put_column(char *at, struct column *column,
+			       const struct tails *tails, uint64_t value)
 {
-	memcpy(at, &digits.head, sizeof(digits.head));
-	memcpy(at + digits.head_size, &digits.tail, sizeof(digits.tail));
-	return at + digits.size;
+	uint64_t tail = value - column->base;
+	char *head_end = at + column->size;
+
+	if (__builtin_expect(tail >= column->range, 0))
+		return refill_column(at, column, value);
+	memcpy(at, column->head, sizeof(column->head));
+	memcpy(head_end, tails->text[tail], TAIL_DIGITS);
+	return head_end + TAIL_DIGITS;
 }
 
 static inline char *put_hex(char *at, uint64_t value)

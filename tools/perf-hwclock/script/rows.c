@@ -40,12 +40,19 @@ struct place {
 	char text[PLACE_MAX];
 };
 
+/* A kind's name, with what follows it in a row. */
+struct kind {
+	char text[16];
+	size_t size;
+};
+
 struct rows {
 	struct hwclock_timeline *timeline;
 	bool csv;
 	bool has_pt;
 	struct column tsc, ns;
-	struct digits kinds[KINDS]; /* their names, in the head */
+	struct kind kinds[KINDS];
+	struct tails tails;
 	struct place places[PLACES];
 	char buffer[BUFFER_SIZE + ROW_MAX];
 };
@@ -127,64 +134,69 @@ static inline char *put_place_and_kind(const struct rows *rows, char *at,
 				       const struct place *place,
 				       enum hwclock_kind kind)
 {
-	struct digits name = rows->kinds[kind];
+	const struct kind *name = &rows->kinds[kind];
 	size_t size = place->size;
 
 	if (likely(size <= SHORT_PLACE))
 		memcpy(at, place->text, SHORT_PLACE);
 	else
 		memcpy(at, place->text, size);
-	memcpy(at + size, &name.head, sizeof(name.head));
-	return at + size + name.size;
+	memcpy(at + size, name->text, sizeof(name->text));
+	return at + size + name->size;
 }
 
-static const char *detail_of(struct rows *rows,
-			     const struct hwclock_event *event)
+/* These have no name, address or detail. */
+static bool is_timing(const struct hwclock_event *event)
 {
-	if (HWCLOCK_KIND_BIT(event->kind) & HWCLOCK_KINDS_TIMING)
-		return NULL;
-	return hwclock_timeline_detail(rows->timeline);
+	return HWCLOCK_KIND_BIT(event->kind) & HWCLOCK_KINDS_TIMING;
 }
 
-/* All is read before anything is written, so that no load waits for a store. */
+static inline char *put_field(const struct rows *rows, char *at,
+			      struct column *column, bool known, uint64_t value)
+{
+	if (likely(known))
+		at = put_column(at, column, &rows->tails, value);
+	*at = ',';
+	return at + 1;
+}
+
+static char *put_csv_detail(struct rows *rows, char *at,
+			    const struct hwclock_event *event)
+{
+	const char *detail = hwclock_timeline_detail(rows->timeline);
+
+	if (event->flags & HWCLOCK_HAS_IP)
+		at = put_hex(at, event->ip);
+	*at++ = ',';
+	if (event->flags & HWCLOCK_HAS_ADDR)
+		at = put_hex(at, event->addr);
+	*at++ = ',';
+	if (*detail)
+		at += text_escape_csv(at, TEXT_MAX, detail);
+	*at = '\n';
+	return at + 1;
+}
+
 static char *put_csv(struct rows *rows, char *at,
 		     const struct hwclock_event *event)
 {
-	const char *detail = detail_of(rows, event), *name = event->name;
 	struct place *place = place_of(rows, event);
-	enum hwclock_kind kind = event->kind;
 	uint32_t flags = event->flags;
-	struct digits tsc =
-		column_digits(&rows->tsc, flags & HWCLOCK_HAS_TSC, event->tsc);
-	struct digits ns =
-		column_digits(&rows->ns, flags & HWCLOCK_HAS_NS, event->ns);
-	struct digits cycles = column_digits(
-		&place->cycles, flags & HWCLOCK_HAS_CYCLES, event->cycles);
-	struct digits offset = column_digits(
-		&place->offset, flags & HWCLOCK_HAS_OFFSET, event->offset);
 
-	at = put_digits(at, tsc);
+	at = put_field(rows, at, &rows->tsc, flags & HWCLOCK_HAS_TSC,
+		       event->tsc);
+	at = put_field(rows, at, &rows->ns, flags & HWCLOCK_HAS_NS, event->ns);
+	at = put_place_and_kind(rows, at, place, event->kind);
+	if (unlikely(event->name))
+		at += text_escape_csv(at, TEXT_MAX, event->name);
 	*at++ = ',';
-	at = put_digits(at, ns);
-	*at++ = ',';
-	at = put_place_and_kind(rows, at, place, kind);
-	if (name)
-		at += text_escape_csv(at, TEXT_MAX, name);
-	*at++ = ',';
-	at = put_digits(at, cycles);
-	*at++ = ',';
-	at = put_digits(at, offset);
-	*at++ = ',';
-	if (flags & HWCLOCK_HAS_IP)
-		at = put_hex(at, event->ip);
-	*at++ = ',';
-	if (flags & HWCLOCK_HAS_ADDR)
-		at = put_hex(at, event->addr);
-	*at++ = ',';
-	if (detail && *detail)
-		at += text_escape_csv(at, TEXT_MAX, detail);
-	*at++ = '\n';
-	return at;
+	at = put_field(rows, at, &place->cycles, flags & HWCLOCK_HAS_CYCLES,
+		       event->cycles);
+	at = put_field(rows, at, &place->offset, flags & HWCLOCK_HAS_OFFSET,
+		       event->offset);
+	if (unlikely(!is_timing(event)))
+		return put_csv_detail(rows, at, event);
+	return stpcpy(at, ",,\n");
 }
 
 static char *put_seconds(char *at, uint64_t ns)
@@ -214,7 +226,6 @@ static char *put_words(char *at, const char *text)
 static char *put_text(struct rows *rows, char *at,
 		      const struct hwclock_event *event)
 {
-	const char *detail = detail_of(rows, event);
 	uint32_t flags = event->flags;
 
 	at = align_right(at,
@@ -236,7 +247,8 @@ static char *put_text(struct rows *rows, char *at,
 	at = put_words(at, event->name);
 	if (flags & HWCLOCK_HAS_ADDR)
 		at = put_hex(stpcpy(at, " addr="), event->addr);
-	at = put_words(at, detail);
+	if (!is_timing(event))
+		at = put_words(at, hwclock_timeline_detail(rows->timeline));
 	*at++ = '\n';
 	return at;
 }
@@ -304,11 +316,11 @@ int print_rows(struct hwclock_timeline *timeline, bool csv)
 	rows->timeline = timeline;
 	rows->csv = csv;
 	rows->has_pt = hwclock_timeline_info(timeline)->nr_queues;
+	make_tails(&rows->tails);
 	for (int kind = 0; (name = hwclock_kind_name(kind)); kind++)
-		rows->kinds[kind].size =
-			snprintf((char *)&rows->kinds[kind].head,
-				 sizeof(rows->kinds->head), "%-*s%s",
-				 csv ? 0 : KIND_WIDTH, name, csv ? "," : "");
+		rows->kinds[kind].size = snprintf(
+			rows->kinds[kind].text, sizeof(rows->kinds->text),
+			"%-*s%s", csv ? 0 : KIND_WIDTH, name, csv ? "," : "");
 	status = print_all(rows);
 	free(rows);
 	return status;

@@ -201,6 +201,16 @@ too_many_queues() {
 	has err 'limit of 8192 trace queues'
 }
 
+# Each of these once took a time that grew with the square of its size.
+no_long_searches() {
+	make-trace bare raw psb tsc=1000 psbend pge=1
+	printf '\002\043%.0s' {1..200000} >>bare
+	(ulimit -t 5 && perf-hwclock report --raw -i bare >out)
+	# shellcheck disable=SC2046
+	trace with-snapshots "${FIRST[@]}" zeros=8000000 aux=0 $(printf 'aux=0,0,8 %.0s' {1..20000})
+	(ulimit -t 5 && perf-hwclock report >out)
+}
+
 check "garbage is one error with its offset, and decoding resumes" garbage
 check "garbage that looks like a TSC packet does not stop time" false_tsc
 check "warnings about errors are limited, and the count is not" many_errors
@@ -228,5 +238,6 @@ check "and CPU-wide ones" around_switches wide-out=0,0,9000,7 wide-in=0,7,10100,
 check "cycles are split at switches and at --time" split_at_a_switch
 check "a per-thread queue is its thread's" per_thread
 check "400,000 switches are sorted on disk" many_switches
+check "stray PSBENDs and empty snapshots cost no more than their size" no_long_searches
 check "too many queues are refused" too_many_queues
 finish

@@ -40,7 +40,7 @@ cyc_times() {
 		ours[$offset]=$time
 	done < <(columns offset,tsc --kind cyc)
 	while read -r offset packet time; do
-		[[ $packet == CYC && $time -gt 0xffffffff ]] || continue
+		[[ $packet == CYC ]] && ((time > 0xffffffff)) || continue
 		((time -= ours[$((16#$offset))], ++count))
 		((time >= -16 && time <= 16)) || fail "off by $time at 0x$offset"
 	done < <(perf_log perf.data)

@@ -126,8 +126,8 @@ static bool packet(void)
 			       0, 0);
 	} else if (is("random")) {
 		add_random();
-	} else if (is("clear")) {
-		trace.size = 0;
+	} else if (is("zeros")) {
+		hwclock_bytes_add(&trace, NULL, args[0]);
 	} else {
 		return plain_packet();
 	}

@@ -54,17 +54,24 @@ static void a_table_sorts_in_memory_and_beyond(void **state __maybe_unused)
 static void numbers_print_as_with_printf(void **state __maybe_unused)
 {
 	char ours[2 * NUMBER_MAX], theirs[NUMBER_MAX];
-	uint64_t random = 1, power = 1;
+	uint64_t random = 1, power = 1, value = 0;
 	struct column column = {};
+	static struct tails tails;
 
+	make_tails(&tails);
 	for (int i = 0; i < 100000; i++) {
-		uint64_t value = random_below(&random, 0) >> i / 4 % 64;
-
+		/* Most are near the one before, and some wrap around. */
+		if (i % 4)
+			value += random_below(&random, 6000);
+		else
+			value = random_below(&random, 0) >> i / 4 % 64;
+		if (i % 1000 == 500)
+			value = UINT64_MAX - random_below(&random, 12000);
 		if (i < 40)
 			value = i % 2 ? (power *= 10) / 10 : power - 1;
 		snprintf(theirs, sizeof(theirs), "%llu",
 			 (unsigned long long)value);
-		*put_digits(ours, column_digits(&column, true, value)) = '\0';
+		*put_column(ours, &column, &tails, value) = '\0';
 		assert_string_equal(ours, theirs);
 		*put_decimal(ours, value) = '\0';
 		assert_string_equal(ours, theirs);
