@@ -69,7 +69,7 @@ int main(void)
 	struct hwclock_clock *clock;
 	struct perf_evlist *list;
 
-	if (hwclock_clock_open(NULL, &clock)) {
+	if (hwclock_clock_open(&clock, NULL)) {
 		fprintf(stderr, "%s\n", hwclock_error());
 		return EXIT_FAILURE;
 	}

@@ -67,7 +67,7 @@ int main(void)
 	char *page = map(-1, 1);
 	int fd;
 
-	if (hwclock_clock_open(NULL, &clock)) {
+	if (hwclock_clock_open(&clock, NULL)) {
 		fprintf(stderr, "%s\n", hwclock_error());
 		return EXIT_FAILURE;
 	}

@@ -215,11 +215,11 @@ static int copy_opts(struct hwclock_clock_opts *to,
 {
 	const char *bytes = (const char *)from;
 
-	if (from->size < sizeof(*to))
+	if (from->sz < sizeof(*to))
 		return hwclock_fail(HWCLOCK_EARG,
-				    "hwclock_clock_opts.size is not set");
+				    "hwclock_clock_opts.sz is not set");
 	for (size_t i = offsetof(struct hwclock_clock_opts, reserved);
-	     i < from->size; i++) {
+	     i < from->sz; i++) {
 		if (bytes[i])
 			return hwclock_fail(
 				HWCLOCK_EARG,
@@ -232,8 +232,8 @@ static int copy_opts(struct hwclock_clock_opts *to,
 	return 0;
 }
 
-int hwclock_clock_open(const struct hwclock_clock_opts *user_opts,
-		       struct hwclock_clock **result)
+int hwclock_clock_open(struct hwclock_clock **result,
+		       const struct hwclock_clock_opts *user_opts)
 {
 	struct hwclock_clock_opts opts = { 0 };
 	int32_t id = CLOCK_PERF_HW_CLOCK_NS;

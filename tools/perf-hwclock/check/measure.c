@@ -37,13 +37,13 @@ static void measure_route(struct findings *findings,
 			  struct route_finding *finding)
 {
 	struct hwclock_clock_opts opts = {
-		.size = sizeof(opts),
+		.sz = sizeof(opts),
 		.name = hwclock_clock_name(finding->clockid),
 		.route = finding->route,
 	};
 	struct hwclock_clock *clock;
 
-	finding->works = !hwclock_clock_open(&opts, &clock) &&
+	finding->works = !hwclock_clock_open(&clock, &opts) &&
 			 !exercise(clock, finding);
 	if (!finding->works) {
 		snprintf(finding->cause, sizeof(finding->cause), "%s",

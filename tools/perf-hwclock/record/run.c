@@ -92,12 +92,12 @@ static int open_clock(struct session *session)
 	const struct record_options *options = session->options;
 	struct events *events = &session->plan->events;
 	struct hwclock_clock_opts opts = {
-		.size = sizeof(opts),
+		.sz = sizeof(opts),
 		.name = options->clock,
 		.route = options->route,
 		.warn = print_library_warning,
 	};
-	int err = hwclock_clock_open(&opts, &session->clock);
+	int err = hwclock_clock_open(&session->clock, &opts);
 
 	if (err == HWCLOCK_EUNSUPPORTED && options->route)
 		return hwclock_fail(err, "the %s route does not work: %s",

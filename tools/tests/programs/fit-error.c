@@ -70,7 +70,7 @@ static void measure(const struct hwclock_clock *clock, uint64_t *worst)
 int main(int argc, char **argv)
 {
 	struct hwclock_clock_opts opts = {
-		.size = sizeof(opts),
+		.sz = sizeof(opts),
 		.route = HWCLOCK_ROUTE_FITTED,
 	};
 	struct sigaction trap = {
@@ -83,8 +83,8 @@ int main(int argc, char **argv)
 	if (argc != 2)
 		errx(2, "usage: fit-error SECONDS");
 	sigaction(SIGSEGV, &trap, NULL);
-	if (hwclock_clock_open(&opts, &left) ||
-	    hwclock_clock_open(&opts, &updated))
+	if (hwclock_clock_open(&left, &opts) ||
+	    hwclock_clock_open(&updated, &opts))
 		errx(1, "%s", hwclock_error());
 	for (int i = strtod(argv[1], NULL) * CHECKS_A_SECOND; i > 0; i--) {
 		usleep(1000000 / CHECKS_A_SECOND);

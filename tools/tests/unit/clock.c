@@ -210,12 +210,12 @@ static void options_may_grow(void **state __maybe_unused)
 	} opts = { { 0 }, 1 };
 	struct hwclock_clock *clock;
 
-	assert_int_equal(hwclock_clock_open(&opts.known, &clock), HWCLOCK_EARG);
-	opts.known.size = sizeof(opts);
-	assert_int_equal(hwclock_clock_open(&opts.known, &clock), HWCLOCK_EARG);
+	assert_int_equal(hwclock_clock_open(&clock, &opts.known), HWCLOCK_EARG);
+	opts.known.sz = sizeof(opts);
+	assert_int_equal(hwclock_clock_open(&clock, &opts.known), HWCLOCK_EARG);
 	assert_null(clock);
 	opts.later = 0;
-	assert_int_equal(hwclock_clock_open(&opts.known, &clock), 0);
+	assert_int_equal(hwclock_clock_open(&clock, &opts.known), 0);
 	hwclock_clock_close(clock);
 }
 
@@ -224,7 +224,7 @@ static void the_proof_sees_a_wrong_conversion(void **state __maybe_unused)
 	struct hwclock_clock *clock;
 	struct hwclock_proof proof;
 
-	assert_int_equal(hwclock_clock_open(NULL, &clock), 0);
+	assert_int_equal(hwclock_clock_open(&clock, NULL), 0);
 	assert_int_equal(hwclock_clock_prove(clock, 200, &proof), 0);
 	assert_int_equal(proof.inside, 200);
 	clock->pieces[0].conv.zero -= 10 * NSEC_PER_SEC;

@@ -15,9 +15,9 @@ enum hwclock_route {
 	HWCLOCK_ROUTE_FITTED = 3, /* a POSIX clock and a measured line */
 };
 
-/* Zero means the default for every member but @size. */
+/* Zero means the default for every member but @sz. */
 struct hwclock_clock_opts {
-	size_t size; /* sizeof(struct hwclock_clock_opts) */
+	size_t sz; /* sizeof(struct hwclock_clock_opts) */
 	const char *name; /* see hwclock_clock_parse(); "perf_hw_clock_ns" */
 	hwclock_warn_fn *warn;
 	void *context; /* for @warn */
@@ -46,8 +46,8 @@ HWCLOCK_API const char *hwclock_route_name(enum hwclock_route route);
  * @opts may be NULL. The fitted route sleeps for 16 to 130 ms while it
  * measures. A POSIX clock always takes that route.
  */
-HWCLOCK_API int hwclock_clock_open(const struct hwclock_clock_opts *opts,
-				   struct hwclock_clock **clock);
+HWCLOCK_API int hwclock_clock_open(struct hwclock_clock **clock,
+				   const struct hwclock_clock_opts *opts);
 
 HWCLOCK_API void hwclock_clock_close(struct hwclock_clock *clock);
 
