@@ -14,7 +14,7 @@ guest=$SCRATCH/guest
 misplaced() {
 	mkdir "$guest"
 	vm "cd /tmp && echo 1 >/sys/module/testvm/parameters/zero_ratios &&
-		perf record -NB --no-bpf-event -o perf.data -k perf_hw_clock \
+		perf record -NB --no-bpf-event -m,32M -o perf.data -k perf_hw_clock \
 			-e intel_pt//u calls >brackets && chmod a+r perf.data &&
 		cp perf.data brackets '$guest'"
 	list-records "$guest/perf.data" >list
