@@ -20,22 +20,23 @@ readonly TAP_SKIP=77
 
 # check DESCRIPTION FUNCTION [ARG...]
 check() {
-	local what=$1 dir=$SCRATCH/$((++tap_count))
+	# Tests see these names too.
+	local tap_what=$1 tap_dir=$SCRATCH/$((++tap_count))
 
 	shift
-	mkdir "$dir"
+	mkdir "$tap_dir"
 	(
 		set -eE -o pipefail
 		trap 'echo "line $LINENO: $BASH_COMMAND" >&2' ERR
-		cd "$dir"
+		cd "$tap_dir"
 		"$@"
-	) >"$dir.log" 2>&1
+	) >"$tap_dir.log" 2>&1
 	case $? in
-	0) echo "ok $tap_count - $what" ;;
-	"$TAP_SKIP") echo "ok $tap_count - $what # SKIP $(tail -n 1 "$dir.log")" ;;
+	0) echo "ok $tap_count - $tap_what" ;;
+	"$TAP_SKIP") echo "ok $tap_count - $tap_what # SKIP $(tail -n 1 "$tap_dir.log")" ;;
 	*)
-		echo "not ok $tap_count - $what"
-		tail -n 60 "$dir.log" | sed 's/^/#   /'
+		echo "not ok $tap_count - $tap_what"
+		tail -n 60 "$tap_dir.log" | sed 's/^/#   /'
 		tap_failed=1
 		;;
 	esac

@@ -18,7 +18,7 @@ run_in_guest() {
 	\$record -k perf_hw_clock_ns -o ns.data true
 	date +%s >ended
 	\$record -k perf_hw_clock -o - true >pipe.data
-	perf record -NB -k perf_hw_clock -e '{cpu-clock,msr/tsc/}:S' -o group.data true
+	perf record -NB -k perf_hw_clock -e cpu-clock -e msr/tsc,period=0/ -o fallback.data true
 	perf test 'time to TSC' >perf-test.log 2>&1
 	timeout 20 stdbuf -o0 '$libperf_tests' 2>&1 | head -n 1 >libperf.log
 	cp *.data *.log began ended '$guest'; chmod a+r '$guest'/*"
@@ -85,9 +85,10 @@ wall_clock() {
 	(($(cat "$guest/began") <= when && when <= $(cat "$guest/ended")))
 }
 
-group_keeps_clock() {
-	"$patched" evlist -v -i "$guest/group.data" >events
-	has events '^msr/tsc/.*clockid: 268435456'
+# The msr PMU refuses exclude_guest, as IBS does.
+fallback_keeps_clock() {
+	"$patched" evlist -v -i "$guest/fallback.data" >events
+	has events '^msr/tsc.*clockid: 268435456'
 }
 
 own_tests() {
@@ -115,7 +116,7 @@ for file in ticks ns pipe; do
 done
 check "only raw-clock files have two TIME_CONV records" two_conversions
 check "the wall-clock reference is true or absent" wall_clock
-check "the fallback for another EINVAL keeps the clock" group_keeps_clock
+check "the fallback for another EINVAL keeps the clock" fallback_keeps_clock
 check "perf test and libperf's tests pass on both clocks" own_tests
 if [ "$KVER" = 6.12 ]; then
 	check "an unpatched kernel gets one message" unpatched_kernel
