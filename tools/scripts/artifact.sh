@@ -51,7 +51,7 @@ build_libperf() {
 	"${make[@]}" libs
 	"${make[@]}" TESTS_IN="$WORK/libperf/tests-in.o" "$WORK/libperf/tests-static"
 	"${make[@]}" DESTDIR="$2" prefix= install_headers
-	cp "$WORK/libperf/libperf.a" "$2/lib"
+	cp "$WORK"/libperf/lib{perf,api}.a "$2/lib"
 	cp "$WORK/libperf/tests-static" "$2"
 }
 

@@ -19,7 +19,7 @@ run_in_guest() {
 	date +%s >ended
 	\$record -k perf_hw_clock -o - true >pipe.data
 	perf record -NB -k perf_hw_clock -e cpu-clock -e msr/tsc,period=0/ -o fallback.data true
-	perf test 'time to TSC' >perf-test.log 2>&1
+	perf test 'to TSC' >perf-test.log 2>&1
 	timeout 20 stdbuf -o0 '$libperf_tests' 2>&1 | head -n 1 >libperf.log
 	cp *.data *.log began ended '$guest'; chmod a+r '$guest'/*"
 }
