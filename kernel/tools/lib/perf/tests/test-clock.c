@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <sys/prctl.h>
 #include <linux/perf_event.h>
+#include <perf/core.h>
 #include <perf/cpumap.h>
 #include <perf/event.h>
 #include <perf/evlist.h>
@@ -104,6 +105,8 @@ static int test_hw_clock(int clockid)
 int test_clock(int argc, char **argv)
 {
 	__T_START;
+
+	libperf_init(NULL);
 
 	test_hw_clock(CLOCK_PERF_HW_CLOCK);
 	test_hw_clock(CLOCK_PERF_HW_CLOCK_NS);
