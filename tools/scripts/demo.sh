@@ -15,15 +15,17 @@ cd "$BUILD/demo"
 
 echo "Booting Linux $KVER with a paravirtual sched_clock and an emulated Intel PT."
 echo "Four tasks each make 50 indirect calls, reading the TSC before and after."
+# No build IDs, and room for the whole trace even on a busy host.
+options='-NB -m,32M -e intel_pt//'
 CLOCK=paravirt "$ROOT/selftests/vm/run.sh" "set -e; cd /tmp
-	echo; echo 'unpatched\$ perf record -e intel_pt// calls'
-	'$stock' record -N -e intel_pt// -o stock.data calls 2>&1 >stock.calls
-	echo; echo 'patched\$ perf record --clockid perf_hw_clock -e intel_pt// calls'
-	perf record -N --clockid perf_hw_clock -e intel_pt// -o patched.data calls 2>&1 >patched.calls
+	echo; echo 'unpatched\$ perf record $options calls'
+	'$stock' record -o stock.data $options calls 2>&1 >stock.calls
+	echo; echo 'patched\$ perf record --clockid perf_hw_clock $options calls'
+	perf record -o patched.data --clockid perf_hw_clock $options calls 2>&1 >patched.calls
 	for file in {stock,patched}.{data,calls}; do cat \$file >'$PWD'/\$file; done"
 
 call_table "$patched" patched.data patched.calls >patched.table
-call_table "$stock" stock.data stock.calls >stock.table
+call_table "$stock" stock.data stock.calls >stock.table 2>stock.errors
 
 echo
 echo "Each call as patched perf decodes it, between the task's own TSC reads:"
@@ -34,10 +36,11 @@ echo "Each call as patched perf decodes it, between the task's own TSC reads:"
 
 # summary NAME PERF
 summary() {
-	decoded_calls "$2" "$1.data" | awk '
+	decoded_calls "$2" "$1.data" 2>"$1.errors" | awk '
 		{ threads += !seen[$1]++; timed += $2 != "-" }
 		END { printf "%d calls on %d of 4 threads, %d with a time, ", NR, threads, timed }'
-	echo "$(grep -c right "$1.table" || true) of 200 right"
+	echo "$(grep -c right "$1.table" || true) of 200 right," \
+		"$(grep -c 'trace error type' "$1.errors" || true) decoding errors"
 }
 
 echo
