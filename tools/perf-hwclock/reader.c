@@ -10,9 +10,9 @@
 #include "progress.h"
 #include "pt/feed.h"
 #include "reader.h"
+#include "timeline/ratios.h"
 
 #define MAX_IDS 65536
-#define MAX_TSC_KHZ 100000000
 #define TIME_TEXT_MAX 32
 
 const char reader_help[] =
@@ -178,7 +178,7 @@ static int pt_option(struct hwclock_timeline_opts *opts, int option)
 		opts->has_mtc_period = true;
 		break;
 	default:
-		status = parse_number("--tsc-khz", 1, MAX_TSC_KHZ,
+		status = parse_number("--tsc-khz", 1, TIMELINE_MAX_TSC_KHZ,
 				      &opts->tsc_khz);
 	}
 	return status;
@@ -270,6 +270,15 @@ int reader_open(struct reader *reader)
 	if (!err)
 		check_range(reader);
 	return err;
+}
+
+void reader_found_nothing(const struct reader *reader)
+{
+	const struct hwclock_selection *selection = &reader->selection;
+
+	if (selection->nr_cpus || selection->nr_tids)
+		pr_warning(
+			"nothing is selected; 'perf hwclock report --all' lists the recording's CPUs and threads");
 }
 
 void reader_close(struct reader *reader)

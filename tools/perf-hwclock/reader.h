@@ -78,6 +78,9 @@ int reader_option(struct reader *reader, int option, char **argv);
 int reader_no_arguments(int argc, char **argv);
 int reader_open(struct reader *reader);
 
+/* Call this when the selection was empty; it warns if -C or --tid was given. */
+void reader_found_nothing(const struct reader *reader);
+
 /* Also needed after reader_option() alone. */
 void reader_close(struct reader *reader);
 

@@ -94,25 +94,37 @@ static int summarise(struct request *request, const struct markers *markers)
 				       &report.summary);
 
 	progress_clear();
+	if (!status && !report.summary.nr_threads &&
+	    !thread_summary_is_used(&report.summary.no_thread))
+		reader_found_nothing(&request->reader);
 	status = status ? library_failure() : print(request, &report, markers);
 	hwclock_summary_free(&report.summary);
+	return status;
+}
+
+static int run(struct request *request)
+{
+	struct markers markers = {};
+	int status = reader_open(&request->reader);
+
+	if (!status)
+		status = markers_open(&markers, request->marks,
+				      &request->reader);
+	if (!status)
+		status = summarise(request, &markers);
+	markers_close(&markers);
 	return status;
 }
 
 int cmd_report(int argc, char **argv)
 {
 	struct request request = { .reader = READER_INIT };
-	struct markers markers = {};
 	int status = parse_options(&request, argc, argv);
 
 	if (!status && request.help)
 		usage();
 	else if (!status)
-		status =
-			reader_open(&request.reader) ?:
-				markers_open(&markers, request.marks, &request.reader) ?:
-				summarise(&request, &markers);
-	markers_close(&markers);
+		status = run(&request);
 	reader_close(&request.reader);
 	return status;
 }

@@ -92,6 +92,7 @@ static int run(struct script *script)
 	struct reader *reader = &script->reader;
 	struct markers markers = {};
 	struct stat out;
+	bool any = false;
 	int status = reader_open(reader) ?:
 			     markers_open(&markers, script->marks, reader);
 
@@ -105,7 +106,9 @@ static int run(struct script *script)
 	    hwclock_timeline_select(reader->timeline, &reader->selection))
 		status = library_failure();
 	if (!status)
-		status = print_rows(reader->timeline, script->csv);
+		status = print_rows(reader->timeline, script->csv, &any);
+	if (!status && !any)
+		reader_found_nothing(reader);
 	markers_close(&markers);
 	return status;
 }

@@ -168,8 +168,6 @@ bool hwclock_pt_survey_ratio(const struct pt_survey *survey, int mtc_period,
 	struct fit fit = { 0 };
 	size_t count = 0;
 
-	if (hwclock_pt_survey_has_skz84(survey))
-		return false;
 	for (size_t i = 0; i < survey->nr_spans; i++)
 		if (survey->spans[i].ticks >= MIN_TICKS)
 			sorted[count++] = survey->spans[i];

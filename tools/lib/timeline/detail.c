@@ -6,8 +6,6 @@
 #include "perfdata/tracepoint.h"
 #include "timeline/private.h"
 
-#define BUS_MHZ 100
-
 const char *hwclock_kind_name(enum hwclock_kind kind)
 {
 	static const char *const names[] = {
@@ -26,7 +24,7 @@ uint64_t hwclock_cbr_mhz(const struct hwclock_timeline *timeline,
 	uint64_t nonturbo = timeline->setup.config.nonturbo;
 
 	return khz && nonturbo ? (cbr * khz / nonturbo + 500) / 1000 :
-				 cbr * BUS_MHZ;
+				 cbr * PT_BUS_MHZ;
 }
 
 /* Packets hold a C-state as MWAIT's hint does: 0 is C1, and 15 is C0. */

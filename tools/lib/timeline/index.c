@@ -3,17 +3,18 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "perfdata/tracepoint.h"
 #include "timeline/private.h"
+#include "timeline/sched-switch.h"
 
 #define PROGRESS_STEP (4 << 20)
-/* In sched_switch's prev_state; higher bits only say that it was preempted. */
-#define TASK_STATE_MASK 0xff
+/* These samples were not lost: perf record --filter left them out. */
+#define MISC_FILTERED (1 << 15)
 
 struct indexer {
 	struct hwclock_timeline *timeline;
 	struct queue_index queues;
-	bool wants_owners, foreign_tids;
+	struct tid_map tids;
+	bool wants_owners;
 	uint64_t first_time, last_time;
 	uint64_t nr_skipped;
 	char first_skipped[PERFDATA_WHERE_MAX + 128];
@@ -78,48 +79,42 @@ static int add_switch(struct indexer *ix, struct entry *entry,
 		err = add_owner(ix, entry, self, other, true);
 	else
 		err = add_owner(ix, entry, other, self, false);
-	return err   ?:
-		       add_entry(ix, entry,
-				 out ? HWCLOCK_KIND_SWITCH_OUT :
-				       HWCLOCK_KIND_SWITCH_IN);
+	if (err)
+		return err;
+	return add_entry(ix, entry,
+			 out ? HWCLOCK_KIND_SWITCH_OUT :
+			       HWCLOCK_KIND_SWITCH_IN);
 }
 
-/* Before Linux 4.3 and in many recordings, the tracepoint is all there is. */
 static int infer_switch(struct indexer *ix, struct entry *entry,
 			const struct hwclock_sample *sample)
 {
-	const uint64_t *counts = ix->timeline->file->counts;
-	struct task self = { entry->pid, entry->tid }, next = NO_TASK;
-	struct hwclock_field field;
+	const struct hwclock_perfdata *file = ix->timeline->file;
+	struct task self = { entry->pid, entry->tid };
+	struct sched_switch sched;
 	int err;
 
-	if (counts[PERF_RECORD_SWITCH] || counts[PERF_RECORD_SWITCH_CPU_WIDE] ||
-	    !hwclock_tracepoint_field(sample, "next_pid", &field))
+	if (file->counts[PERF_RECORD_SWITCH] ||
+	    file->counts[PERF_RECORD_SWITCH_CPU_WIDE])
 		return 0;
-	next.tid = field.value;
-	/* In a PID namespace, samples and tracepoints number threads apart. */
-	if (self.tid >= 0 &&
-	    hwclock_tracepoint_field(sample, "prev_pid", &field))
-		ix->foreign_tids |= (int32_t)field.value != self.tid;
-	if (ix->foreign_tids)
-		next = NO_TASK;
-	if (!hwclock_tracepoint_field(sample, "prev_state", &field))
-		return 0;
+	err = hwclock_sched_switch_parse(file, &ix->tids, sample, &sched);
+	if (err)
+		return err == HWCLOCK_END ? 0 : err;
 	ix->timeline->has_switches = true;
-	entry->flags = ENTRY_INFERRED | ENTRY_HAS_OTHER;
-	if (!(field.value & TASK_STATE_MASK))
-		entry->flags |= HWCLOCK_IS_PREEMPTED;
-	entry->other = next;
-	err = add_owner(ix, entry, self, next, false) ?:
-		      add_entry(ix, entry, HWCLOCK_KIND_SWITCH_OUT);
+	entry->flags = ENTRY_INFERRED | ENTRY_HAS_OTHER |
+		       (sched.preempted ? HWCLOCK_IS_PREEMPTED : 0);
+	entry->other = sched.next;
+	err = add_owner(ix, entry, self, sched.next, false);
+	if (!err)
+		err = add_entry(ix, entry, HWCLOCK_KIND_SWITCH_OUT);
+	if (err || sched.next.tid < 0)
+		return err;
 
 	entry->flags = ENTRY_INFERRED | ENTRY_HAS_OTHER;
-	entry->pid = next.pid;
-	entry->tid = next.tid;
+	entry->pid = sched.next.pid;
+	entry->tid = sched.next.tid;
 	entry->other = self;
-	return err || next.tid < 0 ?
-		       err :
-		       add_entry(ix, entry, HWCLOCK_KIND_SWITCH_IN);
+	return add_entry(ix, entry, HWCLOCK_KIND_SWITCH_IN);
 }
 
 static int add_sample(struct indexer *ix, struct entry *entry,
@@ -145,10 +140,13 @@ static int add_sample(struct indexer *ix, struct entry *entry,
 static int add_comm(struct indexer *ix, struct entry *entry,
 		    const struct perfdata_comm *record, size_t size)
 {
+	size_t room = size > sizeof(*record) ? size - sizeof(*record) : 0;
+	int err = hwclock_threads_name(&ix->timeline->threads, record->comm,
+				       room, &entry->comm);
+
 	entry->pid = record->pid;
 	entry->tid = record->tid;
-	return hwclock_threads_name(&ix->timeline->threads, record->comm, size > sizeof(*record) ? size - sizeof(*record) : 0, &entry->comm) ?:
-		       add_entry(ix, entry, ENTRY_COMM);
+	return err ?: add_entry(ix, entry, ENTRY_COMM);
 }
 
 static int add_task(struct indexer *ix, struct entry *entry,
@@ -196,6 +194,8 @@ static int add_record(struct indexer *ix, const struct hwclock_record *record,
 		entry.value = ((const struct perfdata_lost *)body)->lost;
 		return add_entry(ix, &entry, HWCLOCK_KIND_LOST);
 	case PERF_RECORD_LOST_SAMPLES:
+		if (record->header->misc & MISC_FILTERED)
+			return 0;
 		entry.value =
 			((const struct perfdata_lost_samples *)body)->lost;
 		entry.flags = ENTRY_LOST_SAMPLES;
@@ -218,15 +218,13 @@ static int index_record(struct indexer *ix, const struct hwclock_record *record)
 	}
 	if (err)
 		return err;
-	/* perf stamps some of the records that it makes up with -1. */
-	if (sample.time == UINT64_MAX)
-		sample.time = 0;
 	if (sample.time && (!ix->first_time || sample.time < ix->first_time))
 		ix->first_time = sample.time;
 	if (sample.time > ix->last_time)
 		ix->last_time = sample.time;
-	return hwclock_queues_add_record(ix->timeline, &ix->queues, record, &sample) ?:
-		       add_record(ix, record, &sample);
+	err = hwclock_queues_add_record(ix->timeline, &ix->queues, record,
+					&sample);
+	return err ?: add_record(ix, record, &sample);
 }
 
 static int read_records(struct indexer *ix)
@@ -286,6 +284,7 @@ int hwclock_index_records(struct hwclock_timeline *timeline)
 	if (!err)
 		finish(&ix);
 	hwclock_queue_index_free(&ix.queues);
+	hwclock_tid_map_free(&ix.tids);
 	return err;
 }
 

@@ -7,8 +7,6 @@
 
 #include "timeline/private.h"
 
-#define MAX_TSC_KHZ 100000000
-
 int hwclock_copy_sized(void *to, size_t size, const void *from)
 {
 	size_t given = from ? *(const size_t *)from : 0;
@@ -36,10 +34,10 @@ static int check_opts(struct hwclock_timeline_opts *opts)
 	if (opts->mtc_period > 15)
 		return hwclock_fail(HWCLOCK_EARG,
 				    "the MTC period is more than 15");
-	if (opts->tsc_khz > MAX_TSC_KHZ)
+	if (opts->tsc_khz > TIMELINE_MAX_TSC_KHZ)
 		return hwclock_fail(HWCLOCK_EARG,
 				    "the TSC rate is more than %d kHz",
-				    MAX_TSC_KHZ);
+				    TIMELINE_MAX_TSC_KHZ);
 	if (!opts->threads)
 		opts->threads = sched_getaffinity(0, sizeof(cpus), &cpus) ?
 					PT_MAX_THREADS / 8 :
@@ -63,8 +61,14 @@ static void set_units(struct hwclock_timeline *timeline)
 	info->clock = raw ? "none" : hwclock_timebase_clock_name(time);
 	info->route = hwclock_timebase_route(time);
 	info->has_tsc = raw || hwclock_timebase_has_tsc(time);
-	info->tsc_khz = hwclock_timebase_tsc_khz(time) ?:
-							 timeline->opts.tsc_khz;
+	info->tsc_khz = hwclock_timebase_tsc_khz(time);
+	if (!info->tsc_khz)
+		info->tsc_khz = timeline->opts.tsc_khz;
+	else if (timeline->opts.tsc_khz)
+		timeline_warn(timeline,
+			      "%s states its TSC's rate, %" PRIu64
+			      " kHz, so --tsc-khz is ignored",
+			      timeline->file->name, info->tsc_khz);
 	info->has_ns = info->has_tsc && info->tsc_khz;
 }
 
@@ -85,9 +89,11 @@ static int open_timeline(struct hwclock_timeline *timeline, const char *path)
 	hwclock_cursor_init(&timeline->cursor, timeline->file, 0, 0);
 	err = opts->raw ? hwclock_queues_add_raw(timeline) :
 			  hwclock_index_records(timeline);
-	return err					 ?:
-		       hwclock_timeline_set_up(timeline) ?:
-		       hwclock_timeline_select(timeline, NULL);
+	if (!err)
+		err = hwclock_timeline_set_up(timeline);
+	if (!err)
+		err = hwclock_timeline_find_extent(timeline);
+	return err ?: hwclock_timeline_select(timeline, NULL);
 }
 
 int hwclock_timeline_open(struct hwclock_timeline **result, const char *path,
@@ -99,9 +105,11 @@ int hwclock_timeline_open(struct hwclock_timeline **result, const char *path,
 	*result = NULL;
 	if (!timeline)
 		return hwclock_fail_errno("cannot allocate a timeline");
-	err = hwclock_copy_sized(&timeline->opts, sizeof(*opts), opts) ?:
-		      check_opts(&timeline->opts)		       ?:
-		      open_timeline(timeline, path);
+	err = hwclock_copy_sized(&timeline->opts, sizeof(*opts), opts);
+	if (!err)
+		err = check_opts(&timeline->opts);
+	if (!err)
+		err = open_timeline(timeline, path);
 	if (err)
 		hwclock_timeline_close(timeline);
 	else

@@ -50,8 +50,9 @@ int hwclock_owners_index(struct hwclock_timeline *timeline)
 		struct owner last = last_at(queue->cpu, UINT64_MAX);
 
 		queue->owners = table;
-		err = search(table, &before, &queue->first_owner, table->count) ?:
-			      search(table, &last, &queue->end_owner,
+		err = search(table, &before, &queue->first_owner, table->count);
+		if (!err)
+			err = search(table, &last, &queue->end_owner,
 				     table->count);
 	}
 	return err;
@@ -105,10 +106,10 @@ int hwclock_owners_start(struct track *track)
 		.buffer_items = CURSOR_ITEMS,
 	};
 	err = peek(track);
-	if (err || !track->next_owner)
-		return err   ?:
-			       set_thread(track,
-					  (struct task){ -1, queue->tid });
+	if (err)
+		return err;
+	if (!track->next_owner)
+		return set_thread(track, (struct task){ -1, queue->tid });
 	track->vacant = track->next_owner->before.tid < 0;
 	return set_thread(track, track->next_owner->before);
 }
@@ -126,13 +127,13 @@ int hwclock_owners_step(struct track *track)
 
 	track->owners.next++;
 	err = peek(track);
+	if (err)
+		return err;
 	next = track->next_owner;
 	track->vacant = owner.leaves && (owner.after.tid < 0 ||
 					 (next && !next->leaves &&
 					  next->after.tid == owner.after.tid));
-	return err   ?:
-		       set_thread(track,
-				  track->vacant ? owner.before : owner.after);
+	return set_thread(track, track->vacant ? owner.before : owner.after);
 }
 
 /*

@@ -34,12 +34,6 @@ enum {
 
 #define ENTRY_NO_EVSEL UINT16_MAX
 
-struct task {
-	int32_t pid, tid;
-};
-
-#define NO_TASK ((struct task){ -1, -1 })
-
 /* What is kept of a record. */
 struct entry {
 	uint64_t time; /* on the file's clock; 0 when unknown */
@@ -203,6 +197,9 @@ void hwclock_queues_free(struct hwclock_timeline *timeline);
 
 /* ratios.c */
 int hwclock_timeline_set_up(struct hwclock_timeline *timeline);
+
+/* extent.c */
+int hwclock_timeline_find_extent(struct hwclock_timeline *timeline);
 
 /* owners.c */
 int hwclock_owners_compare(const void *a, const void *b);

@@ -307,10 +307,11 @@ int hwclock_queues_add_raw(struct hwclock_timeline *timeline)
 	struct pt_piece piece = { .size = timeline->file->size };
 	struct queue_index none = {};
 	struct queue *queue;
+	int err = get_queue(timeline, 0, -1, -1, &queue);
 
-	return get_queue(timeline, 0, -1, -1, &queue)		 ?:
-		       add_piece(timeline, queue, &piece, false) ?:
-		       hwclock_queues_assemble(timeline, &none);
+	if (!err)
+		err = add_piece(timeline, queue, &piece, false);
+	return err ?: hwclock_queues_assemble(timeline, &none);
 }
 
 void hwclock_queue_index_free(struct queue_index *index)

@@ -1,22 +1,24 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 /* Working out how a recording's PT packets are to be read. */
-#include <stdlib.h>
+#include <stdio.h>
 
 #include "perfdata/config.h"
 #include "pt/survey.h"
 #include "timeline/private.h"
 
-/* IA32_RTIT_CTL, for an AUXTRACE_INFO from before it named these bits. */
+/* An event's config is IA32_RTIT_CTL. AUXTRACE_INFO names only some bits. */
+#define CTL_PT (1 << 0) /* without it, the kernel sets CTL_BRANCH */
 #define CTL_CYC (1 << 1)
+#define CTL_BRANCH (1 << 13)
 #define CTL_MTC_PERIOD(config) ((config) >> 14 & 15)
+#define CTL_CYC_THRESH(config) ((config) >> 19 & 15)
 
-#define BUS_KHZ 100000
+#define BUS_KHZ (PT_BUS_MHZ * 1000)
 /* How much trace to look at: for each queue, and for all. */
 #define GLANCE (32 << 10)
 #define GLANCE_TOTAL (256 << 10)
 #define SEARCH_TOTAL (32 << 20)
 #define ENOUGH_SPANS 32
-#define TAIL (32 << 10)
 
 static int survey_queues(struct hwclock_timeline *timeline,
 			 struct pt_window *window, struct pt_survey *survey,
@@ -119,28 +121,44 @@ static bool uses_cyc(const struct hwclock_perfdata *file,
 	return hwclock_pt_survey_has_cyc(survey, file->pt_evsel);
 }
 
+static void recover_period(struct hwclock_timeline *timeline,
+			   const struct pt_survey *survey)
+{
+	struct pt_setup *setup = &timeline->setup;
+	int period = hwclock_pt_survey_mtc_period(survey);
+
+	offer_period(setup, period, PT_FROM_TRACE);
+	/* A file's is what the hardware was given, and needs no check. */
+	if (setup->period_origin == PT_FROM_OPTIONS && period >= 0 &&
+	    period != setup->config.mtc_period)
+		timeline_warn(
+			timeline,
+			"%s: the MTC period in use is %d, but the trace's packets say %d; times may be wrong",
+			timeline->file->name, setup->config.mtc_period, period);
+}
+
 static void recover_ratio(struct hwclock_timeline *timeline,
 			  const struct pt_survey *survey)
 {
 	struct pt_setup *setup = &timeline->setup;
-	uint32_t n, d;
+	int period = setup->period_origin ? setup->config.mtc_period : -1;
+	char better[32] = "otherwise";
+	uint32_t n = 0, d = 0;
 
-	if (setup->ratio_origin &&
-	    !hwclock_pt_survey_refutes(survey, setup->tsc_ctc_n,
-				       setup->tsc_ctc_d))
+	if (setup->config.skz84 ||
+	    (setup->ratio_origin &&
+	     !hwclock_pt_survey_refutes(survey, setup->tsc_ctc_n,
+					setup->tsc_ctc_d)))
 		return;
-	if (!hwclock_pt_survey_ratio(
-		    survey,
-		    setup->period_origin ? setup->config.mtc_period : -1, &n,
-		    &d))
-		return;
+	if (hwclock_pt_survey_ratio(survey, period, &n, &d))
+		snprintf(better, sizeof(better), "%u:%u", n, d);
 	/* A ratio from elsewhere, such as another machine's, gives wrong times. */
 	if (setup->ratio_origin)
 		timeline_warn(
 			timeline,
-			"%s: the TSC:CTC ratio in use is %u:%u, but the trace's TMA packets say %u:%u; times may be wrong",
+			"%s: the TSC:CTC ratio in use is %u:%u, but the trace's TMA packets say %s; times may be wrong",
 			timeline->file->name, setup->tsc_ctc_n,
-			setup->tsc_ctc_d, n, d);
+			setup->tsc_ctc_d, better);
 	offer_ratios(setup, n, d, 0, PT_FROM_TRACE);
 }
 
@@ -148,15 +166,20 @@ static void take_from_trace(struct hwclock_timeline *timeline,
 			    const struct pt_survey *survey)
 {
 	uint64_t nonturbo = (timeline->info.tsc_khz + BUS_KHZ / 2) / BUS_KHZ;
+	const struct hwclock_evsel *evsel = timeline->file->pt_evsel;
 	struct pt_setup *setup = &timeline->setup;
 	struct pt_config *config = &setup->config;
 
 	config->cyc = uses_cyc(timeline->file, survey);
 	config->skz84 = hwclock_pt_survey_has_skz84(survey);
+	if (evsel) {
+		setup->no_branches =
+			(evsel->attr.config & (CTL_PT | CTL_BRANCH)) == CTL_PT;
+		setup->cyc_thresh = CTL_CYC_THRESH(evsel->attr.config);
+	}
 	setup->has_tsc = survey->tscs;
 	setup->has_mtc = survey->mtcs || survey->tmas;
-	offer_period(setup, hwclock_pt_survey_mtc_period(survey),
-		     PT_FROM_TRACE);
+	recover_period(timeline, survey);
 	recover_ratio(timeline, survey);
 	offer_ratios(setup, 0, 0, nonturbo <= UINT8_MAX ? nonturbo : 0,
 		     PT_FROM_TRACE);
@@ -165,140 +188,85 @@ static void take_from_trace(struct hwclock_timeline *timeline,
 		config->tsc_ctc_n = config->tsc_ctc_d = 0;
 	setup->places_mtc = setup->has_mtc && config->tsc_ctc_d &&
 			    !config->skz84;
+	setup->places_cyc = config->cyc &&
+			    (setup->places_mtc || config->nonturbo);
 	setup->has_cycles = config->cyc ||
 			    (setup->places_mtc && config->nonturbo);
 }
 
-static void warn_of_limits(struct hwclock_timeline *timeline,
+static void warn_of_timing(struct hwclock_timeline *timeline,
 			   const struct pt_survey *survey)
 {
 	const struct pt_setup *setup = &timeline->setup;
 	const char *name = timeline->file->name;
+	bool needs_ratio = survey->mtcs && !setup->config.skz84;
 
 	if (survey->corrupt_tmas)
 		hwclock_warn_of_skz84(timeline);
-	if (survey->mtcs && !setup->ratio_origin && !setup->config.skz84)
+	if (needs_ratio && !setup->ratio_origin)
 		timeline_warn(
 			timeline,
-			"%s: the TSC:CTC ratio is unknown, so MTC packets are ignored and only TSC packets give time; give --tsc-art-ratio N:D",
+			"%s: the TSC:CTC ratio is unknown, so MTC packets give no time; give --tsc-art-ratio N:D",
 			name);
-	else if (survey->mtcs && !setup->period_origin && !setup->config.skz84)
+	else if (needs_ratio && !setup->period_origin)
 		timeline_warn(
 			timeline,
-			"%s: the MTC period is unknown, so MTC packets are ignored and only TSC packets give time; give --mtc-period N",
+			"%s: the MTC period is unknown, so MTC packets give no time; give --mtc-period N",
+			name);
+	if (setup->has_tsc && setup->config.cyc && !setup->places_cyc)
+		timeline_warn(
+			timeline,
+			"%s: the non-turbo ratio is unknown, so CYC packets give little or no time; give --max-nonturbo-ratio N",
 			name);
 	else if (setup->places_mtc && !setup->has_cycles)
 		timeline_warn(
 			timeline,
 			"%s: the non-turbo ratio is unknown, so cycles are not counted; give --max-nonturbo-ratio N",
 			name);
+}
+
+static void warn_of_threads(struct hwclock_timeline *timeline)
+{
+	const char *name = timeline->file->name;
+	bool per_cpu = timeline->queues[0].cpu >= 0;
+
 	if (!timeline->info.has_tsc)
 		timeline_warn(
 			timeline,
 			"%s has no conversion from the TSC to its clock: PT times are in ticks only, and cannot be matched with samples or context switches; record with 'perf hwclock record'",
 			name);
-	else if (!timeline->has_switches && timeline->queues[0].cpu >= 0)
+	else if (per_cpu && !timeline->has_switches)
 		timeline_warn(
 			timeline,
 			"%s has no context-switch records: a CPU's trace goes to the thread that started it, if any; record with --switch-events",
 			name);
-}
-
-static void widen(struct hwclock_timeline *timeline, uint64_t tsc)
-{
-	struct hwclock_timeline_info *info = &timeline->info;
-	uint64_t ns = hwclock_timeline_to_ns(timeline, tsc);
-
-	if (!info->first_tsc || tsc < info->first_tsc) {
-		info->first_tsc = tsc;
-		info->first_ns = info->has_ns ? ns : info->first_ns;
-	}
-	if (tsc > info->last_tsc) {
-		info->last_tsc = tsc;
-		info->last_ns = info->has_ns ? ns : info->last_ns;
-	}
-}
-
-/* Where a file gives no top byte for the TSC, the trace starts with 0 there. */
-static void find_start(struct hwclock_timeline *timeline,
-		       struct pt_stream *stream, struct pt_window *window)
-{
-	uint64_t first = PT_NONE;
-
-	for (size_t i = 0; i < stream->nr_runs; i++) {
-		struct pt_run *run = &stream->runs[i];
-		uint64_t psb = first == PT_NONE ?
-				       hwclock_pt_find_psb(window, run->start,
-							   run->end) :
-				       PT_NONE;
-		uint64_t tsc = psb == PT_NONE ? PT_NONE :
-						hwclock_pt_psb_tsc(window, psb,
-								   run->end);
-
-		if (tsc != PT_NONE) {
-			first = pt_extend_tsc(tsc, run->reference ?: tsc);
-			widen(timeline, first);
-		}
-		if (!run->reference && first != PT_NONE)
-			run->reference = first;
-	}
-}
-
-static int find_end(struct hwclock_timeline *timeline,
-		    struct pt_decoder *decoder)
-{
-	uint64_t size = decoder->window.stream->size, back = TAIL / 8;
-	struct pt_event events[16 * PT_STEP_EVENTS];
-	struct pt_batch batch = { .events = events,
-				  .capacity = ARRAY_SIZE(events) };
-	int err = 0;
-
-	while (!hwclock_pt_decoder_guess(decoder, back < size ? size - back : 0,
-					 size, &batch)) {
-		if (back >= size)
-			return 0;
-		back *= 8;
-	}
-	while (!err && decoder->state.mode != PT_DONE)
-		err = hwclock_pt_decode(decoder, PT_NONE, TAIL, &batch);
-	if (decoder->state.timed)
-		widen(timeline, decoder->state.time);
-	return err;
-}
-
-static int set_up(struct hwclock_timeline *timeline, struct pt_decoder *decoder,
-		  struct pt_survey *survey)
-{
-	static const struct pt_request nothing;
-	int err = take_stated(timeline) ?:
-			  survey_trace(timeline, &decoder->window, survey);
-
-	if (err)
-		return err;
-	take_from_trace(timeline, survey);
-	warn_of_limits(timeline, survey);
-	for (size_t i = 0; !err && i < timeline->nr_queues; i++) {
-		struct pt_stream *stream = &timeline->queues[i].stream;
-
-		hwclock_pt_decoder_attach(decoder, stream, &nothing, TAIL);
-		find_start(timeline, stream, &decoder->side);
-		err = find_end(timeline, decoder);
-	}
-	return err;
+	else if (per_cpu && timeline->file->counts[PERF_RECORD_LOST])
+		timeline_warn(
+			timeline,
+			"%s has lost records: if context switches were among them, the trace before each loss goes to the wrong thread; a larger buffer (-m) helps",
+			name);
 }
 
 int hwclock_timeline_set_up(struct hwclock_timeline *timeline)
 {
-	struct pt_decoder decoder;
 	struct pt_survey survey;
-	int err;
+	struct pt_window window;
+	int err = 0;
 
-	if (!timeline->nr_queues)
-		return timeline->file->pt ? take_stated(timeline) : 0;
-	err = hwclock_pt_decoder_init(&decoder, &timeline->setup.config) ?:
-		      set_up(timeline, &decoder, &survey);
-	hwclock_pt_decoder_free(&decoder);
-	return err;
+	if (timeline->nr_queues || timeline->file->pt)
+		err = take_stated(timeline);
+	if (err || !timeline->nr_queues)
+		return err;
+	err = hwclock_pt_window_init(&window, GLANCE);
+	if (!err)
+		err = survey_trace(timeline, &window, &survey);
+	hwclock_pt_window_free(&window);
+	if (err)
+		return err;
+	take_from_trace(timeline, &survey);
+	warn_of_timing(timeline, &survey);
+	warn_of_threads(timeline);
+	return 0;
 }
 
 const struct pt_setup *

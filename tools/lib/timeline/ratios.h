@@ -7,6 +7,8 @@
 #include "perfdata/reader.h"
 #include "pt/packet.h"
 
+#define TIMELINE_MAX_TSC_KHZ 100000000
+
 /* Where a value came from, in order of precedence. */
 enum pt_origin {
 	PT_FROM_NOWHERE,
@@ -21,7 +23,9 @@ struct pt_setup {
 	uint32_t tsc_ctc_n, tsc_ctc_d; /* also when @config cannot use them */
 	enum pt_origin ratio_origin, nonturbo_origin, period_origin;
 	bool has_tsc, has_mtc; /* packets */
-	bool places_mtc, has_cycles;
+	bool places_mtc, places_cyc, has_cycles;
+	bool no_branches; /* so nothing says when tracing is on */
+	uint8_t cyc_thresh;
 };
 
 const struct pt_setup *

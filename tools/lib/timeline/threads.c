@@ -20,9 +20,8 @@ static int by_text(const void *a, const void *b)
 	return strcmp(a, b);
 }
 
-/* Takes over @item, which may be NULL. */
-static int insert(void **tree, size_t *count, void *item,
-		  int (*compare)(const void *, const void *))
+int hwclock_threads_insert(void **tree, size_t *count, void *item,
+			   int (*compare)(const void *, const void *))
 {
 	int err = 0;
 
@@ -57,7 +56,8 @@ int hwclock_threads_get(struct threads *threads, int32_t pid, int32_t tid,
 	thread = malloc(sizeof(*thread));
 	if (thread)
 		*thread = key;
-	err = insert(&threads->by_tid, &threads->count, thread, by_tid);
+	err = hwclock_threads_insert(&threads->by_tid, &threads->count, thread,
+				     by_tid);
 	if (!err)
 		*result = thread;
 	return err;
@@ -75,7 +75,8 @@ int hwclock_threads_name(struct threads *threads, const char *text, size_t size,
 		*name = *found;
 		return 0;
 	}
-	err = insert(&threads->names, &threads->nr_names, copy, by_text);
+	err = hwclock_threads_insert(&threads->names, &threads->nr_names, copy,
+				     by_text);
 	if (!err)
 		*name = copy;
 	return err;

@@ -8,6 +8,12 @@
 /* Of threads, and of distinct names. */
 #define TIMELINE_MAX_THREADS (1 << 22)
 
+struct task {
+	int32_t pid, tid;
+};
+
+#define NO_TASK ((struct task){ -1, -1 })
+
 struct thread {
 	int32_t tid, pid;
 	const char *comm;
@@ -25,6 +31,9 @@ int hwclock_threads_get(struct threads *threads, int32_t pid, int32_t tid,
 /* One copy of each name, kept until hwclock_threads_free(). */
 int hwclock_threads_name(struct threads *threads, const char *text, size_t size,
 			 const char **name);
+/* Add to a tsearch() tree, up to the limit. Takes over @item, even NULL. */
+int hwclock_threads_insert(void **tree, size_t *count, void *item,
+			   int (*compare)(const void *, const void *));
 void hwclock_threads_reset(struct threads *threads);
 void hwclock_threads_free(struct threads *threads);
 

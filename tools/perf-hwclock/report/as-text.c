@@ -13,6 +13,9 @@
 #define GAP_ROWS 3
 
 #define LABEL "%-11s"
+#define LABEL_WIDTH 11
+#define SCREEN_WIDTH 80
+#define FEW_CYCLES_THRESH 3
 #define COMM_WIDTH 15
 
 /* Short text by value, so that several fit in one printf(). */
@@ -20,45 +23,35 @@ struct words {
 	char text[32];
 };
 
+/* To three digits, in the first of @units, each 1000 of the last, that fits. */
+static struct words scaled(double value, const char *const *units)
+{
+	bool whole = value < 999.5;
+	struct words words;
+
+	for (; value >= 999.5 && units[1]; units++)
+		value /= 1000;
+	snprintf(words.text, sizeof(words.text), "%.*f %s",
+		 whole ? 0 : (value < 99.95) + (value < 9.995), value, *units);
+	return words;
+}
+
 static struct words duration_ns(double ns)
 {
-	static const char *const units[] = { "ns", "us", "ms", "s" };
-	struct words words;
-	size_t unit = 0;
-
-	for (; ns >= 999.5 && unit + 1 < ARRAY_SIZE(units); unit++)
-		ns /= 1000;
-	snprintf(words.text, sizeof(words.text), "%.*f %s",
-		 !unit || ns >= 100 ? 0 :
-		 ns >= 10	    ? 1 :
-				      2,
-		 ns, units[unit]);
-	return words;
+	return scaled(ns, (const char *[]){ "ns", "us", "ms", "s", NULL });
 }
 
 static struct words duration(const struct report *report, double ticks)
 {
-	struct words words;
-
 	if (report->info->tsc_khz)
 		return duration_ns(report_ns(report, ticks));
-	snprintf(words.text, sizeof(words.text),
-		 ticks < 1e6 ? "%.0f tk" : "%.1e tk", ticks);
-	return words;
+	return scaled(ticks,
+		      (const char *[]){ "tk", "ktk", "Mtk", "Gtk", NULL });
 }
 
 static struct words size(uint64_t bytes)
 {
-	static const char *const units[] = { "B", "kB", "MB", "GB", "TB" };
-	double value = bytes;
-	struct words words;
-	size_t unit = 0;
-
-	for (; value >= 999.5 && unit + 1 < ARRAY_SIZE(units); unit++)
-		value /= 1000;
-	snprintf(words.text, sizeof(words.text), "%.*f %s", unit && value < 100,
-		 value, units[unit]);
-	return words;
+	return scaled(bytes, (const char *[]){ "B", "kB", "MB", "GB", NULL });
 }
 
 static struct words number(uint64_t value, bool known)
@@ -90,21 +83,21 @@ static void print_rest(size_t count, const char *what)
 static void print_clock(const struct report *report)
 {
 	const struct hwclock_timeline_info *info = report->info;
+	uint64_t first = info->has_tsc ? info->first_tsc : info->first_ns;
+	uint64_t last = info->has_tsc ? info->last_tsc : info->last_ns;
 	char range[HWCLOCK_RANGE_MAX];
 
 	printf(LABEL, "Recording");
 	text_print(stdout, report->file->name, 0);
-	if (info->has_tsc && info->last_tsc)
-		printf(", %s",
-		       duration(report, info->last_tsc - info->first_tsc).text);
-	else if (info->last_ns)
-		printf(", %s",
-		       duration_ns(info->last_ns - info->first_ns).text);
+	if (last)
+		printf(", %s", (info->has_tsc ? duration(report, last - first) :
+						duration_ns(last - first))
+				       .text);
 	puts(report->file->damaged ? ", damaged" : "");
-	if (info->has_tsc && info->last_tsc)
+	if (last)
 		printf(LABEL "%s\n", "Time",
-		       hwclock_timeline_range(report->timeline, info->first_tsc,
-					      info->last_tsc, range));
+		       hwclock_timeline_range(report->timeline, first, last,
+					      range));
 
 	printf(LABEL "%s", "Clock", info->clock);
 	if (info->route)
@@ -114,41 +107,83 @@ static void print_clock(const struct report *report)
 	if (info->tsc_khz)
 		printf("; TSC %.3f MHz", info->tsc_khz / 1e3);
 	if (info->nr_queues && !info->has_ns)
-		printf("; PT times in ticks only");
+		printf("; PT times in ticks (tk) only");
 	putchar('\n');
+}
+
+/* On a line of its own, cut in whole characters if the screen is too narrow. */
+static void print_event(const struct report *report, const char *label,
+			size_t index)
+{
+	struct words count = number(report->summary.event_samples[index], true);
+	const char *name = report->file->evsels[index]->name;
+	size_t room = SCREEN_WIDTH - LABEL_WIDTH - strlen(count.text) - 1;
+	char start[SCREEN_WIDTH];
+
+	printf(LABEL "%s ", label, count.text);
+	if (report->all || text_width(name) <= room) {
+		text_print(stdout, name, 0);
+		putchar('\n');
+	} else {
+		text_escape(start, room - strlen("...") + 1, name);
+		printf("%s...\n", start);
+	}
+}
+
+/* The event with the most samples after @last in that order, or @count. */
+static size_t next_event(const uint64_t *samples, size_t count, size_t last)
+{
+	size_t best = count;
+
+	for (size_t i = 0; i < count; i++) {
+		bool is_after = last == count || samples[i] < samples[last] ||
+				(samples[i] == samples[last] && i > last);
+
+		if (is_after && (best == count || samples[i] > samples[best]))
+			best = i;
+	}
+	return best;
 }
 
 static void print_samples(const struct report *report)
 {
-	const struct summary *summary = &report->summary;
-	size_t shown = 0, hidden = 0;
+	const uint64_t *samples = report->summary.event_samples;
+	size_t count = report->file->nr_evsels, used = 0, event = count;
+	const char *label = "Samples";
 
-	if (!report->file->nr_evsels)
-		return;
-	printf(LABEL "%" PRIu64, "Samples", summary->samples);
-	for (size_t i = 0; i < report->file->nr_evsels; i++) {
-		if (!summary->event_samples[i])
-			continue;
-		if (shown == EVENT_ROWS && !report->all) {
-			hidden++;
-			continue;
-		}
-		fputs(shown++ ? ", " : ": ", stdout);
-		text_print(stdout, report->file->evsels[i]->name, 0);
-		printf(" %" PRIu64, summary->event_samples[i]);
-	}
-	if (hidden)
-		printf(", and %zu more events", hidden);
-	putchar('\n');
-}
-
-static void print_count(const char **before, uint64_t count, const char *one,
-			const char *many)
-{
 	if (!count)
 		return;
-	printf("%s%" PRIu64 " %s", *before, count, count == 1 ? one : many);
-	*before = ", ";
+	for (size_t i = 0; i < count; i++)
+		used += samples[i] > 0;
+	if (used != 1) {
+		printf(LABEL "%" PRIu64 "%s\n", label, report->summary.samples,
+		       used ? " in all" : "");
+		label = "";
+	}
+	for (size_t i = rows(report, used, EVENT_ROWS); i; i--, used--) {
+		event = next_event(samples, count, event);
+		print_event(report, label, event);
+	}
+	if (used)
+		printf(LABEL "and %zu more events; --all shows them\n", "",
+		       used);
+}
+
+/* Add to a list, of which @width columns are printed after the label. */
+static void print_count(size_t *width, uint64_t count, const char *one,
+			const char *many)
+{
+	const char *what = count == 1 ? one : many;
+	struct words digits = number(count, true);
+	size_t size = strlen(digits.text) + 1 + strlen(what);
+
+	if (!count)
+		return;
+	if (LABEL_WIDTH + *width + size + strlen(", ,") > SCREEN_WIDTH) {
+		printf(",\n" LABEL, "");
+		*width = 0;
+	}
+	*width += printf("%s%s %s", *width ? ", " : "", digits.text, what);
 }
 
 static struct queue_summary sum_queues(const struct summary *summary)
@@ -170,15 +205,15 @@ static struct queue_summary sum_queues(const struct summary *summary)
 static void print_losses(const struct summary *summary,
 			 const struct queue_summary *sum)
 {
-	const char *before = "";
+	size_t width = 0;
 
 	printf(LABEL, "Lost");
-	print_count(&before, summary->lost_records, "record", "records");
-	print_count(&before, summary->lost_samples, "sample", "samples");
-	print_count(&before, sum->losses, "piece of trace", "pieces of trace");
-	print_count(&before, sum->pt.overflows, "overflow", "overflows");
-	print_count(&before, sum->errors, "decoding error", "decoding errors");
-	puts(*before ? "" : "nothing");
+	print_count(&width, summary->lost_records, "record", "records");
+	print_count(&width, summary->lost_samples, "sample", "samples");
+	print_count(&width, sum->losses, "piece of trace", "pieces of trace");
+	print_count(&width, sum->pt.overflows, "overflow", "overflows");
+	print_count(&width, sum->errors, "decoding error", "decoding errors");
+	puts(width ? "" : "nothing");
 }
 
 static void print_resolution(const struct report *report)
@@ -188,13 +223,20 @@ static void print_resolution(const struct report *report)
 	printf(LABEL, "Resolution");
 	if (!setup->has_tsc)
 		puts("none: the trace has no TSC packets");
-	else if (setup->config.cyc)
+	else if (setup->places_cyc && setup->cyc_thresh > FEW_CYCLES_THRESH)
+		printf("%u cycles, the threshold of CYC packets\n",
+		       1u << (setup->cyc_thresh - 1));
+	else if (setup->places_cyc)
 		puts("a few cycles, from CYC packets");
 	else if (setup->places_mtc)
 		printf("%s, the MTC period; record with intel_pt/cyc/ for finer\n",
 		       duration(report, report_mtc_ticks(report)).text);
 	else
-		puts("coarse: only TSC packets give time, and cycles are unknown");
+		printf("coarse: only TSC packets give time%s\n",
+		       setup->has_cycles ? "" : ", and cycles are unknown");
+	if (setup->no_branches)
+		printf(LABEL "%s\n", "",
+		       "with branch=0, traced time and cycles are unknown");
 }
 
 static void print_ratios(const struct pt_setup *setup)
@@ -220,7 +262,7 @@ static void print_pt(const struct report *report,
 		     const struct queue_summary *sum)
 {
 	const struct hwclock_pt_info *pt = report->file->pt;
-	const char *before = "";
+	size_t width = 0;
 
 	printf(LABEL "%s", "Intel PT", size(sum->bytes).text);
 	if (pt)
@@ -236,15 +278,15 @@ static void print_pt(const struct report *report,
 	print_ratios(report->setup);
 
 	printf(LABEL, "Packets");
-	print_count(&before, sum->counts.mtcs, "MTC", "MTC");
-	print_count(&before, sum->counts.ptwrites, "PTWRITE", "PTWRITE");
-	print_count(&before, sum->counts.lost_mtcs, "MTC skipped",
+	print_count(&width, sum->counts.mtcs, "MTC", "MTC");
+	print_count(&width, sum->counts.ptwrites, "PTWRITE", "PTWRITE");
+	print_count(&width, sum->counts.lost_mtcs, "MTC skipped",
 		    "MTC skipped");
-	print_count(&before, sum->counts.unplaced, "not placed", "not placed");
-	print_count(&before, sum->counts.held, "time held", "times held");
-	print_count(&before, sum->counts.corrupt_tmas, "corrupt TMA",
+	print_count(&width, sum->counts.unplaced, "not placed", "not placed");
+	print_count(&width, sum->counts.held, "time held", "times held");
+	print_count(&width, sum->counts.corrupt_tmas, "corrupt TMA",
 		    "corrupt TMA");
-	puts(*before ? "" : "no MTC");
+	puts(width ? "" : "no MTC");
 }
 
 static void print_totals_head(void)
@@ -257,10 +299,11 @@ static void print_totals(const struct report *report,
 			 const struct pt_totals *totals)
 {
 	double mhz = report_mhz(report, totals);
+	bool known = !report->setup->no_branches;
 
 	printf(" %9s %13s %5s %5" PRIu64 " %6" PRIu64,
-	       duration(report, totals->traced).text,
-	       number(totals->cycles, report->setup->has_cycles).text,
+	       known ? duration(report, totals->traced).text : "-",
+	       number(totals->cycles, known && report->setup->has_cycles).text,
 	       number(mhz + 0.5, mhz > 0).text, totals->overflows,
 	       totals->gaps);
 }
@@ -305,12 +348,10 @@ static void print_queues(const struct report *report)
 static void print_thread(const struct report *report,
 			 const struct thread_summary *thread)
 {
+	const char *comm = thread->comm ?: "-";
+
 	printf("%8s ", id(thread->tid).text);
-	text_print(stdout,
-		   thread->tid < 0 ? "(unknown)" :
-		   thread->comm	   ?:
-				     "-",
-		   COMM_WIDTH);
+	text_print(stdout, thread->tid < 0 ? "(unknown)" : comm, COMM_WIDTH);
 	printf(" %8" PRIu64, thread->samples);
 	if (report->info->nr_queues)
 		print_totals(report, &thread->pt);
@@ -321,24 +362,23 @@ static void print_thread(const struct report *report,
 }
 
 /* With PT, threads that were only seen switching are not worth a row. */
-static size_t busy_threads(const struct report *report)
+static bool is_busy(const struct report *report,
+		    const struct thread_summary *thread)
 {
-	const struct thread_summary *threads = report->summary.threads;
-	size_t count = report->summary.nr_threads;
-
-	while (count && report->info->nr_queues && !report->all &&
-	       !threads[count - 1].samples && !threads[count - 1].pt.traced &&
-	       !threads[count - 1].pt.cycles)
-		count--;
-	return count;
+	if (report->all || !report->info->nr_queues)
+		return thread_summary_is_used(thread);
+	return thread->samples || thread->pt.traced || thread->pt.cycles;
 }
 
 static void print_threads(const struct report *report)
 {
 	const struct summary *summary = &report->summary;
-	size_t count = rows(report, busy_threads(report), THREAD_ROWS);
-	bool has_unknown = thread_summary_is_used(&summary->no_thread);
+	bool has_unknown = is_busy(report, &summary->no_thread);
+	size_t count = summary->nr_threads;
 
+	while (count && !is_busy(report, &summary->threads[count - 1]))
+		count--;
+	count = rows(report, count, THREAD_ROWS);
 	if (!report->file->nr_evsels || (!count && !has_unknown))
 		return;
 	printf("\n%8s %-*s %8s", "TID", COMM_WIDTH, "COMM", "SAMPLES");

@@ -30,7 +30,7 @@ const char *report_time_source(const struct report *report)
 
 	if (!setup->has_tsc)
 		return NULL;
-	return setup->config.cyc ? "cyc" : setup->places_mtc ? "mtc" : "tsc";
+	return setup->places_cyc ? "cyc" : setup->places_mtc ? "mtc" : "tsc";
 }
 
 double report_mtc_ticks(const struct report *report)
@@ -50,10 +50,9 @@ double report_ns(const struct report *report, double ticks)
 
 double report_mhz(const struct report *report, const struct pt_totals *totals)
 {
-	/* The non-turbo ratio is the TSC's rate in units of 100 MHz. */
 	double tsc_mhz = report->info->tsc_khz ?
 				 report->info->tsc_khz / 1e3 :
-				 report->setup->config.nonturbo * 100.0;
+				 report->setup->config.nonturbo * PT_BUS_MHZ;
 
 	return totals->traced ? tsc_mhz * totals->cycles / totals->traced : 0;
 }

@@ -284,13 +284,14 @@ static int flush(const char *data, const char *end)
 	return 0;
 }
 
-static int print_all(struct rows *rows)
+static int print_all(struct rows *rows, bool *any)
 {
 	char *at = put_header(rows, rows->buffer);
 	const struct hwclock_event *event;
-	int err;
+	int err = hwclock_timeline_next(rows->timeline, &event);
 
-	while (!(err = hwclock_timeline_next(rows->timeline, &event))) {
+	*any = !err;
+	for (; !err; err = hwclock_timeline_next(rows->timeline, &event)) {
 		at = rows->csv ? put_csv(rows, at, event) :
 				 put_text(rows, at, event);
 		if (at < rows->buffer + BUFFER_SIZE)
@@ -305,7 +306,7 @@ static int print_all(struct rows *rows)
 	return err == HWCLOCK_END ? 0 : library_failure();
 }
 
-int print_rows(struct hwclock_timeline *timeline, bool csv)
+int print_rows(struct hwclock_timeline *timeline, bool csv, bool *any)
 {
 	struct rows *rows = calloc(1, sizeof(*rows));
 	const char *name;
@@ -321,7 +322,7 @@ int print_rows(struct hwclock_timeline *timeline, bool csv)
 		rows->kinds[kind].size = snprintf(
 			rows->kinds[kind].text, sizeof(rows->kinds->text),
 			"%-*s%s", csv ? 0 : KIND_WIDTH, name, csv ? "," : "");
-	status = print_all(rows);
+	status = print_all(rows, any);
 	free(rows);
 	return status;
 }

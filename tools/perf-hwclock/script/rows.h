@@ -5,7 +5,10 @@
 
 #include "perf-hwclock/timeline.h"
 
-/* Print the current pass on standard output. Gives an exit status. */
-int print_rows(struct hwclock_timeline *timeline, bool csv);
+/*
+ * Print the current pass on standard output, and say in @any whether it had a
+ * row. Gives an exit status.
+ */
+int print_rows(struct hwclock_timeline *timeline, bool csv, bool *any);
 
 #endif /* HWCLOCK_SCRIPT_ROWS_H */

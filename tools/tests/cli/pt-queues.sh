@@ -104,6 +104,28 @@ late_data_in_a_pipe() {
 	perf-hwclock script -i - < <(cat perf.data) | cmp - expected
 }
 
+# The header has the offset and size of the data at bytes 40 and 48.
+other_containers() {
+	trace with-cyc random=3,3000
+	perf-hwclock script >expected
+	mkdir -p kcore/kcore_dir
+	cp perf.data kcore/data
+	: >kcore/data.0
+	perf-hwclock script -i kcore | cmp - expected
+
+	head -c "$(od -An -tu8 -j40 -N16 perf.data | awk '{ print $1 + $2 }')" perf.data >killed
+	dd if=/dev/zero of=killed bs=1 seek=48 count=8 conv=notrunc
+	perf-hwclock script -i killed 2>err | cmp - expected
+	has err 'warning: killed'
+}
+
+lost_sideband() {
+	trace "${FIRST[@]}" in=0,7,2 lost=0,7,500,3 lost-samples=0,7,600,5 \
+		lost-samples=0,7,700,11,0x8000 aux=0
+	equal "$(fact '[.lost_records, .lost_samples]')" "[3,5]"
+	has err 'lost records: .* wrong thread'
+}
+
 no_conversion() {
 	trace conv=0,0,0 "${FIRST[@]}" in=0,7,5 sample=0,7,77 aux=0
 	equal "$(columns kind,tsc,ns,tid --kind sample,tsc)" "sample - 77 7
@@ -147,6 +169,11 @@ no_ratio() {
 	# 100:1, 50:1 and 25:1 all fit these.
 	trace ratio=0,0 psb tsc=1000 tma=0,0 psbend mtc=1 psb tsc=$((1000 + 6553600)) tma=0,0 psbend
 	equal "$(fact .pt.tsc_art_ratio)" null
+	# But 33:1 does not.
+	trace ratio=33,1 psb tsc=1000 tma=0,0 psbend psb tsc=$((1000 + 6553600)) tma=0,0 psbend \
+		psb tsc=$((1000 + 2 * 6553600)) tma=0,0 psbend
+	columns tsc >/dev/null
+	has err 'in use is 33:1, but .* say otherwise'
 }
 
 bare_stream() {
@@ -154,6 +181,8 @@ bare_stream() {
 	equal "$(fact '[.pt | .tsc_art_ratio, .mtc_period, .max_nonturbo_ratio] + [.tsc_khz]' \
 		--raw -i bare --tsc-khz 2000000)" '["50:1",6,20,2000000]'
 	equal "$(columns tsc,ns --raw -i - --tsc-khz 2000000 <bare | sed -n 1p)" "1000000 500000"
+	columns tsc --raw -i bare --mtc-period 3 >/dev/null
+	has err 'MTC period in use is 3, but .* say 6'
 	exits 1 perf-hwclock report -i bare
 	has err 'with --raw'
 	trace "${FIRST[@]}"
@@ -226,6 +255,8 @@ check "so do AUX samples" once with-aux-samples \
 	sample=0,7,2000000,0,2003 sample=0,7,2000010,1001,4501 sample=0,7,2000020,3333
 check "the cut ends of AUX samples are not errors" apart
 check "a pipe with late AUX data reads like a file" late_data_in_a_pipe
+check "so do a --kcore directory and the file of a killed writer" other_containers
+check "lost records cast doubt on threads; filtered samples are not lost" lost_sideband
 check "time_mult 0 gives ticks only, and says so" no_conversion
 check "records with time 0 come first" synthesized_first
 check "ratios: command line, file, perf config, trace" ratio_order

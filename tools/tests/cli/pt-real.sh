@@ -40,7 +40,7 @@ cyc_times() {
 		ours[$offset]=$time
 	done < <(columns offset,tsc --kind cyc)
 	while read -r offset packet time; do
-		[[ $packet == CYC ]] && ((time > 0xffffffff)) || continue
+		[[ $packet == CYC && ${#time} -gt 10 ]] || continue
 		((time -= ours[$((16#$offset))], ++count))
 		((time >= -16 && time <= 16)) || fail "off by $time at 0x$offset"
 	done < <(perf_log perf.data)
@@ -52,6 +52,11 @@ dynamorio() {
 	equal "$(head -n 1 ours)" "tsc 13406382047626722 0"
 	equal "$(tail -n 1 ours)" "mtc 13406382048288768 1242"
 	equal "$(grep -c mtc ours)" 538
+	# One TMA cannot confirm 308:2, but the cycles do: only then is their rate
+	# that of CBR. Copies of the trace must not seem to refute it.
+	repeat-trace "$CORPUS/dynamorio/pt.bin" perf.data 1 308 2 37
+	equal "$(fact '.queues[0].mhz')" 1200
+	quiet
 }
 
 memgaze() {
@@ -131,6 +136,14 @@ tracepoint_fields() {
 	has out 'sched:sched_switch prev_comm=.* next_pid=[0-9]+'
 }
 
+reports_fit() {
+	local file
+
+	for file in "$MEMGAZE" "$CORPUS"/{quipper/perf.data*,linuxtracepoints/perf.data}; do
+		perf-hwclock report -i - <"$file" | awk 'length > 80 || NR > 40 { print; exit 1 }'
+	done
+}
+
 memory_is_bounded() {
 	repeat-trace "$QUIPPER" perf.data 100
 	(ulimit -d 65536 && perf-hwclock report -j2 >out && perf-hwclock script -j2 >/dev/null)
@@ -155,5 +168,6 @@ check "every recording's samples are listed" with_corpus samples
 check "samples have perf's names and times" with_corpus like_perf quipper/perf.data.intel_pt-4.14
 check "also in a system-wide recording" with_corpus like_perf quipper/perf.data.i686-3.4
 check "tracepoints show their fields" with_corpus tracepoint_fields
+check "reports fit a screen" with_corpus reports_fit
 check "100 MB of trace need less than 64 MB of memory" with_corpus memory_is_bounded
 finish

@@ -47,6 +47,13 @@ selection() {
 	equal "$(rows tsc -C 0 --time ,.0000052)" "10000, 10000, 10400"
 	equal "$(rows tsc -C 0 --time 0x28a0,0x28a0)" 10400
 	equal "$(fact '[.samples, .queues[].cpu]' -C 0)" "[0,0]"
+	quiet
+	equal "$(rows tsc -C 5)" ""
+	has err 'nothing is selected'
+	equal "$(fact .threads --tid 5)" "[]"
+	has err 'nothing is selected'
+	equal "$(fact .tsc_khz --tsc-khz 5)" 2000000
+	has err 'tsc-khz is ignored'
 	equal "$(rows tsc --time 7,8)" ""
 	has err 'outside the recording, which is 0.000000001,0.000005400'
 }
@@ -93,6 +100,26 @@ fits_a_screen() {
 	has out 'and 14 more queues'
 	tail -n 1 out | grep -E 'overflow .* --time [0-9.]+,[0-9.]+$'
 	equal "$(perf-hwclock report --all | grep -c ' 20.. kB ')" 20
+}
+
+# resolution REGEX WORD...
+resolution() {
+	trace "${@:2}"
+	perf-hwclock report 2>err | grep -A1 ^Resolution | xargs >line
+	has line "$1"
+}
+
+states_its_resolution() {
+	local mtc=(psb tsc=10000 "tma=0,0" cbr=40 psbend pge=1 mtc=1)
+	local cyc=(psb tsc=10000 cbr=40 psbend pge=1 cyc=900 pgd)
+
+	resolution '200 ns, the MTC period' "${mtc[@]}"
+	resolution 'branch=0, traced time and cycles are unknown' config=0x2000 "${mtc[@]}"
+	resolution 'a few cycles' with-cyc "${cyc[@]}"
+	resolution '512 cycles' with-cyc config=$((10 << 19)) "${cyc[@]}"
+	resolution 'coarse' psb tsc=10000 psbend
+	resolution 'coarse' with-cyc conv=0,0,0 nonturbo=0 "${cyc[@]}"
+	has err 'CYC packets give little or no time'
 }
 
 bad_options() {
@@ -145,6 +172,7 @@ check "--time takes TSC values too" time_in_ticks
 check "marks are merged in" marks
 check "names stay text in CSV, JSON and on a terminal" names_stay_text
 check "report fits a screen, and ends with a range for perf" fits_a_screen
+check "report says how fine the times are" states_its_resolution
 check "bad options are usage errors" bad_options
 check "a failure to write is an error" full_disk
 check "a file that is cut short gives all up to the cut" cut_short

@@ -43,6 +43,8 @@ static bool setting(void)
 		info->max_nonturbo_ratio = args[0];
 	} else if (is("period")) {
 		file.mtc_period = args[0];
+	} else if (is("config")) { /* bits to turn over */
+		file.other_config = args[0];
 	} else if (is("reference")) {
 		reference = args[0];
 	} else {
@@ -194,6 +196,12 @@ static bool sideband_record(void)
 			 strchrnul(text, ':') + 1);
 		pt_file_record(&file, place, PERF_RECORD_COMM, 0, &task,
 			       9 + strlen(task.comm));
+	} else if (is("lost")) { /* ...,COUNT */
+		pt_file_record(&file, place, PERF_RECORD_LOST, 0,
+			       (uint64_t[]){ 0, args[3] }, 16);
+	} else if (is("lost-samples")) { /* ...,COUNT,MISC */
+		pt_file_record(&file, place, PERF_RECORD_LOST_SAMPLES, args[4],
+			       &args[3], 8);
 	} else if (is("switches")) {
 		add_switches();
 	} else if (is("round")) {

@@ -41,6 +41,7 @@ static void add_events(struct pt_file *file)
 		.exclude_kernel = 1,
 	};
 
+	attr.config ^= file->other_config;
 	check(hwclock_writer_add_event(file->writer, &attr, sizeof(attr),
 				       "intel_pt//u", &pt_id, 1));
 	attr.type = PERF_TYPE_SOFTWARE;

@@ -10,6 +10,7 @@ struct pt_file {
 	/* To be set before pt_file_begin(), from PT_FILE_DEFAULTS. */
 	struct hwclock_pt_info info;
 	unsigned int mtc_period;
+	uint64_t other_config; /* bits to turn over */
 	bool cyc, pipe, aux_samples;
 
 	int fd;

@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "../../perf-hwclock/script/number.h"
 #include "../support/pt-events.h"
@@ -146,6 +147,46 @@ static void marks_merge_and_passes_repeat(void **state __maybe_unused)
 	free(with.items);
 }
 
+/* This was recorded in a PID namespace, so next_pid is not a sample's tid. */
+static void inferred_switches_pair_up(void **state __maybe_unused)
+{
+	struct hwclock_selection selection = {
+		.sz = sizeof(selection),
+		.kinds = HWCLOCK_KIND_BIT(HWCLOCK_KIND_SWITCH_IN) |
+			 HWCLOCK_KIND_BIT(HWCLOCK_KIND_SWITCH_OUT),
+		.infer_switches = true,
+	};
+	const struct hwclock_event *last[64] = {};
+	struct hwclock_timeline *timeline;
+	struct events events;
+	size_t pairs = 0;
+	char path[4096];
+
+	snprintf(path, sizeof(path), "%s/linuxtracepoints/perf.data",
+		 getenv("CORPUS") ?: "../shared/traces");
+	if (access(path, F_OK))
+		skip();
+	assert_int_equal(hwclock_timeline_open(&timeline, path, NULL), 0);
+	events = read_events(timeline, &selection);
+	for (size_t i = 0; i < events.count; i++) {
+		const struct hwclock_event *event = &events.items[i], *before;
+
+		assert_in_range(event->cpu, 0, ARRAY_SIZE(last) - 1);
+		before = last[event->cpu];
+		last[event->cpu] = event;
+		/* A thread that has exited has no tid. */
+		if (!before || before->kind != HWCLOCK_KIND_SWITCH_IN ||
+		    event->tid <= 0)
+			continue;
+		assert_int_equal(event->kind, HWCLOCK_KIND_SWITCH_OUT);
+		assert_int_equal(before->tid, event->tid);
+		pairs++;
+	}
+	assert_true(pairs > 20);
+	hwclock_timeline_close(timeline);
+	free(events.items);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -153,6 +194,7 @@ int main(void)
 		cmocka_unit_test(numbers_print_as_with_printf),
 		cmocka_unit_test(options_may_be_older_or_newer),
 		cmocka_unit_test(marks_merge_and_passes_repeat),
+		cmocka_unit_test(inferred_switches_pair_up),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
