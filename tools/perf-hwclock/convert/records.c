@@ -208,9 +208,23 @@ static int put_record(struct rewrite *rewrite,
 	return put_copy(rewrite, record);
 }
 
+/* A file with no records would look like one whose writer was killed. */
+static int finish(struct rewrite *rewrite, uint64_t start)
+{
+	struct perf_event_header round = {
+		.type = PERFDATA_RECORD_FINISHED_ROUND,
+		.size = sizeof(round),
+	};
+
+	if (hwclock_writer_position(rewrite->writer) == start)
+		hwclock_writer_write(rewrite->writer, &round, sizeof(round));
+	return hwclock_writer_finish(rewrite->writer);
+}
+
 int rewrite_records(struct rewrite *rewrite)
 {
 	const struct hwclock_perfdata *file = rewrite->file;
+	uint64_t start = hwclock_writer_position(rewrite->writer);
 	const char *activity = "Writing";
 	uint64_t next_progress = 0;
 	struct hwclock_cursor cursor;
@@ -229,6 +243,5 @@ int rewrite_records(struct rewrite *rewrite)
 	}
 	hwclock_cursor_close(&cursor);
 	progress_clear();
-	return err == HWCLOCK_END ? hwclock_writer_finish(rewrite->writer) :
-				    err;
+	return err == HWCLOCK_END ? finish(rewrite, start) : err;
 }

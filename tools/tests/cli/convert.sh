@@ -163,6 +163,14 @@ repairs() {
 }
 check "a cut recording comes out complete" repairs
 
+no_records() {
+	make-recording many-convs 0 >data
+	to ns data copy
+	exits 0 list-records copy
+	lacks err .
+}
+check "so does one with no records" no_records
+
 no_conversion() {
 	need_corpus
 	exits 1 perf-hwclock convert --to ticks -o output \
@@ -203,6 +211,21 @@ whole_or_nothing() {
 	has err 'none/output: No such file'
 }
 check "a failure leaves the old output and nothing else" whole_or_nothing
+
+killed() {
+	local pid
+
+	mkfifo input
+	mkdir dir
+	perf-hwclock convert --to ticks -i input -o dir/output &
+	pid=$!
+	# Opening the FIFO waits for convert, which has its output by then.
+	exec 3>input
+	kill -TERM $pid
+	exits 143 wait $pid
+	equal "$(ls -A dir)" ''
+}
+check "a signal leaves nothing" killed
 
 read_only() {
 	local -a as_user=()
