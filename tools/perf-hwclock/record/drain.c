@@ -27,6 +27,8 @@ static void note_record(struct session *session, struct ring *ring,
 	case PERF_RECORD_LOST:
 		ring->lost += lost->lost;
 		totals->lost_records += lost->lost;
+		/* One of them may have told of a full AUX area. */
+		ring->stalled = true;
 		break;
 	case PERF_RECORD_LOST_SAMPLES:
 		totals->lost_samples += dropped->lost;
@@ -35,8 +37,10 @@ static void note_record(struct session *session, struct ring *ring,
 		totals->throttles++;
 		break;
 	case PERF_RECORD_AUX:
-		totals->aux_truncations +=
-			!!(aux->flags & PERF_AUX_FLAG_TRUNCATED);
+		if (aux->flags & PERF_AUX_FLAG_TRUNCATED) {
+			totals->aux_truncations++;
+			ring->stalled = true;
+		}
 		totals->aux_gaps += !!(aux->flags & PERF_AUX_FLAG_PARTIAL);
 		break;
 	default:
@@ -96,32 +100,43 @@ static int write_trace(struct session *session, const struct ring *ring,
 				    record.size - span_size(span));
 }
 
-/*
- * The kernel turns the trace off when the AUX area is full, at times without a
- * record, and only a moment later. So turn it on after two passes, not one.
- */
-static void restart_trace(struct session *session, struct ring *ring)
+static void control_trace(const struct session *session,
+			  const struct ring *ring, unsigned long request)
 {
 	const struct event *pt = session->plan->pt;
 
-	if (!ring->restarts || session->stopped)
-		return;
-	ring->restarts--;
-	for (size_t i = 0; i < pt->nr_counters; i++) {
+	for (size_t i = 0; i < pt->nr_counters && !session->stopped; i++) {
 		if (&session->rings.list[pt->counters[i].ring] == ring)
-			ioctl(pt->counters[i].fd, PERF_EVENT_IOC_ENABLE, 0);
+			ioctl(pt->counters[i].fd, request, 0);
 	}
 }
 
+/*
+ * When the AUX area is full the driver stops, and the kernel should disable the
+ * event for us to enable again. Linux 6.12 does that only at the next context
+ * switch, and neither it nor 6.1 does on CPU 0. Until then enabling does nothing, so disable
+ * it ourselves. A request to disable can also lie in wait for an event that was
+ * not running, and strike with no record, so enable after any data.
+ */
 static int drain_trace(struct session *session, struct ring *ring)
 {
-	struct span span = ring_aux_begin(ring);
-	int err = write_trace(session, ring, &span);
+	struct span span;
+	int err;
 
+	if (ring->stalled)
+		control_trace(session, ring, PERF_EVENT_IOC_DISABLE);
+	span = ring_aux_begin(ring);
+	err = write_trace(session, ring, &span);
 	ring_aux_end(ring);
-	if (span_size(&span))
+
+	/* Twice, since the data may be seen a moment before the event is off. */
+	if (ring->stalled || span_size(&span))
 		ring->restarts = 2;
-	restart_trace(session, ring);
+	ring->stalled = false;
+	if (ring->restarts) {
+		ring->restarts--;
+		control_trace(session, ring, PERF_EVENT_IOC_ENABLE);
+	}
 	return err;
 }
 

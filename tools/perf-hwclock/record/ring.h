@@ -20,6 +20,7 @@ struct ring {
 	const char *aux; /* NULL without an AUX area */
 	size_t aux_size;
 	uint64_t aux_position; /* bytes traced, as far as we have seen */
+	bool stalled; /* the trace may have stopped for want of room */
 	int restarts; /* passes that must still enable the trace again */
 	char *witness;
 };
