@@ -12,6 +12,8 @@
 #include <sys/mman.h>
 
 #include <perf-hwclock.h>
+#include <perf/core.h>
+#include <perf/cpumap.h>
 #include <perf/event.h>
 #include <perf/evlist.h>
 #include <perf/evsel.h>
@@ -20,15 +22,17 @@
 
 static struct perf_evlist *open_on_self(struct perf_event_attr *attr)
 {
+	struct perf_cpu_map *any_cpu = perf_cpu_map__new("");
 	struct perf_thread_map *self = perf_thread_map__new_dummy();
 	struct perf_evlist *list = perf_evlist__new();
 	struct perf_evsel *event = perf_evsel__new(attr);
 
-	if (!self || !list || !event)
+	if (!any_cpu || !self || !list || !event)
 		return NULL;
 	perf_thread_map__set_pid(self, 0, 0);
 	perf_evlist__add(list, event);
-	perf_evlist__set_maps(list, NULL, self);
+	perf_evlist__set_maps(list, any_cpu, self);
+	perf_cpu_map__put(any_cpu);
 	perf_thread_map__put(self);
 	return perf_evlist__open(list) || perf_evlist__mmap(list, 4) ? NULL :
 								       list;
@@ -74,6 +78,7 @@ int main(void)
 		return EXIT_FAILURE;
 	}
 	hwclock_clock_apply(clock, &attr);
+	libperf_init(NULL);
 	list = open_on_self(&attr);
 	if (!list || page == MAP_FAILED) {
 		perror("cannot sample page faults");
