@@ -10,6 +10,7 @@
 #include "machine.h"
 #include "plan.h"
 #include "precise.h"
+#include "sink.h"
 #include "sysfs.h"
 
 #define DEFAULT_FREQUENCY 4000
@@ -173,6 +174,8 @@ static int size_buffers(struct plan *plan, const struct record_options *options)
 
 static void advise_on_pt(uint64_t config, const struct record_options *options)
 {
+	if (sink_is_stdout(options->output) && !options->quiet)
+		pr_info("perf cannot keep a trace from a pipe in order; 'perf hwclock' can, and its convert makes a file for perf");
 	if (!pt_config_has(config, "tsc"))
 		pr_warning(
 			"with tsc=0 the trace has no times%s",

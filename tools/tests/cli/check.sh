@@ -8,6 +8,8 @@
 . "$ROOT/tools/tests/sysfs.sh"
 
 agrees_with_record() {
+	local route cause
+
 	exits 0 perf-hwclock check --json
 	mv out check.json
 	jq -e '.routes[] | select(.route == "fitted") |
@@ -24,6 +26,12 @@ agrees_with_record() {
 		'.tsc_khz / 500 / $mips - 1 | fabs < 0.01' check.json
 	exits 0 perf-hwclock record true
 	has err "route $(jq -r .route check.json),"
+	jq -r '.routes[] | select(.clock == "perf_hw_clock_ns") | "\(.route) \(.cause // "")"' \
+		check.json >routes
+	while read -r route cause; do
+		exits $((${#cause} > 0)) perf-hwclock record --route "$route" true
+		grep -F "${cause:-route $route,}" err
+	done <routes
 }
 
 # remedy FAULT REMEDY: in the file "out", on adjacent lines.

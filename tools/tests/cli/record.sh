@@ -156,9 +156,14 @@ kernel_and_tracepoints() {
 }
 
 fixed_period() {
-	record -e page-faults:u -c 10 page-faults
-	perf script -F tid | sort | uniq -c | sort -n | awk 'NR == 1 { print $1 }' >fewest
-	(($(cat fewest) >= 3 && $(cat fewest) <= 12))
+	local all some
+
+	# Each task keeps a remainder for each CPU that it has run on.
+	taskset -pc "$(taskset -pc $$ | grep -oE '[0-9]+$')" $BASHPID
+	record -e page-faults:u,minor-faults/period=1/u -c 10 page-faults
+	perf script -F event >events
+	all=$(grep -c minor-faults events) some=$(grep -c page-faults events)
+	((all >= 200 && some >= all / 10 - 5 && some <= all / 10 + 5)) || fail "$some of $all"
 }
 
 wrong_options() {
@@ -182,19 +187,39 @@ wrong_options() {
 	[[ ! -e perf.data && ! -e ran ]]
 }
 
-# As nobody when we are root. That user may not be able to reach the checkout.
-unprivileged() {
-	local dir drop=()
-
-	[ "$(id -u)" != 0 ] || drop=(setpriv --reuid 65534 --regid 65534 --clear-groups)
+# Set "user" to a command that records without privileges, and "dir" to where it
+# and "busy" are. Under root that is "nobody", who may not reach the checkout.
+become_a_user() {
 	dir=$(mktemp -d /tmp/hwclock.XXXXXX)
 	# shellcheck disable=SC2064
 	trap "rm -rf $dir" EXIT
 	cp "$(command -v perf-hwclock)" "$(command -v busy)" "$dir"
 	chmod a+rx "$dir"
-	"${drop[@]}" "$dir/perf-hwclock" record -N -g -e cpu-clock -o - "$dir/busy" 20 >pipe.data
+	user=(prlimit --memlock=0 "$dir/perf-hwclock" record -N -o -)
+	[ "$(id -u)" != 0 ] ||
+		user=(setpriv --reuid 65534 --regid 65534 --clear-groups "${user[@]}")
+}
+
+call_chains_of_a_user() {
+	become_a_user
+	"${user[@]}" -m 16 -g -e cpu-clock "$dir/busy" 20 >pipe.data
 	perf script -i pipe.data -F ip,sym >samples
 	has samples busy_caller
+}
+
+# refused LEVEL REGEX OPTION...: wherever perf_event_paranoid is above LEVEL.
+refused() {
+	(($(cat /proc/sys/kernel/perf_event_paranoid) > $1)) || return 0
+	exits 1 "${user[@]}" -m 1 "${@:3}" true
+	has err "$2"
+}
+
+refusals() {
+	become_a_user
+	refused 1 'sampling the kernel.*perf_event_paranoid=1' -e cpu-clock:k
+	refused 0 'every task.*perf_event_paranoid=0' -a
+	refused -1 "perf_event_mlock_kb.*ulimit -l" -m 1G
+	[ "$(id -u)" != 0 ] || refused -2 "thread $$ belongs to another user" -p $$
 }
 
 options_of_perf() {
@@ -227,5 +252,6 @@ check "tracepoints, switches and kernel symbols" kernel_and_tracepoints
 check "-c samples every Nth event" fixed_period
 check "wrong options record nothing" wrong_options
 check "perf's other options are named as such" options_of_perf
-check "an unprivileged user gets call chains" unprivileged
+check "an unprivileged user gets call chains" call_chains_of_a_user
+check "a refusal names the setting to change" refusals
 finish

@@ -1,0 +1,229 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Our recorder on each route, judged by this tree's unpatched perf. The guests'
+# paravirtual clock, HPET and Intel PT are emulated.
+# shellcheck source=tools/tests/tap.sh
+. "$(dirname "$0")/../tap.sh"
+# shellcheck source=tools/tests/calls.sh
+. "$ROOT/tools/tests/calls.sh"
+# shellcheck source=tools/tests/faults.sh
+. "$ROOT/tools/tests/faults.sh"
+
+perf=$(artifact stock-perf) || exit
+guest=$SCRATCH/guest
+mkdir "$guest"
+
+# boot JOB...: run functions of guest-record.sh, and keep the files they leave.
+boot() {
+	local status=0
+
+	vm ". '$ROOT/tools/tests/faults.sh'; . '$ROOT/tools/tests/guest-record.sh'
+	BUILD='$BUILD' guest='$guest'
+	mkdir -m 777 /tmp/out; cd /tmp/out
+	trap 'tar -b 512 -cf \"$PWD/files\" .' EXIT
+	set -ex; $(printf '%s;' "$@")" || status=$?
+	tar -xf files --no-same-owner -C "$guest"
+	((!status)) || fail "$(tail -n 3 "$guest"/*.log)"
+}
+
+build_on_libperf() {
+	local libperf
+
+	libperf=$(artifact libperf)
+	gcc -Wall -Werror -I"$ROOT/tools/lib/include" -I"$libperf/include" \
+		-o "$guest/on-libperf" "$ROOT/tools/examples/fault-time-libperf.c" \
+		"$BUILD/libperf-hwclock.a" "$libperf"/lib/lib{perf,api}.a -lm
+	exits 0 "$guest/on-libperf"
+}
+
+# took NAME ROUTE CLOCK: by the recorder's word, by the file's, and no warning.
+took() {
+	has "$guest/$1.log" "route $2, clock $3,"
+	# An emulated clock_gettime() is slow enough to widen the fit's bound.
+	grep -v 'TSC times may be out' "$guest/$1.log" >log
+	lacks log warning
+	equal "$(perf-hwclock report --json -i "$guest/$1.data" | jq -r .route)" "$2"
+}
+
+faults_right() {
+	took "$@"
+	all_faults_right "$perf" "$guest/$1.data" "$guest/$1.out"
+	equal "$(faults_by_script "$guest/$1.data" | count_inside "$guest/$1.out")" 200
+}
+
+calls_right() {
+	took "$@"
+	all_calls_right "$perf" "$guest/$1.data" "$guest/$1.out"
+}
+
+# injects FILE: the copy has the same samples, and perf has no complaint.
+injects() {
+	"$perf" inject -b -i "$1" -o injected 2>err
+	"$perf" script -i "$1" --no-itrace --ns -F tid,time,ip >before 2>>err
+	"$perf" script -i injected --no-itrace --ns -F tid,time,ip >after 2>>err
+	equal "$(cat err)" ""
+	[ -s before ]
+	cmp before after
+}
+
+# ordinary [-o -]: a recording made here, with all that a header can have.
+ordinary() {
+	local output=${2:-perf.data}
+
+	perf-hwclock record -q -g -e cpu-clock,sched:sched_process_exec --switch-events \
+		-o "$output" busy 30 >stream
+	[ "$output" != - ] || mv stream perf.data
+	exits 0 "$perf" report --stdio --header -i perf.data
+	equal "$(cat err)" ""
+	has out 'busy +\[\.\] busy_leaf'
+	has out busy_caller
+	has out '\[k\] [a-z_]*exec'
+	exits 0 "$perf" script -i perf.data
+	equal "$(cat err)" ""
+	has out 'sched:sched_process_exec: filename=.*busy'
+	[ "$output" = - ] || injects perf.data
+}
+
+jit() {
+	JITDUMPDIR=$PWD perf-hwclock record -q -e cpu-clock:u jit-twice
+	exits 0 "$perf" inject --jit -i perf.data -o jit.data
+	equal "$(cat err)" ""
+	equal "$("$perf" script -i jit.data -F ip,sym | grep -o 'jitted_.*' | uniq | xargs)" \
+		"jitted_first jitted_second"
+}
+
+pt_injects() {
+	"$perf" inject --itrace=ce -i "$guest/pt-ticks.data" -o injected 2>err
+	equal "$(cat err)" ""
+	equal "$("$perf" script -i injected | grep -c '=> .* traced_call+0x0')" 200
+}
+
+# works JSON ROUTE...: "check" found these and no others, and chose the first.
+works() {
+	equal "$(jq -r '[.routes[] | select(.works and .inside == 200) | .route] | join(" ")' \
+		"$guest/$1")" "${*:2}"
+	equal "$(jq -r .route "$guest/$1")" "$2"
+}
+
+# has_fault JSON REGEX
+has_fault() {
+	jq -r '.faults[] | "\(.fault): \(.remedy)"' "$guest/$1" >faults
+	has faults "$2"
+}
+
+check_in_guest() {
+	works check.json kernel kernel fitted
+	equal "$(jq -r '.intel_pt | "\(.opens) \(.tsc_art_ratio) \(.max_nonturbo_ratio) \(.skz84)"' \
+		"$guest/check.json")" "true $(cat "$guest/ratios") true"
+	has_fault check.json 'SKZ84.*cyc,mtc=0'
+}
+
+examples() {
+	equal "$(grep -c '^route  kernel' "$guest/examples.out")" 2
+}
+
+# The second snapshot repeats the first.
+snapshots() {
+	lacks "$guest/snapshots.log" warning
+	call_table "$perf" "$guest"/snapshots.{data,out} >table 2>err
+	equal "$(cat err)" ""
+	equal "$(awk '{ print $NF }' table | sort | uniq -c | xargs)" "400 right"
+}
+
+calls_from_pipe() {
+	took pt-native native default
+	grep '^[0-9]' "$guest/pt-native.log" >brackets
+	perf-hwclock convert --to ns -i - -o data <"$guest/pt-native.data"
+	all_calls_right "$perf" data brackets
+}
+
+# That user ran a copy, which perf finds by its build ID.
+calls_of_a_user() {
+	"$perf" buildid-cache -a "$(command -v calls)"
+	has "$guest/pt-user.log" 'recording user space only'
+	calls_right pt-user kernel perf_hw_clock_ns
+}
+
+truncated() {
+	has "$guest/truncated.log" 'warning: AUX data was truncated [1-9][0-9]* times; .*-m'
+	equal "$(sed -n 's/.*truncated \([0-9]*\) times.*/\1/p' "$guest/truncated.log")" \
+		"$("$perf" report -D -i "$guest/truncated.data" 2>/dev/null |
+			grep -c 'PERF_RECORD_AUX .*\[T')"
+}
+
+no_ratio() {
+	has "$guest/no-ratio.log" 'warning: the TSC:CTC ratio is unknown.*--tsc-art-ratio'
+	has_fault stock.json 'TSC:CTC ratio is unknown.*intel-pt.tsc_art_ratio'
+	has_fault stock.json 'non-turbo ratio is unknown.*--max-nonturbo-ratio'
+	lacks "$guest/options.log" 'ratio is unknown'
+	pt_info "$perf" "$guest/options.data" | awk '/TSC:CTC|non-turbo/ { print $NF }' >ratios
+	equal "$(xargs <ratios)" "77 3 19"
+}
+
+stock_kernel() {
+	works stock.json fitted
+	has_fault stock.json 'clocksource is hpet.*write tsc to'
+	has_fault stock.json "'perf record' cannot tie.*patch series"
+}
+
+# inside_bound NAME: the faults are right to within what the recorder said.
+inside_bound() {
+	local bound khz
+
+	bound=$(sed -n 's/.*TSC times may be out by \([0-9]*\) ns.*/\1/p' "$guest/$1.log")
+	has "$guest/$1.log" "route fitted, .* within $bound ns"
+	khz=$(perf-hwclock report --json -i "$guest/$1.data" | jq '.tsc_khz | floor')
+	equal "$(faults_by_script "$guest/$1.data" |
+		count_inside "$guest/$1.out" $((bound * khz / 1000000)))" \
+		"$(wc -l <"$guest/$1.out")"
+}
+
+hpet() {
+	local updated bound
+
+	inside_bound hpet
+	read -r _ updated bound <"$guest/hpet.fit"
+	((updated <= bound)) || fail "$updated ns out, but reported $bound"
+}
+
+check "a recording is an ordinary file" ordinary
+check "and so is a pipe" ordinary -o -
+check "perf inject --jit places symbols by rdtsc stamps" jit
+check "the example on libperf" build_on_libperf
+
+jobs=(kernel_route full_buffer)
+[ "$KVER" != 6.12 ] || jobs+=(every_task snapshots unprivileged)
+check "record in a paravirtual guest" boot "${jobs[@]}"
+check "200 faults on the kernel route" faults_right ns kernel perf_hw_clock_ns
+check "200 faults in ticks" faults_right ticks kernel perf_hw_clock
+check "a file in ticks is an ordinary file" injects "$guest/ticks.data"
+check "200 faults on the fitted route" faults_right fitted fitted monotonic_raw
+check "200 calls on the kernel route" calls_right pt-ticks kernel perf_hw_clock
+check "200 calls on the fitted route" calls_right pt-fitted fitted monotonic_raw
+check "perf inject decodes the trace" pt_injects
+check "a full AUX buffer is counted aloud, and the trace goes on" truncated
+check "both examples take the kernel route" examples
+
+# The rest is the same on every tree.
+if [ "$KVER" = 6.12 ]; then
+	check "check finds the routes and Intel PT" check_in_guest
+	check "200 calls with -a" calls_right pt-all-cpus kernel perf_hw_clock_ns
+	check "200 calls of an unprivileged user" calls_of_a_user
+	check "SIGUSR2 takes a snapshot" snapshots
+
+	KERNEL=stock check "record on an unpatched kernel" boot stock_guest
+	check "200 faults there" faults_right stock fitted monotonic_raw
+	HOME=$guest check "200 calls there, with its build-ID cache" \
+		calls_right pt-stock fitted monotonic_raw
+	check "check says what that guest lacks" stock_kernel
+	check "unknown ratios are a warning and a fault, and options give them" no_ratio
+	check "-S warns when no signal came" \
+		has "$guest/options.log" 'warning: no snapshot was taken'
+
+	KERNEL=stock CLOCK=native check "record on a native clock" boot native_guest
+	check "200 faults on the native route" faults_right native native default
+	check "200 calls on the native route, through a pipe" calls_from_pipe
+	check "with hpet the bound is larger, and true" hpet
+	check "and when the clocksource changes meanwhile" inside_bound switch
+fi
+finish
