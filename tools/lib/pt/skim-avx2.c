@@ -12,19 +12,10 @@
 #include "pt/skim.h"
 
 #ifdef __x86_64__
-#include <immintrin.h>
-
-#define TARGET __attribute__((target("avx2,bmi,bmi2,popcnt")))
-#define INLINE static inline __attribute__((always_inline)) TARGET
+#include "pt/skim-vector.h"
 
 #define BLOCK 64
-#define VECTOR 32
-/* Blocks whose MTC packets are checked together. */
-#define GROUP 64
-#define TRIAL 12
-#define MARGIN (TRIAL + BLOCK + 2 * PT_PACKET_MAX)
 #define LANES(...) _mm256_setr_epi8(__VA_ARGS__, __VA_ARGS__)
-#define ALL(byte) _mm256_set1_epi8((char)(byte))
 
 /* No packet that is taken is longer, so a lane is entered in its first half. */
 #define HALF 8
@@ -48,11 +39,6 @@ struct masks {
 	uint64_t mtc, cyc, pad;
 	uint64_t other; /* what a skim does not take */
 };
-
-INLINE __m256i load(const uint8_t *bytes)
-{
-	return _mm256_loadu_si256((const void *)bytes);
-}
 
 INLINE __m256i equal(__m256i bytes, uint8_t value)
 {
@@ -188,34 +174,6 @@ INLINE void gather_mtcs(const uint8_t *bytes, uint64_t mtcs, uint8_t *out)
 	} while (mtcs);
 }
 
-INLINE uint64_t sum_lanes(__m256i sum)
-{
-	__m128i half =
-		_mm256_castsi256_si128(sum) + _mm256_extracti128_si256(sum, 1);
-
-	return half[0] + half[1];
-}
-
-/* The periods that @count payloads skip. The one before them comes first. */
-INLINE uint64_t sum_skipped(const uint8_t *payloads, size_t count)
-{
-	const __m256i places =
-		_mm256_setr_epi64x(0x0706050403020100, 0x0f0e0d0c0b0a0908,
-				   0x1716151413121110, 0x1f1e1d1c1b1a1918);
-	const __m256i zero = _mm256_setzero_si256();
-	__m256i sum = zero;
-
-	for (size_t i = 0; i < count; i += VECTOR) {
-		__m256i skipped = _mm256_add_epi8(load(payloads + i + 1),
-						  ~load(payloads + i));
-
-		if (count - i < VECTOR)
-			skipped &= _mm256_cmpgt_epi8(ALL(count - i), places);
-		sum += _mm256_sad_epu8(skipped, zero);
-	}
-	return sum_lanes(sum);
-}
-
 /* Bits of @mask as whole bytes. */
 INLINE __m256i spread(uint32_t mask)
 {
@@ -257,35 +215,22 @@ INLINE void add_cycs(const uint8_t *bytes, uint64_t starts,
 		     const struct masks *masks, struct pt_skim *skim,
 		     struct tail *tail)
 {
-	uint64_t solid = starts & ~masks->pad;
 	uint64_t cycs = starts & masks->cyc, mtcs = starts & masks->mtc;
-	/* The carry runs from each CYC to the packet after it. */
-	uint64_t exact = (~solid + (cycs << 1 | skim->after_cyc)) & mtcs;
 
 	skim->cycles += sum_cycs(bytes, cycs);
 	if (mtcs) {
-		*tail = (struct tail){ bytes, cycs & ~(UINT64_MAX >>
-						       __builtin_clzll(mtcs)) };
+		*tail = (struct tail){ bytes, after_last(cycs, mtcs) };
 		skim->mtc_cycles = skim->cycles;
-		skim->mtc_exact = exact > (mtcs & ~exact);
 	}
-	if (solid)
-		skim->after_cyc = cycs > (solid & ~cycs);
+	note_order(skim, starts & ~masks->pad, cycs, mtcs);
 }
 
-enum outcome {
-	GO_ON,
-	STOPPED, /* at a packet that the scalar version may yet take */
-	NEARLY_DONE, /* near the limit of periods */
-};
-
-/* Skim up to GROUP blocks. */
-INLINE enum outcome skim_group(const uint8_t **at, const uint8_t *end, bool cyc,
-			       struct pt_skim *result)
+INLINE enum outcome skim_blocks(const uint8_t **at, const uint8_t *end,
+				bool cyc, struct pt_skim *result)
 {
 	uint64_t room = result->max_periods - result->periods;
 	uint64_t refuse_mtc = room ? 0 : UINT64_MAX, stops = 0;
-	uint8_t payloads[GROUP * BLOCK / 2 + 2 * VECTOR];
+	uint8_t payloads[PAYLOADS_MAX];
 	size_t blocks = (end - *at - PT_PACKET_MAX) / BLOCK, count = 0;
 	__m128i entry = _mm_setzero_si128();
 	struct pt_skim skim = *result;
@@ -315,11 +260,7 @@ INLINE enum outcome skim_group(const uint8_t **at, const uint8_t *end, bool cyc,
 		bytes += BLOCK;
 	}
 
-	payloads[0] = skim.last_mtc;
-	skim.last_mtc = payloads[count];
-	skim.mtcs += count;
-	skim.periods += count + sum_skipped(payloads, count);
-	if (skim.periods > skim.max_periods)
+	if (!add_mtcs(&skim, payloads, count))
 		return NEARLY_DONE;
 	if (tail.cycs)
 		skim.mtc_cycles -= sum_cycs(tail.bytes, tail.cycs);
@@ -328,29 +269,17 @@ INLINE enum outcome skim_group(const uint8_t **at, const uint8_t *end, bool cyc,
 	return stops ? STOPPED : blocks ? NEARLY_DONE : GO_ON;
 }
 
-TARGET const uint8_t *hwclock_pt_skim_avx2(const uint8_t *bytes,
-					   const uint8_t *end,
-					   struct pt_skim *skim)
+static AVX2 enum outcome skim_group(const uint8_t **at, const uint8_t *end,
+				    struct pt_skim *skim)
 {
-	enum outcome outcome = STOPPED;
+	return skim->take_cyc ? skim_blocks(at, end, true, skim) :
+				skim_blocks(at, end, false, skim);
+}
 
-	while (outcome != NEARLY_DONE && end - bytes >= MARGIN) {
-		/* What ends a skim often comes in clusters, so try a few bytes. */
-		if (outcome == STOPPED) {
-			const uint8_t *near = bytes + TRIAL;
-
-			bytes = hwclock_pt_skim_scalar(
-				bytes, near + PT_PACKET_MAX - 1, skim);
-			if (bytes < near)
-				return bytes;
-		}
-		if (skim->take_cyc)
-			outcome = skim_group(&bytes, end, true, skim);
-		else if (skim->after_cyc)
-			break;
-		else
-			outcome = skim_group(&bytes, end, false, skim);
-	}
-	return hwclock_pt_skim_scalar(bytes, end, skim);
+AVX2 const uint8_t *hwclock_pt_skim_avx2(const uint8_t *bytes,
+					 const uint8_t *end,
+					 struct pt_skim *skim)
+{
+	return skim_groups(bytes, end, skim, skim_group);
 }
 #endif /* __x86_64__ */

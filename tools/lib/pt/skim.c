@@ -59,10 +59,16 @@ const uint8_t *hwclock_pt_skim_scalar(const uint8_t *bytes, const uint8_t *end,
 pt_skim_fn *hwclock_pt_skim_select(void)
 {
 #ifdef __x86_64__
-	const char *off = getenv("HWCLOCK_NO_SIMD");
+	const char *off = getenv("HWCLOCK_NO_SIMD") ?: "";
+	bool avx2 = __builtin_cpu_supports("avx2") &&
+		    __builtin_cpu_supports("bmi") &&
+		    __builtin_cpu_supports("bmi2");
 
-	if ((!off || !*off) && __builtin_cpu_supports("avx2") &&
-	    __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2"))
+	if (avx2 && !*off && __builtin_cpu_supports("avx512bw") &&
+	    __builtin_cpu_supports("avx512vbmi") &&
+	    __builtin_cpu_supports("avx512vbmi2"))
+		return hwclock_pt_skim_avx512;
+	if (avx2 && (!*off || !strcmp(off, "avx512")))
 		return hwclock_pt_skim_avx2;
 #endif
 	return hwclock_pt_skim_scalar;

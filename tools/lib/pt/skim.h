@@ -33,8 +33,9 @@ typedef const uint8_t *pt_skim_fn(const uint8_t *bytes, const uint8_t *end,
 
 pt_skim_fn hwclock_pt_skim_scalar;
 pt_skim_fn hwclock_pt_skim_avx2;
+pt_skim_fn hwclock_pt_skim_avx512;
 
-/* The fastest that this CPU can run, unless HWCLOCK_NO_SIMD is set. */
+/* The fastest that this CPU can run, and that HWCLOCK_NO_SIMD allows. */
 pt_skim_fn *hwclock_pt_skim_select(void);
 
 extern const uint8_t hwclock_pt_plain_sizes[256];

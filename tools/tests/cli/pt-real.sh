@@ -82,7 +82,7 @@ identical() {
 
 	repeat-trace "$CORPUS/dynamorio/pt.bin" cyc.data 1 308 2 37
 	for input in "$QUIPPER" "$MEMGAZE" cyc.data; do
-		for way in :1 1:1 :2 1:5; do
+		for way in :1 1:1 avx512:2 1:5; do
 			for command in "script --csv" "report --json"; do
 				# shellcheck disable=SC2086
 				HWCLOCK_NO_SIMD=${way%:*} perf-hwclock $command -j"${way#*:}" -i "$input"

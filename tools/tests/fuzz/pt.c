@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Any bytes as a bare PT stream, or as a perf.data if they start like one. The
- * scalar path on one thread must agree with the vector path on two.
+ * scalar path on one thread must agree with a vector path on two.
  */
 #include <stdio.h>
 #include <stdlib.h>
@@ -67,12 +67,13 @@ static uint64_t hash_summary(struct hwclock_timeline *timeline)
 }
 
 static uint64_t decode(const char *path, struct hwclock_timeline_opts opts,
-		       bool fast)
+		       const char *no_simd)
 {
 	struct hwclock_timeline *timeline;
+	bool fast = strcmp(no_simd, "1") != 0;
 	uint64_t hash;
 
-	putenv(fast ? "HWCLOCK_NO_SIMD=" : "HWCLOCK_NO_SIMD=1");
+	setenv("HWCLOCK_NO_SIMD", no_simd, 1);
 	opts.threads = 1 + fast;
 	if (hwclock_timeline_open(&timeline, path, &opts))
 		return 0;
@@ -99,7 +100,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		opts.has_mtc_period = true;
 		opts.mtc_period = size % 8 < 4 ? 3 : size / 8 % 16;
 	}
-	require(decode(path, opts, false) == decode(path, opts, true));
+	require(decode(path, opts, "1") ==
+		decode(path, opts, size % 3 ? "" : "avx512"));
 	close(fd);
 	return 0;
 }

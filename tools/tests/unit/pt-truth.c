@@ -180,16 +180,17 @@ static void same_every_way(const struct core_setup *setup,
 		  .start = trace->truths[trace->nr_truths / 2].tsc,
 		  .end = trace->truths[trace->nr_truths * 3 / 4].tsc },
 	};
+	static const char *const no_simd[] = { "1", "avx512", "" };
 	struct events all;
 
 	damage(setup, trace);
 	setenv("HWCLOCK_NO_SIMD", "1", 1);
 	all = decode(trace, opts, NULL);
-	for (size_t i = 0; i < 2 * ARRAY_SIZE(selections); i++) {
-		struct hwclock_selection *selection = &selections[i / 2];
+	for (size_t i = 0; i < 3 * ARRAY_SIZE(selections); i++) {
+		struct hwclock_selection *selection = &selections[i / 3];
 
 		selection->sz = sizeof(*selection);
-		setenv("HWCLOCK_NO_SIMD", i % 2 ? "" : "1", 1);
+		setenv("HWCLOCK_NO_SIMD", no_simd[i % 3], 1);
 		opts.threads = 1 + (i + setup->seed / 2) % 3;
 		check_subset(setup, &all, selection,
 			     decode(trace, opts, selection));
