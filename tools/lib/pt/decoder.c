@@ -150,7 +150,7 @@ static void step(struct pt_decoder *d)
 		pt_clock_tma(&s->clock, d->config, &packet);
 		break;
 	case PT_CBR:
-		s->after_cyc = false;
+		s->after_cyc = false; /* before it looks ahead */
 		hwclock_pt_on_cbr(d, packet.payload);
 		break;
 	case PT_BAD:

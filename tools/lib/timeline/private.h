@@ -4,7 +4,7 @@
  * go into a table sorted by time; the AUX data is noted in queues (queues.c),
  * and who ran on which CPU in a second table (owners.c). A pass then merges the
  * first table with a track through each queue (merge.c), or adds them up
- * (summary.c).
+ * (summary.c, tally.c).
  */
 #ifndef HWCLOCK_TIMELINE_PRIVATE_H
 #define HWCLOCK_TIMELINE_PRIVATE_H
@@ -13,6 +13,7 @@
 #include "pt/assemble.h"
 #include "pt/feed.h"
 #include "timeline/ratios.h"
+#include "timeline/summary.h"
 #include "timeline/table.h"
 #include "timeline/threads.h"
 
@@ -267,6 +268,15 @@ static inline bool filter_has_ticks(const struct filter *filter, uint64_t ticks)
 
 /* merge.c */
 void hwclock_pass_free(struct pass *pass);
+
+/* summary.c: the totals of @thread, which may be NULL. */
+int hwclock_summary_thread(struct summary *summary, const struct thread *thread,
+			   struct thread_summary **result);
+
+/* tally.c */
+int hwclock_tally_queue(struct hwclock_timeline *timeline,
+			const struct filter *filter, struct queue *queue,
+			struct summary *summary);
 
 /* detail.c */
 void hwclock_describe_pt(const struct hwclock_timeline *timeline,

@@ -207,6 +207,22 @@ split_at_a_switch() {
 		"[798,1199]"
 }
 
+# A stable sort of the parts keeps the order for ties: records, then each queue.
+merged_in_order() {
+	local pt=tsc,mtc,cyc,cbr,pge,pgd,ovf,ptw,power,error
+
+	trace with-cyc random=7,9000 aux=0 random=8,9000 aux=1,9100 aux=2,0,4000 \
+		switches=1,1000001,3000,40
+	{
+		columns tsc,cpu,kind,tid,cycles --kind "^$pt"
+		for cpu in 0 1 2; do
+			columns tsc,cpu,kind,tid,cycles --kind $pt -C $cpu
+		done
+	} | grep -v ^- | sort -snk1,1 >expected
+	(($(wc -l <expected) > 5000))
+	columns tsc,cpu,kind,tid,cycles | grep -v ^- | cmp - expected
+}
+
 per_thread() {
 	trace per-thread "${FIRST[@]}" comm=0,9,2:nine aux=9
 	equal "$(rows cpu,tid,comm)" "- 9 nine"
@@ -267,6 +283,7 @@ check "a task's trace overhangs its switch records" around_switches \
 check "and CPU-wide ones" around_switches wide-out=0,0,9000,7 wide-in=0,7,10100,0 \
 	wide-out=0,7,10700,0 wide-in=0,0,10900,7 wide-out=0,0,49000,8 wide-in=0,8,50100,0
 check "cycles are split at switches and at --time" split_at_a_switch
+check "queues and records merge in order of time" merged_in_order
 check "a per-thread queue is its thread's" per_thread
 check "400,000 switches are sorted on disk" many_switches
 check "stray PSBENDs and empty snapshots cost no more than their size" no_long_searches
