@@ -38,7 +38,7 @@ row() {
 }
 
 # Fill the build-ID cache, which both use.
-perf record -q --no-bpf-event true
+perf record -q --no-bpf-event -o perf.data true
 perf-hwclock record -q true
 for ((run = 0; run < RUNS; run++)); do
 	"${work[@]}" >>bare
