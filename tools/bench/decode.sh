@@ -46,15 +46,17 @@ row() {
 }
 
 speed() {
-	local data=$dir/perf.data one two scalar csv peer ipt log
+	local data=$dir/perf.data one two avx2 scalar csv csv_one peer ipt log
 
 	repeat "$1" "$data" "$MB"
 	repeat "$1" "$dir/bare" "$MB" -r
 	repeat "$1" "$dir/short" "$LOG_MB"
 	one=$(rate "$MB" 9 perf-hwclock report -j1 -i "$data")
 	two=$(rate "$MB" 9 perf-hwclock report -j2 -i "$data")
+	avx2=$(HWCLOCK_NO_SIMD=avx512 rate "$MB" 9 perf-hwclock report -j1 -i "$data")
 	scalar=$(HWCLOCK_NO_SIMD=1 rate "$MB" 3 perf-hwclock report -j1 -i "$data")
 	csv=$(rate "$MB" 2 perf-hwclock script --csv -i "$data")
+	csv_one=$(rate "$MB" 2 perf-hwclock script --csv -j1 -i "$data")
 	peer=$(rate "$MB" 2 perf script --itrace=qe -i "$data")
 	ipt=$(rate "$MB" 2 libipt-loop "$dir/bare")
 	log=$(rate "$LOG_MB" 1 perf script --itrace=qd+o-a -i "$dir/short")
@@ -62,24 +64,42 @@ speed() {
 	printf '%-46s %7s %7s %8s\n' "$1 stream, $MB MB" MB/s peer ratio
 	row "report -j1, perf script --itrace=qe" "$one" "$peer"
 	row "report -j1, libipt's packet loop" "$one" "$ipt"
-	row "report -j1 without AVX2, perf as above" "$scalar" "$peer"
+	row "report -j1 without AVX-512, perf as above" "$avx2" "$peer"
+	row "report -j1 without vectors, perf as above" "$scalar" "$peer"
 	row "report -j2, report -j1" "$two" "$one"
 	row "script --csv, perf's --itrace=qd log" "$csv" "$log"
+	row "script --csv -j1, the same" "$csv_one" "$log"
 }
 
-# peak COMMAND...
+# peak MEGABYTES COMMAND...
 peak() {
-	env time -o "$dir/time" -f '%e %M' "$@" -i "$dir/perf.data" >/dev/null
-	awk -v what="$*" '{ printf "  %-44s %7.2f %7.0f\n", what, $1, $2 / 1024 }' "$dir/time"
+	env time -o "$dir/time" -f %M "${@:2}" -i "$dir/$1" >/dev/null
+	awk '{ printf "%.0f", $1 / 1024 }' "$dir/time"
+}
+
+# scaling COMMAND...: time is linear if the rate stays the same.
+scaling() {
+	local size
+
+	printf '  %-28s' "$*"
+	for size in "$MB" "$LARGE_MB"; do
+		printf ' %7s' "$(peak "$size" "$@")"
+		printf ' %7.0f' "$(rate "$size" 2 "$@" -i "$dir/$size")"
+	done
+	echo
 }
 
 memory() {
-	repeat quipper "$dir/perf.data" "$LARGE_MB"
-	printf '%-46s %7s %7s\n' "quipper stream, $LARGE_MB MB" seconds "peak MB"
-	peak perf-hwclock report -j1
-	peak perf-hwclock report
-	peak perf-hwclock script --csv
-	peak perf script --itrace=qe
+	rm -f "${dir:?}"/*
+	repeat quipper "$dir/$MB" "$MB"
+	repeat quipper "$dir/$LARGE_MB" "$LARGE_MB"
+	printf '%-30s %15s %15s\n' "quipper stream" "$MB MB" "$LARGE_MB MB"
+	printf '%-30s %7s %7s %7s %7s\n' "" "peak MB" MB/s "peak MB" MB/s
+	scaling perf-hwclock report -j1
+	scaling perf-hwclock report
+	scaling perf-hwclock script --csv
+	printf '  %-28s %7s %7s %7s\n' "perf script --itrace=qe" \
+		"$(peak "$MB" perf script --itrace=qe)" "" "$(peak "$LARGE_MB" perf script --itrace=qe)"
 }
 
 for stream in $STREAMS; do

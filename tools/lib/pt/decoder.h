@@ -111,31 +111,31 @@ struct pt_ahead {
 };
 
 struct pt_state {
-	enum pt_mode mode;
 	struct pt_cursor cursor;
 	size_t run;
 	uint64_t psb; /* the position of the last one */
+	enum pt_mode mode;
 	bool at_seam; /* the last packet was a PSBEND */
-
-	struct pt_clock clock;
-	bool timed;
-	uint64_t time; /* no later event is earlier than this */
-	uint64_t cycles; /* the CYC counts since then */
-	bool adrift; /* they did not start exactly then */
-	bool after_cyc;
-	uint8_t cbr;
-	uint64_t next_reading; /* the first anchor from this time on is shown */
 
 	bool enabled;
 	bool psb_has_fup, psb_enables;
 	bool after_ovf; /* and no packet has said whether tracing is on */
 
+	struct pt_clock clock;
+	uint64_t time; /* no later event is earlier than this */
+	uint64_t next_reading; /* the first anchor from this time on is shown */
+	uint64_t cycles; /* the CYC counts since @time */
+	bool adrift; /* they did not start exactly then */
+	bool timed;
+	bool after_cyc;
+	uint8_t cbr;
+
 	/* These only save work, and do not count in comparisons. */
+	bool near_start;
 	struct pt_ahead ahead;
 	struct pt_cursor ip_cursor;
 	uint64_t last_ip; /* as of ip_cursor */
 	uint64_t later_psb, later_tsc; /* the next PSB+, if beyond the cursor */
-	bool near_start;
 };
 
 #define PT_CUTS 32

@@ -16,6 +16,12 @@ static void sort_memory(struct table *table)
 		      table->compare);
 }
 
+static void keep(struct table *table, const void *item)
+{
+	memcpy(table->items + table->in_memory++ * table->item_size, item,
+	       table->item_size);
+}
+
 static int write_memory(struct table *table, struct perfdata_source *file)
 {
 	size_t size = table->in_memory * table->item_size;
@@ -47,8 +53,7 @@ int hwclock_table_add(struct table *table, const void *item)
 				   table->in_memory + 1, table->item_size);
 	if (err)
 		return err;
-	memcpy(table->items + table->in_memory++ * table->item_size, item,
-	       table->item_size);
+	keep(table, item);
 	table->count++;
 	return 0;
 }
@@ -74,8 +79,7 @@ static int merge_heap(struct table *table, void **heap, size_t count,
 	while (!err && count) {
 		struct run *run = heap[0];
 
-		memcpy(table->items + table->in_memory++ * table->item_size,
-		       run->head, table->item_size);
+		keep(table, run->head);
 		run->cursor.next++;
 		err = hwclock_table_peek(&run->cursor, &run->head);
 		if (err)
@@ -91,7 +95,7 @@ static int merge_heap(struct table *table, void **heap, size_t count,
 
 static int merge_runs(struct table *table, struct perfdata_source *out)
 {
-	size_t count = (table->count - 1) / table->run_items + 1;
+	size_t count = (table->count - 1) / table->run_items + 1, live = 0;
 	struct run *runs = calloc(count, sizeof(*runs));
 	void **heap = calloc(count, sizeof(*heap));
 	int err = runs && heap ? 0 : hwclock_fail_errno("cannot sort records");
@@ -105,11 +109,12 @@ static int merge_runs(struct table *table, struct perfdata_source *out)
 			.buffer_items =
 				MERGE_BYTES / table->item_size / count + 1,
 		};
-		heap[i] = &runs[i];
 		err = hwclock_table_peek(&runs[i].cursor, &runs[i].head);
+		if (runs[i].head)
+			heap[live++] = &runs[i];
 	}
 	if (!err)
-		err = merge_heap(table, heap, count, out);
+		err = merge_heap(table, heap, live, out);
 	for (size_t i = 0; runs && i < count; i++)
 		hwclock_table_cursor_free(&runs[i].cursor);
 	free(heap);

@@ -17,7 +17,7 @@ static void write_nonzero(struct json *json, const char *key, uint64_t value)
 static void write_ns(const struct report *report, struct json *json,
 		     const char *key, uint64_t ticks)
 {
-	json_u64_or_null(json, key, report_ns(report, ticks) + 0.5,
+	json_u64_or_null(json, key, report_round(report_ns(report, ticks)),
 			 report->info->tsc_khz);
 }
 
@@ -28,7 +28,7 @@ static void write_totals(const struct report *report, struct json *json,
 	write_ns(report, json, "traced_ns", totals->traced);
 	json_u64_or_null(json, "cycles", totals->cycles,
 			 report->setup->has_cycles);
-	write_nonzero(json, "mhz", report_mhz(report, totals) + 0.5);
+	write_nonzero(json, "mhz", report_mhz(report, totals));
 	json_u64(json, "overflows", totals->overflows);
 	json_u64(json, "gaps", totals->gaps);
 }
@@ -88,8 +88,9 @@ static void write_setup(const struct report *report, struct json *json)
 			 setup->period_origin);
 	json_string(json, "mtc_period_from",
 		    report_origin_name(setup->period_origin));
-	write_nonzero(json, "mtc_ticks", mtc_ticks + 0.5);
-	write_nonzero(json, "mtc_ns", report_ns(report, mtc_ticks) + 0.5);
+	write_nonzero(json, "mtc_ticks", report_round(mtc_ticks));
+	write_nonzero(json, "mtc_ns",
+		      report_round(report_ns(report, mtc_ticks)));
 	json_string(json, "time_from", report_time_source(report));
 	json_end_object(json);
 }

@@ -298,14 +298,13 @@ static void print_totals_head(void)
 static void print_totals(const struct report *report,
 			 const struct pt_totals *totals)
 {
-	double mhz = report_mhz(report, totals);
+	uint64_t mhz = report_mhz(report, totals);
 	bool known = !report->setup->no_branches;
 
 	printf(" %9s %13s %5s %5" PRIu64 " %6" PRIu64,
 	       known ? duration(report, totals->traced).text : "-",
 	       number(totals->cycles, known && report->setup->has_cycles).text,
-	       number(mhz + 0.5, mhz > 0).text, totals->overflows,
-	       totals->gaps);
+	       number(mhz, mhz).text, totals->overflows, totals->gaps);
 }
 
 /* The largest @count queues, in their own order. */

@@ -1,4 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
+/* What the text and the JSON both say. */
+#include <math.h>
+
 #include "report.h"
 
 const char *report_origin_name(enum pt_origin origin)
@@ -48,11 +51,18 @@ double report_ns(const struct report *report, double ticks)
 	return report->info->tsc_khz ? ticks * 1e6 / report->info->tsc_khz : 0;
 }
 
-double report_mhz(const struct report *report, const struct pt_totals *totals)
+uint64_t report_round(double value)
+{
+	return value < 0x1p64 ? (uint64_t)round(value) : UINT64_MAX;
+}
+
+uint64_t report_mhz(const struct report *report, const struct pt_totals *totals)
 {
 	double tsc_mhz = report->info->tsc_khz ?
 				 report->info->tsc_khz / 1e3 :
 				 report->setup->config.nonturbo * PT_BUS_MHZ;
 
-	return totals->traced ? tsc_mhz * totals->cycles / totals->traced : 0;
+	if (!totals->traced)
+		return 0;
+	return report_round(tsc_mhz * totals->cycles / totals->traced);
 }

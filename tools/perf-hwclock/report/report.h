@@ -29,6 +29,8 @@ const char *report_gap_name(enum gap_cause cause);
 const char *report_time_source(const struct report *report);
 double report_mtc_ticks(const struct report *report);
 double report_ns(const struct report *report, double ticks);
-double report_mhz(const struct report *report, const struct pt_totals *totals);
+uint64_t report_round(double value);
+uint64_t report_mhz(const struct report *report,
+		    const struct pt_totals *totals);
 
 #endif /* HWCLOCK_REPORT_H */

@@ -78,21 +78,24 @@ struct hwclock_timeline_opts {
 	void (*progress)(void *context, uint64_t done, uint64_t total);
 	void *context;
 	uint32_t threads; /* for decoding; default: one per CPU */
+	bool raw; /* a bare PT stream, not a perf.data */
 
 	/* For a recording that lacks them, or has them wrong. */
-	uint32_t tsc_art_n, tsc_art_d;
-	uint32_t max_nonturbo_ratio;
-	uint64_t tsc_khz;
-
-	bool raw; /* a bare PT stream, not a perf.data */
 	bool has_mtc_period;
 	uint8_t mtc_period;
+	uint32_t tsc_art_n, tsc_art_d;
+	uint32_t max_nonturbo_ratio;
+	uint64_t tsc_khz; /* ignored if the recording has a conversion */
 };
 
 /* Which events a pass gives. Zero selects everything. */
 struct hwclock_selection {
 	size_t sz; /* sizeof(struct hwclock_selection) */
 	uint32_t kinds; /* of HWCLOCK_KIND_BIT() */
+	/* Leave out the addresses of PT events, which slow decoding down. */
+	bool no_pt_ips;
+	/* Without switch records, make switches of sched:sched_switch samples. */
+	bool infer_switches;
 	/*
 	 * Thin the timing kinds out to a queue's first TSC or MTC in each stretch
 	 * of this many ticks. They then serve as readings of the cycle count.
@@ -108,10 +111,6 @@ struct hwclock_selection {
 	size_t nr_marks;
 	/* Further bounds like start and end, in ticks. */
 	uint64_t start_tsc, end_tsc;
-	/* Leave out the addresses of PT events, which slow decoding down. */
-	bool no_pt_ips;
-	/* Without switch records, make switches of sched:sched_switch samples. */
-	bool infer_switches;
 };
 
 /* Owned by the timeline. It may grow. */
