@@ -207,7 +207,15 @@ int hwclock_posix_start(struct hwclock_posix *clock, int32_t id)
 int hwclock_posix_follow(struct hwclock_posix *clock)
 {
 	struct hwclock_pair pair;
-	int err = take_pair(clock, &pair);
+	enum hwclock_change change;
+	int err;
 
-	return err ? err : (int)hwclock_fit_follow(&clock->fit, &pair);
+	err = take_pair(clock, &pair);
+	if (err)
+		return err;
+	change = hwclock_fit_follow(&clock->fit, &pair);
+	/* The cause may be another clocksource, with other slopes and steps. */
+	if (change == HWCLOCK_MOVED)
+		clock->fit.slopes = possible_slopes(clock->id);
+	return change;
 }
