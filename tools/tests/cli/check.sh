@@ -60,6 +60,8 @@ a_faulty_machine() {
 	lacks out $'\033'
 	remedy 'found the TSC unstable' dmesg
 	remedy intel-pt.max_nonturbo_ratio 'correct or remove'
+	exits 0 perf-hwclock record -e cpu-clock:u true
+	has err 'warning: the kernel has found the TSC unstable'
 }
 
 wrong_usage() {

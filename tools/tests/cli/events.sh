@@ -136,7 +136,9 @@ pt_defaults() {
 pt_ratios() {
 	machine skylake
 	exits 0 perf-hwclock record --dry-run -e intel_pt//
-	lacks err 'ratio is unknown'
+	lacks err 'ratio is unknown|pipe'
+	exits 0 perf-hwclock record --dry-run -e intel_pt// -o -
+	has err 'perf cannot keep a trace from a pipe in order'
 	printf '[intel-pt]\n\ttsc_art_ratio = 7:1\n' >config
 	PERF_CONFIG=config exits 0 perf-hwclock check --json
 	equal "$(jq -r '.intel_pt | "\(.tsc_art_ratio) \(.tsc_art_ratio_source)"' out)" \
