@@ -51,10 +51,10 @@ static inline uint64_t pt_tsc_of(const struct pt_decoder *d, uint64_t payload)
 	return pt_extend_tsc(payload, pt_run(d)->reference);
 }
 
-/* Cycles so far ran at another rate. The first CBR only names the rate. */
+/* Cycles so far ran at another rate, or at an unknown one. */
 static inline bool pt_breaks_rate(uint8_t cbr, uint8_t new_cbr, uint64_t cycles)
 {
-	return cbr && cbr != new_cbr && cycles;
+	return cbr != new_cbr && cycles;
 }
 
 static inline void pt_skim_at(struct pt_decoder *d, struct pt_window *window,

@@ -70,6 +70,9 @@ cyc_rates() {
 	equal "$(rows tsc)" "10000, 10025, 10400, 10400"
 	trace with-cyc "${START[@]}" cyc=100 cbr=10 cyc=100 tnt
 	equal "$(rows tsc)" "10000, 10050, 10250"
+	# The first CBR shows a stall, and must not take back time that has passed.
+	trace with-cyc psb tsc=10000 tma=0,0 cyc=100 cbr=40 psbend cyc=20 tnt cyc=80 mtc=1
+	equal "$(rows tsc)" "10000, 10000, 10010, 10050, 10400"
 }
 
 cyc_counts_while_enabled() {

@@ -3,6 +3,8 @@
  * Any bytes as a bare PT stream, or as a perf.data if they start like one. The
  * scalar path on one thread must agree with a vector path on two.
  */
+#undef NDEBUG
+#include <assert.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -11,12 +13,6 @@
 #include "timeline/summary.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
-
-static void require(bool condition)
-{
-	if (!condition)
-		abort();
-}
 
 static uint64_t mix(uint64_t hash, uint64_t value)
 {
@@ -33,9 +29,9 @@ static uint64_t hash_events(struct hwclock_timeline *timeline, uint32_t kinds)
 	int err = hwclock_timeline_select(timeline, &selection);
 
 	while (!err && !(err = hwclock_timeline_next(timeline, &event))) {
-		require(hwclock_kind_name(event->kind));
+		assert(hwclock_kind_name(event->kind));
 		if (event->queue >= 0) {
-			require(event->tsc >= time);
+			assert(event->tsc >= time);
 			time = event->tsc;
 		}
 		if (HWCLOCK_KIND_BIT(event->kind) & HWCLOCK_KINDS_TIMING)
@@ -45,7 +41,7 @@ static uint64_t hash_events(struct hwclock_timeline *timeline, uint32_t kinds)
 		hash = mix(mix(hash, event->offset), event->tid);
 		hash = mix(hash, strlen(hwclock_timeline_detail(timeline)));
 	}
-	require(err == HWCLOCK_END);
+	assert(err == HWCLOCK_END);
 	return hash;
 }
 
@@ -54,7 +50,8 @@ static uint64_t hash_summary(struct hwclock_timeline *timeline)
 	struct summary summary;
 	uint64_t hash = 0;
 
-	require(!hwclock_summarize(timeline, NULL, &summary));
+	if (hwclock_summarize(timeline, NULL, &summary))
+		abort();
 	for (size_t i = 0; i < summary.nr_queues; i++) {
 		const struct queue_summary *queue = &summary.queues[i];
 
@@ -89,7 +86,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	int fd = memfd_create("input", 0);
 	char path[32];
 
-	require(fd >= 0 && write(fd, data, size) == (ssize_t)size);
+	if (fd < 0 || write(fd, data, size) != (ssize_t)size)
+		abort();
 	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
 	opts.raw = size < 8 || memcmp(data, "PERFILE2", 8) != 0;
 	/* The size picks whether the ratios are given, and which. */
@@ -100,8 +98,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		opts.has_mtc_period = true;
 		opts.mtc_period = size % 8 < 4 ? 3 : size / 8 % 16;
 	}
-	require(decode(path, opts, "1") ==
-		decode(path, opts, size % 3 ? "" : "avx512"));
+	assert(decode(path, opts, "1") ==
+	       decode(path, opts, size % 3 ? "" : "avx512"));
 	close(fd);
 	return 0;
 }
