@@ -230,21 +230,25 @@ static void check_range(const struct reader *reader)
 	const struct hwclock_timeline_info *info =
 		hwclock_timeline_info(timeline);
 	const struct hwclock_selection *selection = &reader->selection;
-	uint64_t first = info->first_ns, last = info->last_ns;
+	uint64_t first = info->has_tsc ? info->first_tsc : info->first_ns;
+	uint64_t last = info->has_tsc ? info->last_tsc : info->last_ns;
+	uint64_t end = hwclock_timeline_perf_time(timeline, last);
+	char range[HWCLOCK_RANGE_MAX];
 
-	if (info->has_tsc) {
-		first = hwclock_timeline_perf_time(timeline, info->first_tsc);
-		last = hwclock_timeline_perf_time(timeline, info->last_tsc);
-	} else if (info->nr_queues) {
+	/* The samples and the trace are then on two clocks. */
+	if (!info->has_tsc && info->nr_queues)
 		return;
-	}
-	if (selection->start > last ||
-	    (selection->end && selection->end < first))
-		pr_warning(
-			"--time %s lies outside the recording, which is %" PRIu64
-			".%09" PRIu64 ",%" PRIu64 ".%09" PRIu64,
-			reader->time, first / 1000000000, first % 1000000000,
-			last / 1000000000, last % 1000000000);
+	if (selection->start <= end &&
+	    (!selection->end ||
+	     selection->end >= hwclock_timeline_perf_time(timeline, first)))
+		return;
+	pr_warning(
+		"--time %s lies outside the recording, which is %s%s",
+		reader->time,
+		hwclock_timeline_range(timeline, first, last, range),
+		info->has_ns && end != info->last_ns ?
+			"; as in perf, those are ticks / 10^9, not true seconds" :
+			"");
 }
 
 int reader_open(struct reader *reader)

@@ -55,7 +55,10 @@ selection() {
 	equal "$(fact .tsc_khz --tsc-khz 5)" 2000000
 	has err 'tsc-khz is ignored'
 	equal "$(rows tsc --time 7,8)" ""
-	has err 'outside the recording, which is 0.000000001,0.000005400'
+	has err 'outside the recording, which is 0.000000001,0.000005400$'
+	make-trace bare raw psb tsc=10000 psbend
+	equal "$(rows ns --raw -i bare --tsc-khz 2000000 --time 0.000005,0.000006)" ""
+	has err 'which is 0.000010000,0.000010000; .* ticks / 10\^9'
 }
 
 time_in_ticks() {
