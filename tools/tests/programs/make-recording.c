@@ -347,6 +347,7 @@ static void conv_size(uint64_t size)
 static void other_perfs(uint64_t unused __maybe_unused)
 {
 	event(cpu_clock(0), 1);
+	RECORD(PERFDATA_RECORD_FEATURE, PERFDATA_FEAT_NRCPUS, 4ULL << 32 | 4);
 	time_conv(1, 1, 0, 0);
 	record(PERFDATA_RECORD_CPU_MAP, "\0\0\3\0\0\0\1\0\2\0\0", 12);
 	RECORD(PERFDATA_RECORD_BPF_METADATA, 'x', 0, 0);

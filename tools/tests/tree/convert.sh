@@ -11,11 +11,13 @@
 use_stock_perf
 guest=$SCRATCH/guest
 
+# The PMU shows a wait of 32 MTC periods as a sleep, with a TSC packet. At the
+# default period a slow host has so many of those that the ratio does not matter.
 misplaced() {
 	mkdir "$guest"
 	vm "cd /tmp && echo 1 >/sys/module/testvm/parameters/zero_ratios &&
 		perf record -NB --no-bpf-event -m,32M -o perf.data -k perf_hw_clock \
-			-e intel_pt//u calls >brackets && chmod a+r perf.data &&
+			-e intel_pt/mtc_period=6/u calls >brackets && chmod a+r perf.data &&
 		cp perf.data brackets '$guest'"
 	list-records "$guest/perf.data" >list
 	has list '^pt 20 0:0 '
