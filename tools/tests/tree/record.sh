@@ -196,7 +196,9 @@ jobs=(kernel_route full_buffer)
 check "record in a paravirtual guest" boot "${jobs[@]}"
 check "200 faults on the kernel route" faults_right ns kernel perf_hw_clock_ns
 check "200 faults in ticks" faults_right ticks kernel perf_hw_clock
-check "a file in ticks is an ordinary file" injects "$guest/ticks.data"
+for name in ns ticks; do
+	check "a file in $name is an ordinary file" injects "$guest/$name.data"
+done
 check "200 faults on the fitted route" faults_right fitted fitted monotonic_raw
 check "200 calls on the kernel route" calls_right pt-ticks kernel perf_hw_clock
 check "200 calls on the fitted route" calls_right pt-fitted fitted monotonic_raw
