@@ -99,6 +99,7 @@ static void put_status(struct pt_unit *pt)
 	u64 ctc = crystal_at(pt->now);
 	u64 fast_counter = pt->now - tsc_at_crystal(ctc);
 
+	put_cyc(pt, pt->now);
 	if (pt->config & PT_CFG_TSC) {
 		put(pt, pt->now << 8 | PKT_TSC, 8);
 		if (pt->config & PT_CFG_MTC)
@@ -114,7 +115,8 @@ static void restart_clocks(struct pt_unit *pt, u64 tsc)
 {
 	pt->now = tsc;
 	pt->mtc = crystal_at(tsc) >> mtc_shift(pt);
-	pt->cycles = cycles_at(tsc);
+	/* Hardware has a CYC before every TSC, and perf's timing needs it. */
+	pt->cycles = cycles_at(tsc) - 1;
 }
 
 static bool psb_is_due(struct pt_unit *pt)
@@ -134,7 +136,6 @@ void pt_emit_psb_if_due(struct pt_unit *pt)
 	put(pt, PKT_HALF_PSB, 8);
 	put(pt, PKT_HALF_PSB, 8);
 	pt->last_ip = 0;
-	put_cyc(pt, pt->now);
 	put_status(pt);
 	if (pt->enabled) {
 		put(pt, PKT_MODE_64BIT, 2);

@@ -23,6 +23,7 @@ record_all() {
 	trace ns-user -k perf_hw_clock_ns -e intel_pt//u
 	trace ns-all -k perf_hw_clock_ns -e intel_pt//
 	trace cyc -k perf_hw_clock -e intel_pt/cyc/u
+	trace cyc-alone -k perf_hw_clock -e intel_pt/cyc,mtc=0/u
 	trace snapshot -k perf_hw_clock -e intel_pt//u -Se
 	trace default -e intel_pt//u
 	! trace monotonic -k monotonic -e intel_pt//u || return
@@ -32,7 +33,8 @@ record_all() {
 	echo 0 >$options/overflow_after
 
 	echo 1 >$options/zero_ratios
-	trace zero -k perf_hw_clock -e intel_pt//u
+	# At the default period a busy host makes sleeps, whose TSC packets hide the fault.
+	trace zero -k perf_hw_clock -e intel_pt/mtc_period=6/u
 	printf '[intel-pt]\ntsc_art_ratio = %s\nmax_nonturbo_ratio = %s\n' \
 		"$(cut -d' ' -f1 ratios)" "$(cut -d' ' -f2 ratios)" >config
 	PERF_CONFIG=config trace config-ticks -k perf_hw_clock -e intel_pt//u
@@ -165,7 +167,7 @@ old_files() {
 }
 
 check "perf traces in the guest" run_in_guest
-for name in {ticks,ns}-{user,all} cyc snapshot config-{ticks,ns}; do
+for name in {ticks,ns}-{user,all} cyc{,-alone} snapshot config-{ticks,ns}; do
 	check "$name: 200 right calls in patched and unpatched perf" recorded_right "$name"
 done
 check "on the default clock no call is right" default_clock_fails
