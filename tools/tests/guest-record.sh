@@ -70,10 +70,11 @@ kernel_route() {
 	"$guest/on-libperf" >>examples.out
 }
 
-every_task() {
+other_traces() {
 	echo "$(<$PT/tsc_art_ratio) $(<$PT/max_nonturbo_ratio)" >ratios
 	perf-hwclock check --json >check.json
 	run pt-all-cpus $SMALL_TRACE -a calls
+	run pt-cyc -e intel_pt/cyc,mtc=0/u calls
 }
 
 # Two runs of the calls, with a snapshot after each.

@@ -192,7 +192,7 @@ check "perf inject --jit places symbols by rdtsc stamps" jit
 check "the example on libperf" build_on_libperf
 
 jobs=(kernel_route full_buffer)
-[ "$KVER" != 6.12 ] || jobs+=(every_task snapshots unprivileged)
+[ "$KVER" != 6.12 ] || jobs+=(other_traces snapshots unprivileged)
 check "record in a paravirtual guest" boot "${jobs[@]}"
 check "200 faults on the kernel route" faults_right ns kernel perf_hw_clock_ns
 check "200 faults in ticks" faults_right ticks kernel perf_hw_clock
@@ -210,6 +210,7 @@ check "both examples take the kernel route" examples
 if [ "$KVER" = 6.12 ]; then
 	check "check finds the routes and Intel PT" check_in_guest
 	check "200 calls with -a" calls_right pt-all-cpus kernel perf_hw_clock_ns
+	check "200 calls as advised for SKZ84" calls_right pt-cyc kernel perf_hw_clock_ns
 	check "200 calls of an unprivileged user" calls_of_a_user
 	check "SIGUSR2 takes a snapshot" snapshots
 
