@@ -20,13 +20,12 @@ record_all() {
 		perf record -qNB --no-bpf-event -m,8M -o "$1.data" "${@:2}" calls >"$1.calls"
 	}
 
-	record ns-cyc -k perf_hw_clock_ns -e $pt,cyc/ -z
 	echo 1 >$options/zero_ratios
-	record ticks-zero -k perf_hw_clock -e $pt/u
+	record ticks-zero -k perf_hw_clock -e $pt/u -z
 	echo 0 >$options/zero_ratios
 	[ "$1" = 6.12 ] || return 0
 
-	record snapshot -k perf_hw_clock -e $pt/u -Se
+	record snapshot -k perf_hw_clock_ns -e $pt,cyc/ -Se
 	record per-thread -k perf_hw_clock_ns -e $pt/u --per-thread
 	echo 1000 >$options/overflow_after
 	record overflow -k perf_hw_clock -e $pt/u -a
@@ -43,7 +42,8 @@ run_in_guest() {
 
 # perf_packets PERF FILE: from PERF's log, "CPU PLACE TIME" in the file "anchors"
 # for each TSC and MTC, and "CPU PLACE" in "calls" for each TIP to traced_call().
-# A place counts timing packets; perf's offsets include the padding of records.
+# A place counts timing packets from the first TSC on. An offset would not do,
+# because perf's include the padding of records.
 perf_packets() {
 	local target
 
@@ -58,7 +58,8 @@ perf_packets() {
 		/^  [0-9a-f]+: / {
 			split(substr($0, 62), words)
 			packet = words[1]
-			place[cpu] += packet ~ /^(TSC|MTC|CYC)$/
+			if (packet == "TSC" || (place[cpu] && packet ~ /^(MTC|CYC)$/))
+				place[cpu]++
 			if (packet == "PSB")
 				ip[cpu] = "0000000000000000"
 			if (packet !~ /^(TIP|FUP)/)
@@ -122,12 +123,6 @@ reported() {
 	cut -d' ' -f1 "$guest/$1.calls" | sort -u | diff - tids
 }
 
-with_cyc() {
-	decoded ns-cyc 200
-	reported ns-cyc perf_hw_clock_ns
-	equal "$(jq -r .pt.time_from json)" cyc
-}
-
 zero_ratios() {
 	local ratio nonturbo
 
@@ -142,8 +137,8 @@ zero_ratios() {
 
 snapshot() {
 	decoded snapshot 200
-	reported snapshot perf_hw_clock
-	equal "$(jq .auxtrace_info.snapshot_mode json)" true
+	reported snapshot perf_hw_clock_ns
+	equal "$(jq -c '[.auxtrace_info.snapshot_mode, .pt.time_from]' json)" '[true,"cyc"]'
 }
 
 # The first thread's children are not traced.
@@ -173,10 +168,9 @@ overflow() {
 }
 
 check "perf traces in the guest" run_in_guest
-check "ns clock, CYC, compressed: 200 right calls, and perf's times" with_cyc
-check "raw clock, zero ratios found in the trace: the same" zero_ratios
+check "raw clock, compressed, zero ratios: 200 right calls, and perf's times" zero_ratios
 if [ "$KVER" = 6.12 ]; then
-	check "snapshot mode: the same" snapshot
+	check "ns clock, CYC, snapshot mode: the same" snapshot
 	check "per thread: its 50 calls" per_thread
 	check "system-wide, with overflows that perf finds in report's range" overflow
 fi
