@@ -13,8 +13,19 @@ FIXTURE(attr) {
 	int others[3];
 };
 
+FIXTURE_VARIANT(attr) {
+	int clockid;
+};
+
+FIXTURE_VARIANT_ADD(attr, ticks) {
+	.clockid = CLOCK_PERF_HW_CLOCK,
+};
+
+FIXTURE_VARIANT_ADD(attr, ns) {
+	.clockid = CLOCK_PERF_HW_CLOCK_NS,
+};
+
 /* clang-format on */
-FIXTURE_FOR_BOTH_CLOCKS(attr);
 
 FIXTURE_SETUP(attr)
 {

@@ -14,14 +14,6 @@
 #define DEFAULT_CLOCK (-1)
 #define RING_PAGES 16
 
-/* A fixture whose tests run once on each clock. */
-/* clang-format off */
-#define FIXTURE_FOR_BOTH_CLOCKS(name)					\
-	FIXTURE_VARIANT(name) { int clockid; };				\
-	FIXTURE_VARIANT_ADD(name, ticks) { CLOCK_PERF_HW_CLOCK };	\
-	FIXTURE_VARIANT_ADD(name, ns) { CLOCK_PERF_HW_CLOCK_NS }
-/* clang-format on */
-
 static inline struct perf_event_attr software_event(int config, int clockid)
 {
 	return (struct perf_event_attr){
@@ -71,12 +63,10 @@ static inline struct perf_event_mmap_page *map_ring(int fd)
 /* Why tests of this clock cannot run, or NULL. */
 static inline const char *clock_missing(int clockid)
 {
-	int err = try_event(dummy_event(clockid), -1);
-
-	if (err == -EINVAL)
-		return "this kernel lacks the clock (CONFIG_PERF_HW_CLOCK)";
-	if (err == -EACCES || err == -EPERM || err == -ENOSYS)
+	if (try_event(dummy_event(DEFAULT_CLOCK), -1))
 		return "perf events are not available to this user";
+	if (try_event(dummy_event(clockid), -1) == -EINVAL)
+		return "this kernel lacks the clock (CONFIG_PERF_HW_CLOCK)";
 	return NULL;
 }
 

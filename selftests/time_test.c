@@ -15,7 +15,7 @@
 #define NOBODY 65534
 #define EXIT_AT_ONCE "PERF_HW_CLOCK_TEST_CHILD"
 
-#if defined(__x86_64__) || defined(__i386__)
+#ifdef __x86_64__
 #define CAN_READ_COUNTER true
 
 static __u64 read_counter(void)
@@ -165,8 +165,19 @@ FIXTURE(clock) {
 	struct perf_event_attr sideband;
 };
 
+FIXTURE_VARIANT(clock) {
+	int clockid;
+};
+
+FIXTURE_VARIANT_ADD(clock, ticks) {
+	.clockid = CLOCK_PERF_HW_CLOCK,
+};
+
+FIXTURE_VARIANT_ADD(clock, ns) {
+	.clockid = CLOCK_PERF_HW_CLOCK_NS,
+};
+
 /* clang-format on */
-FIXTURE_FOR_BOTH_CLOCKS(clock);
 
 FIXTURE_SETUP(clock)
 {

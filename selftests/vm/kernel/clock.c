@@ -3,11 +3,11 @@
  * testvm.clock=paravirt|native|unstable chooses what sched_clock is. Software
  * emulation has no kvmclock, so the guest would not show the fault otherwise.
  */
+#include <linux/cpufeature.h>
 #include <linux/init.h>
 #include <linux/string.h>
 #include <linux/time64.h>
 
-#include <asm/cpufeature.h>
 #include <asm/paravirt.h>
 #include <asm/timer.h>
 #include <asm/tsc.h>

@@ -37,8 +37,8 @@ record_all() {
 	trace zero -k perf_hw_clock -e intel_pt/mtc_period=6/u
 	printf '[intel-pt]\ntsc_art_ratio = %s\nmax_nonturbo_ratio = %s\n' \
 		"$(cut -d' ' -f1 ratios)" "$(cut -d' ' -f2 ratios)" >config
-	PERF_CONFIG=config trace config-ticks -k perf_hw_clock -e intel_pt//u
-	PERF_CONFIG=config trace config-ns -k perf_hw_clock_ns -e intel_pt//
+	PERF_CONFIG=config trace config-ticks -k perf_hw_clock -e intel_pt/mtc_period=6/u
+	PERF_CONFIG=config trace config-ns -k perf_hw_clock_ns -e intel_pt/mtc_period=6/
 	printf '[intel-pt]\ntsc_art_ratio = 100\n' >malformed
 	! PERF_CONFIG=malformed trace malformed -k perf_hw_clock -e intel_pt//u
 }

@@ -3,11 +3,11 @@
  * The TSC as a perf clock, whatever sched_clock() is.
  * See Documentation/userspace-api/perf_hw_clock.rst.
  */
+#include <linux/cpufeature.h>
 #include <linux/perf_event.h>
 #include <linux/perf_hw_clock.h>
 #include <linux/sched/clock.h>
 
-#include <asm/cpufeature.h>
 #include <asm/timer.h>
 #include <asm/tsc.h>
 

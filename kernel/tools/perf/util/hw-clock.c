@@ -76,7 +76,7 @@ int hw_clock__probe(int clockid)
 static bool counter_is_unstable(void)
 {
 	bool unstable = false;
-#if defined(__x86_64__) || defined(__i386__)
+#ifdef __x86_64__
 	char *names;
 	size_t size;
 
@@ -98,8 +98,8 @@ int hw_clock__check(int clockid)
 	}
 
 	if (counter_is_unstable())
-		pr_warning(
-			"WARNING: The TSC is unstable: times from different CPUs may be out of order.\n");
+		pr_warning("WARNING: The TSC is unstable.\n"
+			   "Times from different CPUs may be out of order.\n");
 	return 0;
 }
 

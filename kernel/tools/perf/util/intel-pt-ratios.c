@@ -73,9 +73,8 @@ void intel_pt_ratios__check_mtc(const struct intel_pt_ratios *ratios)
 	if (ratios->tsc_ctc_d)
 		return;
 
-	pr_warning(
-		"WARNING: Intel PT has MTC enabled, but the TSC:CTC ratio is unknown.\n"
-		"         Times will be coarse, and code may be given to the wrong thread.\n"
-		"         Set %s with 'perf config'; see perf-intel-pt(1).\n",
-		TSC_ART_RATIO);
+	pr_warning("WARNING: MTC is on, but the TSC:CTC ratio is unknown.\n"
+		   "PT times will be coarse, and threads may be wrong.\n"
+		   "Set %s; see perf-intel-pt(1).\n",
+		   TSC_ART_RATIO);
 }
