@@ -25,7 +25,7 @@ trap 'rm -rf "$job"' EXIT
 
 # share TAG DIR [OPTIONS]
 share() {
-	qemu+=(-virtfs "local,id=${1##*/},mount_tag=$1,path=${2//,/,,},security_model=none,multidevs=remap${3:-}")
+	qemu+=(-virtfs "local,id=$1,mount_tag=$1,path=${2//,/,,},security_model=none,multidevs=remap${3:-}")
 }
 
 # The writable directories, and those that the guest's /tmp would hide.
@@ -61,12 +61,12 @@ fi
 khz=$(awk '/^bogomips/ { printf "%d", $3 * 500; exit }' /proc/cpuinfo)
 append="console=ttyS1 panic=-1 panic_on_warn=1 oops=panic reboot=t mitigations=off
 	no_timer_check no-kvmclock tsc=reliable tsc_early_khz=$khz testvm.clock=$CLOCK
-	root=/dev/root rootfstype=9p rootflags=trans=virtio,msize=262144,cache=loose
+	root=host rootfstype=9p rootflags=trans=virtio,msize=262144,cache=loose
 	init=\"$init\" ${APPEND:-}"
 qemu+=(-nodefaults -display none -no-reboot -smp 2 -m 2G
 	-kernel "$kernel" -append "${append//[$'\n\t']/ }")
 
-share /dev/root / ,readonly=on
+share host / ,readonly=on
 share job "$job"
 list_shares >"$job/shares"
 count=0

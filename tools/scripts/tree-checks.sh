@@ -4,8 +4,9 @@
 # one exists says that its inputs have passed. Sourced by artifact.sh.
 
 build_checkpatch() {
-	local checkpatch=("$TREE/scripts/checkpatch.pl" --root "$TREE" --strict --quiet) file
+	local checkpatch=(scripts/checkpatch.pl --strict --quiet) file
 
+	cd "$TREE"
 	# By name it would take a patch that git knows for a source file. The
 	# tree has no history in which to look up a Fixes tag.
 	series "$KVER" | while read -r file; do
