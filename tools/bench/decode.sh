@@ -25,50 +25,53 @@ repeat() {
 	sync "$2"
 }
 
-# rate MEGABYTES RUNS COMMAND...: MB/s in the fastest run
-rate() {
-	local size=$1 runs=$2 best=0 start took
+declare -A best
 
-	shift 2
-	while ((runs--)); do
-		start=${EPOCHREALTIME/./}
-		"$@" >/dev/null
-		took=$((${EPOCHREALTIME/./} - start))
-		((best && took >= best)) || best=$took
-	done
-	awk -v size="$size" -v us="$best" 'BEGIN { print size * 1e6 / us }'
+# run NAME MEGABYTES COMMAND...: keep the highest MB/s under that name.
+run() {
+	local start=${EPOCHREALTIME/./}
+
+	"${@:3}" >/dev/null
+	best[$1]=$(awk -v size="$2" -v us=$((${EPOCHREALTIME/./} - start)) -v old="${best[$1]:-0}" \
+		'BEGIN { new = size * 1e6 / us; print (new > old ? new : old) }')
 }
 
 # row WHAT OURS PEER
 row() {
-	awk -v what="$1" -v ours="$2" -v peer="$3" 'BEGIN {
+	awk -v what="$1" -v ours="${best[$2]}" -v peer="${best[$3]}" 'BEGIN {
 		printf "  %-44s %7.0f %7.1f %7.2fx\n", what, ours, peer, ours / peer }'
 }
 
+# The contenders take turns, so that a machine's slow spells hit them all.
 speed() {
-	local data=$dir/perf.data one two avx2 scalar csv csv_one peer ipt log
+	local data=$dir/perf.data
 
 	repeat "$1" "$data" "$MB"
 	repeat "$1" "$dir/bare" "$MB" -r
 	repeat "$1" "$dir/short" "$LOG_MB"
-	one=$(rate "$MB" 9 perf-hwclock report -j1 -i "$data")
-	two=$(rate "$MB" 9 perf-hwclock report -j2 -i "$data")
-	avx2=$(HWCLOCK_NO_SIMD=avx512 rate "$MB" 9 perf-hwclock report -j1 -i "$data")
-	scalar=$(HWCLOCK_NO_SIMD=1 rate "$MB" 3 perf-hwclock report -j1 -i "$data")
-	csv=$(rate "$MB" 2 perf-hwclock script --csv -i "$data")
-	csv_one=$(rate "$MB" 2 perf-hwclock script --csv -j1 -i "$data")
-	peer=$(rate "$MB" 2 perf script --itrace=qe -i "$data")
-	ipt=$(rate "$MB" 2 libipt-loop "$dir/bare")
-	log=$(rate "$LOG_MB" 1 perf script --itrace=qd+o-a -i "$dir/short")
+	best=()
+	for _ in 1 2 3; do
+		for _ in {1..10}; do
+			run one "$MB" perf-hwclock report -j1 -i "$data"
+			run two "$MB" perf-hwclock report -j2 -i "$data"
+			HWCLOCK_NO_SIMD=avx512 run avx2 "$MB" perf-hwclock report -j1 -i "$data"
+		done
+		HWCLOCK_NO_SIMD=1 run scalar "$MB" perf-hwclock report -j1 -i "$data"
+		run csv "$MB" perf-hwclock script --csv -i "$data"
+		run csv_one "$MB" perf-hwclock script --csv -j1 -i "$data"
+		run perf "$MB" perf script --itrace=qe -i "$data"
+		run ipt "$MB" libipt-loop "$dir/bare"
+		run log "$LOG_MB" perf script --itrace=qd+o-a -i "$dir/short"
+	done
 
 	printf '%-46s %7s %7s %8s\n' "$1 stream, $MB MB" MB/s peer ratio
-	row "report -j1, perf script --itrace=qe" "$one" "$peer"
-	row "report -j1, libipt's packet loop" "$one" "$ipt"
-	row "report -j1 without AVX-512, perf as above" "$avx2" "$peer"
-	row "report -j1 without vectors, perf as above" "$scalar" "$peer"
-	row "report -j2, report -j1" "$two" "$one"
-	row "script --csv, perf's --itrace=qd log" "$csv" "$log"
-	row "script --csv -j1, the same" "$csv_one" "$log"
+	row "report -j1, perf script --itrace=qe" one perf
+	row "report -j1, libipt's packet loop" one ipt
+	row "report -j1 without AVX-512, perf as above" avx2 perf
+	row "report -j1 without vectors, perf as above" scalar perf
+	row "report -j2, report -j1" two one
+	row "script --csv, perf's --itrace=qd log" csv log
+	row "script --csv -j1, the same" csv_one log
 }
 
 # peak MEGABYTES COMMAND...
@@ -84,7 +87,11 @@ scaling() {
 	printf '  %-28s' "$*"
 	for size in "$MB" "$LARGE_MB"; do
 		printf ' %7s' "$(peak "$size" "$@")"
-		printf ' %7.0f' "$(rate "$size" 2 "$@" -i "$dir/$size")"
+		best=()
+		for _ in 1 2; do
+			run rate "$size" "$@" -i "$dir/$size"
+		done
+		printf ' %7.0f' "${best[rate]}"
 	done
 	echo
 }

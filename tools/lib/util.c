@@ -40,3 +40,20 @@ int hwclock_grow(void *array, size_t *capacity, size_t need, size_t size)
 	*capacity = count;
 	return 0;
 }
+
+int hwclock_copy_sized(void *to, size_t size, const void *from)
+{
+	size_t given = from ? *(const size_t *)from : 0;
+
+	if (from && given < sizeof(given))
+		return hwclock_fail(HWCLOCK_EARG, "a struct's sz is not set");
+	for (size_t i = size; i < given; i++)
+		if (((const char *)from)[i])
+			return hwclock_fail(
+				HWCLOCK_EARG,
+				"a field is set that this version of the library lacks");
+	memset(to, 0, size);
+	if (from)
+		memcpy(to, from, given < size ? given : size);
+	return 0;
+}

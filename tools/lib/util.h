@@ -35,4 +35,10 @@ bool hwclock_parse_u64(const char *text, uint64_t *value);
  */
 int hwclock_grow(void *array, size_t *capacity, size_t need, size_t size);
 
+/*
+ * Copy a caller's struct that starts with its size, or NULL. Members that it
+ * lacks are zero, and so must be those that @to lacks.
+ */
+int hwclock_copy_sized(void *to, size_t size, const void *from);
+
 #endif /* HWCLOCK_UTIL_H */

@@ -213,35 +213,27 @@ static int find_route(struct hwclock_clock *clock, enum hwclock_route wanted,
 static int copy_opts(struct hwclock_clock_opts *to,
 		     const struct hwclock_clock_opts *from)
 {
-	const char *bytes = (const char *)from;
+	int err = hwclock_copy_sized(to, sizeof(*to), from);
 
-	if (from->sz < sizeof(*to))
+	if (!err && to->reserved)
 		return hwclock_fail(HWCLOCK_EARG,
-				    "hwclock_clock_opts.sz is not set");
-	for (size_t i = offsetof(struct hwclock_clock_opts, reserved);
-	     i < from->sz; i++) {
-		if (bytes[i])
-			return hwclock_fail(
-				HWCLOCK_EARG,
-				"hwclock_clock_opts asks for more than this library knows");
-	}
-	if (!hwclock_route_name(from->route))
+				    "hwclock_clock_opts.reserved is not 0");
+	if (!err && !hwclock_route_name(to->route))
 		return hwclock_fail(HWCLOCK_EARG, "there is no route %d",
-				    from->route);
-	*to = *from;
-	return 0;
+				    to->route);
+	return err;
 }
 
 int hwclock_clock_open(struct hwclock_clock **result,
 		       const struct hwclock_clock_opts *user_opts)
 {
-	struct hwclock_clock_opts opts = { 0 };
+	struct hwclock_clock_opts opts;
 	int32_t id = CLOCK_PERF_HW_CLOCK_NS;
 	struct hwclock_clock *clock;
 	int err;
 
 	*result = NULL;
-	err = user_opts ? copy_opts(&opts, user_opts) : 0;
+	err = copy_opts(&opts, user_opts);
 	if (!err && opts.name)
 		err = hwclock_clock_parse(opts.name, &id);
 	if (err)

@@ -7,23 +7,6 @@
 
 #include "timeline/private.h"
 
-int hwclock_copy_sized(void *to, size_t size, const void *from)
-{
-	size_t given = from ? *(const size_t *)from : 0;
-
-	if (from && given < sizeof(given))
-		return hwclock_fail(HWCLOCK_EARG, "a struct's sz is not set");
-	for (size_t i = size; i < given; i++)
-		if (((const char *)from)[i])
-			return hwclock_fail(
-				HWCLOCK_EARG,
-				"a field is set that this version of the library lacks");
-	memset(to, 0, size);
-	if (from)
-		memcpy(to, from, given < size ? given : size);
-	return 0;
-}
-
 static int check_opts(struct hwclock_timeline_opts *opts)
 {
 	cpu_set_t cpus;

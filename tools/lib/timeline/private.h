@@ -166,9 +166,6 @@ timeline_record_ns(const struct hwclock_timeline *timeline, uint64_t time)
 		       time;
 }
 
-/* open.c: copy a caller's struct that starts with its size. */
-int hwclock_copy_sized(void *to, size_t size, const void *from);
-
 /* index.c */
 int hwclock_index_records(struct hwclock_timeline *timeline);
 /* Keep the names of threads up to date, and give the entry's, if any. */

@@ -190,8 +190,9 @@ static void take_from_trace(struct hwclock_timeline *timeline,
 			    !config->skz84;
 	setup->places_cyc = config->cyc &&
 			    (setup->places_mtc || config->nonturbo);
-	setup->has_cycles = config->cyc ||
-			    (setup->places_mtc && config->nonturbo);
+	setup->has_cycles =
+		!setup->no_branches &&
+		(config->cyc || (setup->places_mtc && config->nonturbo));
 }
 
 static void warn_of_timing(struct hwclock_timeline *timeline,
@@ -218,7 +219,7 @@ static void warn_of_timing(struct hwclock_timeline *timeline,
 			timeline,
 			"%s: the non-turbo ratio is unknown, so CYC packets give little or no time; give --max-nonturbo-ratio N",
 			name);
-	else if (setup->places_mtc && !setup->has_cycles)
+	else if (setup->places_mtc && !setup->has_cycles && !setup->no_branches)
 		timeline_warn(
 			timeline,
 			"%s: the non-turbo ratio is unknown, so cycles are not counted; give --max-nonturbo-ratio N",

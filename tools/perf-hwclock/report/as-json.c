@@ -24,8 +24,13 @@ static void write_ns(const struct report *report, struct json *json,
 static void write_totals(const struct report *report, struct json *json,
 			 const struct pt_totals *totals)
 {
-	json_u64(json, "traced_ticks", totals->traced);
-	write_ns(report, json, "traced_ns", totals->traced);
+	if (report->setup->no_branches) {
+		json_null(json, "traced_ticks");
+		json_null(json, "traced_ns");
+	} else {
+		json_u64(json, "traced_ticks", totals->traced);
+		write_ns(report, json, "traced_ns", totals->traced);
+	}
 	json_u64_or_null(json, "cycles", totals->cycles,
 			 report->setup->has_cycles);
 	write_nonzero(json, "mhz", report_mhz(report, totals));

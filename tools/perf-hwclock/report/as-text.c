@@ -303,7 +303,7 @@ static void print_totals(const struct report *report,
 
 	printf(" %9s %13s %5s %5" PRIu64 " %6" PRIu64,
 	       known ? duration(report, totals->traced).text : "-",
-	       number(totals->cycles, known && report->setup->has_cycles).text,
+	       number(totals->cycles, report->setup->has_cycles).text,
 	       number(mhz, mhz).text, totals->overflows, totals->gaps);
 }
 

@@ -118,6 +118,9 @@ states_its_resolution() {
 
 	resolution '200 ns, the MTC period' "${mtc[@]}"
 	resolution 'branch=0, traced time and cycles are unknown' config=0x2000 "${mtc[@]}"
+	equal "$(fact '.queues[0] | [.cycles, .traced_ticks, .traced_ns]')" '[null,null,null]'
+	equal "$(rows kind,cycles)" 'tsc -, pge -, mtc -'
+	quiet
 	resolution 'a few cycles' with-cyc "${cyc[@]}"
 	resolution '512 cycles' with-cyc config=$((10 << 19)) "${cyc[@]}"
 	resolution 'coarse' psb tsc=10000 psbend
