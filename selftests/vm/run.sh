@@ -63,7 +63,8 @@ append="console=ttyS1 panic=-1 panic_on_warn=1 oops=panic reboot=t mitigations=o
 	no_timer_check no-kvmclock tsc=reliable tsc_early_khz=$khz testvm.clock=$CLOCK
 	root=host rootfstype=9p rootflags=trans=virtio,msize=262144,cache=loose
 	init=\"$init\" ${APPEND:-}"
-qemu+=(-nodefaults -display none -no-reboot -smp 2 -m 2G
+# On the default machine, routing each share's interrupt takes half a second.
+qemu+=(-machine 'q35,sata=off,smbus=off,smm=off' -nodefaults -display none -no-reboot -smp 2 -m 2G
 	-kernel "$kernel" -append "${append//[$'\n\t']/ }")
 
 share host / ,readonly=on

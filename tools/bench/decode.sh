@@ -36,6 +36,13 @@ run() {
 		'BEGIN { new = size * 1e6 / us; print (new > old ? new : old) }')
 }
 
+# What the machine's second core is worth at best.
+twice() {
+	"$@" &
+	"$@"
+	wait $!
+}
+
 # row WHAT OURS PEER
 row() {
 	awk -v what="$1" -v ours="${best[$2]}" -v peer="${best[$3]}" 'BEGIN {
@@ -54,6 +61,7 @@ speed() {
 		for _ in {1..10}; do
 			run one "$MB" perf-hwclock report -j1 -i "$data"
 			run two "$MB" perf-hwclock report -j2 -i "$data"
+			run pair $((2 * MB)) twice perf-hwclock report -j1 -i "$data"
 			HWCLOCK_NO_SIMD=avx512 run avx2 "$MB" perf-hwclock report -j1 -i "$data"
 		done
 		HWCLOCK_NO_SIMD=1 run scalar "$MB" perf-hwclock report -j1 -i "$data"
@@ -70,6 +78,7 @@ speed() {
 	row "report -j1 without AVX-512, perf as above" avx2 perf
 	row "report -j1 without vectors, perf as above" scalar perf
 	row "report -j2, report -j1" two one
+	row "two of report -j1 at once, one" pair one
 	row "script --csv, perf's --itrace=qd log" csv log
 	row "script --csv -j1, the same" csv_one log
 }

@@ -16,7 +16,7 @@ cd "$BUILD/demo"
 echo "Booting Linux $KVER with a paravirtual sched_clock and an emulated Intel PT."
 echo "Four tasks each make 50 indirect calls, reading the TSC before and after."
 # No build IDs, and room for the whole trace even on a busy host.
-options='-NB -m,32M -e intel_pt//'
+options='-NB -m,8M -e intel_pt//'
 CLOCK=paravirt "$ROOT/selftests/vm/run.sh" "set -e; cd /tmp
 	echo; echo 'unpatched\$ perf record $options calls'
 	'$stock' record -o stock.data $options calls 2>&1 >stock.calls

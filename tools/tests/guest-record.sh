@@ -7,7 +7,7 @@
 readonly PT=/sys/bus/event_source/devices/intel_pt
 readonly CLOCKSOURCE=/sys/devices/system/clocksource/clocksource0/current_clocksource
 # Single-stepping makes many MTCs, and the more so on a busy host.
-readonly TRACE='-m ,16M -e intel_pt//u' SMALL_TRACE='-e intel_pt/mtc_period=6/u'
+readonly TRACE='-m ,8M -e intel_pt//u' SMALL_TRACE='-e intel_pt/mtc_period=6/u'
 
 # run NAME ARG...
 run() {

@@ -15,8 +15,8 @@ guest=$SCRATCH/guest
 # default period a slow host has so many of those that the ratio does not matter.
 misplaced() {
 	mkdir "$guest"
-	vm "cd /tmp && echo 1 >/sys/module/testvm/parameters/zero_ratios &&
-		perf record -NB --no-bpf-event -m,32M -o perf.data -k perf_hw_clock \
+	APPEND=testvm.zero_ratios=1 vm "cd /tmp &&
+		perf record -NB --no-bpf-event -m,8M -o perf.data -k perf_hw_clock \
 			-e intel_pt/mtc_period=6/u calls >brackets && chmod a+r perf.data &&
 		cp perf.data brackets '$guest'"
 	list-records "$guest/perf.data" >list

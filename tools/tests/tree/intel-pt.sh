@@ -14,7 +14,7 @@ record_all() {
 	local pmu=/sys/bus/event_source/devices/intel_pt options=/sys/module/testvm/parameters
 
 	trace() {
-		perf record -NB --no-bpf-event -m,32M -o "$1.data" "${@:2}" calls >"$1.calls" 2>"$1.log"
+		perf record -NB --no-bpf-event -m,8M -o "$1.data" "${@:2}" calls >"$1.calls" 2>"$1.log"
 	}
 
 	cat $pmu/{tsc_art_ratio,max_nonturbo_ratio} | xargs >ratios
@@ -22,15 +22,18 @@ record_all() {
 	trace ticks-all -k perf_hw_clock -e intel_pt//
 	trace ns-user -k perf_hw_clock_ns -e intel_pt//u
 	trace ns-all -k perf_hw_clock_ns -e intel_pt//
-	trace cyc -k perf_hw_clock -e intel_pt/cyc/u
-	trace cyc-alone -k perf_hw_clock -e intel_pt/cyc,mtc=0/u
-	trace snapshot -k perf_hw_clock -e intel_pt//u -Se
-	trace default -e intel_pt//u
 	! trace monotonic -k monotonic -e intel_pt//u || return
 
-	echo 1000 >$options/overflow_after
-	trace overflow -k perf_hw_clock -e intel_pt//u
-	echo 0 >$options/overflow_after
+	# These try the PMU more than the tree's perf.
+	if [ "$1" = 6.12 ]; then
+		trace cyc -k perf_hw_clock -e intel_pt/cyc,mtc_period=6/u
+		trace cyc-alone -k perf_hw_clock -e intel_pt/cyc,mtc=0/u
+		trace snapshot -k perf_hw_clock -e intel_pt/mtc_period=6/u -Se
+		trace default -e intel_pt/mtc_period=6/u
+		echo 1000 >$options/overflow_after
+		trace overflow -k perf_hw_clock -e intel_pt/mtc_period=6/u
+		echo 0 >$options/overflow_after
+	fi
 
 	echo 1 >$options/zero_ratios
 	# At the default period a busy host makes sleeps, whose TSC packets hide the fault.
@@ -49,7 +52,7 @@ run_in_guest() {
 	vm "$(declare -f record_all)
 	mkdir /tmp/out; cd /tmp/out
 	trap 'status=\$?; chmod a+r *; cp * \"$guest\"; exit \$status' EXIT
-	set -ex; record_all" || fail "$(tail ./*.log)"
+	set -ex; record_all $KVER" || fail "$(tail ./*.log)"
 }
 
 # all_right NAME [PERF...]
@@ -167,16 +170,20 @@ old_files() {
 }
 
 check "perf traces in the guest" run_in_guest
-for name in {ticks,ns}-{user,all} cyc{,-alone} snapshot config-{ticks,ns}; do
+names=({ticks,ns}-{user,all} config-{ticks,ns})
+[ "$KVER" != 6.12 ] || names+=(cyc cyc-alone snapshot)
+for name in "${names[@]}"; do
 	check "$name: 200 right calls in patched and unpatched perf" recorded_right "$name"
 done
-check "on the default clock no call is right" default_clock_fails
 check "other clocks are refused, with the reason" other_clocks
 check "AUXTRACE_INFO has the ratios and the ns words" auxtrace_info
 check "periods and MHz are true on the raw clock" raw_clock_units
 check "MTC with no ratio gives wrong calls, and warnings" no_ratio
 check "perf config fills in a ratio when decoding" config_when_decoding
 check "a malformed config value is an error that names it" malformed
-check "an injected overflow is the only error" overflow
 check "a recording from real hardware decodes as before" old_files
+if [ "$KVER" = 6.12 ]; then
+	check "on the default clock no call is right" default_clock_fails
+	check "an injected overflow is the only error" overflow
+fi
 finish

@@ -19,8 +19,8 @@ lacking='this kernel lacks the clock'
 CLOCK=native check "all $tests pass with a native sched_clock" selftests 0 ''
 CLOCK=paravirt check "with a paravirtual one, only the comparison with it skips" \
 	selftests 1 'not native and stable'
-CLOCK=unstable check "likewise with an unstable TSC" selftests 1 'not native and stable'
 if [ "$KVER" = 6.12 ]; then
+	CLOCK=unstable check "likewise with an unstable TSC" selftests 1 'not native and stable'
 	KERNEL=stock check "all skip on an unpatched kernel" selftests "$tests" "$lacking"
 	KERNEL=disabled check "all skip with the option off" selftests "$tests" "$lacking"
 	APPEND=clearcpuid=4 check "all skip without a TSC" selftests "$tests" "$lacking"
