@@ -6,7 +6,7 @@
 build_checkpatch() {
 	local checkpatch=(scripts/checkpatch.pl --strict --quiet) file
 
-	cd "$TREE"
+	cd "$TREE" || exit
 	# By name it would take a patch that git knows for a source file. The
 	# tree has no history in which to look up a Fixes tag.
 	series "$KVER" | while read -r file; do

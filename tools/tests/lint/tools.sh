@@ -5,34 +5,33 @@
 # shellcheck source=tools/tests/tap.sh
 . "$(dirname "$0")/../tap.sh"
 
-mapfile -t flags <<<"${LINT_FLAGS:?run 'make lint'}"
-passed=$HWCLOCK_CACHE/lint
+: "${LINT_FLAGS:?run 'make lint'}"
+SETUP=$(clang-tidy --version | grep version && cat "$ROOT/.clang-tidy")
+export PASSED=$HWCLOCK_CACHE/lint SETUP
 
 # The analyser is slow, so remember each exact input that has passed.
 lint_file() {
-	local key
+	local flags key
 
+	mapfile -t flags <<<"$LINT_FLAGS"
 	key=$({
-		clang-tidy --version | grep version
-		cat .clang-tidy "$1"
+		echo "$SETUP"
+		cat "$1"
 		clang "${flags[@]}" -E -P -C "$1"
 	} | sha256sum | cut -c-32)
-	[ ! -e "$passed/$key" ] || return 0
+	[ ! -e "$PASSED/$key" ] || return 0
 	clang "${flags[@]}" -Werror -fsyntax-only "$1"
 	clang-tidy --quiet "$1" -- "${flags[@]}"
-	touch "$passed/$key"
+	touch "$PASSED/$key"
 }
+export -f lint_file
 
 lint_directory() {
-	local file failed=0
-
 	cd "$ROOT"
-	mkdir -p "$passed"
-	for file in $(find "$@" -name '*.c' | sort); do
-		lint_file "$file" &
-		wait $! || failed=1
-	done
-	return $failed
+	mkdir -p "$PASSED"
+	# shellcheck disable=SC2016 # for the inner shell
+	find "$1" -name '*.c' -print0 |
+		xargs -0 -n1 -P"$(nproc)" bash -e -o pipefail -c 'lint_file "$0"'
 }
 
 for dir in tools/{lib,perf-hwclock,tests,bench,examples}; do

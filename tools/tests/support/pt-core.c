@@ -285,7 +285,8 @@ static void act(struct core *core)
 		(dice == 0 ? overflow :
 		 dice == 1 ? sleep_a_while :
 			     change_frequency)(core);
-	else if (core->setup->no_branches)
+	else if (core->setup->no_branches ||
+		 (core->enabled && dice >= 10 && dice < 15))
 		write_ptw(core);
 	else if (!core->enabled && dice < 100)
 		switch_tracing(core, OP_PGE);
@@ -293,8 +294,6 @@ static void act(struct core *core)
 		hwclock_bytes_add(core->out, NULL, pick(core, 4));
 	else if (dice < 10)
 		switch_tracing(core, OP_PGD);
-	else if (dice < 15)
-		write_ptw(core);
 	else if (dice < 25)
 		write_rare(core);
 	else if (stamp(core), dice < 250)

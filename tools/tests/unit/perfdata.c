@@ -123,8 +123,8 @@ TEST(config_as_people_write_it)
 		"[intel-pt]\n\ttsc_art_ratio = 308:2\n\tmax_nonturbo_ratio = 37\n",
 		"\xef\xbb\xbf[Intel-PT]\r\ntsc_art_ratio=308:2\r\nmax_nonturbo_ratio=0x25",
 		"[intel-pt] max_nonturbo_ratio = 37 # host\ntsc_art_ratio = \"308:2\" ;\n",
-		"[intel-pt]\ntsc_art_ratio=1:1\n#max_nonturbo_ratio=x\nmax_nonturbo_ratio=37\n"
-		"[intel-pt]\ntsc_art_ratio=308:2\n[other]\ntsc_art_ratio=5:5\n",
+		("[intel-pt]\ntsc_art_ratio=1:1\n#max_nonturbo_ratio=x\nmax_nonturbo_ratio=37\n"
+		 "[intel-pt]\ntsc_art_ratio=308:2\n[other]\ntsc_art_ratio=5:5\n"),
 	};
 	struct hwclock_pt_config config;
 
