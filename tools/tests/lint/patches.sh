@@ -4,7 +4,34 @@
 # shellcheck source=tools/tests/tap.sh
 . "$(dirname "$0")/../tap.sh"
 
+# As Documentation/kernel.md says, on a copy of the project and a made-up release.
+ported() {
+	local git=(git -C linux -c user.name=test -c user.email=test)
+
+	mkdir project linux
+	cp -a "$ROOT"/{Documentation,kernel,patches,selftests,tools,Makefile} project
+	{
+		echo Makefile
+		sed -n 's,^--- a/,,p' "$ROOT"/patches/7.3/*.patch
+	} | sort -u | tar -cC "$(KVER=7.3 "$ROOT/tools/scripts/source.sh")" -T - | tar -xC linux
+	sed -i 's/^PATCHLEVEL = .*/PATCHLEVEL = 99/' linux/Makefile
+	"${git[@]}" init -q
+	"${git[@]}" add -Af
+	"${git[@]}" commit -qm release
+	"${git[@]}" tag v7.99
+	"${git[@]}" am -q "$ROOT"/patches/7.3/*.patch
+	"${git[@]}" tag ported
+
+	make -sC project refresh KSRC="$PWD/linux" BASE=v7.99
+	diff -r -x 7.99 project/patches "$ROOT/patches"
+	"${git[@]}" checkout -q v7.99
+	make -sC project apply KSRC="$PWD/linux"
+	"${git[@]}" add -Af
+	"${git[@]}" diff --exit-code ported
+}
+
 check "the patches are what 'make refresh' gives" "$ROOT/tools/scripts/refresh.sh" --check
+check "'make refresh' stores a port to a new release" ported
 for series in "$ROOT"/patches/*/series; do
 	KVER=$(basename "$(dirname "$series")")
 	check "$KVER: checkpatch --strict" artifact checkpatch
