@@ -55,6 +55,10 @@ for test; do
 done
 wait
 
+if ((EUID && $(cat /proc/sys/kernel/perf_event_paranoid) > 2)); then
+	echo "The tests that record on this machine need root or" \
+		"'sysctl kernel.perf_event_paranoid=2'."
+fi
 awk -v tests=$# '{ passed += $1; failed += $2; skipped += $3 }
 END {
 	failed += tests - NR

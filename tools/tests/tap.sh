@@ -57,6 +57,10 @@ fail() {
 	exit 1
 }
 
+need_root() {
+	[ "$(id -u)" = 0 ] || skip "needs root"
+}
+
 need_corpus() {
 	[ -d "$CORPUS/quipper" ] || skip "no recordings in $CORPUS; set CORPUS"
 }

@@ -107,6 +107,7 @@ refusals() {
 
 # No kernel has a PMU of the type that our ibs_op has.
 kernel_refuses() {
+	need_root
 	machine zen-swfilt
 	echo precious >perf.data
 	exits 1 perf-hwclock record -a -e ibs_op//u touch ran

@@ -6,10 +6,6 @@
 # shellcheck source=tools/tests/faults.sh
 . "$ROOT/tools/tests/faults.sh"
 
-need_root() {
-	[ "$(id -u)" = 0 ] || skip "needs root"
-}
-
 record() {
 	exits 0 perf-hwclock record "$@"
 }

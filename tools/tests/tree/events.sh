@@ -51,6 +51,7 @@ same_bits_as_perf() {
 	local bits=(exclude_{user,kernel,hv,idle,host,guest} precise_ip pinned exclusive)
 	local events bit line fields
 
+	need_root
 	events=$(printf 'cs:%s,' {,u,k,h,uk,uh,kh,ukh}{,G,H,GH}{p,pp,ppp,I} u k h G H D e)cs
 	"$(artifact stock-perf)" record -q -B -m 8 -e "$events" true
 	"$(artifact stock-perf)" evlist -v | grep ^cs | while read -r line; do

@@ -12,8 +12,12 @@ recorded() {
 	record -o data "$@"
 	same_as_perf data
 }
-check "a file with stacks, registers and counts" recorded -d -W -I \
-	--call-graph dwarf,64 --sample-cpu --phys-data --data-page-size -s
+
+many_fields() {
+	need_root
+	recorded -d -W -I --call-graph dwarf,64 --sample-cpu --phys-data --data-page-size -s
+}
+check "a file with stacks, registers and counts" many_fields
 check "two events, compressed" recorded -z -m 4 -e task-clock:u
 
 piped() {

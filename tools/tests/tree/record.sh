@@ -70,6 +70,7 @@ injects() {
 ordinary() {
 	local output=${2:-perf.data}
 
+	need_root
 	perf-hwclock record -q -g -e cpu-clock,sched:sched_process_exec --switch-events \
 		-o "$output" busy 30 >stream
 	[ "$output" != - ] || mv stream perf.data
