@@ -17,6 +17,8 @@ unset CONFIG
 
 dir=$WORK/deb
 out=${BUILD:-$ROOT/build}/kernel-deb
+# A package must not link with a library of the user's own, such as their Python.
+export PATH=/usr/sbin:/usr/bin:/sbin:/bin
 export DEBFULLNAME=${DEBFULLNAME:-perf-hwclock project}
 export DEBEMAIL=${DEBEMAIL:-patches@perf-hwclock.invalid}
 
@@ -68,6 +70,7 @@ say "Packaging Linux $KVER with $config (log: $WORK/deb-kernel.log)"
 logged "$WORK/deb-kernel.log" package_kernel
 say "Packaging perf (log: $WORK/deb-perf.log)"
 logged "$WORK/deb-perf.log" package_perf
+rm -f "$out"/linux-*.deb
 for deb in "$dir"/linux-{image,headers,perf}-*.deb; do
 	[ ! -e "$deb" ] || { mv "$deb" "$out" && echo "$out/${deb##*/}"; }
 done
