@@ -1,6 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0
 # The patch series and the VM.
 
+# The tests run in directories of their own, and must know the tree's version.
+ifneq ($(KSRC),)
+override KSRC := $(abspath $(KSRC))
+override KVER := $(shell KSRC='$(KSRC)' bash -c \
+	'. tools/scripts/common.sh && echo $$KVER' 2>/dev/null)
+endif
+
 # The scripts take these from the environment, where CMD's "$" is safe.
 export KVER KSRC BASE CLOCK KERNEL APPEND TIMEOUT
 unexport CMD
