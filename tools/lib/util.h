@@ -41,4 +41,13 @@ int hwclock_grow(void *array, size_t *capacity, size_t need, size_t size);
  */
 int hwclock_copy_sized(void *to, size_t size, const void *from);
 
+/* Whether a selection's list of CPUs or threads has @id. An empty one has all. */
+static inline bool id_selected(const int32_t *ids, size_t count, int32_t id)
+{
+	for (size_t i = 0; i < count; i++)
+		if (ids[i] == id)
+			return true;
+	return !count;
+}
+
 #endif /* HWCLOCK_UTIL_H */

@@ -71,15 +71,6 @@ void markers_close(struct markers *markers)
 	free(markers->items);
 }
 
-bool id_selected(const int32_t *ids, size_t count, int32_t id)
-{
-	for (size_t i = 0; i < count; i++) {
-		if (ids[i] == id)
-			return true;
-	}
-	return !count;
-}
-
 bool markers_selected(const struct reader *reader,
 		      const struct hwclock_mark *mark)
 {

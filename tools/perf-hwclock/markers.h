@@ -27,9 +27,6 @@ int markers_open(struct markers *markers, const char *path,
 		 const struct reader *reader);
 void markers_close(struct markers *markers);
 
-/* Whether a selection's list of CPUs or threads lets @id through. */
-bool id_selected(const int32_t *ids, size_t count, int32_t id);
-
 /* Whether --tid and --time let any part of @mark through. */
 bool markers_selected(const struct reader *reader,
 		      const struct hwclock_mark *mark);

@@ -36,22 +36,16 @@ int hwclock_filter_init(struct filter *filter,
 	return 0;
 }
 
-static bool contains(const int32_t *list, size_t count, int32_t value)
-{
-	for (size_t i = 0; i < count; i++)
-		if (list[i] == value)
-			return true;
-	return !count;
-}
-
 bool hwclock_filter_has_cpu(const struct filter *filter, int32_t cpu)
 {
-	return contains(filter->selection.cpus, filter->selection.nr_cpus, cpu);
+	return id_selected(filter->selection.cpus, filter->selection.nr_cpus,
+			   cpu);
 }
 
 bool hwclock_filter_has_tid(const struct filter *filter, int32_t tid)
 {
-	return contains(filter->selection.tids, filter->selection.nr_tids, tid);
+	return id_selected(filter->selection.tids, filter->selection.nr_tids,
+			   tid);
 }
 
 bool hwclock_filter_has_queue(const struct filter *filter,

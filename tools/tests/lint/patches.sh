@@ -3,17 +3,16 @@
 # The patches are current and fit for posting, and so is the VM's kernel code.
 # shellcheck source=tools/tests/tap.sh
 . "$(dirname "$0")/../tap.sh"
+# shellcheck source=tools/tests/pristine.sh
+. "$ROOT/tools/tests/pristine.sh"
 
 # As Documentation/kernel.md says, on a copy of the project and a made-up release.
 ported() {
 	local git=(git -C linux -c user.name=test -c user.email=test)
 
-	mkdir project linux
+	mkdir project
 	cp -a "$ROOT"/{Documentation,kernel,patches,selftests,tools,Makefile} project
-	{
-		echo Makefile
-		sed -n 's,^--- a/,,p' "$ROOT"/patches/7.3/*.patch
-	} | sort -u | tar -cC "$(KVER=7.3 "$ROOT/tools/scripts/source.sh")" -T - | tar -xC linux
+	KVER=7.3 copy_tree linux
 	sed -i 's/^PATCHLEVEL = .*/PATCHLEVEL = 99/' linux/Makefile
 	"${git[@]}" init -q
 	"${git[@]}" add -Af

@@ -3,18 +3,10 @@
 # The series applies to the pristine tree in each of the three ways.
 # shellcheck source=tools/tests/tap.sh
 . "$(dirname "$0")/../tap.sh"
+# shellcheck source=tools/tests/pristine.sh
+. "$ROOT/tools/tests/pristine.sh"
 
 PATCHES=$ROOT/patches/$KVER
-pristine=$("$ROOT/tools/scripts/source.sh") || exit
-
-# copy_tree DIR: as much of the tree as the series can tell from the whole.
-copy_tree() {
-	mkdir "$1"
-	{
-		echo Makefile
-		sed -n 's,^--- a/,,p' "$PATCHES"/*.patch
-	} | sort -u | tar -cC "$pristine" -T - | tar -xC "$1"
-}
 
 apply() {
 	make -sC "$ROOT" apply KSRC="$PWD/$1"
