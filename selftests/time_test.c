@@ -9,70 +9,11 @@
 #include <sys/wait.h>
 #include <time.h>
 
-#include "common.h"
+#include "ring.h"
 
 #define ROUNDS 200
 #define NOBODY 65534
 #define EXIT_AT_ONCE "PERF_HW_CLOCK_TEST_CHILD"
-
-#ifdef __x86_64__
-#define CAN_READ_COUNTER true
-
-static __u64 read_counter(void)
-{
-	__u32 low, high;
-
-	asm volatile("lfence; rdtsc; lfence"
-		     : "=a"(low), "=d"(high)
-		     :
-		     : "memory");
-	return (__u64)high << 32 | low;
-}
-#else
-#define CAN_READ_COUNTER false
-
-static __u64 read_counter(void)
-{
-	return 0;
-}
-#endif
-
-static __u64 to_time(const struct perf_event_mmap_page *ring, __u64 ticks)
-{
-	__u64 high = ticks >> ring->time_shift;
-	__u64 low = ticks - (high << ring->time_shift);
-
-	return ring->time_zero + high * ring->time_mult +
-	       (low * ring->time_mult >> ring->time_shift);
-}
-
-/* The time that a record written to @ring at this moment would have. */
-static __u64 now(const struct perf_event_mmap_page *ring)
-{
-	return to_time(ring, read_counter());
-}
-
-/*
- * Consume all records and return the time of the last one of @type, or 0. The
- * time is the last word of every record here, and words never wrap.
- */
-static __u64 last_time(struct perf_event_mmap_page *ring, __u32 type)
-{
-	__u64 head = __atomic_load_n(&ring->data_head, __ATOMIC_ACQUIRE);
-	char *data = (char *)ring + ring->data_offset;
-	__u64 tail = ring->data_tail, time = 0;
-
-	while (tail != head) {
-		struct perf_event_header header;
-
-		memcpy(&header, data + tail % ring->data_size, sizeof(header));
-		tail += header.size;
-		if (header.type == type)
-			memcpy(&time, data + (tail - 8) % ring->data_size, 8);
-	}
-	__atomic_store_n(&ring->data_tail, tail, __ATOMIC_RELEASE);
-	return time;
-}
 
 static struct perf_event_mmap_page *open_ring(struct perf_event_attr attr,
 					      int cpu)
@@ -181,9 +122,7 @@ FIXTURE_VARIANT_ADD(clock, ns) {
 
 FIXTURE_SETUP(clock)
 {
-	self->missing = clock_missing(variant->clockid);
-	if (!self->missing && !CAN_READ_COUNTER)
-		self->missing = "cannot read this architecture's counter";
+	self->missing = timing_missing(variant->clockid);
 
 	self->sideband = dummy_event(variant->clockid);
 	self->sideband.comm = 1;

@@ -8,28 +8,61 @@
 #include <linux/perf_hw_clock.h>
 #include <linux/sched/clock.h>
 
+#include <asm/perf_hw_clock.h>
 #include <asm/timer.h>
 #include <asm/tsc.h>
+
+/* Written only at suspend and resume, when no other CPU is running. */
+static u64 ns_at_suspend;
+static u64 resume_offset __read_mostly;
 
 static u64 notrace hw_clock_ticks(void)
 {
 	return rdtsc_ordered();
 }
 
+static bool local_clock_is_tsc(void)
+{
+	return using_native_sched_clock() && sched_clock_stable();
+}
+
 /*
- * What makes the nanosecond clock equal to local_clock() where that is native.
- * Under a paravirtual sched_clock() the offset says nothing about the TSC.
+ * __sched_clock_offset makes the nanosecond clock equal to local_clock() where
+ * that is native. Under a paravirtual sched_clock() it says nothing about the
+ * TSC.
  */
 static u64 notrace hw_clock_ns_offset(void)
 {
-	return using_native_sched_clock() ? __sched_clock_offset : 0;
+	return resume_offset +
+	       (using_native_sched_clock() ? __sched_clock_offset : 0);
+}
+
+u64 notrace perf_hw_clock_ns_from_tsc(u64 tsc)
+{
+	return native_sched_clock_from_tsc(tsc) + hw_clock_ns_offset();
 }
 
 static u64 notrace hw_clock_ns(void)
 {
-	u64 ns = native_sched_clock_from_tsc(rdtsc_ordered());
+	return perf_hw_clock_ns_from_tsc(rdtsc_ordered());
+}
 
-	return ns + hw_clock_ns_offset();
+void perf_hw_clock_suspend(void)
+{
+	if (boot_cpu_has(X86_FEATURE_TSC))
+		ns_at_suspend = hw_clock_ns();
+}
+
+/*
+ * The TSC may have restarted. tsc_restore_sched_clock_state() makes up for that
+ * in cyc2ns, but only for the sake of sched_clock(): kvmclock replaces it, and
+ * under other paravirtual clocks it measures with the wrong one. So continue
+ * from where the clock stopped, unless local_clock() does that for us.
+ */
+void perf_hw_clock_resume(void)
+{
+	if (boot_cpu_has(X86_FEATURE_TSC) && !local_clock_is_tsc())
+		resume_offset += ns_at_suspend - hw_clock_ns();
 }
 
 int arch_perf_set_hw_clock(struct perf_event *event, clockid_t clk_id)
@@ -80,7 +113,7 @@ void arch_perf_hw_clock_update_userpage(struct perf_event *event,
 	userpg->time_zero = zero;
 
 	/* Enabled and running times stay on local_clock(). */
-	if (using_native_sched_clock() && sched_clock_stable()) {
+	if (local_clock_is_tsc()) {
 		userpg->cap_user_time = 1;
 		userpg->time_offset = zero - now;
 	}

@@ -72,18 +72,28 @@ int hw_clock__probe(int clockid)
 	return hw_clock__get(clockid)->err;
 }
 
-/* The kernel withdraws the TSC as a clocksource when it finds it unstable. */
+/*
+ * The kernel withdraws the TSC as a clocksource when it finds it unstable.
+ * Others, such as hyperv_clocksource_tsc_page, only have it in their names.
+ */
 static bool counter_is_unstable(void)
 {
 	bool unstable = false;
 #ifdef __x86_64__
-	char *names;
+	char *list, *names, *rest, *name;
 	size_t size;
 
-	if (!sysfs__read_str(CLOCKSOURCES, &names, &size)) {
-		unstable = !memmem(names, size, "tsc", 3);
-		free(names);
+	if (sysfs__read_str(CLOCKSOURCES, &list, &size))
+		return false;
+	names = strndup(list, size);
+	free(list);
+
+	unstable = names;
+	for (rest = names; (name = strsep(&rest, " \n"));) {
+		if (!strcmp(name, "tsc") || !strcmp(name, "tsc-early"))
+			unstable = false;
 	}
+	free(names);
 #endif
 	return unstable;
 }
