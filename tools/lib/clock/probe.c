@@ -17,11 +17,6 @@
 /* Seconds of spinning, however long we are off the CPU meanwhile. */
 #define MAX_SPINS 100000000
 
-struct sample {
-	struct perf_event_header header;
-	uint64_t time;
-};
-
 int hwclock_event_open(struct perf_event_attr *attr, int pid, int cpu,
 		       int group_fd)
 {
@@ -137,22 +132,30 @@ bool hwclock_probe_conv(const struct hwclock_probe *probe,
 	return caps.cap_user_time_zero && conv->mult;
 }
 
-/* Consume the records so far. True when the first was a sample. */
+/*
+ * Consume the records so far, and give the time of the first sample. A THROTTLE
+ * record comes before every sample once the kernel allows only one in a tick.
+ */
 static bool take_sample(struct perf_event_mmap_page *page, uint64_t *time)
 {
 	uint64_t head = __atomic_load_n(&page->data_head, __ATOMIC_ACQUIRE);
 	const char *data = (const char *)page + getpagesize();
-	struct sample sample;
+	struct perf_event_header header;
+	bool found = false;
 
-	if (head == page->data_tail)
-		return false;
-	for (size_t i = 0; i < sizeof(sample); i += sizeof(uint64_t))
-		memcpy((char *)&sample + i,
-		       data + (page->data_tail + i) % getpagesize(),
-		       sizeof(uint64_t));
-	__atomic_store_n(&page->data_tail, head, __ATOMIC_RELEASE);
-	*time = sample.time;
-	return sample.header.type == PERF_RECORD_SAMPLE;
+	/* Records are made of whole words, and a word never wraps. */
+	for (uint64_t at = page->data_tail; at < head && !found;
+	     at += header.size) {
+		memcpy(&header, data + at % getpagesize(), sizeof(header));
+		found = header.type == PERF_RECORD_SAMPLE;
+		if (found)
+			memcpy(time,
+			       data + (at + sizeof(header)) % getpagesize(),
+			       sizeof(*time));
+	}
+	if (head != page->data_tail)
+		__atomic_store_n(&page->data_tail, head, __ATOMIC_RELEASE);
+	return found;
 }
 
 int hwclock_probe_sample(const struct hwclock_probe *probe,
