@@ -97,6 +97,13 @@ static void pt_faults(struct findings *findings)
 			findings,
 			"stop any other user of PT or LBR; 'perf hwclock record -e intel_pt//u true' gives the cause",
 			"the kernel refuses an intel_pt event");
+	if (pt->proof.error_ns > PT_TOLERANCE_NS)
+		add_fault(
+			findings,
+			"check any ratio that you have set; otherwise the hypervisor must give Intel PT the same TSC as rdtsc",
+			"a traced branch was %" PRIu64
+			" ns outside its TSC reads, so traces will not line up with anything else",
+			pt->proof.error_ns);
 	if (pt->mtc && !pt->ratios.tsc_ctc_source)
 		add_fault(
 			findings, PT_RATIO_REMEDY,

@@ -27,11 +27,23 @@ struct agreement {
 	int worst_cpu;
 };
 
+/* Traced branches, against reads of the TSC around them. */
+struct pt_proof {
+	bool done;
+	char cause[FINDING_TEXT]; /* when it is not */
+	unsigned int branches, inside;
+	uint64_t error_ns; /* how far outside the worst one is */
+};
+
+/* Longer than any CPU's default MTC period, by which a time may be early. */
+#define PT_TOLERANCE_NS 1000
+
 struct pt_finding {
 	bool present, opens;
 	bool mtc, cyc, ptwrite;
 	bool skz84;
 	struct pt_ratios ratios;
+	struct pt_proof proof;
 };
 
 struct permissions {
@@ -62,6 +74,8 @@ struct findings {
 
 void measure_machine(struct findings *findings);
 void measure_agreement(struct agreement *agreement);
+/* Fill in @pt->proof, given the rest. */
+void prove_pt(struct pt_finding *pt, uint64_t tsc_khz);
 
 /* Turn the measurements into faults and their remedies. */
 void find_faults(struct findings *findings);

@@ -132,6 +132,7 @@ static void measure_pt(struct findings *findings)
 	if (pt_find_ratios(&pt->ratios))
 		add_fault(findings, "correct or remove that line", "%s",
 			  hwclock_error());
+	prove_pt(pt, findings->tsc_khz);
 }
 
 /* Some kernels list per-CPU offsets first, and those may truly be zero. */

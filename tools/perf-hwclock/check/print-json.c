@@ -54,6 +54,13 @@ static void pt_json(struct json *json, const struct pt_finding *pt)
 			 ratios->nonturbo_source);
 	json_string(json, "max_nonturbo_ratio_source", ratios->nonturbo_source);
 	json_bool(json, "skz84", pt->skz84);
+	json_u64(json, "branches", pt->proof.branches);
+	json_u64(json, "inside", pt->proof.inside);
+	json_u64_or_null(json, "error_ns", pt->proof.error_ns, pt->proof.done);
+	json_string(json, "cause",
+		    pt->proof.done ? NULL :
+		    pt->present	   ? pt->proof.cause :
+				     pt_why_absent());
 	json_end_object(json);
 }
 

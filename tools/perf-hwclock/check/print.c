@@ -82,6 +82,13 @@ static void print_pt(const struct pt_finding *pt)
 	line("Intel PT", "%s; MTC %s, CYC %s, PTWRITE %s",
 	     pt->opens ? "yes" : "present, but does not open", yes(pt->mtc),
 	     yes(pt->cyc), yes(pt->ptwrite));
+	if (pt->proof.done)
+		line("Intel PT time",
+		     "error at most %" PRIu64
+		     " ns; %u of %u branches inside their brackets",
+		     pt->proof.error_ns, pt->proof.inside, pt->proof.branches);
+	else
+		line("Intel PT time", "not proved: %s", pt->proof.cause);
 	if (ratios->tsc_ctc_source)
 		line("TSC:CTC ratio", "%u:%u, from %s",
 		     ratios->values.tsc_ctc_n, ratios->values.tsc_ctc_d,

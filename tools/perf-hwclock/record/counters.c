@@ -238,7 +238,7 @@ static int open_event(struct opener *opener, struct event *event)
 {
 	const struct record_options *options = opener->options;
 
-	if (options->per_thread)
+	if (options->per_thread && !event->every_task)
 		return open_on_cpu(opener, event, -1);
 	cpus_for_each(cpu, &opener->online) {
 		int err;

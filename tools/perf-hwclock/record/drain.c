@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* From the kernel's buffers to the output. */
-#include <sys/ioctl.h>
+/* From the kernel's buffers of records to the output. */
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "session.h"
+
+/* With its sample ID, and the LOST record that may have to go before it. */
+#define AUX_RECORD_MAX 128
 
 static void note_record(struct session *session, struct ring *ring,
 			const struct perf_event_header *header)
@@ -27,8 +29,7 @@ static void note_record(struct session *session, struct ring *ring,
 	case PERF_RECORD_LOST:
 		ring->lost += lost->lost;
 		totals->lost_records += lost->lost;
-		/* One of them may have told of a full AUX area. */
-		ring->stalled = true;
+		ring->overflowed = true;
 		break;
 	case PERF_RECORD_LOST_SAMPLES:
 		totals->lost_samples += dropped->lost;
@@ -37,10 +38,9 @@ static void note_record(struct session *session, struct ring *ring,
 		totals->throttles++;
 		break;
 	case PERF_RECORD_AUX:
-		if (aux->flags & PERF_AUX_FLAG_TRUNCATED) {
-			totals->aux_truncations++;
-			ring->stalled = true;
-		}
+		if (aux->flags & PERF_AUX_FLAG_TRUNCATED)
+			session_note_truncation(
+				session, ring, aux->aux_offset + aux->aux_size);
 		totals->aux_gaps += !!(aux->flags & PERF_AUX_FLAG_PARTIAL);
 		break;
 	default:
@@ -68,75 +68,13 @@ static int drain_records(struct session *session, struct ring *ring)
 	uint64_t position = ring->tail;
 	int err;
 
+	/* The LOST record that says so comes only ahead of a later record. */
+	ring->overflowed = ring->size - span_size(&span) < AUX_RECORD_MAX;
 	while ((header = ring_next(ring, &position, copy)))
 		note_record(session, ring, header);
 	stream_build_ids(session);
 	err = span_write(&span, session->sink.writer);
 	ring_end(ring);
-	return err;
-}
-
-static int write_trace(struct session *session, const struct ring *ring,
-		       const struct span *span)
-{
-	struct hwclock_writer *writer = session->sink.writer;
-	const uint64_t zeros = 0;
-	struct perfdata_auxtrace record = {
-		.header = { PERFDATA_RECORD_AUXTRACE, 0, sizeof(record) },
-		.size = ROUND_UP(span_size(span), sizeof(zeros)),
-		.offset = span->offset,
-		.reference = hwclock_read_ticks(),
-		.idx = ring - session->rings.list,
-		.tid = ring->tid,
-		.cpu = ring->cpu,
-	};
-
-	if (!record.size)
-		return 0;
-	session->totals.aux_bytes += span_size(span);
-	hwclock_writer_auxtrace(writer, &record);
-	span_write(span, writer);
-	return hwclock_writer_write(writer, &zeros,
-				    record.size - span_size(span));
-}
-
-static void control_trace(const struct session *session,
-			  const struct ring *ring, unsigned long request)
-{
-	const struct event *pt = session->plan->pt;
-
-	for (size_t i = 0; i < pt->nr_counters && !session->stopped; i++) {
-		if (&session->rings.list[pt->counters[i].ring] == ring)
-			ioctl(pt->counters[i].fd, request, 0);
-	}
-}
-
-/*
- * When the AUX area is full the driver stops, and the kernel should disable the
- * event for us to enable again. Linux 6.12 does that only at the next context
- * switch, and neither it nor 6.1 does on CPU 0. Until then enabling does nothing, so disable
- * it ourselves. A request to disable can also lie in wait for an event that was
- * not running, and strike with no record, so enable after any data.
- */
-static int drain_trace(struct session *session, struct ring *ring)
-{
-	struct span span;
-	int err;
-
-	if (ring->stalled)
-		control_trace(session, ring, PERF_EVENT_IOC_DISABLE);
-	span = ring_aux_begin(ring);
-	err = write_trace(session, ring, &span);
-	ring_aux_end(ring);
-
-	/* Twice, since the data may be seen a moment before the event is off. */
-	if (ring->stalled || span_size(&span))
-		ring->restarts = 2;
-	ring->stalled = false;
-	if (ring->restarts) {
-		ring->restarts--;
-		control_trace(session, ring, PERF_EVENT_IOC_ENABLE);
-	}
 	return err;
 }
 
@@ -166,31 +104,25 @@ int session_drain(struct session *session)
 
 		err = drain_records(session, ring);
 		if (!err && ring->aux && !session->options->snapshot)
-			err = drain_trace(session, ring);
+			err = session_drain_trace(session, ring);
 	}
 	return err ? err : end_round(session, start);
 }
 
-int session_snapshot(struct session *session)
+struct sample_id session_id_now(const struct session *session,
+				const struct counter *counter)
 {
-	const struct plan *plan = session->plan;
-	int err = 0;
+	/* A thread's own buffer is known by the thread, and a CPU's by the CPU. */
+	int tid = counter->cpu < 0 ? counter->tid : -1;
 
-	/* Only a stopped trace has a true head and bytes that hold still. */
-	counters_control(plan->pt, PERF_EVENT_IOC_DISABLE);
-	for (size_t i = 0; i < session->rings.count && !err; i++) {
-		struct ring *ring = &session->rings.list[i];
-		struct span span;
-
-		if (!ring->aux)
-			continue;
-		span = ring_aux_snapshot(ring, plan->snapshot_bytes);
-		err = write_trace(session, ring, &span);
-	}
-	if (!session->stopped)
-		counters_control(plan->pt, PERF_EVENT_IOC_ENABLE);
-	session->totals.snapshots++;
-	return err;
+	return (struct sample_id){
+		.pid = tid < 0 ? -1 : process_of(tid),
+		.tid = tid,
+		.time = hwclock_clock_to_time(session->clock,
+					      hwclock_read_ticks()),
+		.cpu = counter->cpu,
+		.id = counter->id,
+	};
 }
 
 static void add_lost_record(struct session *session,
@@ -199,14 +131,7 @@ static void add_lost_record(struct session *session,
 	struct perfdata_lost_samples lost = {
 		{ PERF_RECORD_LOST_SAMPLES, 0, 0 }, count
 	};
-	struct sample_id id = {
-		.pid = -1,
-		.tid = -1,
-		.time = hwclock_clock_to_time(session->clock,
-					      hwclock_read_ticks()),
-		.cpu = counter->cpu,
-		.id = counter->id,
-	};
+	struct sample_id id = session_id_now(session, counter);
 
 	session->totals.lost_records += count;
 	synth_record(&session->synth, &lost, sizeof(lost), NULL, &id);

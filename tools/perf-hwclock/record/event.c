@@ -116,6 +116,11 @@ static int add_to_pmu(struct events *events, const struct spelling *spelling)
 	int type = strlen(pmu) < PMU_NAME_MAX ? pmu_type(pmu) : -1;
 	char pmus[512];
 
+	/* The kernel would open it, and its data would stay in the AUX area. */
+	if (!strcmp(pmu, "intel_bts"))
+		return hwclock_fail(
+			HWCLOCK_EUNSUPPORTED,
+			"BTS records have no times, so they cannot go on a timeline; use intel_pt//, or 'perf record --per-thread'");
 	if (type >= 0)
 		return add(events, spelling, pmu, type,
 			   pt ? pt_default_config() : 0);

@@ -122,11 +122,15 @@ bool kernel_before(int major, int minor)
 
 bool kernel_distrusts_tsc(void)
 {
-	char list[256];
+	char list[256], *rest = list;
+	const char *name;
 
-	return hwclock_sysfs_read(list, sizeof(list),
-				  HWCLOCK_CLOCKSOURCES
-				  "available_clocksource") &&
-	       !strstr(list, "tsc ") && !strstr(list, "tsc-early") &&
-	       strcmp(list, "tsc") != 0;
+	if (!hwclock_sysfs_read(list, sizeof(list),
+				HWCLOCK_CLOCKSOURCES "available_clocksource"))
+		return false;
+	while ((name = strsep(&rest, " "))) {
+		if (!strcmp(name, "tsc") || !strcmp(name, "tsc-early"))
+			return false;
+	}
+	return true;
 }

@@ -8,6 +8,7 @@
 
 #include "../message.h"
 #include "options.h"
+#include "sink.h"
 #include "sysfs.h"
 
 /* The kernel counts pages in an int, and perf's watermark has 32 bits. */
@@ -45,6 +46,7 @@ static const char usage[] =
 	"\n"
 	"Output:\n"
 	"  -o, --output FILE         default: perf.data; - is a pipe\n"
+	"      --kcore               make it a directory, with the kernel's code too\n"
 	"  -B, --no-buildid          write no build IDs\n"
 	"  -N, --no-buildid-cache    leave perf's build-ID cache alone\n"
 	"  -q, --quiet               print only warnings and errors\n"
@@ -57,6 +59,7 @@ enum {
 	OPT_TSC_ART_RATIO,
 	OPT_NONTURBO_RATIO,
 	OPT_ROUTE,
+	OPT_KCORE,
 	OPT_DRY_RUN,
 	OPT_JSON,
 };
@@ -64,7 +67,7 @@ enum {
 /* What people bring from "perf record" and will not find here. */
 static const char perf_only[] =
 	" -b -D -G -I -j -r -s -u -W -z --aux-sample --branch-any --branch-filter"
-	" --cgroup --compression-level --control --delay --filter --kcore"
+	" --cgroup --compression-level --control --delay --filter"
 	" --max-size --off-cpu --overwrite --switch-output --threads --uid"
 	" --user-regs --weight ";
 
@@ -94,6 +97,7 @@ static const struct option long_options[] = {
 	{ "clockid", required_argument, NULL, 'k' },
 	{ "route", required_argument, NULL, OPT_ROUTE },
 	{ "output", required_argument, NULL, 'o' },
+	{ "kcore", no_argument, NULL, OPT_KCORE },
 	{ "no-buildid", no_argument, NULL, 'B' },
 	{ "no-buildid-cache", no_argument, NULL, 'N' },
 	{ "quiet", no_argument, NULL, 'q' },
@@ -251,6 +255,7 @@ static bool set_switch(int option, struct record_options *options)
 		{ 'h', &options->help },
 		{ OPT_PER_THREAD, &options->per_thread },
 		{ OPT_SWITCH_EVENTS, &options->switch_events },
+		{ OPT_KCORE, &options->kcore },
 		{ OPT_DRY_RUN, &options->dry_run },
 		{ OPT_JSON, &options->json },
 	};
@@ -345,6 +350,9 @@ static int check_together(struct record_options *options)
 	if (options->per_thread && !attach && !options->command &&
 	    !options->dry_run)
 		return usage_error("--per-thread needs a command, -p or -t");
+	if (options->kcore && sink_is_stdout(options->output))
+		return usage_error(
+			"--kcore makes a directory, so not with -o -");
 	if (options->frequency && options->period)
 		return usage_error("give -F or -c, not both");
 	if (options->json && !options->dry_run)

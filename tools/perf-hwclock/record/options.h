@@ -34,7 +34,7 @@ struct record_options {
 	int32_t clockid;
 	enum hwclock_route route;
 	struct pt_ratios ratios;
-	bool no_build_ids, no_cache;
+	bool kcore, no_build_ids, no_cache;
 	bool quiet, dry_run, json, help;
 };
 

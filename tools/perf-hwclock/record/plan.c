@@ -176,13 +176,13 @@ static void advise_on_pt(uint64_t config, const struct record_options *options)
 {
 	if (sink_is_stdout(options->output) && !options->quiet)
 		pr_info("perf cannot keep a trace from a pipe in order; 'perf hwclock' can, and its convert makes a file for perf");
-	if (!pt_config_has(config, "tsc"))
+	if (!pt_config_value(config, "tsc"))
 		pr_warning(
 			"with tsc=0 the trace has no times%s",
 			options->per_thread ?
 				"" :
 				", so it cannot be given to threads; add --per-thread");
-	if (!pt_config_has(config, "mtc"))
+	if (!pt_config_value(config, "mtc"))
 		return;
 	if (!options->ratios.tsc_ctc_source)
 		pr_warning(
@@ -274,6 +274,30 @@ static int add_tracking(struct plan *plan, const struct record_options *options)
 	return 0;
 }
 
+/*
+ * A decoder must follow the kernel as it rewrites its own code and loads BPF
+ * programs. Any task on any CPU may do that, and @event should see them all.
+ */
+static void watch_kernel_code(struct plan *plan, struct event *event,
+			      bool sees_all)
+{
+	struct perf_event_attr *tracking =
+		&plan->events.list[plan->tracking].attr;
+	struct perf_event_attr poke = { .text_poke = 1 };
+	bool ksymbol = tracking->ksymbol;
+
+	tracking->ksymbol = 0;
+	event->every_cpu = true;
+	/* These two came in the same release. */
+	event->attr.ksymbol = ksymbol;
+	event->attr.bpf_event = ksymbol;
+	event->attr.text_poke = kernel_accepts(poke, false);
+	/* Above 1 the kernel will not be traced at all. */
+	if (!sees_all && hwclock_sysctl("perf_event_paranoid", 2) == 1)
+		pr_warning(
+			"changes that other tasks make to the kernel's code will be missed, and may spoil its trace; that needs root or 'sysctl kernel.perf_event_paranoid=0'");
+}
+
 /* A CPU's trace is given to threads by the switches on that CPU. */
 static int add_pt_sideband(struct plan *plan,
 			   const struct record_options *options)
@@ -281,24 +305,24 @@ static int add_pt_sideband(struct plan *plan,
 	struct event *event = &plan->events.list[plan->tracking];
 	bool kernel =
 		!events_find(&plan->events, INTEL_PT)->attr.exclude_kernel;
-	struct perf_event_attr poke = { .text_poke = 1 };
+	bool sees_all;
 
-	if (options->per_thread)
-		return 0;
-	if (!options->system_wide &&
+	if (!options->system_wide && (kernel || !options->per_thread) &&
 	    kernel_accepts((struct perf_event_attr){ 0 }, true)) {
-		event->attr.context_switch = 0;
+		event->attr.context_switch &= options->per_thread;
 		event = add_sideband(plan);
 		if (!event)
 			return HWCLOCK_ESYS;
 		event->every_task = true;
 	}
+	sees_all = options->system_wide || event->every_task;
+	if (kernel)
+		watch_kernel_code(plan, event, sees_all);
+	if (options->per_thread)
+		return 0;
 	event->attr.context_switch = 1;
-	plan->pt_info.have_sched_switch =
-		options->system_wide || event->every_task ? SWITCHES_CPU_WIDE :
-							    SWITCHES_PER_TASK;
-	/* The decoder must follow the kernel as it rewrites its own code. */
-	event->attr.text_poke = kernel && kernel_accepts(poke, true);
+	plan->pt_info.have_sched_switch = sees_all ? SWITCHES_CPU_WIDE :
+						     SWITCHES_PER_TASK;
 	return 0;
 }
 
@@ -324,7 +348,7 @@ static void set_common(struct plan *plan, const struct record_options *options)
 				!event->every_task;
 		/* Switches are needed from before the first traced instruction. */
 		attr->enable_on_exec =
-			options_launch(options) &&
+			options_launch(options) && !event->every_task &&
 			!(event->sideband && plan->pt && attr->context_switch);
 		hwclock_attr_set_clock(attr, options->clockid);
 	}

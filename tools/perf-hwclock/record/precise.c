@@ -11,6 +11,8 @@
 #define IBS_OP_CNT_CTL (1ULL << 19)
 #define AMD_CYCLES 0x76
 #define AMD_MICRO_OPS 0xc1
+#define INTEL_EVENT_MASK 0xffff
+#define INTEL_MEM_LOADS 0x01cd
 
 bool machine_has_ibs(void)
 {
@@ -159,6 +161,19 @@ static const char *level_fault(const struct event *event)
 		   respell(event, "pP", &"ppp"[3 - most]));
 }
 
+/* Sapphire Rapids and Alder Lake's big cores have such a leader in sysfs. */
+static bool needs_aux_leader(const struct event *event)
+{
+	const struct perf_event_attr *attr = &event->attr;
+	char terms[64];
+
+	return attr->sample_type & PERF_SAMPLE_DATA_SRC &&
+	       attr->type == (uint32_t)pmu_type(event->pmu) &&
+	       (attr->config & INTEL_EVENT_MASK) == INTEL_MEM_LOADS &&
+	       pmu_read(event->pmu, "events/", "mem-loads-aux", terms,
+			sizeof(terms));
+}
+
 const char *precise_fault(const struct event *event, bool per_task)
 {
 	struct destination to = precise_destination(event);
@@ -167,6 +182,10 @@ const char *precise_fault(const struct event *event, bool per_task)
 		return NULL;
 	if (!strncmp(to.pmu, "ibs_", 4))
 		return ibs_fault(event, &to, per_task);
+	if (needs_aux_leader(event))
+		return say(
+			"this CPU gives a load's data source only in a group that mem-loads-aux leads, and groups are not supported; leave out -d, or use 'perf record -d -e \"{%s/mem-loads-aux/,%s/mem-loads/pp}\"'",
+			event->pmu, event->pmu);
 	return on_core(event) && event->attr.precise_ip ? level_fault(event) :
 							  NULL;
 }

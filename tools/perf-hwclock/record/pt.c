@@ -92,16 +92,11 @@ uint64_t pt_default_config(void)
 	return attr.config;
 }
 
-static unsigned int term_value(uint64_t config, const char *term)
+unsigned int pt_config_value(uint64_t config, const char *term)
 {
 	uint64_t mask = pmu_config_mask(INTEL_PT, term);
 
 	return mask ? (config & mask) >> __builtin_ctzll(mask) : 0;
-}
-
-bool pt_config_has(uint64_t config, const char *term)
-{
-	return term_value(config, term);
 }
 
 static const char *bad_value(const char *term, uint64_t allowed)
@@ -136,7 +131,8 @@ const char *pt_config_fault(uint64_t config)
 	static char text[128];
 
 	for (size_t i = 0; i < ARRAY_SIZE(needs); i++) {
-		unsigned int value = term_value(config, needs[i].term) & 63;
+		unsigned int value = pt_config_value(config, needs[i].term) &
+				     63;
 		uint64_t allowed;
 
 		if (value && !pmu_cap(INTEL_PT, needs[i].cap)) {
@@ -151,14 +147,15 @@ const char *pt_config_fault(uint64_t config)
 		allowed = pmu_cap(INTEL_PT, needs[i].values);
 		/* Zero is always good, except as the period of MTCs in use. */
 		if (strcmp(needs[i].cap, "mtc") != 0 ||
-		    !term_value(config, "mtc"))
+		    !pt_config_value(config, "mtc"))
 			allowed |= 1;
 		if (!(allowed >> value & 1))
 			return bad_value(needs[i].term, allowed);
 	}
-	if (term_value(config, "fup_on_ptw") && !term_value(config, "ptw"))
+	if (pt_config_value(config, "fup_on_ptw") &&
+	    !pt_config_value(config, "ptw"))
 		return "'fup_on_ptw' needs 'ptw'";
-	if (term_value(config, "branch") && !term_value(config, "pt"))
+	if (pt_config_value(config, "branch") && !pt_config_value(config, "pt"))
 		return "'branch' needs 'pt'; leave out pt=0";
 	return NULL;
 }

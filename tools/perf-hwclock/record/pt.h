@@ -25,8 +25,8 @@ uint64_t pt_default_config(void);
 /* Why the driver would refuse @config, or NULL. Valid until the next call. */
 const char *pt_config_fault(uint64_t config);
 
-/* Whether @config turns on the one-bit @term. */
-bool pt_config_has(uint64_t config, const char *term);
+/* What @config sets @term to. */
+unsigned int pt_config_value(uint64_t config, const char *term);
 
 /* Fill in what the PMU says: its type, its terms' bits and its caps. */
 void pt_describe(const struct pt_ratios *ratios, struct hwclock_pt_info *info);

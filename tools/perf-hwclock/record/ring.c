@@ -56,6 +56,7 @@ int ring_map_aux(struct ring *ring, size_t size, bool overwrite)
 		return map_failure(size);
 	ring->aux = map;
 	ring->aux_size = size;
+	ring->truncated_at = ring->restarted_at = UINT64_MAX;
 	return 0;
 }
 
@@ -140,16 +141,33 @@ struct span ring_aux_begin(struct ring *ring)
 	uint64_t from = ring->aux_position;
 
 	ring->aux_position = aux_head(ring);
+	if (ring->aux_position != from)
+		ring->aux_earlier = from;
 	if (ring->aux_position - from > ring->aux_size)
 		from = ring->aux_position - ring->aux_size;
 	return span_of(ring->aux, ring->aux_size, from,
 		       ring->aux_position - from);
 }
 
+/*
+ * Only whole pages are given back. With less than a page of room that ends in
+ * mid-page, the intel_pt driver puts its stop mark a whole lap too far, and the
+ * trace overwrites what we have not read, with no record to say so.
+ */
 void ring_aux_end(struct ring *ring)
 {
-	__atomic_store_n(&ring->page->aux_tail, ring->aux_position,
+	__atomic_store_n(&ring->page->aux_tail,
+			 ring->aux_position & -(uint64_t)getpagesize(),
 			 __ATOMIC_RELEASE);
+}
+
+/* The driver may have chosen where to stop before we last made room. */
+bool ring_aux_may_be_full(const struct ring *ring, size_t region)
+{
+	size_t page = getpagesize();
+
+	return aux_head(ring) - ring->aux_earlier >=
+	       ring->aux_size - (region > page ? region : page) - page;
 }
 
 /*

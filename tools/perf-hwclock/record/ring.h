@@ -16,11 +16,14 @@ struct ring {
 	size_t size;
 	uint64_t tail, head;
 	uint64_t lost; /* as LOST records have said */
+	bool overflowed; /* records may have been lost since the last pass */
 
 	const char *aux; /* NULL without an AUX area */
 	size_t aux_size;
 	uint64_t aux_position; /* bytes traced, as far as we have seen */
-	bool stalled; /* the trace may have stopped for want of room */
+	uint64_t aux_earlier; /* what @aux_position was before it last moved */
+	bool stalled; /* the kernel says that it had no room for the trace */
+	uint64_t truncated_at, restarted_at; /* the last gap of each kind */
 	int restarts; /* passes that must still enable the trace again */
 	char *witness;
 };
@@ -54,6 +57,9 @@ void ring_end(struct ring *ring);
 /* The same for the trace. */
 struct span ring_aux_begin(struct ring *ring);
 void ring_aux_end(struct ring *ring);
+
+/* The driver stops at the end of a whole @region, so up to that much early. */
+bool ring_aux_may_be_full(const struct ring *ring, size_t region);
 
 /* The last @most bytes of a stopped trace; empty when nothing is new. */
 struct span ring_aux_snapshot(struct ring *ring, size_t most);

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "../message.h"
+#include "kcore.h"
 #include "machine.h"
 #include "run.h"
 #include "session.h"
@@ -156,7 +157,7 @@ static int prepare_output(struct session *session)
 	const struct record_options *options = session->options;
 	const struct perf_event_attr *attr =
 		&session->plan->events.list[0].attr;
-	int err = sink_open(&session->sink, options->output);
+	int err = sink_open(&session->sink, options->output, options->kcore);
 
 	session->build_ids.off = options->no_build_ids;
 	session->build_ids.no_cache = options->no_cache;
@@ -201,6 +202,7 @@ static int start(struct run *run)
 
 	end_with_perf();
 	err = catch_signals(run);
+	err = err || !session->options->kcore ? err : kcore_check();
 	err = err ? err : prepare_tasks(run);
 	err = err ? err : open_clock(session);
 	err = err ? err :
@@ -217,6 +219,9 @@ static int start(struct run *run)
 	synth_tasks(&session->synth, session->options);
 	hwclock_writer_write(session->sink.writer, &ready, sizeof(ready));
 	err = hwclock_writer_flush(session->sink.writer);
+	/* Likewise the kernel's code. */
+	if (!err && session->options->kcore)
+		err = kcore_copy(session->sink.name);
 	if (err)
 		return err;
 	enable_events(&session->plan->events, false);

@@ -51,8 +51,17 @@ int session_update_time(struct session *session);
 
 /* drain.c: copy what the kernel has written. */
 int session_drain(struct session *session);
-int session_snapshot(struct session *session);
 /* After the last drain, add the losses that no record has told of. */
 int session_count_losses(struct session *session);
+/* The end of a record that we write for @counter at this moment. */
+struct sample_id session_id_now(const struct session *session,
+				const struct counter *counter);
+
+/* trace.c: the same for Intel PT, after @ring's records. */
+int session_drain_trace(struct session *session, struct ring *ring);
+int session_snapshot(struct session *session);
+/* The kernel had no room for the trace that follows @offset. */
+void session_note_truncation(struct session *session, struct ring *ring,
+			     uint64_t offset);
 
 #endif /* HWCLOCK_RECORD_SESSION_H */

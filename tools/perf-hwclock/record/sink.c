@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -7,19 +9,56 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "kcore.h"
 #include "sink.h"
+#include "sysfs.h"
 
 bool sink_is_stdout(const char *path)
 {
 	return !strcmp(path, "-") || !strcmp(path, "/dev/stdout");
 }
 
-static int keep_old(struct sink *sink, const char *path)
+static const char *data_in(const char *directory, char path[PATH_MAX])
 {
+	snprintf(path, PATH_MAX, "%s/data", directory);
+	return path;
+}
+
+/* As --kcore and "perf record --threads" make them. */
+static bool is_recording_directory(const char *path)
+{
+	char data[PATH_MAX], magic[sizeof("PERFILE2")];
+
+	return hwclock_read_text(magic, sizeof(magic), data_in(path, data)) &&
+	       !strcmp(magic, "PERFILE2");
+}
+
+/* A directory that has anything else in it stays, with that. */
+static void remove_recording(const char *path)
+{
+	char data[PATH_MAX];
+
+	if (!unlink(path) || errno != EISDIR)
+		return;
+	kcore_remove(path);
+	unlink(data_in(path, data));
+	rmdir(path);
+}
+
+static int keep_old(struct sink *sink, const char *path, bool directory)
+{
+	size_t len = strlen(path);
+	struct stat st;
 	char *old;
 
-	if (asprintf(&old, "%s.old", path) < 0)
+	while (len > 1 && path[len - 1] == '/')
+		len--;
+	if (asprintf(&old, "%.*s.old", (int)len, path) < 0)
 		return hwclock_fail_errno("cannot keep %s", path);
+	/* rename() replaces only a file, and only by a file. */
+	if (!lstat(old, &st) &&
+	    (S_ISDIR(st.st_mode) ? is_recording_directory(old) : directory))
+		remove_recording(old);
 	if (rename(path, old)) {
 		hwclock_set_errno_error("cannot keep %s as %s", path, old);
 		free(old);
@@ -44,22 +83,43 @@ static int open_stream(struct sink *sink, const char *path)
 	return sink->fd < 0 ? hwclock_fail_errno("cannot write %s", path) : 0;
 }
 
-static int open_path(struct sink *sink, const char *path)
+static int create_file(struct sink *sink, const char *path)
+{
+	sink->fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+	return sink->fd < 0 ? hwclock_fail_errno("cannot create %s", path) : 0;
+}
+
+static int create_directory(struct sink *sink, const char *path)
+{
+	char data[PATH_MAX];
+
+	if (mkdir(path, 0700))
+		return hwclock_fail_errno("cannot make the directory %s", path);
+	sink->created = path;
+	return create_file(sink, data_in(path, data));
+}
+
+static int open_path(struct sink *sink, const char *path, bool directory)
 {
 	struct stat st;
 	bool exists = !stat(path, &st);
-	int err;
+	int err = 0;
 
-	/* A FIFO or a device is neither ours to move nor able to seek. */
-	if (exists && !S_ISREG(st.st_mode))
-		return open_stream(sink, path);
+	if (exists && is_recording_directory(path))
+		err = keep_old(sink, path, true);
 	/* An empty file must not push out an earlier recording. */
-	err = exists && st.st_size ? keep_old(sink, path) : 0;
+	else if (exists && S_ISREG(st.st_mode) && st.st_size)
+		err = keep_old(sink, path, false);
+	else if (exists && S_ISREG(st.st_mode) && directory)
+		unlink(path);
+	/* A FIFO or a device is neither ours to move nor able to seek. */
+	else if (exists && !S_ISREG(st.st_mode) && !directory)
+		return open_stream(sink, path);
+	if (err || directory)
+		return err ? err : create_directory(sink, path);
+	err = create_file(sink, path);
 	if (err)
 		return err;
-	sink->fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-	if (sink->fd < 0)
-		return hwclock_fail_errno("cannot create %s", path);
 	sink->created = path;
 	/* Stacks and addresses are private, whatever the file's mode was. */
 	if (fchmod(sink->fd, 0600) && exists && !sink->old)
@@ -67,7 +127,7 @@ static int open_path(struct sink *sink, const char *path)
 	return 0;
 }
 
-int sink_open(struct sink *sink, const char *path)
+int sink_open(struct sink *sink, const char *path, bool directory)
 {
 	int err = 0;
 
@@ -77,7 +137,7 @@ int sink_open(struct sink *sink, const char *path)
 		sink->pipe = true;
 		sink->fd = STDOUT_FILENO;
 	} else {
-		err = open_path(sink, path);
+		err = open_path(sink, path, directory);
 	}
 	return err ? err :
 		     hwclock_writer_open(sink->fd, sink->name, sink->pipe,
@@ -86,10 +146,10 @@ int sink_open(struct sink *sink, const char *path)
 
 void sink_discard(struct sink *sink)
 {
+	if (sink->created)
+		remove_recording(sink->created);
 	if (sink->old)
 		rename(sink->old, sink->name);
-	else if (sink->created)
-		unlink(sink->created);
 }
 
 int sink_close(struct sink *sink)

@@ -9,17 +9,20 @@ struct sink {
 	const char *name; /* for messages */
 	int fd;
 	bool pipe;
-	const char *created; /* the path of a file that we made */
+	const char *created; /* the path of a file or directory that we made */
 	char *old; /* where the one before it went */
 	struct hwclock_writer *writer;
 };
 
 bool sink_is_stdout(const char *path);
 
-/* An existing file becomes PATH.old. */
-int sink_open(struct sink *sink, const char *path);
+/*
+ * An existing recording becomes PATH.old. With @directory, PATH is made a
+ * directory, and the records go to the file "data" in it.
+ */
+int sink_open(struct sink *sink, const char *path, bool directory);
 
-/* Nothing was recorded after all: put the earlier file back. */
+/* Nothing was recorded after all: put the earlier recording back. */
 void sink_discard(struct sink *sink);
 
 int sink_close(struct sink *sink);

@@ -138,6 +138,11 @@ static int status_field(int tid, const char *label)
 	return at ? strtol(at + strlen(label), NULL, 10) : 0;
 }
 
+int process_of(int tid)
+{
+	return status_field(tid, "\nTgid:");
+}
+
 static void synth_thread(const struct synth *synth, int pid, int tid,
 			 int parent)
 {
@@ -242,7 +247,7 @@ void synth_tasks(const struct synth *synth,
 		for (size_t j = 0; j < lists[i]->count; j++) {
 			size_t before = pids.count;
 
-			pid = status_field(lists[i]->list[j], "\nTgid:");
+			pid = process_of(lists[i]->list[j]);
 			if (pid && (ids_add(&pids, pid) || pids.count > before))
 				synth_process(synth, pid);
 		}
@@ -266,7 +271,7 @@ int find_threads(const struct record_options *options, struct ids *threads)
 	}
 	for (size_t i = 0; i < options->tids.count && !err; i++) {
 		tid = options->tids.list[i];
-		if (!status_field(tid, "\nTgid:"))
+		if (!process_of(tid))
 			return hwclock_fail(HWCLOCK_ESYS,
 					    "there is no thread %d", tid);
 		err = ids_add(threads, tid);

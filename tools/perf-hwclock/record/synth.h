@@ -44,6 +44,9 @@ bool synth_kernel(const struct synth *synth);
 void synth_tasks(const struct synth *synth,
 		 const struct record_options *options);
 
+/* The process that has this thread; 0 when it has gone. */
+int process_of(int tid);
+
 /* The threads of -p and -t, which must exist. */
 int find_threads(const struct record_options *options, struct ids *threads);
 

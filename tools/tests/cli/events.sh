@@ -101,6 +101,15 @@ refusals() {
 	fault ibs_op// 'shortest period.*144' -a -c 100
 	machine broadwell
 	fault cpu/cycles/uppp 'level 2, not level 3; use cpu/cycles/upp$'
+	fault cpu/mem-loads/pp '^null$' -d
+	pmu intel_bts 9
+	exits 1 perf-hwclock record -e intel_bts//u true
+	has err 'BTS records have no times.*use intel_pt//'
+	machine hybrid
+	pmu cpu_core 4 events/mem-loads-aux=event=0x03,umask=0x82
+	fault cpu_core/mem-loads/pp 'mem-loads-aux leads.*leave out -d.*cpu_core/mem-loads-aux/,' -d
+	fault cpu_core/mem-loads/pp '^null$'
+	fault cpu_atom/mem-loads/pp '^null$' -d
 	machine intel-guest
 	fault cycles:p 'no precise sampling.*; use cycles$'
 }

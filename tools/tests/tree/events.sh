@@ -47,6 +47,15 @@ ibs_rules() {
 	fi
 }
 
+# The driver wants the leader only for this event, and only with its data source.
+mem_loads_rule() {
+	grep -A4 -E 'if \((require_mem_loads_aux_event\(event\)|x86_pmu.flags & PMU_FL_MEM_LOADS_AUX) &&' \
+		"$drivers/intel/core.c" >rule
+	has rule PERF_SAMPLE_DATA_SRC
+	has rule is_mem_loads_event
+	has "$drivers/intel/core.c" 'INTEL_ARCH_EVENT_MASK\) == X86_CONFIG\(.event=0xcd, .umask=0x01\)'
+}
+
 same_bits_as_perf() {
 	local bits=(exclude_{user,kernel,hv,idle,host,guest} precise_ip pinned exclusive)
 	local events bit line fields
@@ -65,6 +74,7 @@ same_bits_as_perf() {
 
 check "the tests' sysfs trees match the drivers" sysfs_trees
 check "the driver's rules for IBS are the ones we explain" ibs_rules
+check "and so is its rule for mem-loads" mem_loads_rule
 # Older perf also excludes guests unasked.
 [ "$KVER" != 7.3 ] || check "modifiers set the same bits as perf's" same_bits_as_perf
 finish

@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include <cmocka.h>
 
@@ -91,7 +92,8 @@ static void a_full_trace_has_each_byte_once(void **state __maybe_unused)
 		assert_last_bytes(span, steps[i]);
 		assert_int_equal(span.offset, traced - steps[i]);
 		ring_aux_end(&ring);
-		assert_int_equal(page.aux_tail, traced);
+		assert_int_equal(page.aux_tail,
+				 traced - traced % getpagesize());
 	}
 }
 
