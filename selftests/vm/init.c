@@ -6,6 +6,7 @@
  */
 #include <err.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <limits.h>
 #include <signal.h>
 #include <stdbool.h>
@@ -15,6 +16,7 @@
 #include <sys/reboot.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -34,6 +36,33 @@ static void mount_at(const char *source, const char *dir, const char *type,
 	}
 	if (mount(source, dir, type, 0, options))
 		err(1, "mount %s", dir);
+}
+
+/*
+ * A kernel that has 9p in modules starts us in an initramfs, which has them in
+ * the order of their names.
+ */
+static void leave_initramfs(void)
+{
+	glob_t modules;
+
+	if (access("/vm-init", F_OK))
+		return;
+	if (!glob("/modules/*", 0, NULL, &modules)) {
+		for (char **path = modules.gl_pathv; *path; path++) {
+			int fd = open(*path, O_RDONLY);
+
+			if (fd < 0 || syscall(SYS_finit_module, fd, "", 0))
+				err(1, "%s", *path);
+			close(fd);
+		}
+	}
+	if (mount("host", "/host", "9p", MS_RDONLY,
+		  "trans=virtio,msize=262144,cache=loose") ||
+	    chdir("/host") || mount(".", "/", NULL, MS_MOVE, NULL) ||
+	    chroot("."))
+		err(1, "the host's files");
+	mount_at("devtmpfs", "/dev", "devtmpfs", NULL);
 }
 
 static void mount_all(void)
@@ -152,6 +181,7 @@ int main(void)
 	FILE *file;
 	int status;
 
+	leave_initramfs();
 	mount_all();
 	start_copier(STDOUT_FILENO, JOB "/stdout");
 	start_copier(STDERR_FILENO, JOB "/stderr");

@@ -2,23 +2,70 @@
 # SPDX-License-Identifier: GPL-2.0
 # Run a shell command in the test VM, in the current directory, and pass on its
 # output and exit status. Without a command, give a shell.
-# Usage: [KVER=] [KSRC=] [CLOCK=paravirt|native|unstable] [APPEND=]
-#        [KERNEL=patched|stock|disabled|PATH] [TIMEOUT=seconds] run.sh [COMMAND]
+# Usage: [KVER=] [KSRC=] [CPU=intel|amd] [ACCEL=tcg|kvm] [APPEND=]
+#        [CLOCK=paravirt|paravirt-unstable|native|unstable] [TIMEOUT=seconds]
+#        [KERNEL=patched|stock|disabled|debian|PATH] run.sh [COMMAND]
 # shellcheck source=tools/scripts/common.sh
 . "$(dirname "$0")/../../tools/scripts/common.sh"
 
 command=$*
-: "${CLOCK:=paravirt}" "${KERNEL:=patched}" "${TIMEOUT:=600}"
+: "${CLOCK:=paravirt}" "${KERNEL:=patched}" "${CPU:=intel}" "${ACCEL:=tcg}" "${TIMEOUT:=600}"
 : "${BUILD:=$ROOT/build}" "${CORPUS:=$ROOT/../shared/traces}"
-[[ $CLOCK =~ ^(paravirt|native|unstable)$ ]] ||
-	die "CLOCK is paravirt, native or unstable, not '$CLOCK'"
 [ "$(uname -m)" = x86_64 ] || die "the VM runs the host's programs, so the host must be x86-64"
 
+# The guest's TSC runs at the host's rate, which is half its BogoMIPS.
+khz=$(awk '/^bogomips/ { printf "%d", $3 * 500; exit }' /proc/cpuinfo)
+hardware=testvm,tsc_khz=$khz
+# A busy host makes the kernel's checks of its timers fail.
+append="console=ttyS1 panic=-1 panic_on_warn=1 oops=panic reboot=t mitigations=off
+	no_timer_check tsc=reliable"
+
+# Boot options that are meant for the emulated hardware.
+read -ra options <<<"${APPEND:-}"
+for option in "${options[@]}"; do
+	case $option in
+	testvm.clock=*) CLOCK=${option#*=} ;;
+	testvm.overflow_after=* | testvm.pt_tsc_offset=*) hardware+=,${option#*.} ;;
+	testvm.zero_ratios* | testvm.deferred_tips* | testvm.long_tnt*)
+		name=${option%%=*}
+		[[ ${option#*=} =~ ^([0nN]|off) ]] && value=off || value=on
+		hardware+=,${name#*.}=$value
+		;;
+	testvm.*) die "the VM has no option $option" ;;
+	esac
+done
+
+case $CLOCK in
+paravirt) ;;
+paravirt-unstable) hardware+=,stable_kvmclock=off ;;
+native | unstable)
+	hardware+=,invariant_tsc=on append+=' no-kvmclock'
+	[ "$CLOCK" = native ] || append=${append/tsc=reliable/tsc=unstable}
+	# Where CPUID does not give the rate, measuring it fails on a busy host.
+	[[ $CPU == intel && $hardware != *zero_ratios=on* ]] || append+=" tsc_early_khz=$khz"
+	;;
+*) die "CLOCK is paravirt, paravirt-unstable, native or unstable, not '$CLOCK'" ;;
+esac
+
+case $ACCEL-$CPU in
+tcg-intel) qemu=(-accel tcg -cpu 'Skylake-Server,check=off' -device "$hardware") ;;
+tcg-amd) qemu=(-accel tcg -cpu 'EPYC-Milan,check=off' -device "$hardware") ;;
+kvm-*) qemu=(-accel kvm -cpu host) ;;
+tcg-*) die "CPU is intel or amd, not '$CPU'" ;;
+*) die "ACCEL is tcg or kvm, not '$ACCEL'" ;;
+esac
+
 export KVER
-kernel=$KERNEL
-[[ $KERNEL == */* ]] || kernel=$("$ROOT/tools/scripts/artifact.sh" "$KERNEL-kernel")
+emulator=$("$ROOT/selftests/vm/qemu.sh")
+case $KERNEL in
+*/*) kernel=$KERNEL ;;
+debian) kernel=$("$ROOT/tools/scripts/source.sh" --binary)/bzImage ;;
+patched | stock | disabled) kernel=$("$ROOT/tools/scripts/artifact.sh" "$KERNEL-kernel") ;;
+*) die "KERNEL is patched, stock, disabled, debian or a path with a slash, not '$KERNEL'" ;;
+esac
 perf=$("$ROOT/tools/scripts/artifact.sh" patched-perf)
-init=$("$ROOT/tools/scripts/artifact.sh" vm-init)
+init=$BUILD/vm-init
+[ -e "$init" ] || make -sC "$ROOT" O="$BUILD" "$init"
 
 job=$(mktemp -d)
 trap 'rm -rf "$job"' EXIT
@@ -49,22 +96,22 @@ write_script() {
 	echo "${command:-PS1='vm:\w\$ ' exec bash --norc}"
 }
 
-# /dev/kvm can exist and yet hang every guest, and perf wants an Intel CPU.
-if [[ -w /dev/kvm && ${ACCEL:-kvm} == kvm ]] && grep -qw vmx /proc/cpuinfo; then
-	qemu=(-accel kvm -cpu 'host,pmu=off,-intel-pt')
+# Debian's kernel has 9p in modules, so there init mounts the root itself.
+if [ "$KERNEL" = debian ]; then
+	mkdir -p "$job"/initramfs/host
+	cp -r "$init" "${kernel%/*}/modules" "$job/initramfs"
+	(cd "$job/initramfs" && find . | cpio --quiet -o -H newc) >"$job/initrd"
+	qemu+=(-initrd "$job/initrd")
+	append+=" rdinit=/vm-init cryptomgr.notests"
 else
-	qemu=(-accel tcg -cpu 'Skylake-Server,check=off')
+	append+=" root=host rootfstype=9p rootflags=trans=virtio,msize=262144,cache=loose
+		init=\"$init\""
 fi
-
-# The guest's TSC is the host's, whose rate is half its BogoMIPS. Measuring it
-# against emulated timers fails when the host is busy.
-khz=$(awk '/^bogomips/ { printf "%d", $3 * 500; exit }' /proc/cpuinfo)
-append="console=ttyS1 panic=-1 panic_on_warn=1 oops=panic reboot=t mitigations=off
-	no_timer_check no-kvmclock tsc=reliable tsc_early_khz=$khz testvm.clock=$CLOCK
-	root=host rootfstype=9p rootflags=trans=virtio,msize=262144,cache=loose
-	init=\"$init\" ${APPEND:-}"
+append+=" ${APPEND:-}"
 # On the default machine, routing each share's interrupt takes half a second.
-qemu+=(-machine 'q35,sata=off,smbus=off,smm=off' -nodefaults -display none -no-reboot -smp 2 -m 2G
+# Without ACPI the kernel learns of only one CPU in each socket.
+qemu+=(-machine 'q35,sata=off,smbus=off,smm=off' -nodefaults -display none -no-reboot -m 2G
+	-smp '2,sockets=2'
 	-kernel "$kernel" -append "${append//[$'\n\t']/ }")
 
 share host / ,readonly=on
@@ -80,10 +127,10 @@ touch "$job"/{stdout,stderr,console}
 status=0
 if [ -z "$command" ]; then
 	touch "$job/interactive"
-	qemu-system-x86_64 "${qemu[@]}" -chardev stdio,id=tty,signal=off \
+	"$emulator" "${qemu[@]}" -chardev stdio,id=tty,signal=off \
 		-serial chardev:tty -serial "file:$job/console" || status=$?
 else
-	timeout --foreground "$TIMEOUT" qemu-system-x86_64 "${qemu[@]}" \
+	timeout --foreground "$TIMEOUT" "$emulator" "${qemu[@]}" \
 		-serial null -serial "file:$job/console" </dev/null 2>"$job/qemu" &
 	vm=$!
 	trap 'kill $vm 2>/dev/null || true; rm -rf "$job"' EXIT

@@ -20,6 +20,38 @@ die() {
 	exit 1
 }
 
+# show_progress LOG: how long a job has run and where it is, until it is killed.
+show_progress() {
+	local start=$SECONDS step
+
+	while sleep 1; do
+		printf -v step '  %d:%02d %.64s' $(((SECONDS - start) / 60)) \
+			$(((SECONDS - start) % 60)) "$(tail -n 1 "$1")"
+		if [ -t 2 ]; then
+			printf '%s\e[K\r' "$step" >&2
+		elif ((++seconds % 60 == 0)); then
+			say "$step"
+		fi
+	done
+}
+
+# logged LOG COMMAND...: show the log's end, and stop, if the command fails.
+logged() {
+	local log=$1 job seconds=0 status=0
+
+	shift
+	# In the background because "||" would switch off "set -e" inside it.
+	"$@" >"$log" 2>&1 &
+	job=$!
+	show_progress "$log" >/dev/null 9>&- &
+	wait $job || status=$?
+	kill $!
+	[ ! -t 2 ] || printf '\e[K' >&2
+	((status)) || return 0
+	tail -n 40 "$log" >&2
+	die "that failed; the whole log is $log"
+}
+
 # The versions that have a series, the default first.
 versions() {
 	echo $DEFAULT_KVER

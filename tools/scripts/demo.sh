@@ -1,52 +1,80 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Trace four tasks in a paravirtual guest with unpatched and with patched perf,
-# and compare what each decodes with what the tasks themselves measured.
+# Trace four tasks and the kernel in a guest on kvm-clock, with unpatched and with
+# patched perf, and compare what each decodes with what the tasks measured.
 # shellcheck source=tools/scripts/common.sh
 . "$(dirname "$0")/common.sh"
 # shellcheck source=tools/tests/calls.sh
 . "$ROOT/tools/tests/calls.sh"
 
 export KVER BUILD=${BUILD:-$ROOT/build}
-stock=$("$ROOT/tools/scripts/artifact.sh" stock-perf)
-patched=$("$ROOT/tools/scripts/artifact.sh" patched-perf)
+artifact=$ROOT/tools/scripts/artifact.sh
+
+step() {
+	printf '\n[%d/6] %s (%d:%02d so far)\n' $((++steps)) "$1" $((SECONDS / 60)) $((SECONDS % 60))
+}
+
+step "A QEMU that has Intel PT. What is built now is kept in $CACHE"
+"$ROOT/selftests/vm/qemu.sh" >/dev/null
+step "Linux $KVER with the series"
+"$artifact" patched-kernel >/dev/null
+step "perf with the series, and without"
+declare -A perf
+perf[patched]=$("$artifact" patched-perf)
+perf[stock]=$("$artifact" stock-perf)
+rm -rf "$BUILD/demo"
 mkdir -p "$BUILD/demo"
 cd "$BUILD/demo"
 
-echo "Booting Linux $KVER with a paravirtual sched_clock and an emulated Intel PT."
-echo "Four tasks each make 50 indirect calls, reading the TSC before and after."
-# No build IDs, and room for the whole trace even on a busy host.
-options='-NB -m,8M -e intel_pt//'
-CLOCK=paravirt "$ROOT/selftests/vm/run.sh" "set -e; cd /tmp
-	echo; echo 'unpatched\$ perf record $options calls'
-	'$stock' record -o stock.data $options calls 2>&1 >stock.calls
-	echo; echo 'patched\$ perf record --clockid perf_hw_clock $options calls'
-	perf record -o patched.data --clockid perf_hw_clock $options calls 2>&1 >patched.calls
-	for file in {stock,patched}.{data,calls}; do cat \$file >'$PWD'/\$file; done"
+step "Tracing in a guest on kvm-clock"
+echo "Four tasks each call a function 50 times, which calls into the kernel, and read"
+echo "the TSC before and after."
+# The kernel's code, no build IDs, and room for the whole trace on a busy host.
+options='--kcore -NB -m,32M'
+CLOCK=paravirt KERNEL=patched CPU=intel "$ROOT/selftests/vm/run.sh" "set -e; cd /tmp
+	echo; echo 'unpatched\$ perf record -e intel_pt// $options calls kernel'
+	'${perf[stock]}' record -o stock.data -e intel_pt// $options calls kernel 2>&1 >stock.calls
+	echo; echo 'patched\$ perf record --clockid perf_hw_clock -e intel_pt// $options calls kernel'
+	perf record -o patched.data --clockid perf_hw_clock -e intel_pt// $options calls kernel \\
+		2>&1 >patched.calls
+	tar -b 512 -cf '$PWD/files.tar' {stock,patched}.{data,calls}"
+tar -xf files.tar --no-same-owner
+rm files.tar
 
-call_table "$patched" patched.data patched.calls >patched.table
-call_table "$stock" stock.data stock.calls >stock.table 2>stock.errors
-
+step "Decoding"
+for name in stock patched; do
+	call_table "${perf[$name]}" $name.{data,calls} 2>$name.errors | sort -sk1,1n >$name.user
+	CALLEE=si_meminfo call_table "${perf[$name]}" $name.{data,calls} 2>/dev/null | sort -sk1,1n >$name.kernel
+done
+echo "Times are in ticks after the first read. A call has the time of the MTC packet"
+echo "before it, so it can be early by up to their period; cyc would make it exact."
 echo
-echo "Each call as patched perf decodes it, between the task's own TSC reads:"
-{
-	echo thread before decoded after
-	sort -k2n patched.table
-} | awk '{ printf "%8s %15s %15s %15s  %s\n", $1, $2, $3, $4, $5 }'
+paste patched.{user,kernel} <(grep -v extra stock.user) | sort -k2n | awk '
+	function since(tsc) { return tsc == "-" ? tsc : tsc - $2 }
+	BEGIN {
+		format = "%6s %13s %9s %-6s %9s %-6s %11s   %s\n"
+		printf format, "thread", "first read", "user call", "", "in kernel", "", "second read", "unpatched perf"
+	}
+	{ printf format, $1, $2, since($3), $5, since($8), $10, since($4), $13 == "-" ? "no time" : $15 }'
 
-# summary NAME PERF
+# right TABLE
+right() {
+	grep -cE 'inside|early' "$1" || true
+}
+
+# summary NAME
 summary() {
-	decoded_calls "$2" "$1.data" 2>"$1.errors" | awk '
+	decoded_calls "${perf[$1]}" "$1.data" 2>/dev/null | awk '
 		{ threads += !seen[$1]++; timed += $2 != "-" }
 		END { printf "%d calls on %d of 4 threads, %d with a time, ", NR, threads, timed }'
-	echo "$(grep -c right "$1.table" || true) of 200 right," \
+	echo "$(right "$1.user") of 200 right, and $(right "$1.kernel") in the kernel;" \
 		"$(grep -c 'trace error type' "$1.errors" || true) decoding errors"
 }
 
 echo
-echo "unpatched perf: $(summary stock "$stock")"
-echo "patched perf:   $(summary patched "$patched")"
-[ "$(grep -c right patched.table)" = 200 ] || die "patched perf got calls wrong"
+echo "unpatched perf: $(summary stock)"
+echo "patched perf:   $(summary patched)"
+[ "$(right patched.user) $(right patched.kernel)" = '200 200' ] || die "patched perf got calls wrong"
 
-echo
+step "Marks, with no patch and no VM"
 exec "$ROOT/tools/scripts/demo-marks.sh"

@@ -9,12 +9,12 @@ override KVER := $(shell KSRC='$(KSRC)' bash -c \
 endif
 
 # The scripts take these from the environment, where CMD's "$" is safe.
-export KVER KSRC BASE CLOCK KERNEL APPEND TIMEOUT
+export KVER KSRC BASE CLOCK KERNEL CPU ACCEL APPEND TIMEOUT
 unexport CMD
 export BUILD := $(abspath $(O))
 vm: export VM_COMMAND := $(value CMD)
 
-.PHONY: apply refresh vm vm-deps demo kernel-deb
+.PHONY: apply refresh vm vm-deps kselftests demo kernel-deb
 
 apply: ## patch a kernel tree, whole or not at all: KSRC=DIR
 	@$(DEPS) apply
@@ -24,12 +24,18 @@ refresh: ## regenerate patches/ [KSRC=DIR BASE=REV takes a git tree's commits]
 	@$(DEPS) apply kernel
 	@tools/scripts/refresh.sh
 
+$(O)/vm-init: $(O)/obj/selftests/vm/init.o
+	$(call say,LINK)$(CC) $(CFLAGS) $(LDFLAGS) -static -o $@ $^
+
 vm-deps:
 	@$(DEPS) build apply kernel vm
-	@$(MAKE) -s tools $(O)/tests/programs/calls >&2
+	@$(MAKE) -s tools $(O)/vm-init $(O)/tests/programs/calls >&2
 
-vm: vm-deps ## boot the patched kernel [CMD='...'] [KVER=] [CLOCK=] [APPEND=]
+vm: vm-deps ## boot the patched kernel [CMD='...'] [KVER=] [KERNEL=] [CPU=] [CLOCK=]
 	@selftests/vm/run.sh "$$VM_COMMAND"
+
+kselftests: vm-deps ## run the series' kselftests in the VM [KVER=] [CPU=] [CLOCK=]
+	@selftests/vm/kselftests.sh
 
 demo: vm-deps ## trace a guest with patched and unpatched perf, then export a timeline
 	@tools/scripts/demo.sh

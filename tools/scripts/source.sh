@@ -2,79 +2,72 @@
 # SPDX-License-Identifier: GPL-2.0
 # Print the path of the pristine tree: $KSRC, or Debian's linux-source-$KVER,
 # which is fetched into the cache when it is not there yet. With --config, do
-# the same for the .config of Debian's amd64 kernel.
+# the same for the .config of Debian's amd64 kernel, and with --binary for a
+# directory that has that kernel's bzImage and, in the order of loading, the
+# modules that it needs to mount the host's files.
 # shellcheck source=tools/scripts/common.sh
 . "$(dirname "$0")/common.sh"
+# shellcheck source=tools/scripts/debian.sh
+. "$ROOT/tools/scripts/debian.sh"
 
-# mirror NAME: where this machine's apt gets that archive.
-mirror() {
-	# shellcheck disable=SC2016 # apt expands the field
-	apt-get indextargets --no-release-info --format '$(REPO_URI)' |
-		grep -E "/$1(\.list)?/?\$" | sed -n 1p || true
-}
+case $KVER in
+6.1) release=bookworm image=linux-image-amd64 ;;
+6.12) release=bookworm image=linux-image-6.12-amd64 ;;
+*) release=trixie-backports image=linux-image-amd64 ;;
+esac
 
-# unpack PACKAGE: into deb/. A private apt state reaches other releases and
-# leaves the system's alone.
+# unpack PACKAGE...: into deb/.
 unpack() {
-	local key=/usr/share/keyrings/debian-archive-keyring.gpg main security
-	local apt=(apt-get -qq -o "Dir::State=$PWD" -o "Dir::Cache=$PWD"
-		-o "Dir::Etc::SourceList=$PWD/sources.list"
-		-o Dir::Etc::SourceParts=/nonexistent -o Acquire::Languages=none
-		-o "APT::Sandbox::User=$(id -un)")
+	local file
 
-	command -v apt-get >/dev/null ||
-		die "fetching Linux $KVER needs Debian's apt; give a tree with KSRC=DIR"
-	main=${DEBIAN_MIRROR:-$(mirror debian)}
-	security=$(mirror debian-security)
-	[ -n "$main" ] ||
-		die "apt uses no Debian mirror; set DEBIAN_MIRROR=URL or KSRC=DIR"
-	case $KVER in
-	6.1 | 6.12)
-		echo "deb [signed-by=$key] $main bookworm main"
-		[ -z "$security" ] ||
-			echo "deb [signed-by=$key] $security bookworm-security main"
-		;;
-	*) echo "deb [signed-by=$key] $main trixie-backports main" ;;
-	esac >sources.list
-	mkdir -p lists/partial
-	"${apt[@]}" update >&2
-	"${apt[@]}" download "$1" >&2 ||
+	private_apt apt-get download "$@" >&2 ||
 		die "Debian does not offer $1 (backports rotate);" \
 			"give any Linux $KVER tree with KSRC=DIR"
-	dpkg-deb -x ./*.deb deb
+	for file in ./*.deb; do
+		dpkg-deb -x "$file" deb
+	done
 }
 
 fetch_pristine() {
 	say "Fetching Linux $KVER"
+	use_release deb $release
 	unpack "linux-source-$KVER"
 	tar --no-same-owner -I 'xz -T0' -xf "deb/usr/src/linux-source-$KVER.tar.xz"
 	mv "linux-source-$KVER" result
 }
 
 fetch_config() {
+	use_release deb $release
 	unpack "linux-config-$KVER"
 	xz -dc deb/usr/src/*/config.amd64_none_amd64.xz >result
 }
 
-what=pristine
-if [ "${1:-}" = --config ]; then
-	what=config
-elif [ -n "${KSRC:-}" ]; then
-	echo "$KSRC"
-	exit
-fi
+fetch_binary() {
+	local PATH=$PATH:/usr/sbin:/sbin packages modules version module count=10
 
+	say "Fetching Debian's binary of Linux $KVER"
+	use_release deb $release
+	mapfile -t packages < <(private_apt apt-cache depends --recurse --important $image |
+		grep -E "^linux-(image|binary|modules)-${KVER/./\\.}[.+-].*amd64\$")
+	((${#packages[@]})) || die "Debian no longer offers a binary of Linux $KVER"
+	unpack "${packages[@]}"
+
+	mkdir -p result/modules
+	cp "$(find deb -type f -name 'vmlinuz*' -print -quit)" result/bzImage
+	[ -e deb/lib ] || ln -s usr/lib deb/lib
+	modules=(deb/lib/modules/*) version=${modules[0]##*/}
+	depmod -b deb "$version"
+	modprobe -C /dev/null -d "$PWD/deb" -S "$version" --show-depends -a virtio_pci 9pnet_virtio 9p |
+		awk '$1 == "insmod" && !seen[$2]++ { print $2 }' | while read -r module; do
+		((++count))
+		xz -dcf "$module" >"result/modules/$count-$(basename "$module" .xz)"
+	done
+}
+
+what=pristine
+case ${1:-} in
+--config | --binary) what=${1#--} ;;
+*) [ -z "${KSRC:-}" ] || exec echo "$KSRC" ;;
+esac
 series "$KVER" >/dev/null
-path=$CACHE/$KVER/$what
-mkdir -p "$CACHE/$KVER"
-exec 9>"$path.lock"
-flock 9
-if [ ! -e "$path" ]; then
-	rm -rf "$path.new"
-	mkdir "$path.new"
-	cd "$path.new"
-	"fetch_$what"
-	mv result "$path"
-	rm -rf "$path.new"
-fi
-echo "$path"
+fetched "$CACHE/$KVER/$what" "fetch_$what"

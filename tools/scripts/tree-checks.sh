@@ -12,18 +12,17 @@ build_checkpatch() {
 	series "$KVER" | while read -r file; do
 		"${checkpatch[@]}" --no-signoff --ignore UNKNOWN_COMMIT_ID - <"$file" || die "in $file"
 	done
-	# This code serves every tree, so it cannot take the newest one's advice.
-	[ "$KVER" != "$DEFAULT_KVER" ] || "${checkpatch[@]}" --file "$ROOT"/selftests/vm/kernel/*.[ch]
 }
 
-# Our objects and the two that we edit, which have other people's warnings too.
+# Our objects and those that we edit, which have other people's warnings too.
 build_sparse() {
-	local dir=$WORK/kernel ours='hw_clock|testvm|ns_clockid' objects
+	local dir=$WORK/kernel ours='hw_clock|ns_clockid' objects
 
-	objects=(arch/x86/testvm/ arch/x86/events/{core,hw_clock}.o kernel/events/core.o)
-	configure_kernel "$dir" "$ROOT/selftests/vm/config" "$ROOT/Kconfig.fragment"
+	objects=(arch/x86/events/{core,hw_clock,intel/core,intel/ds}.o arch/x86/power/cpu.o
+		kernel/events/core.o)
+	configure_kernel "$dir" "${VM_CONFIGS[@]}" "$ROOT/Kconfig.fragment"
 	kmake -C "$TREE" O="$dir" prepare
-	touch "$TREE"/arch/x86/{testvm/*.c,events/hw_clock.c}
+	touch "$TREE/arch/x86/events/hw_clock.c"
 	# Linux 7.3 uses two things that Debian 12's sparse does not know.
 	printf '#define %s\n' '__typeof_unqual__ __typeof__' \
 		'__builtin_strlen(s) (sizeof(s) - 1)' >"$2/compat.h"

@@ -39,18 +39,6 @@ kmake() {
 	make -s -j"$(nproc)" KBUILD_BUILD_USER=perf-hwclock KBUILD_BUILD_HOST=vm "$@"
 }
 
-# logged LOG COMMAND...: show the log's end, and stop, if the command fails.
-logged() {
-	local log=$1
-
-	shift
-	# In the background because "||" would switch off "set -e" inside it.
-	"$@" >"$log" 2>&1 &
-	wait $! && return
-	tail -n 40 "$log" >&2
-	die "that failed; the whole log is $log"
-}
-
 copy_pristine() {
 	local identity
 
@@ -68,15 +56,7 @@ copy_pristine() {
 	echo "$identity" >"$TREE.identity"
 }
 
-# add_vm_code DIR
-add_vm_code() {
-	printf 'arch/x86/%s\n' Kbuild Kconfig.debug | copy_existing "$PRISTINE" "$1"
-	cp -r "$ROOT/selftests/vm/kernel" "$1/arch/x86/testvm"
-	echo 'obj-y += testvm/' >>"$1/arch/x86/Kbuild"
-	echo 'source "arch/x86/testvm/Kconfig"' >>"$1/arch/x86/Kconfig.debug"
-}
-
-# prepare_tree VARIANT: all but "stock" get the series.
+# prepare_tree VARIANT [COUNT]: all but "stock" get the series, or its first patches.
 prepare_tree() {
 	local new=$TREE.new list patches file from
 
@@ -84,12 +64,11 @@ prepare_tree() {
 	rm -rf "$new"
 	mkdir "$new"
 	if [ "$1" != stock ]; then
-		list=$(series "$KVER")
+		list=$(series "$KVER" | sed -n "1,${2:-\$}p")
 		mapfile -t patches <<<"$list"
 		touched_files "${patches[@]}" | copy_existing "$PRISTINE" "$new"
 		apply_patches "$new" "${patches[@]}"
 	fi
-	add_vm_code "$new"
 
 	find "$new" -type f -printf '%P\n' | sort -u -o "$TREE.changed" - "$TREE.changed"
 	while read -r file; do

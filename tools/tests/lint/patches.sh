@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# The patches are current and fit for posting, and so is the VM's kernel code.
+# The patches are current and fit for posting.
 # shellcheck source=tools/tests/tap.sh
 . "$(dirname "$0")/../tap.sh"
 # shellcheck source=tools/tests/pristine.sh

@@ -30,12 +30,27 @@ lint_directory() {
 	cd "$ROOT"
 	mkdir -p "$PASSED"
 	# shellcheck disable=SC2016 # for the inner shell
-	find "$1" -name '*.c' -print0 |
+	find "$1" -name '*.c' ! -name glue.c -print0 |
 		xargs -0 -n1 -P"$(nproc)" bash -e -o pipefail -c 'lint_file "$0"'
+}
+
+# The one file that needs QEMU's headers, which are not ours to lint.
+lint_glue() {
+	local tree dir flags=(-std=gnu11 -Wall -Wextra -D_GNU_SOURCE -DNEED_CPU_H
+		'-DCONFIG_TARGET="x86_64-softmmu-config-target.h"'
+		'-DCONFIG_DEVICES="x86_64-softmmu-config-devices.h"')
+
+	tree=$("$ROOT/selftests/vm/qemu.sh" --tree)
+	for dir in "$tree"/{,build,include,target/i386,tcg/i386,linux-headers} \
+		$(pkg-config --cflags-only-I glib-2.0); do
+		flags+=(-isystem "${dir#-I}")
+	done
+	LINT_FLAGS=$(printf '%s\n' "${flags[@]}") lint_file "$ROOT/selftests/vm/qemu/testvm/glue.c"
 }
 
 for dir in tools/{lib,perf-hwclock,tests,bench,examples}; do
 	check "$dir" lint_directory "$dir"
 done
-check "the VM's init" lint_directory selftests/vm/init.c
+check "the VM's init and its emulated hardware" lint_directory selftests/vm
+check "what joins that to QEMU" lint_glue
 finish
