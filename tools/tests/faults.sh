@@ -6,21 +6,26 @@
 # shellcheck disable=SC2034
 FAULTS='-e page-faults:u -c 1 -d'
 
-# faults_by_perf PERF FILE: "TID ADDRESS TSC" for each sample, from PERF's times
-# and the last TIME_CONV, with none of our code in between.
-faults_by_perf() {
-	local shift mult zero tid time addr
+# samples_by_perf PERF FILE FIELDS: "TID TSC FIELDS" for each sample, from PERF's
+# times and the last TIME_CONV, with none of our code in between.
+samples_by_perf() {
+	local shift mult zero tid time rest
 
 	read -r shift mult zero < <("$1" report -D -i "$2" 2>/dev/null | awk '
 		/^\.\.\. Time Shift/ { s = $NF }
 		/^\.\.\. Time Mul/ { m = $NF }
 		/^\.\.\. Time Zero/ { z = $NF }
 		END { print s, m, z }')
-	"$1" script -i "$2" --ns -F tid,time,addr | while read -r tid time addr _; do
+	"$1" script -i "$2" --ns -F "tid,time,$3" | while read -r tid time rest; do
 		time=$((10#${time//[.:]/} - zero))
 		# In two parts, since the product would not fit.
-		echo "$tid $addr $((((time - time % mult) / mult << shift) + (time % mult << shift) / mult))"
+		echo "$tid $((((time - time % mult) / mult << shift) + (time % mult << shift) / mult)) $rest"
 	done
+}
+
+# faults_by_perf PERF FILE: "TID ADDRESS TSC" for each.
+faults_by_perf() {
+	samples_by_perf "$1" "$2" addr | awk '{ print $1, $3, $2 }'
 }
 
 # faults_by_script FILE: the same from "perf hwclock script".

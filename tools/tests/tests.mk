@@ -9,6 +9,7 @@ TEST_SUPPORT := $(O)/tests/libsupport.a
 
 HOST_TESTS := $(UNIT_TESTS) $(sort $(wildcard tools/tests/cli/*.sh))
 TREE_TESTS := $(sort $(wildcard tools/tests/tree/*.sh))
+HARDWARE_TESTS := $(sort $(wildcard tools/tests/hardware/*.sh))
 MANUAL_TESTS := $(sort $(wildcard tools/tests/manual/*.sh))
 
 RUN_TESTS = BUILD='$(abspath $(O))' CORPUS='$(abspath $(CORPUS))' \
@@ -19,15 +20,16 @@ $(TEST_SUPPORT): $(call objects,$(wildcard tools/tests/support/*.c))
 	$(call say,AR)$(AR) rcs $@ $^
 
 $(UNIT_TESTS): TEST_LIBS := -lcmocka -lipt
-$(O)/tests/programs/calls: LIB_LIBS := -static -pthread
+$(O)/tests/programs/libipt-flow: TEST_LIBS := -lipt
+$(O)/tests/programs/calls $(O)/tests/programs/control-flow: TEST_LIBS := -no-pie
 
 $(UNIT_TESTS) $(TEST_PROGRAMS): $(O)/%: $(O)/obj/tools/%.o $(TEST_SUPPORT) $(LIB)
 	@mkdir -p $(@D)
 	$(call say,LINK)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(TEST_LIBS) $(LIB_LIBS)
 
-.PHONY: test test-host test-tree test-build test-deps
+.PHONY: test test-host test-tree test-patches test-hardware test-build test-deps
 
-test-build: tools $(UNIT_TESTS) $(TEST_PROGRAMS)
+test-build: tools $(O)/vm-init $(UNIT_TESTS) $(TEST_PROGRAMS)
 	@:
 
 test-deps:
@@ -35,7 +37,7 @@ test-deps:
 
 test: test-deps ## run every test on one tree [KVER=6.12] [T=pattern]
 	@$(MAKE) test-build
-	@$(RUN_TESTS) $(call matching,$(TREE_TESTS) $(MANUAL_TESTS) $(HOST_TESTS))
+	@$(RUN_TESTS) $(call matching,$(HARDWARE_TESTS) $(TREE_TESTS) $(MANUAL_TESTS) $(HOST_TESTS))
 
 test-host: test-deps ## run the tests that need no kernel tree [T=pattern]
 	@$(MAKE) test-build
@@ -44,5 +46,14 @@ test-host: test-deps ## run the tests that need no kernel tree [T=pattern]
 test-tree: test-deps ## run the tests that depend on the tree [KVER=6.12] [T=pattern]
 	@$(MAKE) test-build
 	@$(RUN_TESTS) $(call matching,$(TREE_TESTS))
+
+test-patches: test-deps ## slow: build after each patch, and render the documents [KVER=6.12]
+	@$(DEPS) patch-tests
+	@$(RUN_TESTS) tools/tests/patches/each.sh
+
+test-hardware: ## run the tests of Intel PT, PEBS and IBS on this machine, with no VM
+	@$(DEPS) build test
+	@$(MAKE) tools $(TEST_PROGRAMS)
+	@MACHINE=host JOBS=1 $(RUN_TESTS) $(call matching,$(HARDWARE_TESTS))
 
 matching = $(foreach t,$(1),$(if $(findstring $(or $(T),/),$(t)),$(t)))

@@ -3,19 +3,31 @@
 # The README's commands work, and the manual refers only to what exists.
 # shellcheck source=tools/tests/tap.sh
 . "$(dirname "$0")/../tap.sh"
+# shellcheck source=tools/tests/pristine.sh
+. "$ROOT/tools/tests/pristine.sh"
 
 pages=("$ROOT/README.md" "$ROOT"/Documentation/*.md)
 
-# Run them here, installing under ./prefix, with the example of marks as ./app.
+# Run them here, installing under ./prefix, with the example of marks as ./app,
+# part of a kernel tree as DIR, and perf in the VM.
 readme_commands() {
 	mkdir bin
 	printf '#!/bin/bash\nexec "$@"\n' >bin/sudo
 	cat >bin/make <<-END
 		#!/bin/bash
-		# "make test" is what runs this test.
-		[ "\$*" = test ] || exec env -u MAKEFLAGS -u MAKELEVEL '$(command -v make)' \\
-			-C '$ROOT' O='$(realpath --relative-base="$ROOT" "$BUILD")' PREFIX='$PWD/prefix' "\$@"
+		# "make test" is what runs this test, and it runs the kselftests too.
+		case \$* in
+		test) exit ;;
+		kselftests) set -- -n kselftests ;;
+		esac
+		exec env -u MAKEFLAGS -u MAKELEVEL '$(command -v make)' -C '$ROOT' \\
+			O='$(realpath --relative-base="$ROOT" "$BUILD")' PREFIX='$PWD/prefix' "\${@/=DIR/=$PWD/DIR}"
 	END
+	cat >bin/perf <<-END
+		#!/bin/bash
+		exec '$ROOT/selftests/vm/run.sh' "cd /tmp && ln -s '$BUILD/tests/programs/calls' app && perf \$*"
+	END
+	copy_tree DIR
 	printf '#!/bin/bash\nexec %q marks.csv\n' "$BUILD/examples/requests" >app
 	chmod +x bin/* app
 	awk '/^```/ { inside = $0 == "```sh"; next } inside' "$ROOT/README.md" |
@@ -23,10 +35,13 @@ readme_commands() {
 
 	PATH=$PWD/bin:$PWD/prefix/bin:/usr/bin:/bin exits 0 bash -ex commands
 	has err '^\+ make test$'
+	has out '^Applied the [0-9]+ patches'
+	has err 'perf record: Captured and wrote'
+	has out 'selftests/vm/kselftests.sh'
 	has out '^  request +120 '
 	[ -s app.pftrace ]
 	has out '^unpatched perf: .* 0 with a time, 0 of 200 right'
-	has out '^patched perf: +200 calls on 4 of 4 threads, 200 with a time, 200 of 200 right'
+	has out '^patched perf: +200 calls on 4 of 4 threads, 200 with a time, 200 of 200 right, and 200 in the kernel; 0 dec'
 	has out 'Open .*/requests.pftrace'
 }
 

@@ -2,23 +2,32 @@
 /*
  * Four tasks, two threads in each of two processes, call traced_call() 50 times
  * each through a pointer. Prints "TID BEFORE AFTER" for every call, the last two
- * being TSC reads around it. The test VM single-steps all of this, so it is
- * linked statically and does without printf().
+ * being TSC reads around it. With an argument, each of the calls goes on into
+ * the kernel, where it leads to one call of si_meminfo().
  */
 #include <err.h>
+#include <inttypes.h>
 #include <pthread.h>
 #include <sched.h>
-#include <stdint.h>
+#include <stdbool.h>
+#include <stdio.h>
 #include <sys/mman.h>
+#include <sys/sysinfo.h>
 #include <sys/wait.h>
 #include <unistd.h>
 #include <x86intrin.h>
 
 #define CALLS 50
 
+static bool into_kernel;
+static pthread_barrier_t *start;
+
 static __attribute__((noinline)) void traced_call(void)
 {
-	asm volatile("");
+	struct sysinfo info;
+
+	if (into_kernel)
+		sysinfo(&info);
 }
 
 static void (*volatile target)(void) = traced_call;
@@ -33,22 +42,14 @@ static uint64_t read_tsc(void)
 	return tsc;
 }
 
-static char *prepend(char *text, uint64_t number, char separator)
+static void *run_task(void *unused)
 {
-	*--text = separator;
-	do {
-		*--text = '0' + number % 10;
-	} while (number /= 10);
-	return text;
-}
-
-static void *make_calls(void *unused)
-{
-	/* No larger than a write to a pipe that stays in one piece. */
-	char lines[4096], *end = lines + sizeof(lines), *text = end;
 	uint64_t before[CALLS], after[CALLS];
-	pid_t tid = gettid();
+	/* No larger than a write to a pipe that stays in one piece. */
+	char lines[4096];
+	int size = 0;
 
+	pthread_barrier_wait(start);
 	for (int i = 0; i < CALLS; i++) {
 		before[i] = read_tsc();
 		target();
@@ -56,31 +57,22 @@ static void *make_calls(void *unused)
 		/* Interleave, so that a wrong time means a wrong thread. */
 		sched_yield();
 	}
-	for (int i = CALLS - 1; i >= 0; i--) {
-		text = prepend(text, after[i], '\n');
-		text = prepend(text, before[i], ' ');
-		text = prepend(text, tid, ' ');
-	}
-	if (write(STDOUT_FILENO, text, end - text) != end - text)
+	for (int i = 0; i < CALLS; i++)
+		size += sprintf(lines + size, "%d %" PRIu64 " %" PRIu64 "\n",
+				gettid(), before[i], after[i]);
+	if (write(STDOUT_FILENO, lines, size) != size)
 		err(1, "write");
 	return unused;
 }
 
-static pthread_barrier_t *start;
-
-static void *run_task(void *unused)
-{
-	pthread_barrier_wait(start);
-	return make_calls(unused);
-}
-
-int main(void)
+int main(int argc, char **argv __attribute__((unused)))
 {
 	pthread_barrierattr_t shared;
 	pthread_t thread;
 	int status = 0;
 	pid_t child;
 
+	into_kernel = argc > 1;
 	start = mmap(NULL, sizeof(*start), PROT_READ | PROT_WRITE,
 		     MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	if (start == MAP_FAILED)

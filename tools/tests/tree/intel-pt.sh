@@ -1,189 +1,79 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Patched perf with Intel PT in a paravirtual guest. The PMU is emulated.
+# Patched perf records Intel PT in a guest on kvm-clock. Booting is slow, so the
+# files under intel-pt/ all judge the same recordings.
 # shellcheck source=tools/tests/tap.sh
 . "$(dirname "$0")/../tap.sh"
+# shellcheck source=tools/tests/machine.sh
+. "$ROOT/tools/tests/machine.sh"
 # shellcheck source=tools/tests/calls.sh
 . "$ROOT/tools/tests/calls.sh"
 
 patched=$(artifact patched-perf) && stock=$(artifact stock-perf) || exit
-guest=$SCRATCH/guest
 
-# Runs in the guest.
-record_all() {
-	local pmu=/sys/bus/event_source/devices/intel_pt options=/sys/module/testvm/parameters
+# In the guest: record_pt NAME OPTION... [-- COMMAND], by default of "calls".
+record_pt() {
+	local command=(-- calls)
 
-	trace() {
-		perf record -NB --no-bpf-event -m,8M -o "$1.data" "${@:2}" calls >"$1.calls" 2>"$1.log"
-	}
+	[[ " $* " != *' -- '* ]] || command=()
+	perf record -NB --no-bpf-event -m,16M -o "$1.data" "${@:2}" "${command[@]}" \
+		>"$1.calls" 2>"$1.log"
+}
 
-	cat $pmu/{tsc_art_ratio,max_nonturbo_ratio} | xargs >ratios
-	trace ticks-user -k perf_hw_clock -e intel_pt//u
-	trace ticks-all -k perf_hw_clock -e intel_pt//
-	trace ns-user -k perf_hw_clock_ns -e intel_pt//u
-	trace ns-all -k perf_hw_clock_ns -e intel_pt//
-	! trace monotonic -k monotonic -e intel_pt//u || return
+# mtc_period=6 where perf's log is read, which the default makes 8 times as long.
+with_ratios() {
+	local pmu=/sys/bus/event_source/devices/intel_pt
 
-	# These try the PMU more than the tree's perf.
-	if [ "$1" = 6.12 ]; then
-		trace cyc -k perf_hw_clock -e intel_pt/cyc,mtc_period=6/u
-		trace cyc-alone -k perf_hw_clock -e intel_pt/cyc,mtc=0/u
-		trace snapshot -k perf_hw_clock -e intel_pt/mtc_period=6/u -Se
-		trace default -e intel_pt/mtc_period=6/u
-		echo 1000 >$options/overflow_after
-		trace overflow -k perf_hw_clock -e intel_pt/mtc_period=6/u
-		echo 0 >$options/overflow_after
-	fi
+	echo "$(<$pmu/tsc_art_ratio) $(<$pmu/max_nonturbo_ratio)" >ratios
+	record_pt ticks-all -k perf_hw_clock -e intel_pt// --kcore
+	record_pt ns-user -k perf_hw_clock_ns -e intel_pt//u
+	! record_pt monotonic -k monotonic -e intel_pt//u || return
 
-	echo 1 >$options/zero_ratios
-	# At the default period a busy host makes sleeps, whose TSC packets hide the fault.
-	trace zero -k perf_hw_clock -e intel_pt/mtc_period=6/u
-	printf '[intel-pt]\ntsc_art_ratio = %s\nmax_nonturbo_ratio = %s\n' \
-		"$(cut -d' ' -f1 ratios)" "$(cut -d' ' -f2 ratios)" >config
-	PERF_CONFIG=config trace config-ticks -k perf_hw_clock -e intel_pt/mtc_period=6/u
-	PERF_CONFIG=config trace config-ns -k perf_hw_clock_ns -e intel_pt/mtc_period=6/
+	# These try the driver and our readers more than the tree's perf.
+	[ "$KVER" = 6.12 ] || return 0
+	record_pt ns-all -k perf_hw_clock_ns -e intel_pt/cyc/ --kcore
+	record_pt cyc-alone -k perf_hw_clock -e intel_pt/cyc,mtc=0/u
+	record_pt snapshot -k perf_hw_clock_ns -e intel_pt/cyc,mtc_period=6/u -Se
+	record_pt per-thread -k perf_hw_clock_ns -e intel_pt/mtc_period=6/u --per-thread
+	record_pt default -e intel_pt/mtc_period=6/u
+	flow filter -e intel_pt//u --filter "filter descend @ $(command -v control-flow)"
+	flow stop -e intel_pt//u --filter "tracestop leaf @ $(command -v control-flow)"
+	flow one-page -e intel_pt/psb_period=0,mtc=0/u -Se -m,1
+	flow plain -e intel_pt/noretcomp/u
+}
+
+flow() {
+	record_pt "$1" -k perf_hw_clock --per-thread "${@:2}" -- control-flow
+}
+
+without_ratios() {
+	record_pt zero -k perf_hw_clock -e intel_pt/mtc_period=6/u -z
+	printf '[intel-pt]\ntsc_art_ratio = 200:2\nmax_nonturbo_ratio = %s\n' "$1" >config
+	PERF_CONFIG=config record_pt config-ticks -k perf_hw_clock -e intel_pt/mtc_period=6/u
+	[ "$KVER" != 6.12 ] ||
+		PERF_CONFIG=config record_pt config-ns -k perf_hw_clock_ns -e intel_pt/mtc_period=6/u
 	printf '[intel-pt]\ntsc_art_ratio = 100\n' >malformed
-	! PERF_CONFIG=malformed trace malformed -k perf_hw_clock -e intel_pt//u
+	! PERF_CONFIG=malformed record_pt malformed -k perf_hw_clock -e intel_pt//u
 }
 
-run_in_guest() {
-	mkdir "$guest"
-	cd "$guest"
-	vm "$(declare -f record_all)
-	mkdir /tmp/out; cd /tmp/out
-	trap 'status=\$?; chmod a+r *; cp * \"$guest\"; exit \$status' EXIT
-	set -ex; record_all $KVER" || fail "$(tail ./*.log)"
+with_overflows() {
+	record_pt overflow -k perf_hw_clock -e intel_pt/mtc_period=6/u -a
+	flow overflow-flow -e intel_pt/mtc=0/u
 }
 
-# all_right NAME [PERF...]
-all_right() {
-	local name=$1 perf
+check "perf traces in the guest" on_machine with_ratios
+read -r ratio nonturbo <"$guest/ratios"
+APPEND=testvm.zero_ratios=1 check "and in one that reports no ratios" \
+	on_machine "without_ratios $nonturbo"
+[ "$KVER" != 6.12 ] || APPEND='testvm.overflow_after=1000 testvm.long_tnt=1' \
+	check "and in one with overflows and long TNT packets" on_machine with_overflows
 
-	shift
-	(($#)) || set -- "$patched" "$stock"
-	for perf; do
-		all_calls_right "$perf" "$guest/$name.data" "$guest/$name.calls"
-	done
-}
-
-recorded_right() {
-	lacks "$guest/$1.log" 'WARNING|not available'
-	all_right "$1"
-}
-
-right_calls() {
-	call_table "$patched" "$guest/$1.data" "$guest/$1.calls" 2>err | grep -c right || true
-}
-
-default_clock_fails() {
-	has "$guest/default.log" 'TSC not available'
-	equal "$(right_calls default)" 0
-}
-
-other_clocks() {
-	has "$guest/monotonic.log" 'stamped with the TSC'
-	has "$guest/monotonic.log" 'Use perf_hw_clock or perf_hw_clock_ns'
-}
-
-info_word() {
-	awk -v name="$1" 'index($0, "  " name) == 1 { print $NF }' info
-}
-
-auxtrace_info() {
-	local ratio nonturbo mult shift
-
-	read -r ratio nonturbo <"$guest/ratios"
-	pt_info "$patched" "$guest/ns-user.data" >info
-	mult=$(info_word 'Time Mul') shift=$(info_word 'Time Shift')
-	for name in ticks-user config-ticks; do
-		pt_info "$patched" "$guest/$name.data" >info
-		equal "$(info_word 'TSC:CTC num'):$(info_word 'TSC:CTC den')" "$ratio"
-		equal "$(info_word 'Max non-turbo')" "$nonturbo"
-		equal "$(info_word 'MTC bit') $(info_word 'MTC freq') $(info_word CYC)" '0x200 0x3c000 0x2'
-		equal "$(info_word 'Time Mul') $(info_word 'Time Shift') $(info_word 'Time Zero')" '1 0 0'
-		equal "$(info_word 'NS Time Mul') $(info_word 'NS Time Shift')" "$mult $shift"
-	done
-}
-
-mhz() {
-	"$1" script -i "$guest/$2.data" --itrace=p -F synth |
-		awk '/cbr:/ && !mhz { mhz = $4 } END { print mhz }'
-}
-
-# Unpatched perf, on a clock that it understands, knows the answers.
-raw_clock_units() {
-	local ticks
-
-	equal "$(mhz "$patched" ticks-user)" "$(mhz "$stock" ns-user)"
-	[ "$(mhz "$stock" ticks-user)" != "$(mhz "$stock" ns-user)" ]
-
-	pt_info "$patched" "$guest/ticks-user.data" >info
-	ticks=$(((1000000 << $(info_word 'NS Time Shift')) / $(info_word 'NS Time Mul')))
-	"$patched" script -i "$guest/ticks-user.data" --itrace=i1ms --ns -F tid,time,ip >by-time
-	"$stock" script -i "$guest/ticks-user.data" --itrace=i${ticks}t --ns -F tid,time,ip >by-ticks
-	(($(wc -l <by-time) > 10))
-	diff by-time by-ticks
-}
-
-no_ratio() {
-	has "$guest/zero.log" 'TSC:CTC ratio is unknown'
-	(($(right_calls zero) < 200))
-	has err 'TSC:CTC ratio is unknown'
-}
-
-config_when_decoding() {
-	PERF_CONFIG=$guest/config all_right zero "$patched"
-	# What the file has is not overridden.
-	printf '[intel-pt]\ntsc_art_ratio = 7:1\n' >config
-	PERF_CONFIG=$PWD/config all_right ticks-user "$patched"
-}
-
-malformed() {
-	local line
-
-	has "$guest/malformed.log" 'intel-pt.tsc_art_ratio must be'
-	for line in tsc_art_ratio={2:0,0:2,:2,2:,2:1x,-2:1,4294967296:1} \
-		max_nonturbo_ratio={0,256,fast,24.5}; do
-		printf '[intel-pt]\n%s\n' "$line" >config
-		! PERF_CONFIG=config "$patched" script -i "$guest/zero.data" >out 2>err || fail "$line"
-		has err "^intel-pt.${line%=*} must be"
-	done
-}
-
-overflow() {
-	"$stock" script -i "$guest/overflow.data" --itrace=e >errors
-	has errors 'Overflow packet'
-	equal "$(grep -vc 'Overflow packet' errors)" 0
-}
-
-old_files() {
-	local itrace file=$CORPUS/quipper/perf.data.intel_pt-4.14
-
-	need_corpus
-	for itrace in qd+o-a i10usp qbe; do
-		"$stock" script -f -i "$file" --itrace=$itrace --ns >before 2>&1
-		"$patched" script -f -i "$file" --itrace=$itrace --ns 2>&1 | cmp - before
-	done
-	pt_info "$stock" "$file" >before
-	has before 'TSC:CTC numerator +100'
-	pt_info "$patched" "$file" | cmp - before
-}
-
-check "perf traces in the guest" run_in_guest
-names=({ticks,ns}-{user,all} config-{ticks,ns})
-[ "$KVER" != 6.12 ] || names+=(cyc cyc-alone snapshot)
-for name in "${names[@]}"; do
-	check "$name: 200 right calls in patched and unpatched perf" recorded_right "$name"
-done
-check "other clocks are refused, with the reason" other_clocks
-check "AUXTRACE_INFO has the ratios and the ns words" auxtrace_info
-check "periods and MHz are true on the raw clock" raw_clock_units
-check "MTC with no ratio gives wrong calls, and warnings" no_ratio
-check "perf config fills in a ratio when decoding" config_when_decoding
-check "a malformed config value is an error that names it" malformed
-check "a recording from real hardware decodes as before" old_files
-if [ "$KVER" = 6.12 ]; then
-	check "on the default clock no call is right" default_clock_fails
-	check "an injected overflow is the only error" overflow
-fi
+# shellcheck source=tools/tests/tree/intel-pt/patched-perf.sh
+. "$ROOT/tools/tests/tree/intel-pt/patched-perf.sh"
+# shellcheck source=tools/tests/tree/intel-pt/readers.sh
+. "$ROOT/tools/tests/tree/intel-pt/readers.sh"
+# shellcheck source=tools/tests/tree/intel-pt/convert.sh
+. "$ROOT/tools/tests/tree/intel-pt/convert.sh"
+# shellcheck source=tools/tests/tree/intel-pt/emulator.sh
+[ "$KVER" != 6.12 ] || . "$ROOT/tools/tests/tree/intel-pt/emulator.sh"
 finish

@@ -3,25 +3,31 @@
 # Patched perf on the two clocks, apart from Intel PT.
 # shellcheck source=tools/tests/tap.sh
 . "$(dirname "$0")/../tap.sh"
+# shellcheck source=tools/tests/machine.sh
+. "$ROOT/tools/tests/machine.sh"
 
 patched=$(artifact patched-perf) && stock=$(artifact stock-perf) &&
 	libperf_tests=$(artifact libperf-tests) || exit
-guest=$SCRATCH/guest
 
-run_in_guest() {
-	mkdir "$guest"
-	cd "$guest"
-	vm "set -ex; cd /tmp
-	record='perf record -N --no-bpf-event -c 20 -e page-faults'
+# record_all LIBPERF_TESTS
+record_all() {
+	local record=(perf record -N --no-bpf-event -c 20 -e page-faults)
+	local list=/sys/devices/system/clocksource/clocksource0/available_clocksource
+
 	date +%s >began
-	\$record -vv -k perf_hw_clock -o ticks.data true 2>ticks.log
-	\$record -k perf_hw_clock_ns -o ns.data true
+	"${record[@]}" -vv -k perf_hw_clock -o ticks.data true 2>ticks.log
+	"${record[@]}" -k perf_hw_clock_ns -o ns.data true
 	date +%s >ended
-	\$record -k perf_hw_clock -o - true >pipe.data
-	perf record -NB -k perf_hw_clock -e cpu-clock -e msr/tsc,period=0/ -o fallback.data true
+	"${record[@]}" -k perf_hw_clock -o - true >pipe.data
+	perf record -NB --no-bpf-event -k perf_hw_clock -e cpu-clock -e msr/tsc,period=0/ \
+		-o fallback.data true
 	perf test 'to TSC' >perf-test.log 2>&1
-	timeout 20 stdbuf -o0 '$libperf_tests' 2>&1 | head -n 1 >libperf.log
-	cp *.data *.log began ended '$guest'; chmod a+r '$guest'/*"
+	timeout 20 stdbuf -o0 "$1" 2>&1 | head -n 1 >libperf.log
+
+	echo 'hyperv_clocksource_tsc_page acpi_pm ' >list
+	mount --bind list $list
+	"${record[@]}" -B -k perf_hw_clock -o /dev/null true 2>hyperv.log
+	perf-hwclock record -NB -e dummy -o /dev/null true 2>>hyperv.log
 }
 
 # requested SPELLING: the clock that perf asks this kernel for, or says it lacks.
@@ -98,7 +104,7 @@ own_tests() {
 }
 
 unpatched_kernel() {
-	KERNEL=stock exits 234 vm 'perf record -k perf_hw_clock_ns -e cpu-clock -o /tmp/data true'
+	KERNEL=disabled exits 234 vm 'perf record -k perf_hw_clock_ns -e cpu-clock -o /tmp/data true'
 	equal "$(cat out err)" 'This kernel does not support the perf_hw_clock_ns clock (CONFIG_PERF_HW_CLOCK).'
 }
 
@@ -108,8 +114,13 @@ unstable_tsc() {
 	lacks "$guest/ticks.log" unstable
 }
 
+named_after_tsc() {
+	has "$guest/hyperv.log" 'The TSC is unstable'
+	has "$guest/hyperv.log" 'has found the TSC unstable'
+}
+
 check "-k takes each spelling, and nothing else" spellings
-check "perf records on both clocks" run_in_guest
+check "perf records on both clocks" on_machine "record_all '$libperf_tests'"
 check "ns_clockid is in the attr dump" attr_dump
 for file in ticks ns pipe; do
 	check "unpatched perf reads and injects $file.data" stock_reads $file.data
@@ -118,8 +129,9 @@ check "only raw-clock files have two TIME_CONV records" two_conversions
 check "the wall-clock reference is true or absent" wall_clock
 check "the fallback for another EINVAL keeps the clock" fallback_keeps_clock
 check "perf test and libperf's tests pass on both clocks" own_tests
+check "a clocksource with tsc in its name does not pass for the TSC" named_after_tsc
 if [ "$KVER" = 6.12 ]; then
-	check "an unpatched kernel gets one message" unpatched_kernel
+	check "a kernel without the clocks gets one message" unpatched_kernel
 	check "an unstable TSC gets a warning" unstable_tsc
 fi
 finish

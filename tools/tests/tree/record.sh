@@ -1,29 +1,20 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Our recorder on each route, judged by this tree's unpatched perf. The guests'
-# paravirtual clock, HPET and Intel PT are emulated.
+# Our recorder on each route, in guests, judged by this tree's unpatched perf.
 # shellcheck source=tools/tests/tap.sh
 . "$(dirname "$0")/../tap.sh"
 # shellcheck source=tools/tests/calls.sh
 . "$ROOT/tools/tests/calls.sh"
 # shellcheck source=tools/tests/faults.sh
 . "$ROOT/tools/tests/faults.sh"
+# shellcheck source=tools/tests/machine.sh
+. "$ROOT/tools/tests/machine.sh"
 
 perf=$(artifact stock-perf) || exit
-guest=$SCRATCH/guest
-mkdir "$guest"
 
-# boot JOB...: run functions of guest-record.sh, and keep the files they leave.
+# boot JOB...: run functions of guest/record.sh, and keep the files they leave.
 boot() {
-	local status=0
-
-	vm ". '$ROOT/tools/tests/faults.sh'; . '$ROOT/tools/tests/guest-record.sh'
-	BUILD='$BUILD' guest='$guest'
-	mkdir -m 777 /tmp/out; cd /tmp/out
-	trap 'tar -b 512 -cf \"$PWD/files\" .' EXIT
-	set -ex; $(printf '%s;' "$@")" || status=$?
-	tar -xf files --no-same-owner -C "$guest"
-	((!status)) || fail "$(tail -n 3 "$guest"/*.log)"
+	on_machine ". '$ROOT/tools/tests/faults.sh'" ". '$ROOT/tools/tests/guest/record.sh'" "$@"
 }
 
 build_on_libperf() {
@@ -128,7 +119,7 @@ snapshots() {
 	lacks "$guest/snapshots.log" warning
 	call_table "$perf" "$guest"/snapshots.{data,out} >table 2>err
 	equal "$(cat err)" ""
-	equal "$(awk '{ print $NF }' table | sort | uniq -c | xargs)" "400 right"
+	equal "$(right_or_wrong <table)" "400 right"
 }
 
 calls_from_pipe() {
@@ -145,11 +136,62 @@ calls_of_a_user() {
 	calls_right pt-user kernel perf_hw_clock_ns
 }
 
+# gaps NAME: the recorder's count of them, which must be report's too.
+gaps() {
+	local count
+
+	count=$(sed -n 's/.*warning: AUX data was truncated \([0-9]*\) times; .*-m.*/\1/p' "$guest/$1.log")
+	equal "$(perf-hwclock report --json -i "$guest/$1.data" | jq '[.queues[].lost] | add')" "${count:-0}"
+	echo "${count:-0}"
+}
+
 truncated() {
-	has "$guest/truncated.log" 'warning: AUX data was truncated [1-9][0-9]* times; .*-m'
-	equal "$(sed -n 's/.*truncated \([0-9]*\) times.*/\1/p' "$guest/truncated.log")" \
-		"$("$perf" report -D -i "$guest/truncated.data" 2>/dev/null |
-			grep -c 'PERF_RECORD_AUX .*\[T')"
+	local count
+
+	count=$(gaps "$1")
+	((count > 0))
+	equal "$(perf-hwclock report --json -i "$guest/$1.data" | jq '[.queues[].errors] | add')" 0
+	has <("$perf" script -i "$guest/$1.data" --itrace=qqe 2>&1) 'Lost trace data'
+}
+
+after_loss() {
+	has "$guest/$1.log" 'warning: lost [0-9]+ records'
+	"${@:2}"
+}
+
+no_gap() {
+	equal "$(gaps healthy)" 0
+}
+
+throttled() {
+	equal "$(cat "$guest/throttled.rate")" 1
+	works throttled.json kernel kernel fitted
+	faults_right throttled kernel perf_hw_clock_ns
+}
+
+# Other tasks made these changes, and the trace of ours decodes across them.
+kernel_changes() {
+	"$perf" report -D --no-itrace -i "$guest/changes.data" 2>/dev/null | grep -a PERF_RECORD_ >records
+	has records 'PERF_RECORD_KSYMBOL .*bpf_prog_[0-9a-f]+_planted'
+	has records 'PERF_RECORD_BPF_EVENT'
+	has records 'PERF_RECORD_TEXT_POKE'
+	HOME=$guest "$perf" script -i "$guest/changes.data" --itrace=ce -F addr,sym >calls
+	lacks calls 'trace error'
+	has calls ' __update_stats_'
+	has calls ' v9fs_'
+}
+
+# The directory is replaced whole, by a file too, and kept once.
+kcore_directory() {
+	equal "$(xargs <"$guest/kcore.list")" \
+		"file.data file.data.old/data file.data.old/kcore_dir/kallsyms file.data.old/kcore_dir/kcore file.data.old/kcore_dir/modules other/notes"
+	has "$guest/other.log" 'cannot make the directory other: File exists'
+	has "$guest/no-kcore.log" 'kcore needs root'
+}
+
+shifted_trace() {
+	jq -e '.intel_pt | .inside < 100 and .error_ns > 100000' "$guest/shifted.json"
+	has_fault shifted.json 'traced branch was [0-9]+ ns outside.*hypervisor'
 }
 
 no_ratio() {
@@ -163,6 +205,7 @@ no_ratio() {
 
 stock_kernel() {
 	works stock.json fitted
+	jq -e '.intel_pt | .branches == 200 and .error_ns <= 1000' "$guest/stock.json"
 	has_fault stock.json 'clocksource is hpet.*write tsc to'
 	has_fault stock.json "'perf record' cannot tie.*patch series"
 }
@@ -193,8 +236,8 @@ check "perf inject --jit places symbols by rdtsc stamps" jit
 check "the example on libperf" build_on_libperf
 
 jobs=(kernel_route full_buffer)
-[ "$KVER" != 6.12 ] || jobs+=(other_traces snapshots unprivileged)
-check "record in a paravirtual guest" boot "${jobs[@]}"
+[ "$KVER" != 6.12 ] || jobs+=(other_traces snapshots lost_records unprivileged throttled)
+check "record in a guest on kvm-clock" boot "${jobs[@]}"
 check "200 faults on the kernel route" faults_right ns kernel perf_hw_clock_ns
 check "200 faults in ticks" faults_right ticks kernel perf_hw_clock
 for name in ns ticks; do
@@ -204,7 +247,7 @@ check "200 faults on the fitted route" faults_right fitted fitted monotonic_raw
 check "200 calls on the kernel route" calls_right pt-ticks kernel perf_hw_clock
 check "200 calls on the fitted route" calls_right pt-fitted fitted monotonic_raw
 check "perf inject decodes the trace" pt_injects
-check "a full AUX buffer is counted aloud, and the trace goes on" truncated
+check "a full AUX buffer is counted aloud, and the trace goes on" truncated truncated
 check "both examples take the kernel route" examples
 
 # The rest is the same on every tree.
@@ -215,7 +258,13 @@ if [ "$KVER" = 6.12 ]; then
 	check "200 calls of an unprivileged user" calls_of_a_user
 	check "SIGUSR2 takes a snapshot" snapshots
 
-	KERNEL=stock check "record on an unpatched kernel" boot stock_guest
+	check "lost records leave a healthy trace alone" after_loss healthy no_gap
+	check "and a gap whose record was lost is marked" after_loss unreported truncated unreported
+	check "the routes work when every sample is throttled" throttled
+	check "--kcore makes a directory, or says why not" kcore_directory
+
+	KERNEL=debian APPEND=testvm.zero_ratios=1 check "record on Debian's kernel" boot debian_guest
+	check "a thread's kernel trace has the changes to the kernel's code" kernel_changes
 	check "200 faults there" faults_right stock fitted monotonic_raw
 	HOME=$guest check "200 calls there, with its build-ID cache" \
 		calls_right pt-stock fitted monotonic_raw
@@ -224,10 +273,14 @@ if [ "$KVER" = 6.12 ]; then
 	check "-S warns when no signal came" \
 		has "$guest/options.log" 'warning: no snapshot was taken'
 
-	KERNEL=stock CLOCK=native check "record on a native clock" boot native_guest
+	KERNEL=disabled CLOCK=native check "record on a native clock" boot native_guest
 	check "200 faults on the native route" faults_right native native default
 	check "200 calls on the native route, through a pipe" calls_from_pipe
 	check "with hpet the bound is larger, and true" hpet
 	check "and when the clocksource changes meanwhile" inside_bound switch
+
+	APPEND=testvm.pt_tsc_offset=1000000 check "check in a guest whose trace has another TSC" \
+		boot 'perf-hwclock check --json >shifted.json'
+	check "it finds the fault" shifted_trace
 fi
 finish

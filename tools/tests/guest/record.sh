@@ -6,8 +6,8 @@
 
 readonly PT=/sys/bus/event_source/devices/intel_pt
 readonly CLOCKSOURCE=/sys/devices/system/clocksource/clocksource0/current_clocksource
-# Single-stepping makes many MTCs, and the more so on a busy host.
-readonly TRACE='-m ,8M -e intel_pt//u' SMALL_TRACE='-e intel_pt/mtc_period=6/u'
+# An emulated CPU is slow, so there are many MTCs for each instruction.
+readonly TRACE='-m ,16M -e intel_pt//u' SMALL_TRACE='-e intel_pt/mtc_period=6/u'
 
 # run NAME ARG...
 run() {
@@ -92,21 +92,42 @@ snapshots() {
 	: >/tmp/go
 }
 
-# The kernel turns off a trace whose reader is asleep, and it must come back.
-# With --per-thread there are no switches, so only the trace makes the file grow.
-full_buffer() {
+# stall NAME TICKS ARG...: record a busy thread, and stop the recorder for so many
+# of its clock ticks. With --per-thread there are no switches, so the file grows
+# much only if the trace goes on afterwards.
+stall() {
 	local busy
 
 	taskset -c 1 busy 600000 &
 	busy=$!
 	await grep -qrs --include=comm worker /proc/$busy/task
-	attach truncated $busy --per-thread -m ,16K -e intel_pt//u
+	attach "$1" $busy --per-thread -e intel_pt//u "${@:3}"
 	kill -STOP $recorder
-	await has_run $busy $(($(cpu_ticks $busy) + 20))
+	await has_run $busy $(($(cpu_ticks $busy) + $2))
 	kill -CONT $recorder
-	await longer truncated.data $(($(stat -c %s truncated.data) + 100000))
+	await holds /proc/$recorder/status '(sleeping)'
+	await longer "$1.data" $(($(stat -c %s "$1.data") + 100000))
 	detach
 	kill $busy
+}
+
+# The kernel turns off a trace whose reader is asleep, and it must come back.
+full_buffer() {
+	stall truncated 20 -m ,16K
+}
+
+# The samples fill their buffer long before the trace fills its own, if it does.
+lost_records() {
+	stall healthy 20 -m 1,64M -e cpu-clock:u -F 1000
+	stall unreported 100 -m 1,1M -e cpu-clock:u -F 1000
+}
+
+# At one sample in a tick, a THROTTLE record comes before each.
+throttled() {
+	echo 1 >/proc/sys/kernel/perf_event_max_sample_rate
+	cp /proc/sys/kernel/perf_event_max_sample_rate throttled.rate
+	perf-hwclock check --json >throttled.json
+	run throttled -e page-faults:u -c 1 -d page-faults
 }
 
 # That user may not be able to reach the checkout, and may lock little.
@@ -116,16 +137,35 @@ unprivileged() {
 	prlimit --memlock=$((4 << 20)) setpriv --reuid 65534 --regid 65534 --clear-groups \
 		/tmp/perf-hwclock record -N -o pt-user.data ${SMALL_TRACE%u} /tmp/calls \
 		>pt-user.out 2>pt-user.log
+	kcore_directory
+}
+
+kcore_directory() {
+	local record=(perf-hwclock record -qNB -e dummy)
+
+	mkdir -p /tmp/kcore/other
+	cd /tmp/kcore || return
+	touch other/notes
+	for _ in 1 2; do
+		"${record[@]}" --kcore -o file.data true
+	done
+	"${record[@]}" -o file.data true
+	! "${record[@]}" --kcore -o other true 2>"$OLDPWD/other.log" || return
+	! setpriv --reuid 65534 /tmp/perf-hwclock record --kcore true 2>"$OLDPWD/no-kcore.log" || return
+	find . -type f -printf '%P\n' | sort >"$OLDPWD/kcore.list"
+	cd - || return
 }
 
 # As in a real guest: no patches, and no ratios but those in perf's config.
-stock_guest() {
+debian_guest() {
+	local stats=/proc/sys/kernel/sched_schedstats
+
 	run stock $FAULTS page-faults
-	printf '[intel-pt]\ntsc_art_ratio = %s\nmax_nonturbo_ratio = %s\n' \
-		"$(<$PT/tsc_art_ratio)" "$(<$PT/max_nonturbo_ratio)" >config
-	echo 1 >/sys/module/testvm/parameters/zero_ratios
-	HOME=$PWD PERF_CONFIG=config perf-hwclock record ${TRACE%u} -o pt-stock.data calls \
+	printf '[intel-pt]\ntsc_art_ratio = 200:2\nmax_nonturbo_ratio = 20\n' >config
+	PERF_CONFIG=config perf-hwclock record $TRACE -o pt-stock.data calls \
 		>pt-stock.out 2>pt-stock.log
+	run changes --per-thread --kcore -m ,16M -e intel_pt/mtc_period=6/ \
+		sh -c "load-bpf; (echo 1 >$stats); sleep 0.01; read -r _ </etc/passwd"
 	run no-ratio -e intel_pt//u --dry-run
 	run options -S -e intel_pt//u --tsc-art-ratio 77:3 --max-nonturbo-ratio 19 -p 1 true
 	echo hpet >$CLOCKSOURCE

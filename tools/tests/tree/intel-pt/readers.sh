@@ -1,44 +1,11 @@
-#!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# script and report on what patched perf records in a paravirtual guest, judged
-# by the program's own rdtsc reads and by perf. The PMU is emulated.
-# shellcheck source=tools/tests/tap.sh
-. "$(dirname "$0")/../tap.sh"
+# shellcheck shell=bash disable=SC2154
+# Our script and report on those traces, judged by rdtsc reads and by perf.
 # shellcheck source=tools/tests/trace.sh
 . "$ROOT/tools/tests/trace.sh"
 
-patched=$(artifact patched-perf) && stock=$(artifact stock-perf) || exit
-guest=$SCRATCH/guest
-# At mtc_period=6. The default would make perf's log eight times as long.
+# At mtc_period=6.
 MTC_TICKS=6400
-
-# Runs in the guest. The tree matters only to the form of the file.
-record_all() {
-	local options=/sys/module/testvm/parameters pt=intel_pt/mtc_period=6
-
-	record() {
-		perf record -qNB --no-bpf-event -m,8M -o "$1.data" "${@:2}" calls >"$1.calls"
-	}
-
-	echo 1 >$options/zero_ratios
-	record ticks-zero -k perf_hw_clock -e $pt/u -z
-	echo 0 >$options/zero_ratios
-	[ "$1" = 6.12 ] || return 0
-
-	record snapshot -k perf_hw_clock_ns -e $pt,cyc/ -Se
-	record per-thread -k perf_hw_clock_ns -e $pt/u --per-thread
-	echo 1000 >$options/overflow_after
-	record overflow -k perf_hw_clock -e $pt/u -a
-}
-
-run_in_guest() {
-	mkdir "$guest"
-	cd "$guest"
-	vm "$(declare -f record_all)
-	set -e; mkdir /tmp/out; cd /tmp/out; record_all $KVER
-	cat /sys/bus/event_source/devices/intel_pt/{tsc_art_ratio,max_nonturbo_ratio} >ratios
-	chmod a+r *; cp * \"$guest\""
-}
 
 # perf_packets PERF FILE: from PERF's log, "CPU PLACE TIME" in the file "anchors"
 # for each TSC and MTC, and "CPU PLACE" in "calls" for each TIP to traced_call().
@@ -111,9 +78,6 @@ decoded() {
 
 # The emulated core's ratio is 4 above the non-turbo ratio, whatever it runs.
 reported() {
-	local nonturbo
-
-	nonturbo=$(tail -n 1 "$guest/ratios")
 	perf-hwclock report --json -i "$guest/$1.data" >json
 	equal "$(jq -r '"\(.clock) \(.route) \([.queues[] | .errors + .lost] | add)"' json)" \
 		"$2 kernel 0"
@@ -124,12 +88,9 @@ reported() {
 }
 
 zero_ratios() {
-	local ratio nonturbo
-
-	{ read -r ratio && read -r nonturbo; } <"$guest/ratios"
 	printf '[intel-pt]\ntsc_art_ratio = %s\n' "$ratio" >config
-	PERF_CONFIG=config decoded ticks-zero 200 "$patched"
-	reported ticks-zero perf_hw_clock
+	PERF_CONFIG=config decoded zero 200 "$patched"
+	reported zero perf_hw_clock
 	equal "$(jq -c '[.auxtrace_info | .tsc_ctc_n, .max_nonturbo_ratio] +
 		[.pt | .tsc_art_ratio, .tsc_art_ratio_from, .max_nonturbo_ratio]' json)" \
 		"[0,0,\"$((${ratio/://})):1\",\"trace\",$nonturbo]"
@@ -167,11 +128,9 @@ overflow() {
 	(($(perf_overflows --time "$range") > 0))
 }
 
-check "perf traces in the guest" run_in_guest
 check "raw clock, compressed, zero ratios: 200 right calls, and perf's times" zero_ratios
 if [ "$KVER" = 6.12 ]; then
 	check "ns clock, CYC, snapshot mode: the same" snapshot
 	check "per thread: its 50 calls" per_thread
 	check "system-wide, with overflows that perf finds in report's range" overflow
 fi
-finish
