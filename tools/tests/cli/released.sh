@@ -1,0 +1,54 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Programs and files of each release work today, with the same results.
+# shellcheck source=tools/tests/tap.sh
+. "$(dirname "$0")/../tap.sh"
+# shellcheck source=tools/tests/released/outputs.sh
+. "$ROOT/tools/tests/released/outputs.sh"
+
+# build SOURCE: against the release's headers, for today's shared library.
+build() {
+	cc -D_GNU_SOURCE -pthread -I"$release/include" -o "$SCRATCH/$(basename "$1" .c)" "$1" \
+		-L"$BUILD" -Wl,-rpath,"$BUILD" -lperf-hwclock
+}
+
+symbols() {
+	nm -D --defined-only "$BUILD/libperf-hwclock.so.0" | awk '$2 == "T" { print $3 }' | sort >today
+	has "$release/symbols" hwclock_timeline_open
+	equal "$(comm -23 "$release/symbols" today)" ''
+}
+
+# JSON may have gained keys, but each one that was there has its value.
+same_results() {
+	local kind
+
+	cp "$release/$1.csv" .
+	zcat "$release/$1.data.gz" >"$1.data"
+	outputs "$1" "$SCRATCH/reader"
+	for kind in script api; do
+		zcat "$release/$1.$kind.gz" | diff - "$1.$kind"
+	done
+	equal "$(zcat "$release/$1.json.gz" | jq -c --slurpfile today "$1.json" '
+		tostream | select(length == 2) | . as [$path, $value] |
+		select(($today[0] | getpath($path)) != $value)')" ''
+}
+
+records_and_marks() {
+	build "$ROOT/tools/examples/fault-time.c"
+	exits 0 "$SCRATCH/fault-time"
+	has out '^route '
+	build "$ROOT/tools/examples/requests.c"
+	"$SCRATCH/requests" m.csv
+	equal "$(list-marks m.csv | grep -cw request)" 120
+}
+
+for release in "$ROOT"/tools/tests/released/v*; do
+	version=${release##*/}
+	check "$version: every symbol is there, with its version" symbols
+	check "$version: a reader builds on its headers" build "$ROOT/tools/tests/released/reader.c"
+	check "$version: so do the clock's and the marks' examples, and they run" records_and_marks
+	for file in "$release"/*.data.gz; do
+		check "$version: ${file##*/} reads the same" same_results "$(basename "$file" .data.gz)"
+	done
+done
+finish

@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause */
+/* libperf-hwclock: perf records, Intel PT and rdtsc stamps on one timeline. */
+#ifndef PERF_HWCLOCK_H
+#define PERF_HWCLOCK_H
+
+#include "perf-hwclock/base.h"
+#include "perf-hwclock/clock.h"
+#include "perf-hwclock/marks.h"
+#include "perf-hwclock/timeline.h"
+
+#endif /* PERF_HWCLOCK_H */
