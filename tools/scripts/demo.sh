@@ -9,6 +9,7 @@
 
 export KVER BUILD=${BUILD:-$ROOT/build}
 artifact=$ROOT/tools/scripts/artifact.sh
+steps=0
 
 step() {
 	printf '\n[%d/6] %s (%d:%02d so far)\n' $((++steps)) "$1" $((SECONDS / 60)) $((SECONDS % 60))

@@ -164,7 +164,7 @@ debian_guest() {
 	printf '[intel-pt]\ntsc_art_ratio = 200:2\nmax_nonturbo_ratio = 20\n' >config
 	PERF_CONFIG=config perf-hwclock record $TRACE -o pt-stock.data calls \
 		>pt-stock.out 2>pt-stock.log
-	run changes --per-thread --kcore -m ,16M -e intel_pt/mtc_period=6/ \
+	run changes --per-thread --kcore -m ,16M -e intel_pt/mtc_period=6/k \
 		sh -c "load-bpf; (echo 1 >$stats); sleep 0.01; read -r _ </etc/passwd"
 	run no-ratio -e intel_pt//u --dry-run
 	run options -S -e intel_pt//u --tsc-art-ratio 77:3 --max-nonturbo-ratio 19 -p 1 true
