@@ -10,7 +10,7 @@
 #include <time.h>
 
 #include "perf-hwclock-marks.h"
-#include "util.h"
+#include "base/util.h"
 
 #define MARKS 1000000
 #define ROUNDS 9

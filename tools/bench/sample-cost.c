@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "clock/clock.h"
-#include "util.h"
+#include "base/util.h"
 
 #define EVENTS 32
 #define PAGES 64

@@ -11,7 +11,6 @@
 #include "message.h"
 #include "output.h"
 #include "reader.h"
-#include "timeline/ratios.h"
 
 enum {
 	OPT_TO = 0x100
@@ -179,14 +178,14 @@ static int run(struct convert *convert, struct output *output)
 
 	if (status)
 		return status;
-	rewrite.file = hwclock_timeline_file(reader->timeline);
+	rewrite.file = reader->recording->file;
 	status = check_possible(rewrite.file, convert->to_ticks);
 	if (status)
 		return status;
 	if (rewrite.file->pt) {
 		pt = *rewrite.file->pt;
 		rewrite.pt = &pt;
-		fill_ratios(hwclock_timeline_setup(reader->timeline), &pt);
+		fill_ratios(&reader->recording->setup, &pt);
 	} else if (reader->opts.tsc_art_n || reader->opts.max_nonturbo_ratio) {
 		pr_warning("%s has no Intel PT, so no ratio is written",
 			   rewrite.file->name);

@@ -85,7 +85,7 @@ static int parse(struct request *request, int argc, char **argv)
 
 static void explain(const struct exporter *exporter)
 {
-	const struct detail *detail = &exporter->detail;
+	const struct thinning *thinning = &exporter->thinning;
 	bool reduced = exporter->timing_interval;
 
 	if (exporter->untimed)
@@ -93,12 +93,16 @@ static void explain(const struct exporter *exporter)
 			   " events that have no time in nanoseconds",
 			   exporter->untimed);
 	for (int kind = 0; kind < NR_TRACK_KINDS; kind++) {
-		if (!detail->merged[kind])
+		if (!thinning->merged[kind])
 			continue;
 		pr_info("%s: merged into buckets of %" PRIu64 " ns",
-			track_name(kind), detail_bucket_ns(detail, kind));
+			track_name(kind), thinning_bucket_ns(thinning, kind));
 		reduced = true;
 	}
+	if (thinning->threads_left_out)
+		pr_warning(
+			"left out the tracks of the %zu threads with the fewest events; choose some with --tid, or raise --max-size",
+			thinning->threads_left_out);
 	if (reduced)
 		pr_info("this is an overview; export a part with --time for full detail");
 }

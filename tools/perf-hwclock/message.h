@@ -7,7 +7,7 @@
 #define HWCLOCK_MESSAGE_H
 
 #include "command.h"
-#include "util.h"
+#include "base/util.h"
 
 /* Name the running subcommand in the messages that follow. */
 void message_set_subcommand(const char *name);

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "progress.h"
-#include "util.h"
+#include "base/util.h"
 
 #define DELAY_MS 500
 #define INTERVAL_MS 100

@@ -5,12 +5,12 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/id-list.h"
 #include "message.h"
 #include "perfdata/config.h"
 #include "progress.h"
-#include "pt/feed.h"
+#include "pt/parallel.h"
 #include "reader.h"
-#include "timeline/ratios.h"
 
 #define MAX_IDS 65536
 #define TIME_TEXT_MAX 32
@@ -32,30 +32,13 @@ const char reader_help[] =
 
 static const char *activity;
 
-static bool parse_id(char **text, uint64_t *id)
-{
-	if (!isdigit((unsigned char)**text))
-		return false;
-	*id = strtoull(*text, text, 10);
-	return *id <= INT32_MAX;
-}
-
 /* Add "0,2-3" to a list, so that the option may be repeated. */
 static int add_ids(const char *option, const int32_t **list, size_t *count)
 {
-	char *text = optarg;
+	for (const char *text = optarg; text;) {
+		int32_t first, last, *ids;
 
-	do {
-		uint64_t first = 0, last;
-		bool good = parse_id(&text, &first);
-		int32_t *ids;
-
-		last = first;
-		if (good && *text == '-') {
-			text++;
-			good = parse_id(&text, &last) && last >= first;
-		}
-		if (!good || (*text && *text != ','))
+		if (!hwclock_id_list_next(&text, &first, &last))
 			return usage_error(
 				"%s takes numbers and ranges such as 0,2-3, not '%s'",
 				option, optarg);
@@ -67,9 +50,9 @@ static int add_ids(const char *option, const int32_t **list, size_t *count)
 		if (!ids)
 			return failure("no memory for %s", option);
 		*list = ids;
-		while (first <= last)
-			ids[(*count)++] = first++;
-	} while (*text++);
+		for (int64_t id = first; id <= last; id++)
+			ids[(*count)++] = id;
+	}
 	return 0;
 }
 
@@ -268,6 +251,7 @@ int reader_open(struct reader *reader)
 	progress_clear();
 	if (err)
 		return library_failure();
+	reader->recording = reader->timeline->recording;
 	if (!reader->time)
 		return 0;
 	err = parse_range(reader);

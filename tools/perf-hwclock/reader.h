@@ -20,7 +20,7 @@
 
 #include <getopt.h>
 
-#include "perf-hwclock/timeline.h"
+#include "timeline/timeline.h"
 
 /* A subcommand's own long options stay below these. */
 enum {
@@ -55,6 +55,7 @@ struct reader {
 	/* -C, --tid and --time. Copy it, add kinds or marks, and select. */
 	struct hwclock_selection selection;
 	struct hwclock_timeline *timeline;
+	const struct hwclock_recording *recording; /* the timeline's */
 	const char *time; /* as given; its meaning depends on the recording */
 };
 

@@ -72,6 +72,7 @@ static int print(struct request *request, const struct report *report,
 	}
 	if (request->marks)
 		status = spans_report(&request->reader, markers,
+				      &report->summary,
 				      request->json ? &json : NULL);
 	if (request->json)
 		json_end_object(&json);
@@ -83,15 +84,16 @@ static int print(struct request *request, const struct report *report,
 static int summarise(struct request *request, const struct markers *markers)
 {
 	struct hwclock_timeline *timeline = request->reader.timeline;
+	const struct hwclock_recording *recording = request->reader.recording;
 	struct report report = {
 		.timeline = timeline,
-		.info = hwclock_timeline_info(timeline),
-		.file = hwclock_timeline_file(timeline),
-		.setup = hwclock_timeline_setup(timeline),
+		.info = &recording->info,
+		.file = recording->file,
+		.setup = &recording->setup,
 		.all = request->all,
 	};
-	int status = hwclock_summarize(timeline, &request->reader.selection,
-				       &report.summary);
+	int status = hwclock_summarize(recording, &request->reader.selection,
+				       &timeline->warnings, &report.summary);
 
 	progress_clear();
 	if (!status && !report.summary.nr_threads &&

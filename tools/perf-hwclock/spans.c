@@ -15,14 +15,20 @@ static bool has_ns(const struct hwclock_timeline *timeline)
 	return hwclock_timeline_info(timeline)->has_ns;
 }
 
-/* By the rate: a difference of two times would take in a clock's steps. */
 static uint64_t duration_ns(const struct hwclock_timeline *timeline,
 			    uint64_t ticks)
 {
-	uint64_t base = hwclock_timeline_info(timeline)->last_tsc;
+	return hwclock_recording_duration_ns(timeline->recording, ticks);
+}
 
-	return hwclock_timeline_to_ns(timeline, base + ticks) -
-	       hwclock_timeline_to_ns(timeline, base);
+static uint64_t off_cpu(const struct span_facts *span)
+{
+	return span->ticks[THREAD_PREEMPTED] + span->ticks[THREAD_BLOCKED];
+}
+
+static bool has_off_cpu(const struct span_facts *span)
+{
+	return span->has_thread && !span->ticks[THREAD_UNKNOWN];
 }
 
 static void print_duration(const struct hwclock_timeline *timeline,
@@ -38,7 +44,7 @@ static void print_duration(const struct hwclock_timeline *timeline,
 	if (!known)
 		printf(" %10s", "-");
 	else if (!has_ns(timeline))
-		printf(" %10" PRIu64, ticks);
+		printf(" %7" PRIu64 " tk", ticks);
 	else if (ns < 1000)
 		printf(" %7" PRIu64 " ns", ns);
 	else
@@ -79,11 +85,17 @@ static void print_groups(const struct hwclock_timeline *timeline,
 		       summary->nr_groups - TEXT_MAX_GROUPS);
 }
 
+static const char *event_name(const struct hwclock_timeline *timeline,
+			      size_t index)
+{
+	return timeline->recording->file->evsels[index]->name;
+}
+
 static void print_slowest(const struct hwclock_timeline *timeline,
 			  const struct span_summary *summary, size_t width)
 {
 	bool pt = hwclock_timeline_info(timeline)->nr_queues;
-	bool incomplete = false, off_cpu = false;
+	bool incomplete = false, any_off_cpu = false;
 	char range[HWCLOCK_RANGE_MAX];
 
 	puts("\nSlowest spans");
@@ -98,22 +110,29 @@ static void print_slowest(const struct hwclock_timeline *timeline,
 		print_name(mark->name, width);
 		print_count(7, mark->tid, mark->tid >= 0);
 		print_duration(timeline, mark->end - mark->tsc, true);
-		print_duration(timeline, span->off_cpu, span->has_off_cpu);
-		print_duration(timeline, span->preempted, span->has_off_cpu);
-		print_count(7, span->samples, span->has_samples);
+		print_duration(timeline, off_cpu(span), has_off_cpu(span));
+		print_duration(timeline, span->ticks[THREAD_PREEMPTED],
+			       has_off_cpu(span));
+		print_count(7, span->samples[summary->event],
+			    span->has_thread && summary->nr_events);
 		if (pt)
-			print_count(11, span->cycles, span->has_cycles);
+			print_count(11, span->cycles, span->cycles);
 		printf("%c perf script --time %s\n",
 		       span->incomplete ? '*' : ' ',
 		       hwclock_timeline_range(timeline, mark->tsc, mark->end,
 					      range));
 		incomplete |= span->incomplete;
-		off_cpu |= span->has_off_cpu;
+		any_off_cpu |= has_off_cpu(span);
 	}
 	if (incomplete)
 		puts("  * not all of this span was recorded");
-	if (!off_cpu)
-		puts("  Time off CPU needs each span's tid, and a recording made with --switch-events.");
+	if (summary->nr_events > 1) {
+		fputs("  The samples are those of ", stdout);
+		text_print(stdout, event_name(timeline, summary->event), 0);
+		puts("; --json has every event's.");
+	}
+	if (!any_off_cpu)
+		puts("  Time off CPU needs each span's tid, and --switch-events recorded on every CPU.");
 }
 
 static void print_text(const struct hwclock_timeline *timeline,
@@ -123,8 +142,11 @@ static void print_text(const struct hwclock_timeline *timeline,
 
 	printf("\nMarks: %zu, of which %zu are spans%s\n", summary->nr_marks,
 	       summary->nr_spans,
-	       has_ns(timeline) ? "" : " (durations in ticks)");
-	if (!summary->nr_spans)
+	       has_ns(timeline) ? "" : " (durations in ticks, tk)");
+	if (summary->nr_outside)
+		printf("  %zu of the spans are outside the recording, and left out\n",
+		       summary->nr_outside);
+	if (!summary->nr_groups)
 		return;
 	for (size_t i = 0; i < summary->nr_groups && i < TEXT_MAX_GROUPS; i++) {
 		size_t own = text_width(summary->groups[i].name);
@@ -133,8 +155,7 @@ static void print_text(const struct hwclock_timeline *timeline,
 			width = own < NAME_MAX_WIDTH ? own : NAME_MAX_WIDTH;
 	}
 	print_groups(timeline, summary, width);
-	if (summary->nr_slowest)
-		print_slowest(timeline, summary, width);
+	print_slowest(timeline, summary, width);
 }
 
 static void emit_duration(struct json *json,
@@ -165,6 +186,7 @@ static void emit_group(struct json *json,
 
 static void emit_span(struct json *json,
 		      const struct hwclock_timeline *timeline,
+		      const struct span_summary *summary,
 		      const struct span_facts *span)
 {
 	const struct hwclock_mark *mark = span->mark;
@@ -176,12 +198,25 @@ static void emit_span(struct json *json,
 	json_u64(json, "tsc", mark->tsc);
 	json_u64(json, "end", mark->end);
 	emit_duration(json, timeline, "duration", mark->end - mark->tsc, true);
-	emit_duration(json, timeline, "off_cpu", span->off_cpu,
-		      span->has_off_cpu);
-	emit_duration(json, timeline, "preempted", span->preempted,
-		      span->has_off_cpu);
-	json_u64_or_null(json, "samples", span->samples, span->has_samples);
-	json_u64_or_null(json, "cycles", span->cycles, span->has_cycles);
+	emit_duration(json, timeline, "off_cpu", off_cpu(span),
+		      has_off_cpu(span));
+	emit_duration(json, timeline, "preempted",
+		      span->ticks[THREAD_PREEMPTED], has_off_cpu(span));
+	emit_duration(json, timeline, "unknown", span->ticks[THREAD_UNKNOWN],
+		      true);
+	json_u64_or_null(json, "samples", span->samples[summary->event],
+			 span->has_thread && summary->nr_events);
+	json_begin_array(json, "events");
+	for (size_t i = 0; i < timeline->recording->file->nr_evsels; i++) {
+		if (!span->samples[i])
+			continue;
+		json_begin_object(json, NULL);
+		json_string(json, "name", event_name(timeline, i));
+		json_u64(json, "samples", span->samples[i]);
+		json_end_object(json);
+	}
+	json_end_array(json);
+	json_u64_or_null(json, "cycles", span->cycles, span->cycles);
 	json_bool(json, "complete", !span->incomplete);
 	json_string(json, "time",
 		    hwclock_timeline_range(timeline, mark->tsc, mark->end,
@@ -194,27 +229,31 @@ static void emit_json(struct json *json,
 		      const struct span_summary *summary)
 {
 	json_u64(json, "marks", summary->nr_marks);
+	json_u64(json, "spans_outside", summary->nr_outside);
+	json_string(json, "span_samples_event",
+		    summary->nr_events ? event_name(timeline, summary->event) :
+					 NULL);
 	json_begin_array(json, "spans");
 	for (size_t i = 0; i < summary->nr_groups; i++)
 		emit_group(json, timeline, &summary->groups[i]);
 	json_end_array(json);
 	json_begin_array(json, "slowest_spans");
 	for (size_t i = 0; i < summary->nr_slowest; i++)
-		emit_span(json, timeline, &summary->slowest[i]);
+		emit_span(json, timeline, summary, &summary->slowest[i]);
 	json_end_array(json);
 }
 
 int spans_report(struct reader *reader, const struct markers *markers,
-		 struct json *json)
+		 const struct summary *totals, struct json *json)
 {
 	struct span_summary summary = {};
-	int err = spans_summarise(&summary, reader, markers);
+	int err = spans_summarise(&summary, reader, markers, totals);
 
 	progress_clear();
 	if (!err && json)
 		emit_json(json, reader->timeline, &summary);
 	else if (!err)
 		print_text(reader->timeline, &summary);
-	free(summary.groups);
+	spans_summary_free(&summary);
 	return err ? library_failure() : 0;
 }

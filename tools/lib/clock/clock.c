@@ -7,7 +7,7 @@
 
 #include "clock/clock.h"
 #include "clock/tsc.h"
-#include "util.h"
+#include "base/util.h"
 
 /* The first sample is slow with cold caches, so its bracket proves little. */
 #define PROOF_SAMPLES 3

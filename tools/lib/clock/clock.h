@@ -3,10 +3,10 @@
 #ifndef HWCLOCK_CLOCK_CLOCK_H
 #define HWCLOCK_CLOCK_CLOCK_H
 
+#include "base/attr.h"
 #include "clock/posix.h"
 #include "clock/probe.h"
 #include "perf-hwclock/clock.h"
-#include "perfdata/format.h"
 
 /* A conversion that holds from the tick @from until the next piece. */
 struct hwclock_clock_piece {

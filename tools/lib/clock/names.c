@@ -3,7 +3,7 @@
 #include <time.h>
 
 #include "clock/clock.h"
-#include "util.h"
+#include "base/util.h"
 
 /* A clock's full name comes before its short one. */
 static const struct {

@@ -8,8 +8,8 @@
 
 #include "clock/posix.h"
 #include "clock/tsc.h"
-#include "sysfs.h"
-#include "util.h"
+#include "base/sysfs.h"
+#include "base/util.h"
 
 #define READS 256
 #define FIRST_SLEEP_NS 8000000

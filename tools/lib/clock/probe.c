@@ -6,9 +6,11 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "clock/clock.h"
-#include "sysfs.h"
-#include "util.h"
+#include "base/attr.h"
+#include "base/sysfs.h"
+#include "base/util.h"
+#include "clock/probe.h"
+#include "perf-hwclock/clock.h"
 
 #define READ_ONCE(x) (*(const volatile __typeof__(x) *)&(x))
 
@@ -27,15 +29,15 @@ int hwclock_event_open(struct perf_event_attr *attr, int pid, int cpu,
 void hwclock_attr_set_clock(struct perf_event_attr *attr, int32_t id)
 {
 	/* Installed headers have no name for the bit. */
-	char *word = (char *)attr + PERFDATA_ATTR_FLAGS_OFFSET;
+	char *word = (char *)attr + ATTR_FLAGS_OFFSET;
 	uint64_t flags;
 
 	attr->use_clockid = id != HWCLOCK_ID_DEFAULT;
 	attr->clockid = attr->use_clockid ? id : 0;
 	memcpy(&flags, word, sizeof(flags));
-	flags &= ~PERFDATA_ATTR_NS_CLOCKID;
+	flags &= ~ATTR_NS_CLOCKID;
 	if (id == CLOCK_PERF_HW_CLOCK || id == CLOCK_PERF_HW_CLOCK_NS)
-		flags |= PERFDATA_ATTR_NS_CLOCKID;
+		flags |= ATTR_NS_CLOCKID;
 	memcpy(word, &flags, sizeof(flags));
 }
 

@@ -17,6 +17,15 @@ struct range {
 
 static uint64_t distance(const struct hwclock_mark *mark, struct range range)
 {
+	/* The TSC restarted, so only the values between the two are outside. */
+	if (range.last < range.first) {
+		uint64_t before = range.first - mark->end;
+		uint64_t after = mark->tsc - range.last;
+
+		if (mark->end >= range.first || mark->tsc <= range.last)
+			return 0;
+		return before < after ? before : after;
+	}
 	if (mark->end < range.first)
 		return range.first - mark->end;
 	return mark->tsc > range.last ? mark->tsc - range.last : 0;

@@ -3,13 +3,12 @@
 #define HWCLOCK_MARKS_INTERNAL_H
 
 #include "perf-hwclock/marks.h"
-#include "util.h"
+#include "base/map.h"
 
 struct hwclock_marks {
 	struct hwclock_mark *items;
 	size_t count, capacity;
-	void *names; /* a tsearch() tree */
-	uint32_t nr_names;
+	struct map names; /* to their IDs */
 	char *path;
 };
 

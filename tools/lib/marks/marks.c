@@ -1,61 +1,32 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 #include <errno.h>
-#include <search.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "internal.h"
 #include "table.h"
 
 #define READ_STEP 65536
 
-struct name {
-	const char *text;
-	uint32_t id;
-	char storage[];
-};
-
-static int compare_names(const void *a, const void *b)
-{
-	return strcmp(((const struct name *)a)->text,
-		      ((const struct name *)b)->text);
-}
-
-static const struct name *intern(struct hwclock_marks *marks, const char *text)
-{
-	struct name key = { .text = text }, *name;
-	struct name **found = tfind(&key, &marks->names, compare_names);
-	size_t size;
-
-	if (found)
-		return *found;
-	size = strlen(text) + 1;
-	name = malloc(sizeof(*name) + size);
-	if (!name)
-		return NULL;
-	name->text = memcpy(name->storage, text, size);
-	name->id = marks->nr_names++;
-	found = tsearch(name, &marks->names, compare_names);
-	if (found)
-		return *found;
-	free(name);
-	return NULL;
-}
-
 int hwclock_marks_add(struct hwclock_marks *marks, struct hwclock_mark *mark)
 {
-	const struct name *name = intern(marks, mark->name);
+	size_t known = marks->names.count;
+	uint32_t *id = hwclock_map_get(&marks->names, mark->name,
+				       strlen(mark->name), sizeof(*id));
 	int err;
 
-	if (!name)
-		return hwclock_fail_errno("cannot keep the name");
+	if (!id)
+		return HWCLOCK_ESYS;
+	if (marks->names.count > known)
+		*id = known;
 	err = hwclock_grow(&marks->items, &marks->capacity, marks->count + 1,
 			   sizeof(*mark));
 	if (err)
 		return err;
-	mark->name = name->text;
-	mark->name_id = name->id;
+	mark->name = hwclock_map_key(id);
+	mark->name_id = *id;
 	marks->items[marks->count++] = *mark;
 	return 0;
 }
@@ -76,10 +47,20 @@ static int compare_marks(const void *left, const void *right)
 	return b->is_span - a->is_span;
 }
 
+static int too_large(void)
+{
+	return hwclock_fail(HWCLOCK_ELIMIT, "larger than the limit of %lu MiB",
+			    TABLE_MAX_BYTES >> 20);
+}
+
 static int read_table(FILE *file, char **text)
 {
 	size_t size = 0, capacity = 0;
+	struct stat st;
 
+	/* Only a pipe has to be read to know. */
+	if (!fstat(fileno(file), &st) && (size_t)st.st_size > TABLE_MAX_BYTES)
+		return too_large();
 	do {
 		int err =
 			hwclock_grow(text, &capacity, size + READ_STEP + 1, 1);
@@ -90,9 +71,7 @@ static int read_table(FILE *file, char **text)
 		if (ferror(file))
 			return hwclock_fail_errno("cannot read");
 		if (size > TABLE_MAX_BYTES)
-			return hwclock_fail(HWCLOCK_ELIMIT,
-					    "larger than the limit of %lu MiB",
-					    TABLE_MAX_BYTES >> 20);
+			return too_large();
 	} while (!feof(file));
 	return hwclock_table_decode(text, size);
 }
@@ -148,7 +127,7 @@ void hwclock_marks_free(struct hwclock_marks *marks)
 {
 	if (!marks)
 		return;
-	tdestroy(marks->names, free);
+	hwclock_map_free(&marks->names);
 	free(marks->items);
 	free(marks->path);
 	free(marks);

@@ -3,7 +3,7 @@
 #ifndef HWCLOCK_MARKS_TABLE_H
 #define HWCLOCK_MARKS_TABLE_H
 
-#include "util.h"
+#include "base/util.h"
 
 #define TABLE_MAX_BYTES (1UL << 30)
 #define TABLE_MAX_COLUMNS 256

@@ -2,7 +2,10 @@
 /* Which clock a recording is on, and how that relates to the TSC. */
 #include "perfdata/private.h"
 
-/* Events that "perf inject" made up carry no clock ID, so look for one. */
+/*
+ * Events that "perf inject" made up carry no clock ID, so look for one. Those that
+ * it took from a guest have the guest's, though their times are now the host's.
+ */
 static void find_clock(struct hwclock_perfdata *file)
 {
 	struct hwclock_timebase *time = &file->time;
@@ -10,7 +13,7 @@ static void find_clock(struct hwclock_perfdata *file)
 	for (size_t i = 0; i < file->nr_evsels; i++) {
 		const struct perf_event_attr *attr = &file->evsels[i]->attr;
 
-		if (!attr->use_clockid)
+		if (!attr->use_clockid || file->evsels[i]->from_guest)
 			continue;
 		if (time->use_clockid && time->clockid != attr->clockid) {
 			perfdata_damage(
@@ -85,21 +88,6 @@ static int add_pt_conv(struct hwclock_timebase *time,
 	return pt->cap_user_time_zero ? add_piece(time, &pt->conv, 0) : 0;
 }
 
-static void check_pieces(struct hwclock_perfdata *file)
-{
-	const struct hwclock_time_piece *pieces = file->time.pieces;
-
-	for (size_t i = 1; i < file->time.nr_pieces; i++) {
-		if (pieces[i].from_ticks >= pieces[i - 1].from_ticks)
-			continue;
-		perfdata_damage(
-			file,
-			"%s: the TSC went back during the recording, as after a migration; ticks are ambiguous",
-			file->name);
-		return;
-	}
-}
-
 int hwclock_perfdata_find_clock(struct hwclock_perfdata *file)
 {
 	struct perfdata_private *priv = file->priv;
@@ -111,6 +99,5 @@ int hwclock_perfdata_find_clock(struct hwclock_perfdata *file)
 		err = add_time_conv(&file->time, &priv->time_convs[i]);
 	if (!err && !file->time.nr_pieces && file->pt)
 		err = add_pt_conv(&file->time, file->pt);
-	check_pieces(file);
 	return err;
 }

@@ -3,7 +3,7 @@
 #ifndef HWCLOCK_PERFDATA_CONFIG_H
 #define HWCLOCK_PERFDATA_CONFIG_H
 
-#include "util.h"
+#include "base/util.h"
 
 /* Zero where a variable is not set. */
 struct hwclock_pt_config {

@@ -37,13 +37,22 @@ size_t hwclock_record_min_size(uint32_t type)
 	return type < PERFDATA_RECORD_TYPES ? min_sizes[type] : 0;
 }
 
+bool hwclock_tracing_data_is_inside(const struct perf_event_header *header)
+{
+	const struct perfdata_tracing_data *record = (const void *)header;
+
+	return record->size > sizeof(uint32_t) &&
+	       header->size >= TRACING_DATA_INSIDE + record->size;
+}
+
 uint64_t hwclock_record_payload(const struct perf_event_header *header)
 {
 	if (header->type == PERFDATA_RECORD_AUXTRACE &&
 	    header->size >= sizeof(struct perfdata_auxtrace))
 		return ((const struct perfdata_auxtrace *)header)->size;
 	if (header->type == PERFDATA_RECORD_TRACING_DATA &&
-	    header->size >= sizeof(struct perfdata_tracing_data))
+	    header->size >= sizeof(struct perfdata_tracing_data) &&
+	    !hwclock_tracing_data_is_inside(header))
 		return ((const struct perfdata_tracing_data *)header)->size;
 	return 0;
 }
@@ -141,6 +150,26 @@ static void skip_payload(struct hwclock_cursor *cursor,
 			    cursor->end);
 }
 
+static void skip_holes(struct hwclock_cursor *cursor)
+{
+	const struct hwclock_perfdata *file = cursor->file;
+	const struct perfdata_hole *hole = &file->holes[last_at_most(
+		file->holes, file->nr_holes, sizeof(*hole), cursor->pos)];
+
+	if (hole->start == cursor->pos)
+		hwclock_cursor_seek(cursor, hole->end, cursor->end);
+}
+
+int hwclock_cursor_peek(const struct hwclock_cursor *cursor,
+			struct perf_event_header *header)
+{
+	if (unlikely(cursor->tail - cursor->head < sizeof(*header)))
+		return hwclock_perfdata_read(cursor->file, cursor->pos, header,
+					     sizeof(*header));
+	memcpy(header, cursor->buf + cursor->head, sizeof(*header));
+	return 0;
+}
+
 static inline int step(struct hwclock_cursor *cursor,
 		       struct hwclock_record *record)
 {
@@ -149,6 +178,8 @@ static inline int step(struct hwclock_cursor *cursor,
 	size_t skew;
 	int err;
 
+	if (unlikely(cursor->file->nr_holes))
+		skip_holes(cursor);
 	if (cursor->pos >= cursor->end)
 		return HWCLOCK_END;
 	err = have_bytes(cursor, sizeof(header));

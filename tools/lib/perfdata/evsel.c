@@ -15,12 +15,12 @@ static void *copy_of(const void *data, size_t size)
 static void load_attr(struct perf_event_attr *attr, const void *stored,
 		      size_t size)
 {
-	char *word = (char *)attr + PERFDATA_ATTR_FLAGS_OFFSET;
+	char *word = (char *)attr + ATTR_FLAGS_OFFSET;
 	uint64_t flags;
 
 	memcpy(attr, stored, size < sizeof(*attr) ? size : sizeof(*attr));
 	memcpy(&flags, word, sizeof(flags));
-	flags &= ~PERFDATA_ATTR_NS_CLOCKID;
+	flags &= ~ATTR_NS_CLOCKID;
 	memcpy(word, &flags, sizeof(flags));
 }
 
@@ -172,13 +172,25 @@ static void apply_names(struct hwclock_perfdata *file)
 	}
 }
 
+int hwclock_perfdata_index_ids(struct hwclock_perfdata *file)
+{
+	const struct perfdata_private *priv = file->priv;
+	int err = index_ids(file);
+
+	for (size_t i = 0; !err && i < priv->nr_guest_ids; i++) {
+		const struct hwclock_evsel *evsel =
+			hwclock_perfdata_evsel(file, priv->guest_ids[i]);
+
+		if (evsel)
+			file->evsels[evsel->index]->from_guest = true;
+	}
+	return err;
+}
+
 int hwclock_perfdata_finish_evsels(struct hwclock_perfdata *file)
 {
 	struct perfdata_private *priv = file->priv;
-	int err = index_ids(file);
 
-	if (err)
-		return err;
 	locate_id(priv, file->evsels[0]->attr.sample_type);
 	if (file->nr_evsels > 1 && !priv->id_word)
 		perfdata_damage(
@@ -222,6 +234,7 @@ void hwclock_perfdata_free_evsels(struct hwclock_perfdata *file)
 		free(priv->names[i].text);
 	free(priv->names);
 	free(priv->ids);
+	free(priv->guest_ids);
 	free(file->evsels);
 	if (priv->tep)
 		tep_free(priv->tep);

@@ -15,7 +15,7 @@
 
 struct expansion {
 	struct hwclock_perfdata *file;
-	struct perfdata_source out;
+	struct hwclock_source out;
 	ZSTD_DCtx *zstd;
 	uint64_t packed, unpacked;
 	size_t nr_plain, nr_ready;
@@ -177,7 +177,7 @@ static int expand_from(struct expansion *x, uint64_t pos)
 
 static int expand(struct expansion *x, struct perfdata_part *part, uint64_t pos)
 {
-	struct perfdata_source packed;
+	struct hwclock_source packed;
 	int err;
 
 	err = hwclock_source_create(part->source.name, &x->out);

@@ -43,12 +43,46 @@ static int parse_event_desc(struct hwclock_perfdata *file,
 	return err;
 }
 
+/* A line is "NAME,TYPE,CONFIG", for the event at @index. */
+static int name_by_line(struct hwclock_perfdata *file, size_t index,
+			const char *line, size_t size)
+{
+	const char *comma = memrchr(line, ',', size);
+
+	comma = comma ? memrchr(line, ',', comma - line) : NULL;
+	if (!comma || comma - line > MAX_TEXT)
+		return 0;
+	return hwclock_perfdata_add_name(file, 0, index, line, comma - line);
+}
+
+/* simpleperf's keys and values, each ended by a zero. One lists the events. */
+static int parse_meta_info(struct hwclock_perfdata *file,
+			   struct perfdata_bytes *bytes)
+{
+	static const char key[] = "event_type_info";
+	const char *at = memmem(bytes->at, bytes->left, key, sizeof(key));
+	const char *end;
+	int err = 0;
+
+	if (!at)
+		return 0;
+	at += sizeof(key);
+	end = at + strnlen(at, bytes->at + bytes->left - at);
+	for (size_t i = 0; !err && at < end; i++) {
+		const char *next = memchr(at, '\n', end - at) ?: end;
+
+		err = name_by_line(file, i, at, next - at);
+		at = next + 1;
+	}
+	return err;
+}
+
 int hwclock_perfdata_feature(const struct hwclock_perfdata *file,
 			     unsigned int feature, void **data, size_t *size)
 {
 	const struct perfdata_feature_place *place =
 		&file->priv->features[feature];
-	const struct perfdata_source *source = &file->priv->main;
+	const struct hwclock_source *source = &file->priv->main;
 	struct perfdata_section section = place->section;
 
 	*data = NULL;
@@ -83,7 +117,8 @@ int hwclock_perfdata_add_feature(struct hwclock_perfdata *file,
 				 uint64_t feature,
 				 struct perfdata_feature_place place)
 {
-	bool names = feature == PERFDATA_FEAT_EVENT_DESC;
+	bool names = feature == PERFDATA_FEAT_EVENT_DESC ||
+		     feature == PERFDATA_FEAT_SIMPLEPERF_META;
 	struct perfdata_bytes bytes = { 0 };
 	void *data;
 	int err;
@@ -99,8 +134,12 @@ int hwclock_perfdata_add_feature(struct hwclock_perfdata *file,
 	if (err || !data)
 		return err;
 	bytes.at = data;
-	err = names ? parse_event_desc(file, &bytes) :
-		      hwclock_perfdata_parse_tracing_data(file, &bytes);
+	if (feature == PERFDATA_FEAT_EVENT_DESC)
+		err = parse_event_desc(file, &bytes);
+	else if (names)
+		err = parse_meta_info(file, &bytes);
+	else
+		err = hwclock_perfdata_parse_tracing_data(file, &bytes);
 	free(data);
 	if (!err && bytes.overrun && !file->damaged)
 		tell_damage(file, names ? "event names" : "tracepoint formats",

@@ -10,18 +10,10 @@
 #include <linux/perf_event.h>
 #include <stdint.h>
 
-#ifndef CLOCK_PERF_HW_CLOCK
-#define CLOCK_PERF_HW_CLOCK 0x10000000
-#endif
-#ifndef CLOCK_PERF_HW_CLOCK_NS
-#define CLOCK_PERF_HW_CLOCK_NS 0x10000001
-#endif
+#include "base/attr.h"
 
-/* perf_event_attr's bit fields as one word, and ns_clockid's place in it. */
-#define PERFDATA_ATTR_FLAGS_OFFSET 40
-#define PERFDATA_ATTR_NS_CLOCKID (1ULL << 63)
-/* Where the 2022 proposal had it; defer_callchain since Linux 6.19. */
-#define PERFDATA_ATTR_NS_CLOCKID_2022 (1ULL << 38)
+/* Where the 2022 proposal had ns_clockid; defer_callchain since Linux 6.19. */
+#define ATTR_NS_CLOCKID_2022 (1ULL << 38)
 
 /* In branch_sample_type: a word of counters follows for each branch. */
 #define PERFDATA_BRANCH_COUNTERS (1ULL << 19)
@@ -93,6 +85,7 @@ enum perfdata_feature {
 	PERFDATA_FEAT_CLOCK_DATA = 29,
 	PERFDATA_FEAT_HYBRID_TOPOLOGY = 30,
 	PERFDATA_FEAT_PMU_CAPS = 31,
+	PERFDATA_FEAT_SIMPLEPERF_META = 129,
 };
 
 /* Records that the tool writes. They never end in a sample ID. */
@@ -187,6 +180,12 @@ struct perfdata_id_index_entry {
 	uint64_t idx; /* of the buffer, as in perfdata_auxtrace */
 	uint64_t cpu;
 	uint64_t tid;
+};
+
+/* A record may have one of these for each entry, after the last entry. */
+struct perfdata_id_index_guest {
+	uint64_t machine_pid; /* 0 for the host */
+	uint64_t vcpu;
 };
 
 struct perfdata_id_index {

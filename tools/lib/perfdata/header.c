@@ -18,7 +18,7 @@ static int bad_header(const struct hwclock_perfdata *file, uint64_t offset,
 static int read_attr(struct hwclock_perfdata *file, uint64_t offset,
 		     size_t entry_size)
 {
-	const struct perfdata_source *main = &file->priv->main;
+	const struct hwclock_source *main = &file->priv->main;
 	char entry[MAX_ATTR_SIZE + sizeof(struct perfdata_section)];
 	struct perfdata_section section;
 	size_t attr_size = entry_size - sizeof(section);
@@ -114,7 +114,7 @@ static int find_data(struct hwclock_perfdata *file,
 		     const struct perfdata_header *header,
 		     struct perfdata_section *data)
 {
-	const struct perfdata_source *main = &file->priv->main;
+	const struct hwclock_source *main = &file->priv->main;
 
 	*data = header->data;
 	if (data->offset < header->size || data->offset > main->size)
@@ -144,7 +144,7 @@ static int find_data(struct hwclock_perfdata *file,
 int hwclock_perfdata_read_header(struct hwclock_perfdata *file,
 				 struct perfdata_section *data)
 {
-	const struct perfdata_source *main = &file->priv->main;
+	const struct hwclock_source *main = &file->priv->main;
 	struct perfdata_header header = { 0 };
 	int err;
 

@@ -5,19 +5,13 @@
 
 #include <string.h>
 
+#include "base/source.h"
 #include "perfdata/reader.h"
 
 #define MAX_ATTR_SIZE 4096 /* the kernel takes no more than a page */
 
-/* Bytes @offset to @offset + @size of a descriptor that can seek. */
-struct perfdata_source {
-	char *name;
-	int fd;
-	uint64_t offset, size;
-};
-
 struct perfdata_part {
-	struct perfdata_source source;
+	struct hwclock_source source;
 	uint64_t start; /* position */
 	uint64_t origin; /* the offset of @start that users would look at */
 	/* Where the first compressed record was; offsets mean little after it. */
@@ -49,19 +43,21 @@ struct perfdata_feature_place {
 
 struct perfdata_private {
 	struct hwclock_perfdata_opts opts;
-	struct perfdata_source main; /* all of the file that has the header */
+	struct hwclock_source main; /* all of the file that has the header */
 	struct perfdata_feature_place features[PERFDATA_FEATURE_BITS];
 
 	struct perfdata_part *parts;
 	size_t nr_parts, parts_capacity;
 	uint64_t next_progress;
 
-	size_t evsels_capacity;
+	size_t evsels_capacity, holes_capacity;
 	struct perfdata_id *ids; /* sorted */
 	size_t nr_ids;
 	/* In words: from a sample's start, and from another record's end. */
 	int id_word, id_word_from_end;
 	bool branch_counters;
+	uint64_t *guest_ids;
+	size_t nr_guest_ids, guest_ids_capacity;
 	struct perfdata_name *names;
 	size_t nr_names, names_capacity;
 	size_t names_size;
@@ -136,31 +132,24 @@ static inline uint32_t bytes_u32(struct perfdata_bytes *bytes)
 	 hwclock_warn((file)->priv->opts.warn, (file)->priv->opts.context, \
 		      __VA_ARGS__))
 
-/* reader.c */
+/* parts.c */
 void hwclock_perfdata_progress(struct hwclock_perfdata *file, uint64_t done,
 			       uint64_t total);
 const struct perfdata_part *
 hwclock_perfdata_part(const struct hwclock_perfdata *file, uint64_t pos);
 
-/* source.c */
+/* input.c */
 
 /* Takes over @fd, even on failure, and spools it if it cannot seek. */
 int hwclock_source_open(struct hwclock_perfdata *file, int fd, const char *name,
-			struct perfdata_source *source);
-/* An empty temporary file. */
-int hwclock_source_create(const char *name, struct perfdata_source *source);
-int hwclock_source_append(struct perfdata_source *source, const void *buf,
-			  size_t size);
-const char *hwclock_source_where(const struct perfdata_source *source,
+			struct hwclock_source *source);
+const char *hwclock_source_where(const struct hwclock_source *source,
 				 uint64_t offset, char buf[PERFDATA_WHERE_MAX]);
-int hwclock_source_read(const struct perfdata_source *source, uint64_t offset,
-			void *buf, size_t size);
-/* The same into a new buffer, for a @section that the file claims to have. */
-int hwclock_source_load(const struct perfdata_source *source,
+/* Read a @section that the file claims to have, into a new buffer. */
+int hwclock_source_load(const struct hwclock_source *source,
 			const struct perfdata_section *section, void **buf);
-void hwclock_source_close(struct perfdata_source *source);
 
-static inline bool perfdata_source_holds(const struct perfdata_source *source,
+static inline bool perfdata_source_holds(const struct hwclock_source *source,
 					 const struct perfdata_section *section)
 {
 	return section->offset <= source->size &&
@@ -187,11 +176,9 @@ int hwclock_perfdata_add_evsel(struct hwclock_perfdata *file, const void *attr,
 			       size_t nr_ids);
 int hwclock_perfdata_add_name(struct hwclock_perfdata *file, uint64_t id,
 			      size_t index, const char *text, size_t size);
+int hwclock_perfdata_index_ids(struct hwclock_perfdata *file);
 int hwclock_perfdata_finish_evsels(struct hwclock_perfdata *file);
 void hwclock_perfdata_free_evsels(struct hwclock_perfdata *file);
-/* The event that has the sample ID @id, or NULL. */
-const struct hwclock_evsel *
-hwclock_perfdata_evsel(const struct hwclock_perfdata *file, uint64_t id);
 
 /* evsel-name.c: for an event that the file does not name. To be freed. */
 char *hwclock_evsel_default_name(const struct hwclock_perfdata *file,
@@ -205,6 +192,10 @@ int hwclock_perfdata_parse_tracing_data(struct hwclock_perfdata *file,
 
 /* The least that a record of @type can be. */
 size_t hwclock_record_min_size(uint32_t type);
+/* simpleperf has the data in the record, at this offset, and not behind it. */
+#define TRACING_DATA_INSIDE \
+	(sizeof(struct perf_event_header) + sizeof(uint32_t))
+bool hwclock_tracing_data_is_inside(const struct perf_event_header *header);
 /* How many bytes a whole record says that it is followed by. */
 uint64_t hwclock_record_payload(const struct perf_event_header *header);
 /*
@@ -213,6 +204,22 @@ uint64_t hwclock_record_payload(const struct perf_event_header *header);
  */
 int hwclock_cursor_step(struct hwclock_cursor *cursor,
 			struct hwclock_record *record);
+
+/* The header at cursor->pos, which must lie inside the file. */
+int hwclock_cursor_peek(const struct hwclock_cursor *cursor,
+			struct perf_event_header *header);
+
+/* resync.c, for the last part. */
+
+/* The first place from @from on where good records start, or else @until. */
+int hwclock_resync_find(const struct hwclock_perfdata *file, uint64_t from,
+			uint64_t until, uint64_t *found);
+/*
+ * Where the record after @record starts. That is before cursor->pos if @record,
+ * which @cursor has just passed, says that it is longer than it is.
+ */
+int hwclock_resync_check(const struct hwclock_cursor *cursor,
+			 const struct hwclock_record *record, uint64_t *next);
 
 /* scan.c: go through the last part, and end it where its records do. */
 int hwclock_perfdata_scan(struct hwclock_perfdata *file);

@@ -4,7 +4,7 @@
 #define HWCLOCK_PERFDATA_PT_INFO_H
 
 #include "perfdata/format.h"
-#include "util.h"
+#include "base/util.h"
 
 /* What a record is too short to hold is zero. */
 struct hwclock_pt_info {

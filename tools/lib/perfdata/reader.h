@@ -26,7 +26,6 @@
 /* Compressed records expand to this many times their size, plus the slack. */
 #define PERFDATA_MAX_EXPANSION 4096
 #define PERFDATA_EXPANSION_SLACK (16 << 20)
-#define PERFDATA_MAX_EXPANDED (256ULL << 30)
 
 struct tep_event;
 
@@ -38,6 +37,7 @@ struct hwclock_evsel {
 	char *name; /* never NULL; untrusted text */
 	struct tep_event *tracepoint; /* see tracepoint.h */
 	bool off_cpu; /* of "perf record --off-cpu", with raw data */
+	bool from_guest; /* added by "perf inject --guest-data" */
 	void *stored_attr; /* as in the file */
 	uint32_t stored_size;
 	uint64_t *ids;
@@ -54,11 +54,18 @@ struct hwclock_perfdata_opts {
 };
 
 /* Read-only for its users. */
+/* Positions that hold no good record. Cursors step over them. */
+struct perfdata_hole {
+	uint64_t start, end;
+};
+
 struct hwclock_perfdata {
 	char *name; /* for messages: the path, or "standard input" */
 	uint64_t size; /* positions run from 0 to this */
 	bool directory;
 	bool damaged; /* a warning said that something is missing */
+	struct perfdata_hole *holes; /* in order */
+	size_t nr_holes;
 	struct hwclock_evsel **evsels;
 	size_t nr_evsels;
 	struct hwclock_timebase time;
@@ -79,6 +86,10 @@ void hwclock_perfdata_close(struct hwclock_perfdata *file);
 /* Exactly @size bytes at @pos, which lie within one record or payload. */
 int hwclock_perfdata_read(const struct hwclock_perfdata *file, uint64_t pos,
 			  void *buf, size_t size);
+
+/* The event that has the sample ID @id, or NULL. */
+const struct hwclock_evsel *
+hwclock_perfdata_evsel(const struct hwclock_perfdata *file, uint64_t id);
 
 /* Writes "FILE: offset 0x..." for a message about @pos, and returns @buf. */
 #define PERFDATA_WHERE_MAX 512

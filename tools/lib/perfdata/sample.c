@@ -108,14 +108,34 @@ static bool parse_sample_id(const struct perf_event_header *header,
 	return true;
 }
 
-static void skip_counts(struct perfdata_bytes *bytes, uint64_t format)
+static size_t count_size(uint64_t format)
+{
+	return (1 + count_bits(format & (PERF_FORMAT_ID | PERF_FORMAT_LOST))) *
+	       WORD;
+}
+
+static void take_counts(struct perfdata_bytes *bytes, uint64_t format,
+			struct hwclock_sample *sample)
 {
 	uint64_t count = format & PERF_FORMAT_GROUP ? bytes_u64(bytes) : 1;
-	uint64_t extras = format & (PERF_FORMAT_ID | PERF_FORMAT_LOST);
 
 	skip_words(bytes, format & (PERF_FORMAT_TOTAL_TIME_ENABLED |
 				    PERF_FORMAT_TOTAL_TIME_RUNNING));
-	bytes_take_array(bytes, count, (1 + count_bits(extras)) * WORD);
+	sample->counts = bytes_take_array(bytes, count, count_size(format));
+	if (format & PERF_FORMAT_GROUP && format & PERF_FORMAT_ID)
+		sample->nr_counts = count;
+}
+
+struct hwclock_count hwclock_sample_count(const struct hwclock_sample *sample,
+					  size_t index)
+{
+	struct hwclock_count count;
+
+	memcpy(&count,
+	       (const char *)sample->counts +
+		       index * count_size(sample->evsel->attr.read_format),
+	       sizeof(count));
+	return count;
 }
 
 static void skip_simd_regs(struct perfdata_bytes *bytes)
@@ -155,7 +175,7 @@ static uint64_t take_middle(struct perfdata_bytes *bytes,
 	uint64_t type = attr->sample_type, nr_branches = 0;
 
 	if (type & PERF_SAMPLE_READ)
-		skip_counts(bytes, attr->read_format);
+		take_counts(bytes, attr->read_format, sample);
 	if (type & PERF_SAMPLE_CALLCHAIN)
 		bytes_take_array(bytes, bytes_u64(bytes), WORD);
 	if (type & PERF_SAMPLE_RAW) {

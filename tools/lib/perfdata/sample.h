@@ -18,6 +18,8 @@ struct hwclock_sample {
 	uint16_t time_offset; /* in the record; 0 when there is no time */
 	uint16_t body_size; /* of the record without its sample ID */
 	uint32_t raw_size, aux_size;
+	uint16_t nr_counts; /* of a group, where each has an ID */
+	const void *counts;
 	const void *raw;
 	const void *aux;
 	uint64_t aux_pos; /* of @aux, for hwclock_perfdata_read() */
@@ -30,5 +32,12 @@ struct hwclock_sample {
 int hwclock_sample_parse(const struct hwclock_perfdata *file,
 			 const struct hwclock_record *record,
 			 struct hwclock_sample *sample);
+
+struct hwclock_count {
+	uint64_t value, id;
+};
+
+struct hwclock_count hwclock_sample_count(const struct hwclock_sample *sample,
+					  size_t index);
 
 #endif /* HWCLOCK_PERFDATA_SAMPLE_H */

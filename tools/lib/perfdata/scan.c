@@ -9,6 +9,7 @@ struct scan {
 	struct hwclock_perfdata *file;
 	struct perfdata_part *part;
 	uint64_t nr_short, first_short;
+	size_t first_hole; /* of this part's */
 	char where[PERFDATA_WHERE_MAX];
 };
 
@@ -48,6 +49,11 @@ static int on_feature(struct hwclock_perfdata *file,
 	if (head->header.type == PERFDATA_RECORD_TRACING_DATA) {
 		place.section.offset = record->payload_pos;
 		place.section.size = record->payload_size;
+		if (hwclock_tracing_data_is_inside(record->header))
+			place.section = (struct perfdata_section){
+				record->pos + TRACING_DATA_INSIDE,
+				((const struct perfdata_tracing_data *)head)->size
+			};
 		return hwclock_perfdata_add_feature(
 			file, PERFDATA_FEAT_TRACING_DATA, place);
 	}
@@ -110,6 +116,30 @@ static int on_time_conv(struct hwclock_perfdata *file,
 	return 0;
 }
 
+/* After its entries, a record may say for each which guest that is of. */
+static int on_id_index(struct perfdata_private *priv,
+		       const struct perfdata_id_index *index)
+{
+	const struct perfdata_id_index_guest *guests;
+	int err = 0;
+
+	if (index->nr > (index->header.size - sizeof(*index)) /
+				(sizeof(*index->entries) + sizeof(*guests)))
+		return 0;
+	guests = (const void *)&index->entries[index->nr];
+	for (size_t i = 0; !err && i < index->nr; i++) {
+		if (!guests[i].machine_pid ||
+		    priv->nr_guest_ids == PERFDATA_MAX_IDS)
+			continue;
+		err = hwclock_grow(&priv->guest_ids, &priv->guest_ids_capacity,
+				   priv->nr_guest_ids + 1, sizeof(uint64_t));
+		if (!err)
+			priv->guest_ids[priv->nr_guest_ids++] =
+				index->entries[i].id;
+	}
+	return err;
+}
+
 static int on_user_record(struct scan *scan,
 			  const struct hwclock_record *record)
 {
@@ -137,6 +167,8 @@ static int on_user_record(struct scan *scan,
 		return 0;
 	case PERFDATA_RECORD_EVENT_UPDATE:
 		return on_event_update(file, (const void *)header);
+	case PERFDATA_RECORD_ID_INDEX:
+		return on_id_index(file->priv, (const void *)header);
 	case PERFDATA_RECORD_TIME_CONV:
 		return on_time_conv(file, header);
 	default:
@@ -160,7 +192,6 @@ static int on_record(struct scan *scan, const struct hwclock_record *record)
 	return on_user_record(scan, record);
 }
 
-/* Records carry no marker to find the next by, so the part ends at @pos. */
 static void stop_at(struct scan *scan, uint64_t pos)
 {
 	struct hwclock_perfdata *file = scan->file;
@@ -171,30 +202,74 @@ static void stop_at(struct scan *scan, uint64_t pos)
 	file->size = pos;
 }
 
-static int scan_records(struct scan *scan, struct hwclock_cursor *cursor)
+static int skip_hole(struct scan *scan, struct hwclock_cursor *cursor,
+		     uint64_t start, uint64_t end)
+{
+	struct hwclock_perfdata *file = scan->file;
+	int err = hwclock_grow(&file->holes, &file->priv->holes_capacity,
+			       file->nr_holes + 1, sizeof(*file->holes));
+
+	if (err)
+		return err;
+	if (file->nr_holes && file->holes[file->nr_holes - 1].end == start)
+		file->holes[file->nr_holes - 1].end = end;
+	else
+		file->holes[file->nr_holes++] =
+			(struct perfdata_hole){ start, end };
+	hwclock_cursor_seek(cursor, end, file->size);
+	return 0;
+}
+
+/* No record starts at the cursor. HWCLOCK_END if none does after it either. */
+static int recover(struct scan *scan, struct hwclock_cursor *cursor)
+{
+	uint64_t pos = cursor->pos, end = scan->file->size, next;
+	int err = hwclock_resync_find(scan->file, pos + 1, end, &next);
+
+	if (err || next < end)
+		return err ?: skip_hole(scan, cursor, pos, next);
+	stop_at(scan, pos);
+	return HWCLOCK_END;
+}
+
+static int scan_record(struct scan *scan, struct hwclock_cursor *cursor)
 {
 	struct hwclock_perfdata *file = scan->file;
 	struct hwclock_record record;
-	int err;
+	int err = hwclock_cursor_step(cursor, &record);
+	uint64_t next;
 
-	while (!(err = hwclock_cursor_step(cursor, &record))) {
-		if (unlikely(record.pos >= file->priv->next_progress))
-			hwclock_perfdata_progress(file, record.pos, file->size);
-		if (likely(!perfdata_is_compressed(record.header->type))) {
-			err = on_record(scan, &record);
-		} else {
-			err = hwclock_perfdata_expand(file, record.pos);
-			hwclock_cursor_close(cursor);
-			hwclock_cursor_init(cursor, file, record.pos,
-					    file->size);
-			file->priv->next_progress = 0;
-		}
-		if (err)
-			return err;
+	if (err)
+		return err == HWCLOCK_EDATA ? recover(scan, cursor) : err;
+	if (unlikely(record.pos >= file->priv->next_progress))
+		hwclock_perfdata_progress(file, record.pos, file->size);
+	if (unlikely(perfdata_is_compressed(record.header->type))) {
+		err = hwclock_perfdata_expand(file, record.pos);
+		hwclock_cursor_close(cursor);
+		hwclock_cursor_init(cursor, file, record.pos, file->size);
+		file->priv->next_progress = 0;
+		return err;
 	}
-	if (err == HWCLOCK_EDATA)
-		stop_at(scan, cursor->pos);
-	return err == HWCLOCK_END || err == HWCLOCK_EDATA ? 0 : err;
+	err = hwclock_resync_check(cursor, &record, &next);
+	if (!err && unlikely(next < cursor->pos))
+		return skip_hole(scan, cursor, record.pos, next);
+	return err ?: on_record(scan, &record);
+}
+
+static void tell_holes(struct scan *scan)
+{
+	struct hwclock_perfdata *file = scan->file;
+	uint64_t bytes = 0;
+
+	for (size_t i = scan->first_hole; i < file->nr_holes; i++)
+		bytes += file->holes[i].end - file->holes[i].start;
+	if (bytes)
+		perfdata_damage(
+			file,
+			"%s: a record has a wrong size; reading goes on at the next good one, and %" PRIu64
+			" bytes in all are skipped",
+			where(scan, file->holes[scan->first_hole].start),
+			bytes);
 }
 
 int hwclock_perfdata_scan(struct hwclock_perfdata *file)
@@ -202,19 +277,24 @@ int hwclock_perfdata_scan(struct hwclock_perfdata *file)
 	struct scan scan = {
 		.file = file,
 		.part = &file->priv->parts[file->priv->nr_parts - 1],
+		.first_hole = file->nr_holes,
 	};
 	struct hwclock_cursor cursor;
 	int err;
 
 	file->priv->next_progress = 0;
 	hwclock_cursor_init(&cursor, file, scan.part->start, file->size);
-	err = scan_records(&scan, &cursor);
+	while (!(err = scan_record(&scan, &cursor)))
+		;
 	hwclock_cursor_close(&cursor);
-	if (!err && scan.nr_short)
+	if (err != HWCLOCK_END)
+		return err;
+	tell_holes(&scan);
+	if (scan.nr_short)
 		perfdata_damage(
 			file,
 			"%s: a record is too short for its type; %" PRIu64
 			" such are skipped",
 			where(&scan, scan.first_short), scan.nr_short);
-	return err;
+	return 0;
 }

@@ -3,18 +3,30 @@
  * A recording's three units: "time" is what its records hold, "ticks" the TSC,
  * and "ns" nanoseconds on its clock. On the raw clock time is ticks; on every
  * other clock it is ns. So one history of ticks to ns serves all of them.
+ *
+ * The TSC can restart while the clock goes on, as after a suspend. What is to be
+ * put in order by ticks is then "unwrapped" first, so that they keep rising.
  */
 #ifndef HWCLOCK_PERFDATA_TIMEBASE_H
 #define HWCLOCK_PERFDATA_TIMEBASE_H
 
 #include "perfdata/format.h"
-#include "util.h"
+#include "base/util.h"
 
 /* Applies until the next piece. The first also applies before its start. */
 struct hwclock_time_piece {
 	uint64_t from_ticks;
 	uint64_t from_ns;
 	struct hwclock_conv conv;
+	uint64_t unwrap; /* to add to its ticks */
+};
+
+#define TIMEBASE_MAX_RESTARTS 64
+
+/* The pieces between two restarts of the TSC, and the ticks that they cover. */
+struct hwclock_epoch {
+	size_t first_piece;
+	uint64_t first, last;
 };
 
 /* All zeros is the default clock with no conversion. */
@@ -23,6 +35,8 @@ struct hwclock_timebase {
 	int32_t clockid;
 	struct hwclock_time_piece *pieces;
 	size_t nr_pieces, capacity;
+	size_t nr_restarts; /* those past the limit have no epoch of their own */
+	struct hwclock_epoch epochs[TIMEBASE_MAX_RESTARTS + 1];
 };
 
 static inline bool hwclock_timebase_is_raw(const struct hwclock_timebase *base)
@@ -70,6 +84,18 @@ hwclock_file_time_to_ns(const struct hwclock_timebase *base, uint64_t time)
 	return hwclock_timebase_is_raw(base) ? hwclock_ticks_to_ns(base, time) :
 					       time;
 }
+
+/* Unwrapped ticks, of a time and of a TSC value. */
+uint64_t hwclock_unwrap_time(const struct hwclock_timebase *base,
+			     uint64_t time);
+uint64_t hwclock_unwrap_tsc(const struct hwclock_timebase *base, uint64_t tsc);
+
+/*
+ * The times of the first and the last record, which tell on which side of a
+ * restart a TSC value lies. False if some value is on both.
+ */
+bool hwclock_timebase_set_extent(struct hwclock_timebase *base, uint64_t first,
+				 uint64_t last);
 
 /* By the first piece, rounded; 0 when unknown. */
 uint64_t hwclock_timebase_tsc_khz(const struct hwclock_timebase *base);

@@ -212,9 +212,9 @@ static void settle_attr(struct hwclock_writer *writer, struct event *event)
 	attr = event->attr.data;
 	memcpy(attr + offsetof(struct perf_event_attr, size), &size,
 	       sizeof(size));
-	memcpy(&flags, attr + PERFDATA_ATTR_FLAGS_OFFSET, sizeof(flags));
-	flags &= ~PERFDATA_ATTR_NS_CLOCKID;
-	memcpy(attr + PERFDATA_ATTR_FLAGS_OFFSET, &flags, sizeof(flags));
+	memcpy(&flags, attr + ATTR_FLAGS_OFFSET, sizeof(flags));
+	flags &= ~ATTR_NS_CLOCKID;
+	memcpy(attr + ATTR_FLAGS_OFFSET, &flags, sizeof(flags));
 }
 
 static void describe_events(struct hwclock_writer *writer)

@@ -12,7 +12,7 @@
 #define HWCLOCK_PERFDATA_WRITER_H
 
 #include "perfdata/format.h"
-#include "util.h"
+#include "base/util.h"
 
 struct hwclock_writer;
 

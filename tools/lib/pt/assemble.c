@@ -258,6 +258,10 @@ int hwclock_pt_assemble(struct pt_stream *stream,
 
 	if (!pieces->count)
 		return 0;
+	for (size_t i = 0; i < pieces->count; i++) {
+		if (pieces->items[i].reference > stream->latest)
+			stream->latest = pieces->items[i].reference;
+	}
 	err = hwclock_pt_window_init(&as.old.window, VIEW_SIZE) ?:
 		      hwclock_pt_window_init(&as.new.window, VIEW_SIZE);
 	if (!err)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 /* The walk over a stream: finding a start, stepping, and ending a run. */
+#include "pt/decoder.h"
 #include "pt/step.h"
 
 /* The main window fits in a core's L2 cache with room to spare. */
@@ -165,7 +166,7 @@ static void step(struct pt_decoder *d)
 		break;
 	default:
 		s->after_cyc = false;
-		hwclock_pt_on_flow(d, &packet);
+		hwclock_pt_on_state_packet(d, &packet);
 	}
 	s->after_cyc = false;
 }
@@ -245,7 +246,7 @@ int hwclock_pt_decode(struct pt_decoder *d, uint64_t until, uint64_t max_bytes,
 			continue;
 		}
 		if (!s->cursor.in_psb && !s->cursor.bip_size && !s->after_ovf)
-			hwclock_pt_hurry(d);
+			hwclock_pt_fast_path(d);
 		step(d);
 	}
 	return d->window.error ?: d->side.error;

@@ -25,7 +25,9 @@ static void scout_packet(struct pt_decoder *d, struct scout *scout,
 		pt_clock_mtc(clock, d->config, packet->payload);
 		ahead->found = true;
 		ahead->time = pt_clock_time(clock, d->config, clock->periods);
-	} else if (packet->type == PT_TSC) {
+	} else if (packet->type == PT_TSC &&
+		   !hwclock_pt_is_guest_tsc(d, scout->cursor,
+					    pt_tsc_of(d, packet->payload))) {
 		ahead->found = true;
 		ahead->time = pt_tsc_of(d, packet->payload);
 		ahead->wakes = !scout->cursor.in_psb ||

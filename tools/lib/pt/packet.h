@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-#include "util.h"
+#include "base/util.h"
 
 #define PT_PSB_SIZE 16
 /* The parser never looks further than this. */
@@ -24,6 +24,7 @@
 
 #define PT_MTC_SIZE 2
 #define PT_PIP_SIZE 8
+#define PT_PIP_NON_ROOT 1 /* in its payload */
 
 enum pt_type {
 	/* Not packets: the walk ends here. */
@@ -80,6 +81,7 @@ struct pt_config {
 	uint32_t nonturbo;
 	uint8_t mtc_period;
 	bool cyc; /* without it, a CYC packet is garbage */
+	bool on_host; /* so a TSC from inside a guest may not be the trace's own */
 	bool skz84; /* every TMA is corrupt, whatever it looks like */
 };
 

@@ -7,7 +7,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "pt/survey.h"
+#include "pt/inferred-config.h"
 
 #define WRAP (1 << PT_TMA_CTC_BITS)
 #define MAX_WRAPS 4096

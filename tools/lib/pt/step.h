@@ -3,7 +3,7 @@
 #ifndef HWCLOCK_PT_STEP_H
 #define HWCLOCK_PT_STEP_H
 
-#include "pt/decoder.h"
+#include "pt/state.h"
 
 /* A TSC packet that moves time by more than this is checked. */
 #define PT_SUSPECT_JUMP (1ULL << 28)
@@ -18,18 +18,25 @@ void hwclock_pt_reach_mtc(struct pt_decoder *d, uint64_t time, bool after_cyc);
 void hwclock_pt_time_after_ovf(struct pt_decoder *d);
 void hwclock_pt_forget_time(struct pt_decoder *d);
 
+/* guest-tsc.c: for the TSC packet just before @cursor, or before the state's. */
+bool hwclock_pt_is_guest_tsc(struct pt_decoder *d, struct pt_cursor cursor,
+			     uint64_t tsc);
+/* False if no later PSB+ of the host's can be reached by counting. */
+bool hwclock_pt_guest_tsc_to_host(struct pt_decoder *d, uint64_t *tsc);
+
 /* estimate.c: the time of the current packet. It makes state.ahead valid. */
 uint64_t hwclock_pt_estimate(struct pt_decoder *d);
 
-/* hurry.c */
+/* fast-path.c */
 /* Go on to the next packet that needs the parser. */
-void hwclock_pt_hurry(struct pt_decoder *d);
+void hwclock_pt_fast_path(struct pt_decoder *d);
 /* Pass over common packets with no address, which were decoded up to @end. */
-void hwclock_pt_hurry_to_ip(struct pt_decoder *d, struct pt_cursor *cursor,
-			    uint64_t end);
+void hwclock_pt_skip_to_ip(struct pt_decoder *d, struct pt_cursor *cursor,
+			   uint64_t end);
 
-/* flow.c */
-void hwclock_pt_on_flow(struct pt_decoder *d, const struct pt_packet *packet);
+/* trace-state.c */
+void hwclock_pt_on_state_packet(struct pt_decoder *d,
+				const struct pt_packet *packet);
 
 static inline const struct pt_run *pt_run(const struct pt_decoder *d)
 {

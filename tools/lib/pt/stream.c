@@ -70,32 +70,16 @@ void hwclock_pt_stream_free(struct pt_stream *stream)
 	free(stream->runs);
 }
 
-/* The last of @count sorted structs whose first member is at most @pos. */
-static size_t search(const void *items, size_t count, size_t size, uint64_t pos)
-{
-	size_t low = 0;
-
-	while (count > 1) {
-		size_t half = count / 2;
-		const void *item = (const char *)items + (low + half) * size;
-
-		if (*(const uint64_t *)item <= pos)
-			low += half;
-		count -= half;
-	}
-	return low;
-}
-
 size_t hwclock_pt_stream_run(const struct pt_stream *stream, uint64_t pos)
 {
-	return search(stream->runs, stream->nr_runs, sizeof(*stream->runs),
-		      pos);
+	return last_at_most(stream->runs, stream->nr_runs,
+			    sizeof(*stream->runs), pos);
 }
 
 static size_t extent_at(const struct pt_stream *stream, uint64_t pos)
 {
-	return search(stream->extents, stream->nr_extents,
-		      sizeof(*stream->extents), pos);
+	return last_at_most(stream->extents, stream->nr_extents,
+			    sizeof(*stream->extents), pos);
 }
 
 uint64_t hwclock_pt_stream_file_pos(const struct pt_stream *stream,
@@ -218,4 +202,19 @@ uint64_t hwclock_pt_psb_tsc(struct pt_window *window, uint64_t psb,
 		if (packet.type == PT_TSC)
 			return packet.payload;
 	return PT_NONE;
+}
+
+bool hwclock_pt_psb_is_in_guest(struct pt_window *window,
+				struct pt_cursor cursor, uint64_t limit)
+{
+	static const struct pt_config any = { .cyc = true };
+	uint64_t end = cursor.pos + PSB_PLUS_MAX;
+	struct pt_packet packet;
+
+	while (cursor.in_psb && cursor.pos < end &&
+	       pt_is_packet(
+		       pt_window_next(window, &any, &cursor, limit, &packet)))
+		if (packet.type == PT_PIP)
+			return packet.payload & PT_PIP_NON_ROOT;
+	return false;
 }

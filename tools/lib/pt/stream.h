@@ -37,7 +37,22 @@ struct pt_stream {
 	size_t nr_extents, extents_capacity;
 	struct pt_run *runs;
 	size_t nr_runs, runs_capacity;
+	/* By the file, tracing went on between these TSC values. 0 if unknown. */
+	uint64_t earliest, latest;
 };
+
+/* A flipped bit that matters moves a TSC by more than this. */
+#define PT_STREAM_SLACK (1ULL << 31)
+
+static inline bool pt_stream_covers(const struct pt_stream *stream,
+				    uint64_t tsc)
+{
+	return !stream->latest ||
+	       (tsc < stream->latest ?
+			tsc >= stream->earliest ||
+				stream->earliest - tsc < PT_STREAM_SLACK :
+			tsc - stream->latest < PT_STREAM_SLACK);
+}
 
 /* Start a run, which ends the one before it in the same way. */
 int hwclock_pt_stream_break(struct pt_stream *stream, enum pt_break how,
@@ -123,5 +138,9 @@ uint64_t hwclock_pt_find_psb(struct pt_window *window, uint64_t pos,
 /* The 56 bits in the TSC packet of the PSB+ at @psb, or PT_NONE. */
 uint64_t hwclock_pt_psb_tsc(struct pt_window *window, uint64_t psb,
 			    uint64_t limit);
+
+/* Whether the rest of the PSB+ at @cursor says that a guest was running. */
+bool hwclock_pt_psb_is_in_guest(struct pt_window *window,
+				struct pt_cursor cursor, uint64_t limit);
 
 #endif /* HWCLOCK_PT_STREAM_H */

@@ -87,15 +87,20 @@ static bool tma_follows(struct pt_decoder *d)
 
 /*
  * Time never goes back, so garbage that passes for a TSC packet would stop it
- * for the rest of the trace. The next PSB+ gives such a packet away.
+ * for the rest of the trace. The next PSB+ gives such a packet away, and so does
+ * the file, if its own times agree with the trace's elsewhere.
  */
 static bool is_credible(struct pt_decoder *d, uint64_t tsc)
 {
 	struct pt_state *s = &d->state;
+	bool covered = pt_stream_covers(d->window.stream, tsc);
 	uint64_t later;
 
-	if (!s->timed || tsc < s->time || tsc - s->time < PT_SUSPECT_JUMP)
+	if (s->timed ? tsc < s->time || tsc - s->time < PT_SUSPECT_JUMP :
+		       covered)
 		return true;
+	if (s->timed && !covered && pt_stream_covers(d->window.stream, s->time))
+		return false;
 	if (s->later_psb < s->cursor.pos) {
 		s->later_psb =
 			hwclock_pt_find_psb(&d->side, s->cursor.pos, d->limit);
@@ -106,9 +111,11 @@ static bool is_credible(struct pt_decoder *d, uint64_t tsc)
 							  d->limit);
 	}
 	if (s->later_tsc == PT_NONE)
-		return s->cursor.in_psb || tsc - s->time < ABSURD_JUMP ||
-		       tma_follows(d);
+		return !s->timed || s->cursor.in_psb ||
+		       tsc - s->time < ABSURD_JUMP || tma_follows(d);
 	later = pt_tsc_of(d, s->later_tsc);
+	if (!s->timed)
+		return !pt_stream_covers(d->window.stream, later);
 	return later >= tsc || later < s->time;
 }
 
@@ -130,6 +137,10 @@ bool hwclock_pt_on_tsc(struct pt_decoder *d, uint64_t payload)
 	struct pt_state *s = &d->state;
 	bool in_psb = s->cursor.in_psb;
 
+	/* Once there is a time, the MTC packets go on giving it. */
+	if (hwclock_pt_is_guest_tsc(d, s->cursor, tsc) &&
+	    (s->timed || !hwclock_pt_guest_tsc_to_host(d, &tsc)))
+		return true;
 	if (!is_credible(d, tsc))
 		return false;
 	if (!in_psb && s->timed && s->enabled)

@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
-/* Applying a caller's selection. */
-#include "timeline/private.h"
+#include "timeline/filter.h"
 
 #define ALL_KINDS (HWCLOCK_KIND_BIT(HWCLOCK_KIND_EXIT + 1) - 1)
 
 int hwclock_filter_init(struct filter *filter,
-			const struct hwclock_timeline *timeline,
+			const struct hwclock_recording *recording,
 			const struct hwclock_selection *from)
 {
 	struct hwclock_selection *selection = &filter->selection;
@@ -18,21 +17,24 @@ int hwclock_filter_init(struct filter *filter,
 				selection->kinds & ALL_KINDS :
 				ALL_KINDS &
 					~HWCLOCK_KIND_BIT(HWCLOCK_KIND_EXIT);
-	if (!timeline->ticks_are_time) {
-		start = hwclock_timeline_to_tsc(timeline, start);
+	if (!recording->ticks_are_time) {
+		start = hwclock_unwrap_time(recording->time, start);
 		if (end < INT64_MAX)
-			end = hwclock_timeline_to_tsc(timeline, end + 1);
+			end = hwclock_unwrap_time(recording->time, end + 1);
 		/* No tick is that early. */
 		if (!end)
 			start = UINT64_MAX;
 		else if (selection->end)
 			end--;
 	}
-	filter->start = start > selection->start_tsc ? start :
-						       selection->start_tsc;
-	filter->end = selection->end_tsc && selection->end_tsc < end ?
-			      selection->end_tsc :
-			      end;
+	filter->time = recording->time;
+	filter->start_tsc =
+		hwclock_unwrap_tsc(recording->time, selection->start_tsc);
+	filter->end_tsc =
+		hwclock_unwrap_tsc(recording->time, selection->end_tsc) ?:
+			UINT64_MAX;
+	filter->start = start > filter->start_tsc ? start : filter->start_tsc;
+	filter->end = end < filter->end_tsc ? end : filter->end_tsc;
 	return 0;
 }
 
@@ -56,17 +58,18 @@ bool hwclock_filter_has_queue(const struct filter *filter,
 }
 
 bool hwclock_filter_has_entry(const struct filter *filter,
-			      const struct entry *entry, uint64_t ticks)
+			      const struct entry *entry)
 {
 	const struct hwclock_selection *selection = &filter->selection;
 
-	return filter->kinds & HWCLOCK_KIND_BIT(entry->kind) &&
-	       (!(entry->flags & ENTRY_INFERRED) ||
-		selection->infer_switches) &&
-	       entry->time >= selection->start &&
+	if (selection->start_tsc || selection->end_tsc) {
+		uint64_t ticks = hwclock_unwrap_time(filter->time, entry->time);
+
+		if (ticks < filter->start_tsc || ticks > filter->end_tsc)
+			return false;
+	}
+	return entry->time >= selection->start &&
 	       (!selection->end || entry->time <= selection->end) &&
-	       ticks >= selection->start_tsc &&
-	       (!selection->end_tsc || ticks <= selection->end_tsc) &&
 	       hwclock_filter_has_cpu(filter, entry->cpu) &&
-	       hwclock_filter_has_tid(filter, entry->tid);
+	       hwclock_filter_has_tid(filter, entry->task.tid);
 }

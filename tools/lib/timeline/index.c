@@ -3,19 +3,26 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "timeline/private.h"
+#include "timeline/index.h"
+#include "timeline/owners.h"
 #include "timeline/sched-switch.h"
 
 #define PROGRESS_STEP (4 << 20)
 /* These samples were not lost: perf record --filter left them out. */
 #define MISC_FILTERED (1 << 15)
 
+struct extent {
+	uint64_t first, last;
+};
+
 struct indexer {
-	struct hwclock_timeline *timeline;
+	struct hwclock_recording *recording;
 	struct queue_index queues;
 	struct tid_map tids;
+	struct map counts; /* the last value of each counter in a group */
+	const struct hwclock_evsel *switch_evsel;
 	bool wants_owners;
-	uint64_t first_time, last_time;
+	struct extent records, maps;
 	uint64_t nr_skipped;
 	char first_skipped[PERFDATA_WHERE_MAX + 128];
 };
@@ -28,69 +35,63 @@ static int compare_entries(const void *a, const void *b)
 		return x->time < y->time ? -1 : 1;
 	if (x->pos != y->pos)
 		return x->pos < y->pos ? -1 : 1;
-	return y->kind - x->kind; /* out before in */
+	return x->type != y->type ? x->type - y->type : x->evsel - y->evsel;
 }
 
-static int add_entry(struct indexer *ix, struct entry *entry, int kind)
+static int add_entry(struct indexer *ix, struct entry *entry,
+		     enum entry_type type)
 {
-	entry->kind = kind;
-	return hwclock_table_add(&ix->timeline->entries, entry);
+	entry->type = type;
+	if (type == ENTRY_SAMPLE)
+		ix->recording->sampled[entry->evsel] = true;
+	return hwclock_table_add(&ix->recording->entries, entry);
 }
 
 static int add_owner(struct indexer *ix, const struct entry *entry,
 		     struct task before, struct task after, bool leaves)
 {
-	struct owner owner;
+	struct handover owner;
 
 	if (!ix->wants_owners || entry->cpu < 0)
 		return 0;
 	memset(&owner, 0, sizeof(owner)); /* the padding goes to a file */
-	owner.ticks =
-		hwclock_file_time_to_ticks(ix->timeline->time, entry->time);
+	owner.ticks = hwclock_unwrap_time(ix->recording->time, entry->time);
+	owner.time = entry->time;
 	owner.pos = entry->pos;
 	owner.cpu = entry->cpu;
 	owner.before = before;
 	owner.after = after;
 	owner.leaves = leaves;
-	return hwclock_table_add(&ix->timeline->owners, &owner);
+	return hwclock_table_add(&ix->recording->owners, &owner);
 }
 
 static int add_switch(struct indexer *ix, struct entry *entry,
 		      const struct perf_event_header *header)
 {
-	bool wide = header->type == PERF_RECORD_SWITCH_CPU_WIDE;
-	bool out = header->misc & PERF_RECORD_MISC_SWITCH_OUT;
-	struct task self = { entry->pid, entry->tid }, other = NO_TASK;
-	int err;
+	const struct perfdata_switch_cpu_wide *wide = (const void *)header;
+	struct task other = NO_TASK;
 
-	if (wide) {
-		const struct perfdata_switch_cpu_wide *record =
-			(const void *)header;
-
-		other = (struct task){ record->next_prev_pid,
-				       record->next_prev_tid };
-		entry->other = other;
-		entry->flags |= ENTRY_HAS_OTHER;
-	}
-	if (out && header->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT)
-		entry->flags |= HWCLOCK_IS_PREEMPTED;
-	ix->timeline->has_switches = true;
-	if (out)
-		err = add_owner(ix, entry, self, other, true);
-	else
-		err = add_owner(ix, entry, other, self, false);
-	if (err)
-		return err;
-	return add_entry(ix, entry,
-			 out ? HWCLOCK_KIND_SWITCH_OUT :
-			       HWCLOCK_KIND_SWITCH_IN);
+	ix->recording->switches.any = true;
+	ix->recording->switches.arrivals = true;
+	entry->sched.has_other = header->type == PERF_RECORD_SWITCH_CPU_WIDE;
+	if (entry->sched.has_other)
+		other = (struct task){ wide->next_prev_pid,
+				       wide->next_prev_tid };
+	entry->sched.other = other;
+	if (!(header->misc & PERF_RECORD_MISC_SWITCH_OUT))
+		return add_owner(ix, entry, other, entry->task, false) ?:
+			       add_entry(ix, entry, ENTRY_SWITCH_IN);
+	entry->sched.preempted = header->misc &
+				 PERF_RECORD_MISC_SWITCH_OUT_PREEMPT;
+	return add_owner(ix, entry, entry->task, other, true) ?:
+		       add_entry(ix, entry, ENTRY_SWITCH_OUT);
 }
 
 static int infer_switch(struct indexer *ix, struct entry *entry,
 			const struct hwclock_sample *sample)
 {
-	const struct hwclock_perfdata *file = ix->timeline->file;
-	struct task self = { entry->pid, entry->tid };
+	const struct hwclock_perfdata *file = ix->recording->file;
+	struct task self = entry->task;
 	struct sched_switch sched;
 	int err;
 
@@ -100,21 +101,57 @@ static int infer_switch(struct indexer *ix, struct entry *entry,
 	err = hwclock_sched_switch_parse(file, &ix->tids, sample, &sched);
 	if (err)
 		return err == HWCLOCK_END ? 0 : err;
-	ix->timeline->has_switches = true;
-	entry->flags = ENTRY_INFERRED | ENTRY_HAS_OTHER |
-		       (sched.preempted ? HWCLOCK_IS_PREEMPTED : 0);
-	entry->other = sched.next;
-	err = add_owner(ix, entry, self, sched.next, false);
-	if (!err)
-		err = add_entry(ix, entry, HWCLOCK_KIND_SWITCH_OUT);
+	ix->switch_evsel = sample->evsel;
+	ix->recording->switches.any = true;
+	/* Only an event on a whole CPU sees the idle task leave. */
+	ix->recording->switches.arrivals |= !self.tid;
+	entry->flags = 0;
+	entry->sched.other = sched.next;
+	entry->sched.has_other = entry->sched.inferred = true;
+	entry->sched.preempted = sched.preempted;
+	err = add_owner(ix, entry, self, sched.next, false) ?:
+		      add_entry(ix, entry, ENTRY_SWITCH_OUT);
 	if (err || sched.next.tid < 0)
 		return err;
 
-	entry->flags = ENTRY_INFERRED | ENTRY_HAS_OTHER;
-	entry->pid = sched.next.pid;
-	entry->tid = sched.next.tid;
-	entry->other = self;
-	return add_entry(ix, entry, HWCLOCK_KIND_SWITCH_IN);
+	entry->task = sched.next;
+	entry->sched.other = self;
+	entry->sched.preempted = false;
+	return add_entry(ix, entry, ENTRY_SWITCH_IN);
+}
+
+/*
+ * With ":S" only a group's leader takes samples, and each has the counts of the
+ * others. Every one of those that has counted since is a sample too.
+ */
+static int add_members(struct indexer *ix, struct entry entry,
+		       const struct hwclock_sample *sample)
+{
+	int err = 0;
+
+	entry.flags &= ~HWCLOCK_IS_TRACEPOINT;
+	for (size_t i = 0; !err && i < sample->nr_counts; i++) {
+		struct hwclock_count count = hwclock_sample_count(sample, i);
+		const struct hwclock_evsel *member =
+			hwclock_perfdata_evsel(ix->recording->file, count.id);
+		/* Threads that inherit a counter each count for themselves. */
+		const uint64_t key[] = { count.id, sample->evsel->attr.inherit ?
+							   sample->tid :
+							   0 };
+		uint64_t *last;
+
+		if (!member || member == sample->evsel)
+			continue;
+		last = map_get(&ix->counts, key, uint64_t);
+		if (!last)
+			return HWCLOCK_ESYS;
+		entry.evsel = member->index;
+		entry.sample.period = count.value - *last;
+		if (count.value > *last)
+			err = add_entry(ix, &entry, ENTRY_SAMPLE);
+		*last = count.value;
+	}
+	return err;
 }
 
 static int add_sample(struct indexer *ix, struct entry *entry,
@@ -124,16 +161,17 @@ static int add_sample(struct indexer *ix, struct entry *entry,
 	bool is_tracepoint = attr->type == PERF_TYPE_TRACEPOINT;
 	int err;
 
-	entry->ip = sample->ip;
-	entry->addr = sample->addr;
-	entry->value = sample->period;
+	entry->sample.ip = sample->ip;
+	entry->sample.addr = sample->addr;
+	entry->sample.period = sample->period;
 	if (!(sample->fields & PERF_SAMPLE_PERIOD) && !attr->freq)
-		entry->value = attr->sample_period;
+		entry->sample.period = attr->sample_period;
 	entry->flags =
 		(sample->fields & PERF_SAMPLE_IP ? HWCLOCK_HAS_IP : 0) |
 		(sample->fields & PERF_SAMPLE_ADDR ? HWCLOCK_HAS_ADDR : 0) |
 		(is_tracepoint ? HWCLOCK_IS_TRACEPOINT : 0);
-	err = add_entry(ix, entry, HWCLOCK_KIND_SAMPLE);
+	err = add_entry(ix, entry, ENTRY_SAMPLE) ?:
+		      add_members(ix, *entry, sample);
 	return err || !is_tracepoint ? err : infer_switch(ix, entry, sample);
 }
 
@@ -141,24 +179,50 @@ static int add_comm(struct indexer *ix, struct entry *entry,
 		    const struct perfdata_comm *record, size_t size)
 {
 	size_t room = size > sizeof(*record) ? size - sizeof(*record) : 0;
-	int err = hwclock_threads_name(&ix->timeline->threads, record->comm,
-				       room, &entry->comm);
 
-	entry->pid = record->pid;
-	entry->tid = record->tid;
-	return err ?: add_entry(ix, entry, ENTRY_COMM);
+	entry->comm.own = entry->task.tid == (int32_t)record->tid;
+	entry->task = (struct task){ record->pid, record->tid };
+	return hwclock_machine_intern(&ix->recording->machine, record->comm,
+				      room, &entry->comm.name) ?:
+		       add_entry(ix, entry, ENTRY_COMM);
 }
 
 static int add_task(struct indexer *ix, struct entry *entry,
 		    const struct perfdata_task *record)
 {
-	entry->pid = record->pid;
-	entry->tid = record->tid;
-	entry->other = (struct task){ record->ppid, record->ptid };
+	entry->task = (struct task){ record->pid, record->tid };
+	entry->parent = (struct task){ record->ppid, record->ptid };
 	return add_entry(ix, entry,
-			 record->header.type == PERF_RECORD_FORK ?
-				 ENTRY_FORK :
-				 HWCLOCK_KIND_EXIT);
+			 record->header.type == PERF_RECORD_FORK ? ENTRY_FORK :
+								   ENTRY_EXIT);
+}
+
+static bool tells_of_loss(const struct perf_event_header *header)
+{
+	return header->type == PERF_RECORD_LOST ||
+	       (header->type == PERF_RECORD_LOST_SAMPLES &&
+		!(header->misc & MISC_FILTERED));
+}
+
+static int note_buffer(struct indexer *ix, const struct entry *entry,
+		       const struct perf_event_header *header)
+{
+	const struct hwclock_perfdata *file = ix->recording->file;
+	struct loss_place place = { entry->cpu, entry->cpu };
+	uint64_t *holes = &ix->recording->losses.holes;
+
+	if (!entry->time ||
+	    !(file->nr_holes || file->counts[PERF_RECORD_LOST] ||
+	      file->counts[PERF_RECORD_LOST_SAMPLES]))
+		return 0;
+	while (*holes < file->nr_holes &&
+	       file->holes[*holes].start < entry->pos)
+		++*holes;
+	/* With --per-thread the buffers are not the CPUs'. */
+	if (ix->queues.nr_ids && (int32_t)ix->queues.ids->cpu < 0)
+		place = (struct loss_place){ entry->task.tid, -1 };
+	return hwclock_losses_add(&ix->recording->losses, place, entry->time,
+				  tells_of_loss(header));
 }
 
 static int add_record(struct indexer *ix, const struct hwclock_record *record,
@@ -167,49 +231,77 @@ static int add_record(struct indexer *ix, const struct hwclock_record *record,
 	const void *body = record->header;
 	const struct perfdata_itrace_start *start = body;
 	struct entry entry;
+	int err;
 
 	memset(&entry, 0, sizeof(entry)); /* the padding goes to a file */
 	entry.time = sample->time;
 	entry.pos = record->pos;
 	entry.cpu = hwclock_queues_cpu_of(&ix->queues, sample);
-	entry.pid = sample->pid;
-	entry.tid = sample->tid;
+	entry.task = (struct task){ sample->pid, sample->tid };
 	entry.evsel = sample->evsel ? sample->evsel->index : ENTRY_NO_EVSEL;
+	err = note_buffer(ix, &entry, record->header);
+	if (err)
+		return err;
 	switch (record->header->type) {
 	case PERF_RECORD_SAMPLE:
 		return sample->evsel ? add_sample(ix, &entry, sample) : 0;
 	case PERF_RECORD_SWITCH:
 	case PERF_RECORD_SWITCH_CPU_WIDE:
+		ix->switch_evsel = sample->evsel;
 		return add_switch(ix, &entry, record->header);
 	case PERF_RECORD_ITRACE_START:
-		return add_owner(ix, &entry, NO_TASK,
-				 (struct task){ start->pid, start->tid },
-				 false);
+		entry.task = (struct task){ start->pid, start->tid };
+		return add_owner(ix, &entry, NO_TASK, entry.task, false) ?:
+			       add_entry(ix, &entry, ENTRY_TRACE_START);
 	case PERF_RECORD_COMM:
 		return add_comm(ix, &entry, body, sample->body_size);
 	case PERF_RECORD_FORK:
 	case PERF_RECORD_EXIT:
 		return add_task(ix, &entry, body);
 	case PERF_RECORD_LOST:
-		entry.value = ((const struct perfdata_lost *)body)->lost;
-		return add_entry(ix, &entry, HWCLOCK_KIND_LOST);
+		entry.lost = ((const struct perfdata_lost *)body)->lost;
+		return add_entry(ix, &entry, ENTRY_LOST_RECORDS);
 	case PERF_RECORD_LOST_SAMPLES:
-		if (record->header->misc & MISC_FILTERED)
-			return 0;
-		entry.value =
-			((const struct perfdata_lost_samples *)body)->lost;
-		entry.flags = ENTRY_LOST_SAMPLES;
-		return add_entry(ix, &entry, HWCLOCK_KIND_LOST);
+		entry.lost = ((const struct perfdata_lost_samples *)body)->lost;
+		return tells_of_loss(body) ?
+			       add_entry(ix, &entry, ENTRY_LOST_SAMPLES) :
+			       0;
 	default:
 		return 0;
 	}
 }
 
+/*
+ * "perf inject --guest-data" adds a guest's own records, whose IDs are of its
+ * threads. A sample in guest mode is still one of a thread of the host's.
+ */
+static bool is_from_guest(const struct perf_event_header *header)
+{
+	int mode = header->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+
+	return header->type != PERF_RECORD_SAMPLE &&
+	       header->type < PERFDATA_RECORD_USER_START &&
+	       (mode == PERF_RECORD_MISC_GUEST_KERNEL ||
+		mode == PERF_RECORD_MISC_GUEST_USER);
+}
+
+static void widen(struct extent *extent, uint64_t time)
+{
+	if (time && (!extent->first || time < extent->first))
+		extent->first = time;
+	if (time > extent->last)
+		extent->last = time;
+}
+
 static int index_record(struct indexer *ix, const struct hwclock_record *record)
 {
+	uint32_t type = record->header->type;
 	struct hwclock_sample sample;
-	int err = hwclock_sample_parse(ix->timeline->file, record, &sample);
+	int err;
 
+	if (is_from_guest(record->header))
+		return 0;
+	err = hwclock_sample_parse(ix->recording->file, record, &sample);
 	if (err == HWCLOCK_EDATA) {
 		if (!ix->nr_skipped++)
 			snprintf(ix->first_skipped, sizeof(ix->first_skipped),
@@ -218,18 +310,19 @@ static int index_record(struct indexer *ix, const struct hwclock_record *record)
 	}
 	if (err)
 		return err;
-	if (sample.time && (!ix->first_time || sample.time < ix->first_time))
-		ix->first_time = sample.time;
-	if (sample.time > ix->last_time)
-		ix->last_time = sample.time;
-	err = hwclock_queues_add_record(ix->timeline, &ix->queues, record,
+	/* A map of JIT code can have the time at which that was compiled. */
+	widen(type == PERF_RECORD_MMAP || type == PERF_RECORD_MMAP2 ?
+		      &ix->maps :
+		      &ix->records,
+	      sample.time);
+	err = hwclock_queues_add_record(ix->recording, &ix->queues, record,
 					&sample);
 	return err ?: add_record(ix, record, &sample);
 }
 
 static int read_records(struct indexer *ix)
 {
-	const struct hwclock_perfdata *file = ix->timeline->file;
+	const struct hwclock_perfdata *file = ix->recording->file;
 	uint64_t next_progress = PROGRESS_STEP;
 	struct hwclock_cursor cursor;
 	struct hwclock_record record;
@@ -240,73 +333,103 @@ static int read_records(struct indexer *ix)
 			       index_record(ix, &record))) {
 		if (record.pos < next_progress)
 			continue;
-		timeline_progress(ix->timeline, record.pos, file->size);
+		recording_progress(ix->recording, record.pos, file->size);
 		next_progress = record.pos + PROGRESS_STEP;
 	}
 	hwclock_cursor_close(&cursor);
 	return err == HWCLOCK_END ? 0 : err;
 }
 
-static void finish(const struct indexer *ix)
+static int tell_machine(void *machine, const struct entry *entry)
 {
-	struct hwclock_timeline *timeline = ix->timeline;
-	struct hwclock_timeline_info *info = &timeline->info;
-
-	info->first_tsc =
-		hwclock_file_time_to_ticks(timeline->time, ix->first_time);
-	info->last_tsc =
-		hwclock_file_time_to_ticks(timeline->time, ix->last_time);
-	info->first_ns = timeline_record_ns(timeline, ix->first_time);
-	info->last_ns = timeline_record_ns(timeline, ix->last_time);
-	if (ix->nr_skipped == 1)
-		timeline_warn(timeline, "%s; skipped it", ix->first_skipped);
-	else if (ix->nr_skipped)
-		timeline_warn(timeline, "%s; skipped it and %" PRIu64 " more",
-			      ix->first_skipped, ix->nr_skipped - 1);
+	if (entry->type == ENTRY_FORK)
+		return hwclock_machine_fork(machine, entry->task, entry->parent,
+					    entry->time);
+	if (entry->type == ENTRY_COMM)
+		return hwclock_machine_rename(machine, entry->task,
+					      entry->comm.name, entry->time);
+	return hwclock_machine_see(machine, entry->task, entry->time) ?:
+		       entry_is_switch(entry) ?
+		       hwclock_machine_see(machine, entry->sched.other,
+					   entry->time) :
+		       0;
 }
 
-int hwclock_index_records(struct hwclock_timeline *timeline)
+static int find_threads(struct hwclock_recording *recording)
+{
+	struct hwclock_machine *machine = &recording->machine;
+	int err = 0;
+
+	for (size_t i = 0; !err && i < recording->nr_queues; i++)
+		err = hwclock_machine_see(
+			machine, (struct task){ -1, recording->queues[i].tid },
+			0);
+	return err   ?:
+		       hwclock_recording_each_entry(recording, tell_machine,
+						    machine);
+}
+
+static void set_extent(struct hwclock_recording *recording,
+		       struct extent extent)
+{
+	struct hwclock_timebase *time = &recording->file->time;
+	struct hwclock_timeline_info *info = &recording->info;
+
+	if (!hwclock_timebase_set_extent(time, extent.first, extent.last)) {
+		recording->file->damaged = true;
+		recording_warn(
+			recording,
+			"%s: the TSC went back during the recording, as after a migration; ticks are ambiguous",
+			recording->file->name);
+	}
+	recording->first_time = extent.first;
+	recording->last_time = extent.last;
+	recording->first_ticks = hwclock_unwrap_time(time, extent.first);
+	recording->last_ticks = hwclock_unwrap_time(time, extent.last);
+	info->first_tsc = hwclock_file_time_to_ticks(time, extent.first);
+	info->last_tsc = hwclock_file_time_to_ticks(time, extent.last);
+	info->first_ns = recording_ns_of(recording, extent.first);
+	info->last_ns = recording_ns_of(recording, extent.last);
+}
+
+static void finish(const struct indexer *ix)
+{
+	struct hwclock_recording *recording = ix->recording;
+
+	set_extent(recording, ix->records.first ? ix->records : ix->maps);
+	if (ix->nr_skipped == 1)
+		recording_warn(recording, "%s; skipped it", ix->first_skipped);
+	else if (ix->nr_skipped)
+		recording_warn(recording, "%s; skipped it and %" PRIu64 " more",
+			       ix->first_skipped, ix->nr_skipped - 1);
+}
+
+int hwclock_index_records(struct hwclock_recording *recording)
 {
 	struct indexer ix = {
-		.timeline = timeline,
-		.wants_owners = timeline->file->pt && timeline->info.has_tsc,
+		.recording = recording,
+		.wants_owners = recording->file->pt && recording->info.has_tsc,
 	};
 	int err;
 
-	timeline->entries.item_size = sizeof(struct entry);
-	timeline->entries.compare = compare_entries;
-	timeline->owners.item_size = sizeof(struct owner);
-	timeline->owners.compare = hwclock_owners_compare;
-	err = read_records(&ix) ?: hwclock_table_sort(&timeline->entries);
+	recording->entries.item_size = sizeof(struct entry);
+	recording->entries.compare = compare_entries;
+	recording->owners.item_size = sizeof(struct handover);
+	recording->owners.compare = hwclock_owners_compare;
+	err = read_records(&ix) ?: hwclock_table_sort(&recording->entries);
 	if (!err)
-		err = hwclock_queues_assemble(timeline, &ix.queues) ?:
-			      hwclock_owners_index(timeline);
+		err = hwclock_queues_assemble(recording, &ix.queues) ?:
+			      hwclock_owners_index(recording)	     ?:
+			      find_threads(recording);
+	recording->losses.holes = recording->file->nr_holes;
+	err = err ?: hwclock_losses_finish(&recording->losses);
+	if (!err && ix.switch_evsel)
+		err = hwclock_find_coverage(recording, &ix.queues,
+					    ix.switch_evsel);
 	if (!err)
 		finish(&ix);
 	hwclock_queue_index_free(&ix.queues);
 	hwclock_tid_map_free(&ix.tids);
-	return err;
-}
-
-int hwclock_entry_apply(struct hwclock_timeline *timeline,
-			const struct entry *entry, struct thread **thread)
-{
-	struct threads *threads = &timeline->threads;
-	struct thread *parent;
-	int err;
-
-	*thread = NULL;
-	if (entry->tid < 0)
-		return 0;
-	err = hwclock_threads_get(threads, entry->pid, entry->tid, thread);
-	if (!err && entry->kind == ENTRY_COMM)
-		(*thread)->comm = entry->comm;
-	if (err || entry->kind != ENTRY_FORK || entry->other.tid < 0)
-		return err;
-	err = hwclock_threads_get(threads, entry->other.pid, entry->other.tid,
-				  &parent);
-	/* A made-up FORK may follow the COMM of a thread that ran already. */
-	if (!err && (entry->time || !(*thread)->comm))
-		(*thread)->comm = parent->comm;
+	hwclock_map_free(&ix.counts);
 	return err;
 }

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
-/* Opening and closing a timeline, and its units of time. */
 #include <inttypes.h>
 #include <sched.h>
-#include <stdio.h>
 #include <stdlib.h>
 
-#include "timeline/private.h"
+#include "pt/parallel.h"
+#include "timeline/index.h"
+#include "timeline/open.h"
+#include "timeline/pt-setup.h"
 
 static int check_opts(struct hwclock_timeline_opts *opts)
 {
@@ -32,137 +33,85 @@ static int check_opts(struct hwclock_timeline_opts *opts)
  * A rate alone cannot say where the ticks lie on a file's clock. It serves when
  * the ticks are all that there is: in a bare stream, or on the raw clock.
  */
-static void set_units(struct hwclock_timeline *timeline)
+static void set_units(struct hwclock_recording *recording)
 {
-	const struct hwclock_timebase *time = &timeline->file->time;
-	struct hwclock_timeline_info *info = &timeline->info;
-	bool raw = timeline->opts.raw;
+	const struct hwclock_timebase *time = &recording->file->time;
+	struct hwclock_timeline_info *info = &recording->info;
+	bool raw = recording->opts.raw;
 
-	timeline->time = time;
-	timeline->ticks_are_time = raw || hwclock_timebase_is_raw(time) ||
-				   !time->nr_pieces;
+	recording->time = time;
+	recording->ticks_are_time = raw || hwclock_timebase_is_raw(time) ||
+				    !time->nr_pieces;
 	info->clock = raw ? "none" : hwclock_timebase_clock_name(time);
 	info->route = hwclock_timebase_route(time);
 	info->has_tsc = raw || hwclock_timebase_has_tsc(time);
 	info->tsc_khz = hwclock_timebase_tsc_khz(time);
 	if (!info->tsc_khz)
-		info->tsc_khz = timeline->opts.tsc_khz;
-	else if (timeline->opts.tsc_khz)
-		timeline_warn(timeline,
-			      "%s states its TSC's rate, %" PRIu64
-			      " kHz, so --tsc-khz is ignored",
-			      timeline->file->name, info->tsc_khz);
+		info->tsc_khz = recording->opts.tsc_khz;
+	else if (recording->opts.tsc_khz)
+		recording_warn(recording,
+			       "%s states its TSC's rate, %" PRIu64
+			       " kHz, so --tsc-khz is ignored",
+			       recording->file->name, info->tsc_khz);
 	info->has_ns = info->has_tsc && info->tsc_khz;
 }
 
-static int open_timeline(struct hwclock_timeline *timeline, const char *path)
+static int read_recording(struct hwclock_recording *recording, const char *path)
 {
-	const struct hwclock_timeline_opts *opts = &timeline->opts;
+	const struct hwclock_timeline_opts *opts = &recording->opts;
 	struct hwclock_perfdata_opts file_opts = {
 		.warn = opts->warn,
 		.progress = opts->progress,
 		.context = opts->context,
 		.raw = opts->raw,
 	};
-	int err = hwclock_perfdata_open(path, &file_opts, &timeline->file);
+	int err = hwclock_perfdata_open(path, &file_opts, &recording->file);
 
 	if (err)
 		return err;
-	set_units(timeline);
-	hwclock_cursor_init(&timeline->cursor, timeline->file, 0, 0);
-	err = opts->raw ? hwclock_queues_add_raw(timeline) :
-			  hwclock_index_records(timeline);
+	recording->sampled =
+		calloc(recording->file->nr_evsels + 1, sizeof(bool));
+	if (!recording->sampled)
+		return hwclock_fail_errno("cannot allocate a recording");
+	set_units(recording);
+	err = opts->raw ? hwclock_queues_add_raw(recording) :
+			  hwclock_index_records(recording);
 	if (!err)
-		err = hwclock_timeline_set_up(timeline);
-	if (!err)
-		err = hwclock_timeline_find_extent(timeline);
-	return err ?: hwclock_timeline_select(timeline, NULL);
+		err = hwclock_recording_set_up(recording);
+	return err ?: hwclock_recording_find_extent(recording);
 }
 
-int hwclock_timeline_open(struct hwclock_timeline **result, const char *path,
-			  const struct hwclock_timeline_opts *opts)
+int hwclock_recording_open(struct hwclock_recording **result, const char *path,
+			   const struct hwclock_timeline_opts *opts)
 {
-	struct hwclock_timeline *timeline = calloc(1, sizeof(*timeline));
+	struct hwclock_recording *recording = calloc(1, sizeof(*recording));
 	int err;
 
 	*result = NULL;
-	if (!timeline)
-		return hwclock_fail_errno("cannot allocate a timeline");
-	err = hwclock_copy_sized(&timeline->opts, sizeof(*opts), opts);
+	if (!recording)
+		return hwclock_fail_errno("cannot allocate a recording");
+	err = hwclock_copy_sized(&recording->opts, sizeof(*opts), opts);
 	if (!err)
-		err = check_opts(&timeline->opts);
+		err = check_opts(&recording->opts);
 	if (!err)
-		err = open_timeline(timeline, path);
+		err = read_recording(recording, path);
 	if (err)
-		hwclock_timeline_close(timeline);
+		hwclock_recording_close(recording);
 	else
-		*result = timeline;
+		*result = recording;
 	return err;
 }
 
-void hwclock_timeline_close(struct hwclock_timeline *timeline)
+void hwclock_recording_close(struct hwclock_recording *recording)
 {
-	if (!timeline)
+	if (!recording)
 		return;
-	hwclock_pass_free(&timeline->pass);
-	hwclock_queues_free(timeline);
-	hwclock_table_free(&timeline->entries);
-	hwclock_table_free(&timeline->owners);
-	hwclock_threads_free(&timeline->threads);
-	hwclock_cursor_close(&timeline->cursor);
-	hwclock_perfdata_close(timeline->file);
-	free(timeline);
-}
-
-const struct hwclock_timeline_info *
-hwclock_timeline_info(const struct hwclock_timeline *timeline)
-{
-	return &timeline->info;
-}
-
-const struct hwclock_perfdata *
-hwclock_timeline_file(const struct hwclock_timeline *timeline)
-{
-	return timeline->file;
-}
-
-uint64_t hwclock_timeline_to_ns(const struct hwclock_timeline *timeline,
-				uint64_t tsc)
-{
-	if (timeline->time->nr_pieces || !timeline->info.has_ns)
-		return hwclock_ticks_to_ns(timeline->time, tsc);
-	return pt_scale(tsc, 1000000, timeline->info.tsc_khz);
-}
-
-uint64_t hwclock_timeline_to_tsc(const struct hwclock_timeline *timeline,
-				 uint64_t ns)
-{
-	unsigned __int128 scaled =
-		(unsigned __int128)ns * timeline->info.tsc_khz;
-
-	if (timeline->time->nr_pieces || !timeline->info.has_ns)
-		return hwclock_ns_to_ticks(timeline->time, ns);
-	return (scaled + 999999) / 1000000;
-}
-
-uint64_t hwclock_timeline_perf_time(const struct hwclock_timeline *timeline,
-				    uint64_t tsc)
-{
-	return timeline->ticks_are_time ?
-		       tsc :
-		       hwclock_ticks_to_ns(timeline->time, tsc);
-}
-
-char *hwclock_timeline_range(const struct hwclock_timeline *timeline,
-			     uint64_t first, uint64_t last,
-			     char text[HWCLOCK_RANGE_MAX])
-{
-	const uint64_t second = NSEC_PER_SEC;
-
-	first = hwclock_timeline_perf_time(timeline, first);
-	last = hwclock_timeline_perf_time(timeline, last);
-	snprintf(text, HWCLOCK_RANGE_MAX,
-		 "%" PRIu64 ".%09" PRIu64 ",%" PRIu64 ".%09" PRIu64,
-		 first / second, first % second, last / second, last % second);
-	return text;
+	hwclock_queues_free(recording);
+	hwclock_table_free(&recording->entries);
+	hwclock_table_free(&recording->owners);
+	free(recording->sampled);
+	hwclock_machine_free(&recording->machine);
+	hwclock_losses_free(&recording->losses);
+	hwclock_perfdata_close(recording->file);
+	free(recording);
 }

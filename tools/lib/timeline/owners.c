@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
-/* Which thread a CPU's trace belongs to, by the context-switch records. */
-#include "timeline/private.h"
+#include "timeline/owners.h"
 
 #define CURSOR_ITEMS 64
 
 int hwclock_owners_compare(const void *a, const void *b)
 {
-	const struct owner *x = a, *y = b;
+	const struct handover *x = a, *y = b;
 
 	if (x->cpu != y->cpu)
 		return x->cpu < y->cpu ? -1 : 1;
@@ -15,45 +14,29 @@ int hwclock_owners_compare(const void *a, const void *b)
 	return (x->pos > y->pos) - (x->pos < y->pos);
 }
 
-/* Move @low up to the first owner before @high that sorts after @key. */
-static int search(const struct table *table, const struct owner *key,
-		  uint64_t *low, uint64_t high)
+static struct handover last_at(int32_t cpu, uint64_t ticks)
 {
-	while (*low < high) {
-		uint64_t middle = *low + (high - *low) / 2;
-		struct owner owner;
-		int err = hwclock_table_read(table, middle, 1, &owner);
-
-		if (err)
-			return err;
-		if (hwclock_owners_compare(&owner, key) <= 0)
-			*low = middle + 1;
-		else
-			high = middle;
-	}
-	return 0;
+	return (struct handover){ .cpu = cpu,
+				  .ticks = ticks,
+				  .pos = UINT64_MAX };
 }
 
-static struct owner last_at(int32_t cpu, uint64_t ticks)
+int hwclock_owners_index(struct hwclock_recording *recording)
 {
-	return (struct owner){ .cpu = cpu, .ticks = ticks, .pos = UINT64_MAX };
-}
-
-int hwclock_owners_index(struct hwclock_timeline *timeline)
-{
-	struct table *table = &timeline->owners;
+	struct table *table = &recording->owners;
 	int err = hwclock_table_sort(table);
 
-	for (size_t i = 0; !err && i < timeline->nr_queues; i++) {
-		struct queue *queue = &timeline->queues[i];
-		struct owner before = last_at(queue->cpu - 1, UINT64_MAX);
-		struct owner last = last_at(queue->cpu, UINT64_MAX);
+	for (size_t i = 0; !err && i < recording->nr_queues; i++) {
+		struct queue *queue = &recording->queues[i];
+		struct handover before = last_at(queue->cpu - 1, UINT64_MAX);
+		struct handover last = last_at(queue->cpu, UINT64_MAX);
 
 		queue->owners = table;
-		err = search(table, &before, &queue->first_owner, table->count);
+		err = hwclock_table_search(table, &before, &queue->first_owner,
+					   table->count);
 		if (!err)
-			err = search(table, &last, &queue->end_owner,
-				     table->count);
+			err = hwclock_table_search(
+				table, &last, &queue->end_owner, table->count);
 	}
 	return err;
 }
@@ -61,12 +44,13 @@ int hwclock_owners_index(struct hwclock_timeline *timeline)
 void hwclock_owners_times(const struct queue *queue, uint64_t after,
 			  uint64_t times[PT_CUTS])
 {
-	struct owner key = last_at(queue->cpu, after), owners[PT_CUTS];
+	struct handover key = last_at(queue->cpu, after), owners[PT_CUTS];
 	uint64_t first = queue->first_owner, count = 0;
 
 	/* The track reads the same table, and reports a failure. */
 	if (first < queue->end_owner &&
-	    !search(queue->owners, &key, &first, queue->end_owner))
+	    !hwclock_table_search(queue->owners, &key, &first,
+				  queue->end_owner))
 		count = queue->end_owner - first;
 	if (count > PT_CUTS)
 		count = PT_CUTS;
@@ -76,42 +60,60 @@ void hwclock_owners_times(const struct queue *queue, uint64_t after,
 		times[i] = i < count ? owners[i].ticks : UINT64_MAX;
 }
 
-static int set_thread(struct track *track, struct task task)
+static void set_thread(struct owner_cursor *cursor, struct task task,
+		       uint64_t time)
 {
-	track->thread = NULL;
-	if (task.tid < 0)
-		return 0;
-	return hwclock_threads_get(&track->timeline->threads, task.pid,
-				   task.tid, &track->thread);
+	cursor->thread = task.tid < 0 ? NULL :
+					hwclock_machine_thread(cursor->machine,
+							       task, time);
 }
 
-static int peek(struct track *track)
+static int peek(struct owner_cursor *cursor)
 {
 	const void *item;
-	int err = hwclock_table_peek(&track->owners, &item);
+	int err = hwclock_table_peek(&cursor->table, &item);
 
-	track->next_owner = item;
+	cursor->next = item;
 	return err;
 }
 
-int hwclock_owners_start(struct track *track)
+static struct table_cursor between(const struct table *table, uint64_t first,
+				   uint64_t end)
 {
-	const struct queue *queue = track->queue;
-	int err;
-
-	track->owners = (struct table_cursor){
-		.table = queue->owners,
-		.next = queue->first_owner,
-		.end = queue->end_owner,
+	return (struct table_cursor){
+		.table = table,
+		.next = first,
+		.end = end,
 		.buffer_items = CURSOR_ITEMS,
 	};
-	err = peek(track);
-	if (err)
-		return err;
-	if (!track->next_owner)
-		return set_thread(track, (struct task){ -1, queue->tid });
-	track->vacant = track->next_owner->before.tid < 0;
-	return set_thread(track, track->next_owner->before);
+}
+
+int hwclock_owners_start(struct owner_cursor *cursor,
+			 const struct hwclock_recording *recording,
+			 const struct queue *queue)
+{
+	int err;
+
+	*cursor = (struct owner_cursor){
+		.machine = &recording->machine,
+		.table = between(queue->owners, queue->first_owner,
+				 queue->end_owner),
+	};
+	err = peek(cursor);
+	if (cursor->next) {
+		cursor->vacant = cursor->next->before.tid < 0;
+		set_thread(cursor, cursor->next->before, cursor->next->time);
+	} else {
+		set_thread(cursor, (struct task){ -1, queue->tid }, 0);
+	}
+	return err;
+}
+
+int hwclock_owners_resume(struct owner_cursor *cursor)
+{
+	cursor->table = between(cursor->table.table, cursor->table.next,
+				cursor->table.end);
+	return peek(cursor);
 }
 
 /*
@@ -119,33 +121,30 @@ int hwclock_owners_start(struct track *track)
  * keeps the trace until the switch-in. Where that is missing, the new one has it
  * at once.
  */
-int hwclock_owners_step(struct track *track)
+int hwclock_owners_step(struct owner_cursor *cursor)
 {
-	struct owner owner = *track->next_owner;
-	const struct owner *next;
+	struct handover owner = *cursor->next;
+	const struct handover *next;
 	int err;
 
-	track->owners.next++;
-	err = peek(track);
-	if (err)
-		return err;
-	next = track->next_owner;
-	track->vacant = owner.leaves && (owner.after.tid < 0 ||
-					 (next && !next->leaves &&
-					  next->after.tid == owner.after.tid));
-	return set_thread(track, track->vacant ? owner.before : owner.after);
+	cursor->table.next++;
+	err = peek(cursor);
+	next = cursor->next;
+	cursor->vacant = owner.leaves && (owner.after.tid < 0 ||
+					  (next && !next->leaves &&
+					   next->after.tid == owner.after.tid));
+	set_thread(cursor, cursor->vacant ? owner.before : owner.after,
+		   owner.time);
+	return err;
 }
 
-/*
- * It also starts a task's trace before it writes the switch-in. So a trace that
- * starts on a vacant CPU belongs to the thread that the next record will name.
- */
-int hwclock_owners_anticipate(struct track *track)
+/* It also starts a task's trace before it writes the switch-in. */
+void hwclock_owners_anticipate(struct owner_cursor *cursor)
 {
-	const struct owner *next = track->next_owner;
+	const struct handover *next = cursor->next;
 
-	if (!track->vacant || !next || next->leaves)
-		return 0;
-	track->vacant = false;
-	return set_thread(track, next->after);
+	if (!cursor->vacant || !next || next->leaves)
+		return;
+	cursor->vacant = false;
+	set_thread(cursor, next->after, next->time);
 }

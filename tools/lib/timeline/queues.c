@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "timeline/private.h"
+#include "timeline/index.h"
 
 /* Without ID_INDEX, an AUX sample's buffer is known by its CPU or thread. */
 #define KEY_CPU (1ULL << 32)
@@ -15,13 +15,6 @@ struct aux_loss {
 	int32_t cpu, tid;
 };
 
-static int compare_u64(const void *a, const void *b)
-{
-	const uint64_t *x = a, *y = b;
-
-	return (*x > *y) - (*x < *y);
-}
-
 static const struct perfdata_id_index_entry *
 find_id(struct queue_index *index, const struct hwclock_sample *sample)
 {
@@ -31,11 +24,11 @@ find_id(struct queue_index *index, const struct hwclock_sample *sample)
 	/* perf writes them before any sample; sorting again could take for ever. */
 	if (!index->nr_sorted && sample->time) {
 		qsort(index->ids, index->nr_ids, sizeof(*index->ids),
-		      compare_u64);
+		      compare_leading_u64);
 		index->nr_sorted = index->nr_ids;
 	}
 	return bsearch(&sample->id, index->ids, index->nr_sorted,
-		       sizeof(*index->ids), compare_u64);
+		       sizeof(*index->ids), compare_leading_u64);
 }
 
 int32_t hwclock_queues_cpu_of(struct queue_index *index,
@@ -76,55 +69,55 @@ static int read_file(const void *file, uint64_t pos, void *buf, size_t size)
 }
 
 /* The queues are kept in order of their keys. */
-static int get_queue(struct hwclock_timeline *timeline, uint64_t key,
+static int get_queue(struct hwclock_recording *recording, uint64_t key,
 		     int32_t cpu, int32_t tid, struct queue **queue)
 {
 	size_t at = 0;
 	int err;
 
-	*queue = timeline->nr_queues ?
-			 bsearch(&key, timeline->queues, timeline->nr_queues,
-				 sizeof(**queue), compare_u64) :
+	*queue = recording->nr_queues ?
+			 bsearch(&key, recording->queues, recording->nr_queues,
+				 sizeof(**queue), compare_leading_u64) :
 			 NULL;
 	if (*queue)
 		return 0;
-	if (timeline->nr_queues == TIMELINE_MAX_QUEUES)
+	if (recording->nr_queues == TIMELINE_MAX_QUEUES)
 		return hwclock_fail(
 			HWCLOCK_ELIMIT,
 			"%s has more than the limit of %d trace queues",
-			timeline->file->name, TIMELINE_MAX_QUEUES);
-	err = hwclock_grow(&timeline->queues, &timeline->queues_capacity,
-			   timeline->nr_queues + 1, sizeof(**queue));
+			recording->file->name, TIMELINE_MAX_QUEUES);
+	err = hwclock_grow(&recording->queues, &recording->queues_capacity,
+			   recording->nr_queues + 1, sizeof(**queue));
 	if (err)
 		return err;
-	while (at < timeline->nr_queues && timeline->queues[at].key < key)
+	while (at < recording->nr_queues && recording->queues[at].key < key)
 		at++;
-	*queue = &timeline->queues[at];
+	*queue = &recording->queues[at];
 	memmove(*queue + 1, *queue,
-		(timeline->nr_queues++ - at) * sizeof(**queue));
+		(recording->nr_queues++ - at) * sizeof(**queue));
 	**queue = (struct queue){
 		.key = key,
 		.cpu = cpu < 0 ? -1 : cpu,
 		.tid = cpu >= 0 || tid < 0 ? -1 : tid,
-		.stream = { .read = read_file, .source = timeline->file },
+		.stream = { .read = read_file, .source = recording->file },
 	};
 	return 0;
 }
 
-static int count_piece(struct hwclock_timeline *timeline)
+static int count_piece(struct hwclock_recording *recording)
 {
-	if (++timeline->nr_pieces <= TIMELINE_MAX_PIECES)
+	if (++recording->nr_pieces <= TIMELINE_MAX_PIECES)
 		return 0;
 	return hwclock_fail(HWCLOCK_ELIMIT,
 			    "%s has more than the limit of %d pieces of trace",
-			    timeline->file->name, TIMELINE_MAX_PIECES);
+			    recording->file->name, TIMELINE_MAX_PIECES);
 }
 
-static int add_piece(struct hwclock_timeline *timeline, struct queue *queue,
+static int add_piece(struct hwclock_recording *recording, struct queue *queue,
 		     const struct pt_piece *piece, bool snapshot)
 {
 	struct pt_pieces *pieces = &queue->pieces;
-	int err = count_piece(timeline) ?:
+	int err = count_piece(recording) ?:
 			  hwclock_grow(&pieces->items, &pieces->capacity,
 				       pieces->count + 1, sizeof(*piece));
 
@@ -135,7 +128,7 @@ static int add_piece(struct hwclock_timeline *timeline, struct queue *queue,
 	return 0;
 }
 
-static int add_auxtrace(struct hwclock_timeline *timeline,
+static int add_auxtrace(struct hwclock_recording *recording,
 			const struct hwclock_record *record)
 {
 	const struct perfdata_auxtrace *aux = (const void *)record->header;
@@ -145,12 +138,12 @@ static int add_auxtrace(struct hwclock_timeline *timeline,
 
 	if (!piece.size)
 		return 0;
-	return get_queue(timeline, aux->idx, aux->cpu, aux->tid, &queue) ?:
-		       add_piece(timeline, queue, &piece,
-				 timeline->file->pt->snapshot);
+	return get_queue(recording, aux->idx, aux->cpu, aux->tid, &queue) ?:
+		       add_piece(recording, queue, &piece,
+				 recording->file->pt->snapshot);
 }
 
-static int add_aux_sample(struct hwclock_timeline *timeline,
+static int add_aux_sample(struct hwclock_recording *recording,
 			  struct queue_index *index,
 			  const struct hwclock_sample *sample)
 {
@@ -159,7 +152,7 @@ static int add_aux_sample(struct hwclock_timeline *timeline,
 	struct pt_piece piece = {
 		.file_pos = sample->aux_pos,
 		.size = sample->aux_size,
-		.reference = hwclock_file_time_to_ticks(timeline->time,
+		.reference = hwclock_file_time_to_ticks(recording->time,
 							sample->time),
 	};
 	uint64_t key = KEY_TID | (uint32_t)sample->tid;
@@ -169,24 +162,25 @@ static int add_aux_sample(struct hwclock_timeline *timeline,
 		key = (uint32_t)id->idx;
 	if (id && (int32_t)id->cpu < 0)
 		cpu = -1;
-	if (!id && cpu >= 0 && timeline->file->pt->per_cpu)
+	if (!id && cpu >= 0 && recording->file->pt->per_cpu)
 		key = KEY_CPU | cpu;
 	else if (!id)
 		cpu = -1;
-	return get_queue(timeline, key, cpu, sample->tid, &queue) ?:
-		       add_piece(timeline, queue, &piece, true);
+	return get_queue(recording, key, cpu, sample->tid, &queue) ?:
+		       add_piece(recording, queue, &piece, true);
 }
 
-static int add_loss(struct hwclock_timeline *timeline,
+static int add_loss(struct hwclock_recording *recording,
 		    struct queue_index *index, const struct perfdata_aux *aux,
 		    const struct hwclock_sample *sample)
 {
 	int err;
 
-	if (!(aux->flags & PERF_AUX_FLAG_TRUNCATED) ||
+	/* PARTIAL says that some of it is missing, without saying which. */
+	if (!(aux->flags & (PERF_AUX_FLAG_TRUNCATED | PERF_AUX_FLAG_PARTIAL)) ||
 	    aux->flags & PERF_AUX_FLAG_OVERWRITE)
 		return 0;
-	err = count_piece(timeline) ?:
+	err = count_piece(recording) ?:
 		      hwclock_grow(&index->losses, &index->losses_capacity,
 				   index->nr_losses + 1,
 				   sizeof(*index->losses));
@@ -198,7 +192,7 @@ static int add_loss(struct hwclock_timeline *timeline,
 	return err;
 }
 
-int hwclock_queues_add_record(struct hwclock_timeline *timeline,
+int hwclock_queues_add_record(struct hwclock_recording *recording,
 			      struct queue_index *index,
 			      const struct hwclock_record *record,
 			      const struct hwclock_sample *sample)
@@ -207,46 +201,46 @@ int hwclock_queues_add_record(struct hwclock_timeline *timeline,
 
 	if (record->header->type == PERFDATA_RECORD_ID_INDEX)
 		return add_ids(index, body);
-	if (!timeline->file->pt)
+	if (!recording->file->pt)
 		return 0;
 	switch (record->header->type) {
 	case PERFDATA_RECORD_AUXTRACE:
-		return add_auxtrace(timeline, record);
+		return add_auxtrace(recording, record);
 	case PERF_RECORD_AUX:
-		return add_loss(timeline, index, body, sample);
+		return add_loss(recording, index, body, sample);
 	case PERF_RECORD_SAMPLE:
 		return sample->aux_size ?
-			       add_aux_sample(timeline, index, sample) :
+			       add_aux_sample(recording, index, sample) :
 			       0;
 	default:
 		return 0;
 	}
 }
 
-static struct queue *queue_of(struct hwclock_timeline *timeline,
+static struct queue *queue_of(struct hwclock_recording *recording,
 			      const struct aux_loss *loss)
 {
-	for (size_t i = 0; i < timeline->nr_queues; i++) {
-		struct queue *queue = &timeline->queues[i];
+	for (size_t i = 0; i < recording->nr_queues; i++) {
+		struct queue *queue = &recording->queues[i];
 
 		if (queue->cpu >= 0 ? queue->cpu == loss->cpu :
 				      queue->tid == loss->tid)
 			return queue;
 	}
-	return timeline->nr_queues == 1 && loss->cpu < 0 ? timeline->queues :
-							   NULL;
+	return recording->nr_queues == 1 && loss->cpu < 0 ? recording->queues :
+							    NULL;
 }
 
-static int place_losses(struct hwclock_timeline *timeline,
+static int place_losses(struct hwclock_recording *recording,
 			struct queue_index *index)
 {
 	uint64_t unplaced = 0;
 
 	if (index->nr_losses)
 		qsort(index->losses, index->nr_losses, sizeof(*index->losses),
-		      compare_u64);
+		      compare_leading_u64);
 	for (size_t i = 0; i < index->nr_losses; i++) {
-		struct queue *queue = queue_of(timeline, &index->losses[i]);
+		struct queue *queue = queue_of(recording, &index->losses[i]);
 		struct pt_pieces *pieces;
 		int err;
 
@@ -263,11 +257,11 @@ static int place_losses(struct hwclock_timeline *timeline,
 		pieces->losses[pieces->nr_losses++] = index->losses[i].offset;
 	}
 	if (unplaced)
-		timeline_warn(
-			timeline,
+		recording_warn(
+			recording,
 			"%s: trace was lost %" PRIu64
 			" time(s) from a buffer that has no data in the file",
-			timeline->file->name, unplaced);
+			recording->file->name, unplaced);
 	return 0;
 }
 
@@ -278,40 +272,40 @@ static void free_pieces(struct queue *queue)
 	queue->pieces = (struct pt_pieces){};
 }
 
-int hwclock_queues_assemble(struct hwclock_timeline *timeline,
+int hwclock_queues_assemble(struct hwclock_recording *recording,
 			    struct queue_index *index)
 {
-	const struct hwclock_perfdata *file = timeline->file;
-	int err = place_losses(timeline, index);
+	const struct hwclock_perfdata *file = recording->file;
+	int err = place_losses(recording, index);
 
 	if (!file->pt && file->aux_bytes)
-		timeline_warn(timeline, "%s: its AUX data is left out: %s",
-			      file->name,
-			      file->auxtrace_type ?
-				      "it is not Intel PT" :
-				      "no AUXTRACE_INFO record describes it");
-	for (size_t i = 0; !err && i < timeline->nr_queues; i++) {
-		struct queue *queue = &timeline->queues[i];
+		recording_warn(recording, "%s: its AUX data is left out: %s",
+			       file->name,
+			       file->auxtrace_type ?
+				       "it is not Intel PT" :
+				       "no AUXTRACE_INFO record describes it");
+	for (size_t i = 0; !err && i < recording->nr_queues; i++) {
+		struct queue *queue = &recording->queues[i];
 
 		err = hwclock_pt_assemble(&queue->stream, &queue->pieces);
 		free_pieces(queue);
-		timeline->info.pt_bytes += queue->stream.size;
-		timeline_progress(timeline, i + 1, timeline->nr_queues);
+		recording->info.pt_bytes += queue->stream.size;
+		recording_progress(recording, i + 1, recording->nr_queues);
 	}
-	timeline->info.nr_queues = timeline->nr_queues;
+	recording->info.nr_queues = recording->nr_queues;
 	return err;
 }
 
-int hwclock_queues_add_raw(struct hwclock_timeline *timeline)
+int hwclock_queues_add_raw(struct hwclock_recording *recording)
 {
-	struct pt_piece piece = { .size = timeline->file->size };
+	struct pt_piece piece = { .size = recording->file->size };
 	struct queue_index none = {};
 	struct queue *queue;
-	int err = get_queue(timeline, 0, -1, -1, &queue);
+	int err = get_queue(recording, 0, -1, -1, &queue);
 
 	if (!err)
-		err = add_piece(timeline, queue, &piece, false);
-	return err ?: hwclock_queues_assemble(timeline, &none);
+		err = add_piece(recording, queue, &piece, false);
+	return err ?: hwclock_queues_assemble(recording, &none);
 }
 
 void hwclock_queue_index_free(struct queue_index *index)
@@ -320,11 +314,11 @@ void hwclock_queue_index_free(struct queue_index *index)
 	free(index->losses);
 }
 
-void hwclock_queues_free(struct hwclock_timeline *timeline)
+void hwclock_queues_free(struct hwclock_recording *recording)
 {
-	for (size_t i = 0; i < timeline->nr_queues; i++) {
-		free_pieces(&timeline->queues[i]);
-		hwclock_pt_stream_free(&timeline->queues[i].stream);
+	for (size_t i = 0; i < recording->nr_queues; i++) {
+		free_pieces(&recording->queues[i]);
+		hwclock_pt_stream_free(&recording->queues[i].stream);
 	}
-	free(timeline->queues);
+	free(recording->queues);
 }

@@ -1,49 +1,23 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
-#include <search.h>
-#include <stdlib.h>
-
 #include "perfdata/tracepoint.h"
 #include "timeline/sched-switch.h"
 
 /* In prev_state; higher bits only say that the thread was preempted. */
 #define TASK_STATE_MASK 0xff
 
-struct alias {
-	int32_t kernel_tid;
-	struct task task;
-};
-
-static int by_kernel_tid(const void *a, const void *b)
-{
-	const struct alias *x = a, *y = b;
-
-	return (x->kernel_tid > y->kernel_tid) -
-	       (x->kernel_tid < y->kernel_tid);
-}
-
-static struct alias *find_alias(const struct tid_map *map, int32_t kernel_tid)
-{
-	struct alias key = { .kernel_tid = kernel_tid };
-	struct alias **found = tfind(&key, &map->tree, by_kernel_tid);
-
-	return found ? *found : NULL;
-}
-
 static int add_alias(struct tid_map *map, int32_t kernel_tid, struct task task)
 {
-	struct alias *alias = find_alias(map, kernel_tid);
+	size_t known = map->aliases.count;
+	struct task *alias = map_get(&map->aliases, kernel_tid, struct task);
 
-	if (alias) {
-		/* The kernel has given the number to a second thread. */
-		if (alias->task.tid != task.tid)
-			alias->task = NO_TASK;
-		return 0;
-	}
-	alias = malloc(sizeof(*alias));
-	if (alias)
-		*alias = (struct alias){ kernel_tid, task };
-	return hwclock_threads_insert(&map->tree, &map->count, alias,
-				      by_kernel_tid);
+	if (!alias)
+		return HWCLOCK_ESYS;
+	if (map->aliases.count > known)
+		*alias = task;
+	/* The kernel has given the number to a second thread. */
+	else if (alias->tid != task.tid)
+		*alias = NO_TASK;
+	return 0;
 }
 
 /* A sample is taken in the thread that leaves, so it has both its numbers. */
@@ -73,7 +47,7 @@ static int learn(const struct hwclock_perfdata *file, struct tid_map *map)
 	map->learnt = true;
 	hwclock_cursor_init(&cursor, file, 0, file->size);
 	/* One thread may have the same two numbers by chance, but not two. */
-	while (!err && (map->differs || map->count < 2))
+	while (!err && (map->differs || map->aliases.count < 2))
 		err = hwclock_cursor_next(&cursor, &record) ?:
 			      learn_from(file, map, &record);
 	hwclock_cursor_close(&cursor);
@@ -82,12 +56,12 @@ static int learn(const struct hwclock_perfdata *file, struct tid_map *map)
 
 static struct task translate(const struct tid_map *map, int32_t kernel_tid)
 {
-	const struct alias *alias;
+	const struct task *alias;
 
 	if (!map->differs || !kernel_tid)
 		return (struct task){ -1, kernel_tid };
-	alias = find_alias(map, kernel_tid);
-	return alias ? alias->task : NO_TASK;
+	alias = map_find(&map->aliases, kernel_tid);
+	return alias ? *alias : NO_TASK;
 }
 
 int hwclock_sched_switch_parse(const struct hwclock_perfdata *file,
@@ -109,5 +83,5 @@ int hwclock_sched_switch_parse(const struct hwclock_perfdata *file,
 
 void hwclock_tid_map_free(struct tid_map *map)
 {
-	tdestroy(map->tree, free);
+	hwclock_map_free(&map->aliases);
 }

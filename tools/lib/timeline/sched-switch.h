@@ -7,7 +7,7 @@
 #define HWCLOCK_TIMELINE_SCHED_SWITCH_H
 
 #include "perfdata/sample.h"
-#include "timeline/threads.h"
+#include "machine/threads.h"
 
 /*
  * A tracepoint's fields number threads as the kernel does, and all else in a
@@ -16,8 +16,7 @@
 struct tid_map {
 	bool learnt;
 	bool differs;
-	void *tree;
-	size_t count;
+	struct map aliases; /* tasks, by the kernel's number */
 };
 
 struct sched_switch {

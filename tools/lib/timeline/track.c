@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
-/* Following one queue: its running cycles, its thread, and its warnings. */
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "timeline/private.h"
+#include "timeline/describe.h"
+#include "timeline/pt-setup.h"
+#include "timeline/track.h"
 
 #define MAX_ERRORS_TOLD 10
 /* Real TSC packets trail the MTC before them by a few ticks, never by this. */
@@ -21,147 +22,150 @@ static const char *label(const struct queue *queue, const char *where,
 	return text;
 }
 
-static void tell_error(struct track *track, const struct pt_event *event)
+static void tell_error(struct pt_track *track, const struct pt_event *event)
 {
-	struct hwclock_timeline *timeline = track->timeline;
+	const struct hwclock_recording *recording = track->recording;
 	const struct pt_stream *stream = &track->queue->stream;
 	const struct pt_run *run = &stream->runs[event->run];
+	struct trace_warnings *warnings = track->warnings;
+	size_t queue = track->queue - recording->queues;
 	char where[PERFDATA_WHERE_MAX], text[LABEL_MAX], cause[128];
 
-	if (++track->errors <= track->queue->errors_told)
+	if (!warnings || track->errors <= warnings->queues[queue].errors)
 		return;
-	track->queue->errors_told = track->errors;
-	if (timeline->errors_told > MAX_ERRORS_TOLD)
+	warnings->queues[queue].errors = track->errors;
+	if (warnings->errors > MAX_ERRORS_TOLD)
 		return;
-	if (timeline->errors_told++ == MAX_ERRORS_TOLD) {
-		timeline_warn(
-			timeline,
+	if (warnings->errors++ == MAX_ERRORS_TOLD) {
+		recording_warn(
+			recording,
 			"%s: there are more errors in the trace; script lists them all",
-			timeline->file->name);
+			recording->file->name);
 		return;
 	}
 	hwclock_perfdata_where(
-		timeline->file,
+		recording->file,
 		hwclock_pt_stream_file_pos(
 			stream, run->start + (event->offset - run->offset)),
 		where);
-	hwclock_describe_pt(timeline, event, cause, sizeof(cause));
-	timeline_warn(timeline, "%s: trace offset %" PRIu64 ": %s",
-		      label(track->queue, where, text), event->offset, cause);
+	hwclock_describe_pt(recording, event, cause, sizeof(cause));
+	recording_warn(recording, "%s: trace offset %" PRIu64 ": %s",
+		       label(track->queue, where, text), event->offset, cause);
 }
 
-void hwclock_warn_of_skz84(struct hwclock_timeline *timeline)
+static void tell_end(struct pt_track *track)
 {
-	if (timeline->skz84_told)
-		return;
-	timeline->skz84_told = true;
-	timeline_warn(
-		timeline,
-		"%s has corrupt TMA packets (erratum SKZ84, in a guest with a TSC offset or scaling), so the MTC packets after them are ignored; record with intel_pt/cyc,mtc=0/",
-		timeline->file->name);
-}
-
-static void tell_end(struct track *track)
-{
-	struct hwclock_timeline *timeline = track->timeline;
+	const struct hwclock_recording *recording = track->recording;
+	struct trace_warnings *warnings = track->warnings;
+	size_t queue = track->queue - recording->queues;
 	char text[LABEL_MAX];
-	const char *name = label(track->queue, timeline->file->name, text);
+	const char *name = label(track->queue, recording->file->name, text);
 
-	if (track->queue->end_told)
+	if (!warnings || warnings->queues[queue].end)
 		return;
-	track->queue->end_told = true;
-	if (track->counts.corrupt_tmas)
-		hwclock_warn_of_skz84(timeline);
+	warnings->queues[queue].end = true;
+	if (track->counts.corrupt_tmas && !recording->skz84_told &&
+	    !warnings->skz84) {
+		warnings->skz84 = true;
+		hwclock_warn_of_skz84(recording);
+	}
 	if (track->losses)
-		timeline_warn(timeline,
-			      "%s: trace was lost in %" PRIu64
-			      " place(s); a larger AUX buffer (-m,SIZE) helps",
-			      name, track->losses);
+		recording_warn(recording,
+			       "%s: trace was lost in %" PRIu64
+			       " place(s); a larger AUX buffer (-m,SIZE) helps",
+			       name, track->losses);
 	if (track->counts.longest_hold > SUSPECT_HOLD)
-		timeline_warn(
-			timeline,
+		recording_warn(
+			recording,
 			"%s: the trace's time steps back, by up to %" PRIu64
 			" ticks; it is held until it catches up",
 			name, track->counts.longest_hold);
 }
 
-static int next_batch(struct track *track)
+static int next_batch(struct pt_track *track)
 {
-	struct hwclock_timeline *timeline = track->timeline;
 	const struct pt_batch *batch;
 	int err;
 
 	track->next = NULL;
 	do {
-		err = hwclock_pt_feed_next(track->feed, track->lane, &batch);
+		track->batch_state =
+			*hwclock_pt_parallel_state(track->decoder, track->lane);
+		err = hwclock_pt_parallel_next(track->decoder, track->lane,
+					       &batch);
 		if (err == HWCLOCK_END)
 			tell_end(track);
 		if (err)
 			return err == HWCLOCK_END ? 0 : err;
-		track->batch_work = track->counts.work;
+		track->before_batch = track->counts;
 		hwclock_pt_add_counts(&track->counts, &batch->counts);
-		timeline_progress(timeline,
-				  timeline->pt_done +
-					  hwclock_pt_feed_done(track->feed),
-				  timeline->info.pt_bytes);
+		if (track->warnings)
+			recording_progress(track->recording,
+					   track->bytes_before +
+						   hwclock_pt_parallel_done(
+							   track->decoder),
+					   track->recording->info.pt_bytes);
 	} while (!batch->nr_events);
-	track->next = batch->events;
+	track->first = track->next = batch->events;
 	track->end = batch->events + batch->nr_events;
 	return 0;
 }
 
-int hwclock_track_start(struct track *track, struct hwclock_timeline *timeline,
-			struct queue *queue, struct pt_feed *feed, size_t lane)
+int hwclock_track_start(struct pt_track *track)
 {
-	*track = (struct track){
-		.timeline = timeline,
-		.queue = queue,
-		.feed = feed,
-		.lane = lane,
-	};
-	return hwclock_owners_start(track) ?: next_batch(track);
+	return hwclock_owners_start(&track->owners, track->recording, track->queue) ?:
+		       next_batch(track);
 }
 
-static int change_state(struct track *track, const struct pt_event *event)
+int hwclock_track_resume(struct pt_track *track)
+{
+	track->counts = track->before_batch;
+	return hwclock_owners_resume(&track->owners) ?: next_batch(track);
+}
+
+static void change_state(struct pt_track *track, const struct pt_event *event)
 {
 	bool starts = !track->enabled && (event->kind == HWCLOCK_KIND_TSC ||
 					  event->kind == HWCLOCK_KIND_PGE);
 
 	if (event->flags & PT_ENDS_STRETCH) {
-		track->stretch_work = track->batch_work + event->work;
+		track->stretch_work = track->before_batch.work + event->work;
 		track->stretch_cycles = track->cycles;
 	}
-	if (event->kind == HWCLOCK_KIND_ERROR)
+	if (event->kind == HWCLOCK_KIND_ERROR) {
+		track->errors++;
 		tell_error(track, event);
+	}
 	track->losses += event->cause == PT_DATA_LOST;
 	if (event->kind == HWCLOCK_KIND_PGE)
 		track->enabled = true;
 	else if (pt_kind_stops_tracing(event->kind))
 		track->enabled = false;
-	return starts && event->flags & PT_TIMED ?
-		       hwclock_owners_anticipate(track) :
-		       0;
+	if (starts && event->flags & PT_TIMED)
+		hwclock_owners_anticipate(&track->owners);
 }
 
-int hwclock_track_take_any(struct track *track, const struct pt_event **taken)
+int hwclock_track_take_any(struct pt_track *track,
+			   const struct pt_event **taken)
 {
 	const struct pt_event *event = track->next;
-	int err = 0;
 
 	*taken = event;
-	while (!err && track->next_owner &&
-	       track->next_owner->ticks <= event->time)
-		err = hwclock_owners_step(track);
-	if (!err)
-		err = change_state(track, event);
-	if (err || ++track->next < track->end)
-		return err;
+	while (track->owners.next && track->owners.next->ticks <= event->time) {
+		int err = hwclock_owners_step(&track->owners);
+
+		if (err)
+			return err;
+	}
+	change_state(track, event);
+	if (++track->next < track->end)
+		return 0;
 	track->last = *event;
 	*taken = &track->last;
 	return next_batch(track);
 }
 
-void hwclock_track_free(struct track *track)
+void hwclock_track_free(struct pt_track *track)
 {
-	hwclock_table_cursor_free(&track->owners);
+	hwclock_table_cursor_free(&track->owners.table);
 }

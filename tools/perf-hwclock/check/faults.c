@@ -6,7 +6,7 @@
 
 #include "../record/machine.h"
 #include "findings.h"
-#include "sysfs.h"
+#include "base/sysfs.h"
 
 #define PATCH_REMEDY "boot a kernel with the patch series"
 

@@ -7,7 +7,7 @@
 #include "../record/machine.h"
 #include "../record/precise.h"
 #include "findings.h"
-#include "sysfs.h"
+#include "base/sysfs.h"
 
 #define SAMPLES 200
 /* A fit is watched for half a second, which shows a drift of 0.1 ppm. */

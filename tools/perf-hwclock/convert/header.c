@@ -9,14 +9,14 @@ static void set_clock(const struct rewrite *rewrite,
 		      struct perf_event_attr *attr)
 {
 	const struct hwclock_perfdata *file = rewrite->file;
-	char *word = (char *)attr + PERFDATA_ATTR_FLAGS_OFFSET;
+	char *word = (char *)attr + ATTR_FLAGS_OFFSET;
 	uint64_t flags;
 
 	/* Unless it has its later meaning, this bit makes older perf warn. */
 	if (hwclock_timebase_is_ours(&file->time) &&
 	    !file->counts[PERFDATA_RECORD_CALLCHAIN_DEFERRED]) {
 		memcpy(&flags, word, sizeof(flags));
-		flags &= ~PERFDATA_ATTR_NS_CLOCKID_2022;
+		flags &= ~ATTR_NS_CLOCKID_2022;
 		memcpy(word, &flags, sizeof(flags));
 	}
 	if (rewrite_changes_unit(rewrite)) {

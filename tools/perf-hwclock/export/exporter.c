@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
+#include <string.h>
 
 #include "../progress.h"
 #include "exporter.h"
-#include "util.h"
+#include "base/util.h"
 
 #define KIND(name) HWCLOCK_KIND_BIT(HWCLOCK_KIND_##name)
 
@@ -12,18 +13,11 @@
 
 typedef void event_fn(struct exporter *, const struct hwclock_event *);
 
-bool export_cpu_selected(const struct exporter *exporter, int32_t cpu)
+uint64_t export_ns(const struct exporter *exporter, uint64_t time)
 {
-	const struct hwclock_selection *wanted = &exporter->reader->selection;
+	uint64_t ns = recording_ns_of(exporter->reader->recording, time);
 
-	return id_selected(wanted->cpus, wanted->nr_cpus, cpu);
-}
-
-bool export_tid_selected(const struct exporter *exporter, int32_t tid)
-{
-	const struct hwclock_selection *wanted = &exporter->reader->selection;
-
-	return id_selected(wanted->tids, wanted->nr_tids, tid);
+	return ns <= INT64_MAX ? ns : 0;
 }
 
 void item_instant(struct item *item, const char *name, uint64_t ns)
@@ -52,8 +46,8 @@ void export_item(struct exporter *exporter, struct owner *owner,
 		item->event.ns = exporter->start;
 	if (item->end > exporter->end)
 		item->end = exporter->end;
-	detail_add(&exporter->detail,
-		   tracks_get(&exporter->tracks, owner, kind), item);
+	thinning_add(&exporter->thinning,
+		     tracks_get(&exporter->tracks, owner, kind), item);
 }
 
 static struct owner *cpu_or_recording(struct tracks *tracks, int32_t cpu)
@@ -64,14 +58,14 @@ static struct owner *cpu_or_recording(struct tracks *tracks, int32_t cpu)
 static void take_sample(struct exporter *exporter,
 			const struct hwclock_event *event)
 {
-	struct owner *owner = tracks_thread(&exporter->tracks, event->pid,
-					    event->tid, event->comm);
+	struct owner *owner = tracks_thread(
+		&exporter->tracks, exporter->reader->timeline->iterator.thread);
 	bool tracepoint = event->flags & HWCLOCK_IS_TRACEPOINT;
 	struct item item;
 
 	if (event->ns < exporter->start || event->ns > exporter->end ||
-	    !export_cpu_selected(exporter, event->cpu) ||
-	    !export_tid_selected(exporter, event->tid))
+	    !hwclock_filter_has_cpu(&exporter->filter, event->cpu) ||
+	    !hwclock_filter_has_tid(&exporter->filter, event->tid))
 		return;
 
 	item_instant(&item, event->name ? event->name : "sample", event->ns);
@@ -99,8 +93,8 @@ static void take_loss(struct exporter *exporter,
 {
 	struct item item;
 
-	exporter->losses++;
-	if (event->cpu >= 0 && !export_cpu_selected(exporter, event->cpu))
+	if (event->cpu >= 0 &&
+	    !hwclock_filter_has_cpu(&exporter->filter, event->cpu))
 		return;
 	item_instant(&item, "lost records", event->ns);
 	packet_add_number(&item.event, "records", event->value);
@@ -111,15 +105,12 @@ static void take_loss(struct exporter *exporter,
 static void take_state(struct exporter *exporter,
 		       const struct hwclock_event *event)
 {
-	if (event->queue >= 0) {
+	if (event->queue >= 0)
 		export_pt_state(exporter, event);
-		return;
-	}
-	if (event->kind == HWCLOCK_KIND_SAMPLE)
+	else if (event->kind == HWCLOCK_KIND_SAMPLE)
 		take_sample(exporter, event);
-	else if (event->kind == HWCLOCK_KIND_LOST)
+	else
 		take_loss(exporter, event);
-	export_sched_event(exporter, event);
 }
 
 static int run_pass(struct exporter *exporter,
@@ -151,11 +142,9 @@ static int run_passes(struct exporter *exporter)
 	struct hwclock_selection readings = exporter->reader->selection;
 	const struct hwclock_selection states = {
 		.sz = sizeof(states),
-		.kinds = KIND(SAMPLE) | KIND(SWITCH_IN) | KIND(SWITCH_OUT) |
-			 KIND(LOST) | KIND(ERROR) | KIND(OVF) | KIND(CBR) |
-			 KIND(PGE) | KIND(PGD) | KIND(EXIT),
+		.kinds = KIND(SAMPLE) | KIND(LOST) | KIND(ERROR) | KIND(OVF) |
+			 KIND(CBR),
 		.no_pt_ips = true,
-		.infer_switches = true,
 	};
 	int err = 0;
 
@@ -164,11 +153,11 @@ static int run_passes(struct exporter *exporter)
 	readings.timing_interval = exporter->timing_interval;
 	if (hwclock_timeline_info(exporter->reader->timeline)->nr_queues)
 		err = run_pass(exporter, &readings, export_pt_reading);
-	if (!err)
-		err = run_pass(exporter, &states, take_state);
-	export_sched_end(exporter);
-	export_pt_end(exporter);
-	return err;
+	err = err ?: run_pass(exporter, &states, take_state);
+	memset(exporter->queues, 0,
+	       exporter->reader->recording->nr_queues *
+		       sizeof(*exporter->queues));
+	return err ?: export_sched(exporter) ?: export_pt_traced(exporter);
 }
 
 /* --time is in perf's unit, which for a raw-clock file is the tick. */
@@ -224,7 +213,8 @@ int export_recording(struct exporter *exporter, FILE *out, uint64_t max_bytes)
 	int err;
 
 	exporter->tracks.out = out;
-	exporter->detail.tracks = &exporter->tracks;
+	exporter->tracks.machine = &exporter->reader->recording->machine;
+	exporter->thinning.tracks = &exporter->tracks;
 	if (wanted->start)
 		exporter->start = perf_time_to_ns(timeline, wanted->start);
 	exporter->end = wanted->end ? perf_time_to_ns(timeline, wanted->end) :
@@ -235,15 +225,14 @@ int export_recording(struct exporter *exporter, FILE *out, uint64_t max_bytes)
 	if (!exporter->queues)
 		return hwclock_fail_errno("cannot export");
 
-	err = choose_timing_interval(exporter, MAX_READINGS(max_bytes));
-	if (!err)
-		err = run_passes(exporter);
+	err = hwclock_filter_init(&exporter->filter, exporter->reader->recording, wanted) ?:
+		      choose_timing_interval(exporter, MAX_READINGS(max_bytes)) ?:
+		      run_passes(exporter) ?:
+		      thinning_choose(&exporter->thinning, max_bytes);
 	if (err)
 		return err;
-	exporter->tracks.names_final = true;
-	detail_choose(&exporter->detail, max_bytes);
 	err = run_passes(exporter);
-	detail_flush(&exporter->detail);
+	thinning_flush(&exporter->thinning);
 	if (!err && exporter->tracks.no_memory)
 		return hwclock_fail(HWCLOCK_ESYS, "no memory for the tracks");
 	return err;

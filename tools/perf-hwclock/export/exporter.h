@@ -4,27 +4,21 @@
 #define HWCLOCK_EXPORT_EXPORTER_H
 
 #include "../markers.h"
-#include "detail.h"
+#include "thinning.h"
 
 struct pt_queue {
 	struct owner *owner;
-	/* The traced interval in progress. */
-	bool tracing;
-	int32_t cpu, tid;
-	uint64_t since, cycles_before;
-	/* The latest that any pass has seen. */
-	uint64_t last_ns, last_cycles;
 	uint64_t shown_cycles, shown_mhz;
 };
 
 struct exporter {
 	struct reader *reader;
+	struct filter filter; /* -C and --tid */
 	struct tracks tracks;
-	struct detail detail;
+	struct thinning thinning;
 	struct pt_queue *queues;
 	uint64_t start, end; /* --time, in nanoseconds */
 	uint64_t timing_interval; /* between readings of the cycles, in ticks */
-	uint64_t losses; /* of perf's records, so far */
 	uint64_t untimed; /* events that have no time to be shown at */
 };
 
@@ -35,9 +29,8 @@ void exporter_free(struct exporter *exporter);
 /* Write the marks, after the recording, which names their threads. */
 int export_marks(struct exporter *exporter, const struct markers *markers);
 
-/* Whether -C and --tid let these through. */
-bool export_cpu_selected(const struct exporter *exporter, int32_t cpu);
-bool export_tid_selected(const struct exporter *exporter, int32_t tid);
+/* A time on the file's clock as the viewer's, or 0 if it has none. */
+uint64_t export_ns(const struct exporter *exporter, uint64_t time);
 
 /* Add the part of @item that lies inside --time. @owner may be NULL. */
 void export_item(struct exporter *exporter, struct owner *owner,
@@ -49,15 +42,13 @@ void item_slice(struct item *item, const char *name, uint64_t start,
 		uint64_t end);
 
 /* sched.c: which thread runs where, and which waits. */
-void export_sched_event(struct exporter *exporter,
-			const struct hwclock_event *event);
-void export_sched_end(struct exporter *exporter);
+int export_sched(struct exporter *exporter);
 
-/* pt.c: the frequent events, and those that open or close something. */
+/* pt.c: the frequent events, the rare ones, and the traced slices. */
 void export_pt_reading(struct exporter *exporter,
 		       const struct hwclock_event *event);
 void export_pt_state(struct exporter *exporter,
 		     const struct hwclock_event *event);
-void export_pt_end(struct exporter *exporter);
+int export_pt_traced(struct exporter *exporter);
 
 #endif /* HWCLOCK_EXPORT_EXPORTER_H */

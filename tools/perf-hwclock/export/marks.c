@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "../message.h"
+#include "analysis/spans.h"
 #include "exporter.h"
 
 /* With many lanes, trying each for every span would take quadratic time. */
@@ -28,6 +29,7 @@ struct lanes {
 struct placed_mark {
 	uint64_t start, end; /* nanoseconds */
 	const struct hwclock_mark *mark;
+	const struct thread *thread; /* NULL if the recording does not know it */
 };
 
 static int by_thread_and_time(const void *left, const void *right)
@@ -110,15 +112,19 @@ static int write_mark(struct lanes *lanes, const struct placed_mark *placed)
 static int write_thread(struct tracks *tracks, const struct placed_mark **at,
 			const struct placed_mark *end)
 {
+	const struct thread *thread = (*at)->thread;
 	int32_t tid = (*at)->mark->tid;
+	enum owner_kind kind = tid > 0 ? OWNER_THREAD : OWNER_RECORDING;
 	struct lanes lanes = {
 		.tracks = tracks,
-		.owner = tracks_owner(
-			tracks, tid > 0 ? OWNER_THREAD : OWNER_RECORDING, tid),
+		.owner = tracks_thread(tracks, thread) ?:
+				 tracks_owner(tracks, kind, tid),
 	};
 	int err = lanes.owner ? 0 : hwclock_fail_errno("cannot add a track");
 
-	for (; !err && *at < end && (*at)->mark->tid == tid; ++*at)
+	for (; !err && *at < end && (*at)->mark->tid == tid &&
+	       (*at)->thread == thread;
+	     ++*at)
 		err = write_mark(&lanes, *at);
 	for (size_t i = 0; i < lanes.count; i++) {
 		close_until(&lanes, &lanes.items[i], UINT64_MAX);
@@ -141,6 +147,7 @@ static size_t place_marks(const struct reader *reader,
 			hwclock_timeline_to_ns(reader->timeline, mark->tsc),
 			hwclock_timeline_to_ns(reader->timeline, mark->end),
 			mark,
+			hwclock_mark_thread(reader->recording, mark),
 		};
 
 		if (!markers_selected(reader, mark))

@@ -1,26 +1,37 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The tracks of Intel PT's queues. */
-#include <string.h>
-
+#include "analysis/trace-intervals.h"
 #include "exporter.h"
+
+/* The traced intervals of one thread that follow each other make one slice. */
+struct slicer {
+	struct exporter *exporter;
+	size_t queue;
+	bool open;
+	struct trace_interval slice;
+};
+
+static struct owner *owner_of(struct exporter *exporter, size_t index,
+			      const struct thread *thread)
+{
+	int32_t cpu = exporter->reader->recording->queues[index].cpu;
+	struct tracks *tracks = &exporter->tracks;
+
+	if (cpu >= 0)
+		return tracks_owner(tracks, OWNER_CPU, cpu);
+	return tracks_thread(tracks, thread) ?:
+		       tracks_owner(tracks, OWNER_RECORDING, index);
+}
 
 static struct pt_queue *queue_of(struct exporter *exporter,
 				 const struct hwclock_event *event)
 {
 	struct pt_queue *queue = &exporter->queues[event->queue];
-	struct tracks *tracks = &exporter->tracks;
 
-	if (!queue->owner && event->cpu < 0)
-		queue->owner = tracks_thread(tracks, event->pid, event->tid,
-					     event->comm);
 	if (!queue->owner)
-		queue->owner = tracks_owner(
-			tracks, event->cpu < 0 ? OWNER_RECORDING : OWNER_CPU,
-			event->cpu < 0 ? event->queue : event->cpu);
-	if (event->ns >= queue->last_ns) {
-		queue->last_ns = event->ns;
-		queue->last_cycles = event->cycles;
-	}
+		queue->owner =
+			owner_of(exporter, event->queue,
+				 exporter->reader->timeline->iterator.thread);
 	return queue;
 }
 
@@ -73,30 +84,6 @@ void export_pt_reading(struct exporter *exporter,
 	}
 }
 
-static void stop_tracing(struct exporter *exporter, struct pt_queue *queue,
-			 uint64_t ns, uint64_t cycles, int32_t tid)
-{
-	struct item item;
-
-	if (!queue->tracing)
-		return;
-	queue->tracing = false;
-	if (!export_cpu_selected(exporter, queue->cpu) ||
-	    !(export_tid_selected(exporter, queue->tid) ||
-	      export_tid_selected(exporter, tid)))
-		return;
-
-	item_slice(&item, "traced", queue->since, ns);
-	if (tid >= 0 && tid == queue->tid)
-		packet_add_number(&item.event, "tid", tid);
-	/* The count would not be that of a slice which --time has cut. */
-	if (cycles > queue->cycles_before && queue->since >= exporter->start &&
-	    ns <= exporter->end)
-		packet_add_number(&item.event, "cycles",
-				  cycles - queue->cycles_before);
-	export_item(exporter, queue->owner, TRACK_TRACED, &item);
-}
-
 static const char *fault_name(enum hwclock_kind kind)
 {
 	if (kind == HWCLOCK_KIND_OVF)
@@ -109,9 +96,9 @@ void export_pt_state(struct exporter *exporter,
 {
 	struct pt_queue *queue = queue_of(exporter, event);
 	/* A queue's frequency and faults matter to all of its threads. */
-	bool selected =
-		export_cpu_selected(exporter, event->cpu) &&
-		(event->cpu >= 0 || export_tid_selected(exporter, event->tid));
+	bool selected = hwclock_filter_has_cpu(&exporter->filter, event->cpu) &&
+			(event->cpu >= 0 ||
+			 hwclock_filter_has_tid(&exporter->filter, event->tid));
 
 	if (event->kind == HWCLOCK_KIND_CBR) {
 		if (selected && event->value &&
@@ -119,33 +106,80 @@ void export_pt_state(struct exporter *exporter,
 			add_value(exporter, queue, TRACK_MHZ, event->ns,
 				  event->value);
 		queue->shown_mhz = event->value;
-		return;
-	}
-
-	stop_tracing(exporter, queue, event->ns, event->cycles, event->tid);
-	if (event->kind == HWCLOCK_KIND_PGE) {
-		queue->tracing = true;
-		queue->cpu = event->cpu;
-		queue->tid = event->tid;
-		queue->since = event->ns;
-		queue->cycles_before = event->cycles;
-	} else if (event->kind != HWCLOCK_KIND_PGD && selected &&
-		   !(event->flags & HWCLOCK_IS_SNAPSHOT_END)) {
+	} else if (selected && !(event->flags & HWCLOCK_IS_SNAPSHOT_END)) {
 		add_instant(exporter, queue, TRACK_FAULTS,
 			    fault_name(event->kind), event);
 	}
 }
 
-void export_pt_end(struct exporter *exporter)
+static void end_slice(struct slicer *slicer)
 {
-	uint32_t count =
-		hwclock_timeline_info(exporter->reader->timeline)->nr_queues;
+	struct exporter *exporter = slicer->exporter;
+	const struct hwclock_recording *recording = exporter->reader->recording;
+	const struct trace_interval *slice = &slicer->slice;
+	uint64_t start = hwclock_recording_to_ns(recording, slice->start);
+	uint64_t end = hwclock_recording_to_ns(recording, slice->end);
+	bool shown = slicer->open && slice->start && end <= INT64_MAX &&
+		     filter_has_thread(&exporter->filter, slice->thread);
+	struct item item;
 
-	for (uint32_t i = 0; i < count; i++) {
-		struct pt_queue *queue = &exporter->queues[i];
+	slicer->open = false;
+	if (!shown)
+		return;
+	item_slice(&item, "traced", start, end);
+	if (slice->thread && slice->thread->tid >= 0)
+		packet_add_number(&item.event, "tid", slice->thread->tid);
+	/* The count would not be that of a slice which --time has cut. */
+	if (slice->cycles && start >= exporter->start && end <= exporter->end)
+		packet_add_number(&item.event, "cycles", slice->cycles);
+	export_item(exporter, owner_of(exporter, slicer->queue, slice->thread),
+		    TRACK_TRACED, &item);
+}
 
-		stop_tracing(exporter, queue, queue->last_ns,
-			     queue->last_cycles, -1);
-		memset(queue, 0, sizeof(*queue));
+static int add_interval(void *context, const struct trace_interval *interval)
+{
+	struct slicer *slicer = context;
+
+	if (interval->state != TRACE_ON ||
+	    interval->thread != slicer->slice.thread)
+		end_slice(slicer);
+	if (slicer->open) {
+		slicer->slice.end = interval->end;
+		slicer->slice.cycles += interval->cycles;
+	} else {
+		slicer->slice = *interval;
+		slicer->open = interval->state == TRACE_ON;
 	}
+	return 0;
+}
+
+/* A gap that takes no time ends a slice too. */
+static int add_gap(void *context, const struct gap *gap __maybe_unused)
+{
+	end_slice(context);
+	return 0;
+}
+
+int export_pt_traced(struct exporter *exporter)
+{
+	const struct hwclock_recording *recording = exporter->reader->recording;
+	int err = 0;
+
+	if (!recording->info.has_ns)
+		return 0;
+	for (size_t i = 0; !err && i < recording->nr_queues; i++) {
+		struct slicer slicer = { .exporter = exporter, .queue = i };
+		const struct trace_walk walk = {
+			.recording = recording,
+			.queue = &recording->queues[i],
+			.interval = add_interval,
+			.gap = add_gap,
+			.context = &slicer,
+		};
+
+		if (hwclock_filter_has_queue(&exporter->filter, walk.queue))
+			err = hwclock_trace_walk(&walk, NULL, NULL);
+		end_slice(&slicer);
+	}
+	return err;
 }

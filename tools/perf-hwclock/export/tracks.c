@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <search.h>
 #include <stdlib.h>
 
 #include "tracks.h"
@@ -28,40 +27,27 @@ const char *track_name(enum track_kind kind)
 	return names[kind];
 }
 
-static int compare_owners(const void *left, const void *right)
+/* @life tells apart the threads that have had one ID. */
+static struct owner *get_owner(struct tracks *tracks, enum owner_kind kind,
+			       int32_t number, size_t life)
 {
-	const struct owner *a = left, *b = right;
+	const uint32_t key[] = { kind, number, life };
+	struct owner *owner = map_get(&tracks->owners, key, struct owner);
 
-	if (a->kind != b->kind)
-		return a->kind < b->kind ? -1 : 1;
-	return (a->number > b->number) - (a->number < b->number);
+	tracks->no_memory |= !owner;
+	if (owner && !owner->pid) {
+		owner->kind = kind;
+		owner->number = number;
+		owner->pid = -1;
+		snprintf(owner->label, sizeof(owner->label), ":%d", number);
+	}
+	return owner;
 }
 
 struct owner *tracks_owner(struct tracks *tracks, enum owner_kind kind,
 			   int32_t number)
 {
-	struct owner key, *owner, **found;
-
-	key.kind = kind;
-	key.number = number;
-	found = tfind(&key, &tracks->tree, compare_owners);
-	if (found)
-		return *found;
-
-	owner = malloc(sizeof(*owner));
-	if (owner)
-		*owner = (struct owner){ .kind = kind,
-					 .number = number,
-					 .pid = -1,
-					 .next = tracks->owners };
-	if (!owner || !tsearch(owner, &tracks->tree, compare_owners)) {
-		free(owner);
-		tracks->no_memory = true;
-		return NULL;
-	}
-	snprintf(owner->label, sizeof(owner->label), ":%d", number);
-	tracks->owners = owner;
-	return owner;
+	return get_owner(tracks, kind, number, 0);
 }
 
 struct track *tracks_get(struct tracks *tracks, struct owner *owner,
@@ -84,35 +70,33 @@ struct track *tracks_get(struct tracks *tracks, struct owner *owner,
 	return track;
 }
 
-struct owner *tracks_thread(struct tracks *tracks, int32_t pid, int32_t tid,
-			    const char *comm)
+struct owner *tracks_thread(struct tracks *tracks, const struct thread *thread)
 {
-	struct owner *thread, *process;
+	struct owner *owner;
 
-	if (tid <= 0)
+	if (!thread || thread->tid <= 0)
 		return NULL;
-	thread = tracks_owner(tracks, OWNER_THREAD, tid);
-	if (!thread || pid <= 0 || tracks->names_final ||
-	    (thread->pid == pid && thread->name == comm))
-		return thread;
-
-	thread->pid = pid;
-	if (!comm)
-		return thread;
-	thread->name = comm;
-	process = tracks_owner(tracks, OWNER_PROCESS, pid);
-	if (process && (tid == pid || !process->name))
-		process->name = comm;
-	return thread;
+	owner = get_owner(tracks, OWNER_THREAD, thread->tid, thread->index + 1);
+	if (owner) {
+		owner->pid = thread->pid ?: -1;
+		owner->name = hwclock_thread_name(thread, UINT64_MAX);
+	}
+	return owner;
 }
 
-static void declare_process(struct tracks *tracks, struct owner *process)
+/* It has the name of its main thread, or else of @thread. */
+static void declare_process(struct tracks *tracks, int32_t pid,
+			    const struct owner *thread)
 {
+	struct owner *process = tracks_owner(tracks, OWNER_PROCESS, pid);
+	const struct thread *leader = hwclock_machine_thread(
+		tracks->machine, (struct task){ pid, pid }, UINT64_MAX);
+
 	if (!process || process->id)
 		return;
 	process->id = ++tracks->last_id;
-	packet_process(tracks->out, process->id, process->number,
-		       process->name);
+	packet_process(tracks->out, process->id, pid,
+		       hwclock_thread_name(leader, UINT64_MAX) ?: thread->name);
 }
 
 uint64_t tracks_owner_id(struct tracks *tracks, struct owner *owner)
@@ -122,7 +106,7 @@ uint64_t tracks_owner_id(struct tracks *tracks, struct owner *owner)
 
 	if (owner->id || owner->kind != OWNER_THREAD)
 		return owner->id;
-	declare_process(tracks, tracks_owner(tracks, OWNER_PROCESS, pid));
+	declare_process(tracks, pid, owner);
 	owner->id = ++tracks->last_id;
 	packet_thread(tracks->out, owner->id, pid, owner->number, owner->name);
 	return owner->id;
@@ -156,19 +140,20 @@ uint64_t tracks_id(struct tracks *tracks, struct track *track)
 	return track->id;
 }
 
-static void free_owner(void *node)
+static void free_track(struct track *track)
 {
-	struct owner *owner = node;
-
-	for (int kind = 0; kind < NR_TRACK_KINDS; kind++) {
-		if (owner->tracks[kind])
-			free(owner->tracks[kind]->text);
-		free(owner->tracks[kind]);
-	}
-	free(owner);
+	for (size_t i = 0; track && i < PACKET_MAX_ARGS; i++)
+		free(track->texts[i]);
+	free(track);
 }
 
 void tracks_free(struct tracks *tracks)
 {
-	tdestroy(tracks->tree, free_owner);
+	struct owner *owner;
+
+	map_for_each(&tracks->owners, owner) {
+		for (int kind = 0; kind < NR_TRACK_KINDS; kind++)
+			free_track(owner->tracks[kind]);
+	}
+	hwclock_map_free(&tracks->owners);
 }

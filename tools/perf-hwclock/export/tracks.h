@@ -3,6 +3,7 @@
 #ifndef HWCLOCK_EXPORT_TRACKS_H
 #define HWCLOCK_EXPORT_TRACKS_H
 
+#include "machine/threads.h"
 #include "packet.h"
 
 enum track_kind {
@@ -40,10 +41,10 @@ struct track {
 	enum track_kind kind;
 	uint64_t id; /* 0 until it is declared */
 
-	/* For detail.c: the items that wait to be written as one. */
+	/* For thinning.c: the items that wait to be written as one. */
 	uint64_t count;
 	struct item first;
-	char *text; /* the copy of first's text argument */
+	char *texts[PACKET_MAX_ARGS]; /* the copies of first's text arguments */
 	bool mixed_names;
 	uint64_t last_start, last_end;
 };
@@ -56,23 +57,17 @@ struct owner {
 	char label[16]; /* stands in for a name that is not known */
 	uint64_t id;
 	struct track *tracks[NR_TRACK_KINDS];
-	struct owner *next;
 
-	/* For sched.c: a CPU's thread or a thread's wait, in progress. */
-	struct activity {
-		bool active, switched, preempted;
-		int32_t tid, cpu;
-		const char *comm;
-		uint64_t since, last_seen, losses;
-	} activity;
+	/* For thinning.c. */
+	uint64_t items, least_bytes;
+	bool left_out;
 };
 
 struct tracks {
 	FILE *out;
-	void *tree; /* of the owners, for tsearch() */
-	struct owner *owners;
+	const struct hwclock_machine *machine;
+	struct map owners;
 	uint64_t last_id;
-	bool names_final; /* a thread keeps the last name that it had */
 	/* After a failed allocation; the calls below then give NULL. */
 	bool no_memory;
 };
@@ -83,9 +78,8 @@ struct owner *tracks_owner(struct tracks *tracks, enum owner_kind kind,
 struct track *tracks_get(struct tracks *tracks, struct owner *owner,
 			 enum track_kind kind);
 
-/* A thread, and what is now known of it. NULL for the idle or an unknown one. */
-struct owner *tracks_thread(struct tracks *tracks, int32_t pid, int32_t tid,
-			    const char *comm);
+/* NULL for the idle task, and for a thread that is unknown. */
+struct owner *tracks_thread(struct tracks *tracks, const struct thread *thread);
 
 /* These give a track's ID, and declare it if that has not been done. */
 uint64_t tracks_owner_id(struct tracks *tracks, struct owner *owner);

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <gelf.h>
 #include <limits.h>
-#include <search.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,7 +11,7 @@
 #include <unistd.h>
 
 #include "build-id.h"
-#include "sysfs.h"
+#include "base/sysfs.h"
 
 #define MISC_BUILD_ID_SIZE (1 << 15)
 
@@ -198,22 +197,17 @@ static bool cache(const char *name, const char *kind, const struct build_id *id,
 	return !symlink(entry, path) || errno == EEXIST;
 }
 
-static int compare_names(const void *a, const void *b)
-{
-	return strcmp(a, b);
-}
-
 static bool is_new(struct build_ids *ids, const char *name)
 {
-	char *copy;
+	bool *seen = ids->off ? NULL :
+				hwclock_map_get(&ids->seen, name, strlen(name),
+						sizeof(*seen));
 
-	if (ids->off || tfind(name, &ids->seen, compare_names))
+	if (!seen || *seen)
 		return false;
-	copy = strdup(name);
-	if (copy && !tsearch(copy, &ids->seen, compare_names))
-		free(copy);
+	*seen = true;
 	elf_version(EV_CURRENT);
-	return true; /* NOLINT(clang-analyzer-unix.Malloc): the tree has it */
+	return true;
 }
 
 void build_ids_add_file(struct build_ids *ids, const char *path, uint64_t inode)
@@ -287,6 +281,6 @@ void build_ids_add_module(struct build_ids *ids, const char *module)
 
 void build_ids_free(struct build_ids *ids)
 {
-	tdestroy(ids->seen, free);
+	hwclock_map_free(&ids->seen);
 	free(ids->records.data);
 }

@@ -3,6 +3,7 @@
 #ifndef HWCLOCK_RECORD_BUILD_ID_H
 #define HWCLOCK_RECORD_BUILD_ID_H
 
+#include "base/map.h"
 #include "perfdata/writer.h"
 
 #define KERNEL_NAME "[kernel.kallsyms]"
@@ -10,7 +11,7 @@
 /* All zero is empty. */
 struct build_ids {
 	bool off, no_cache;
-	void *seen; /* a tree of names */
+	struct map seen; /* names */
 	struct hwclock_bytes records;
 };
 

@@ -11,7 +11,7 @@
 #include "clock/probe.h"
 #include "counters.h"
 #include "precise.h"
-#include "sysfs.h"
+#include "base/sysfs.h"
 
 struct opener {
 	struct plan *plan;

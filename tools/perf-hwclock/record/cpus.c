@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "base/id-list.h"
 #include "cpus.h"
-#include "sysfs.h"
+#include "base/sysfs.h"
 
 static void add_range(struct cpus *cpus, unsigned long first,
 		      unsigned long last)
@@ -17,23 +16,15 @@ static void add_range(struct cpus *cpus, unsigned long first,
 bool cpus_parse(const char *text, struct cpus *cpus)
 {
 	memset(cpus, 0, sizeof(*cpus));
-	for (;;) {
-		unsigned long first, last;
-		char *end;
+	while (text) {
+		int32_t first, last;
 
-		if (!isdigit((unsigned char)*text))
-			return false;
-		first = strtoul(text, &end, 10);
-		last = first;
-		if (*end == '-' && isdigit((unsigned char)end[1]))
-			last = strtoul(end + 1, &end, 10);
-		if (last < first || last >= MAX_CPUS)
+		if (!hwclock_id_list_next(&text, &first, &last) ||
+		    last >= MAX_CPUS)
 			return false;
 		add_range(cpus, first, last);
-		if (*end != ',')
-			return !*end;
-		text = end + 1;
 	}
+	return true;
 }
 
 void cpus_online(struct cpus *cpus)

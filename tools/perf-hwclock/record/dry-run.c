@@ -56,8 +56,7 @@ static void each_flag(const struct perf_event_attr *attr, field_fn *show,
 	};
 	uint64_t flags;
 
-	memcpy(&flags, (const char *)attr + PERFDATA_ATTR_FLAGS_OFFSET,
-	       sizeof(flags));
+	memcpy(&flags, (const char *)attr + ATTR_FLAGS_OFFSET, sizeof(flags));
 	for (int bit = 0; bit < 64; bit++) {
 		if (names[bit])
 			show(context, names[bit],

@@ -9,7 +9,7 @@
 #include "../message.h"
 #include "machine.h"
 #include "session.h"
-#include "sysfs.h"
+#include "base/sysfs.h"
 #include "tracefs.h"
 
 #define IDS_PER_RECORD 1024

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "kcore.h"
-#include "util.h"
+#include "base/util.h"
 
 #define KCORE "/proc/kcore"
 #define PAGE 4096ULL

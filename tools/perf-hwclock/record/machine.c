@@ -8,7 +8,7 @@
 #endif
 
 #include "machine.h"
-#include "sysfs.h"
+#include "base/sysfs.h"
 
 #define HYPERVISOR_LEAF 0x40000000
 

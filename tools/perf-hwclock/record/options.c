@@ -9,7 +9,7 @@
 #include "../message.h"
 #include "options.h"
 #include "sink.h"
-#include "sysfs.h"
+#include "base/sysfs.h"
 
 /* The kernel counts pages in an int, and perf's watermark has 32 bits. */
 #define MAX_BUFFER (1ULL << 33)

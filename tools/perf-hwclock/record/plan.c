@@ -11,7 +11,7 @@
 #include "plan.h"
 #include "precise.h"
 #include "sink.h"
-#include "sysfs.h"
+#include "base/sysfs.h"
 
 #define DEFAULT_FREQUENCY 4000
 #define DEFAULT_DATA_BYTES (512 << 10)

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "pmu.h"
-#include "sysfs.h"
+#include "base/sysfs.h"
 
 #define DEVICES "bus/event_source/devices"
 

@@ -6,7 +6,7 @@
 #include <glob.h>
 #include <linux/perf_event.h>
 
-#include "util.h"
+#include "base/util.h"
 
 #define PMU_NAME_MAX 64
 

@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #include "ring.h"
-#include "sysfs.h"
+#include "base/sysfs.h"
 
 static int map_failure(size_t size)
 {

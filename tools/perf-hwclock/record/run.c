@@ -14,7 +14,7 @@
 #include "machine.h"
 #include "run.h"
 #include "session.h"
-#include "sysfs.h"
+#include "base/sysfs.h"
 #include "workload.h"
 
 /* How often the clock is checked, and the most that "kill -9" can cost. */

@@ -11,7 +11,7 @@
 
 #include "kcore.h"
 #include "sink.h"
-#include "sysfs.h"
+#include "base/sysfs.h"
 
 bool sink_is_stdout(const char *path)
 {

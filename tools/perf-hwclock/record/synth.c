@@ -8,7 +8,7 @@
 #include <sys/mman.h>
 
 #include "synth.h"
-#include "sysfs.h"
+#include "base/sysfs.h"
 
 struct mmap_record {
 	struct perf_event_header header;

@@ -8,7 +8,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "sysfs.h"
+#include "base/sysfs.h"
 #include "tracefs.h"
 
 #define ROOT_MAX (PATH_MAX / 2)

@@ -107,19 +107,21 @@ static void write_queue(const struct report *report, struct json *json,
 	write_id(json, "cpu", queue->cpu);
 	write_id(json, "tid", queue->tid);
 	json_u64(json, "bytes", queue->bytes);
-	json_u64_or_null(json, "first_tsc", queue->first_tsc, queue->timed);
-	json_u64_or_null(json, "last_tsc", queue->last_tsc, queue->timed);
+	json_u64_or_null(json, "first_tsc", queue->facts.first_tsc,
+			 queue->facts.timed);
+	json_u64_or_null(json, "last_tsc", queue->facts.last_tsc,
+			 queue->facts.timed);
 	write_totals(report, json, &queue->pt);
-	write_nonzero(json, "min_mhz", queue->min_mhz);
-	write_nonzero(json, "max_mhz", queue->max_mhz);
+	write_nonzero(json, "min_mhz", queue->facts.min_mhz);
+	write_nonzero(json, "max_mhz", queue->facts.max_mhz);
 	json_u64(json, "errors", queue->errors);
 	json_u64(json, "lost", queue->losses);
-	json_u64(json, "ptwrites", queue->counts.ptwrites);
-	json_u64(json, "mtcs", queue->counts.mtcs);
-	json_u64(json, "skipped_mtcs", queue->counts.lost_mtcs);
-	json_u64(json, "unplaced", queue->counts.unplaced);
-	json_u64(json, "held", queue->counts.held);
-	json_u64(json, "corrupt_tmas", queue->counts.corrupt_tmas);
+	json_u64(json, "ptwrites", queue->facts.counts.ptwrites);
+	json_u64(json, "mtcs", queue->facts.counts.mtcs);
+	json_u64(json, "skipped_mtcs", queue->facts.counts.lost_mtcs);
+	json_u64(json, "unplaced", queue->facts.counts.unplaced);
+	json_u64(json, "held", queue->facts.counts.held);
+	json_u64(json, "corrupt_tmas", queue->facts.counts.corrupt_tmas);
 	json_end_object(json);
 }
 
@@ -149,7 +151,7 @@ static void write_gaps(const struct report *report, struct json *json,
 		json_begin_object(json, NULL);
 		json_string(json, "cause", report_gap_name(gap->cause));
 		write_id(json, "cpu", gap->cpu);
-		write_id(json, "tid", gap->tid);
+		write_id(json, "tid", report_gap_tid(gap));
 		json_u64(json, "offset", gap->offset);
 		json_u64_or_null(json, "first_tsc", gap->start, gap->timed);
 		json_u64_or_null(json, "last_tsc", gap->end, gap->timed);

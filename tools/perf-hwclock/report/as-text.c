@@ -85,12 +85,14 @@ static void print_clock(const struct report *report)
 	const struct hwclock_timeline_info *info = report->info;
 	uint64_t first = info->has_tsc ? info->first_tsc : info->first_ns;
 	uint64_t last = info->has_tsc ? info->last_tsc : info->last_ns;
+	const struct hwclock_recording *recording = report->timeline->recording;
+	uint64_t ticks = recording->last_ticks - recording->first_ticks;
 	char range[HWCLOCK_RANGE_MAX];
 
 	printf(LABEL, "Recording");
 	text_print(stdout, report->file->name, 0);
 	if (last)
-		printf(", %s", (info->has_tsc ? duration(report, last - first) :
+		printf(", %s", (info->has_tsc ? duration(report, ticks) :
 						duration_ns(last - first))
 				       .text);
 	puts(report->file->damaged ? ", damaged" : "");
@@ -197,7 +199,7 @@ static struct queue_summary sum_queues(const struct summary *summary)
 		sum.errors += queue->errors;
 		sum.losses += queue->losses;
 		sum.pt.overflows += queue->pt.overflows;
-		hwclock_pt_add_counts(&sum.counts, &queue->counts);
+		hwclock_pt_add_counts(&sum.facts.counts, &queue->facts.counts);
 	}
 	return sum;
 }
@@ -278,13 +280,14 @@ static void print_pt(const struct report *report,
 	print_ratios(report->setup);
 
 	printf(LABEL, "Packets");
-	print_count(&width, sum->counts.mtcs, "MTC", "MTC");
-	print_count(&width, sum->counts.ptwrites, "PTWRITE", "PTWRITE");
-	print_count(&width, sum->counts.lost_mtcs, "MTC skipped",
+	print_count(&width, sum->facts.counts.mtcs, "MTC", "MTC");
+	print_count(&width, sum->facts.counts.ptwrites, "PTWRITE", "PTWRITE");
+	print_count(&width, sum->facts.counts.lost_mtcs, "MTC skipped",
 		    "MTC skipped");
-	print_count(&width, sum->counts.unplaced, "not placed", "not placed");
-	print_count(&width, sum->counts.held, "time held", "times held");
-	print_count(&width, sum->counts.corrupt_tmas, "corrupt TMA",
+	print_count(&width, sum->facts.counts.unplaced, "not placed",
+		    "not placed");
+	print_count(&width, sum->facts.counts.held, "time held", "times held");
+	print_count(&width, sum->facts.counts.corrupt_tmas, "corrupt TMA",
 		    "corrupt TMA");
 	puts(width ? "" : "no MTC");
 }
@@ -424,7 +427,7 @@ static void print_gap_list(const struct report *report, const char *title,
 			       duration(report, gap->end - gap->start).text :
 			       "-",
 		       report_gap_name(gap->cause), id(gap->cpu).text,
-		       id(gap->tid).text);
+		       id(report_gap_tid(gap)).text);
 		if (gap->timed)
 			printf("--time %s\n",
 			       hwclock_timeline_range(report->timeline,

@@ -16,15 +16,23 @@ const char *report_origin_name(enum pt_origin origin)
 	return names[origin];
 }
 
-const char *report_gap_name(enum gap_cause cause)
+const char *report_gap_name(enum trace_state cause)
 {
 	static const char *const names[] = {
-		[GAP_DISABLED] = "not traced",	[GAP_SLEEP] = "asleep",
-		[GAP_SNAPSHOT] = "no snapshot", [GAP_LOST] = "lost data",
-		[GAP_ERROR] = "bad data",	[GAP_OVERFLOW] = "overflow",
+		[TRACE_DISABLED] = "not traced",
+		[TRACE_ASLEEP] = "asleep",
+		[TRACE_NO_SNAPSHOT] = "no snapshot",
+		[TRACE_LOST] = "lost data",
+		[TRACE_ERROR] = "bad data",
+		[TRACE_OVERFLOW] = "overflow",
 	};
 
 	return names[cause];
+}
+
+int32_t report_gap_tid(const struct gap *gap)
+{
+	return gap->thread ? gap->thread->tid : -1;
 }
 
 const char *report_time_source(const struct report *report)

@@ -4,8 +4,8 @@
 #define HWCLOCK_REPORT_H
 
 #include "../json.h"
-#include "timeline/ratios.h"
-#include "timeline/summary.h"
+#include "analysis/summary.h"
+#include "timeline/timeline.h"
 
 struct report {
 	const struct hwclock_timeline *timeline;
@@ -24,7 +24,8 @@ void report_write_json(const struct report *report, struct json *json);
 
 /* What both forms say. Numbers are 0 and names NULL when unknown. */
 const char *report_origin_name(enum pt_origin origin);
-const char *report_gap_name(enum gap_cause cause);
+const char *report_gap_name(enum trace_state cause);
+int32_t report_gap_tid(const struct gap *gap);
 /* "cyc", "mtc" or "tsc": the packet that sets the resolution. */
 const char *report_time_source(const struct report *report);
 double report_mtc_ticks(const struct report *report);

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "summary.h"
-#include "util.h"
+#include "base/util.h"
 
 /* Or one name's long spans would hide every other name's outliers. */
 #define MIN_SLOWEST_PER_NAME 3
@@ -46,18 +46,19 @@ static uint64_t percentile(const struct span *spans, size_t count, int percent)
 	return spans[count - (count * percent + 99) / 100].ticks;
 }
 
-static int make_groups(struct span_summary *summary, const struct span *spans)
+static int make_groups(struct span_summary *summary, const struct span *spans,
+		       size_t total)
 {
 	size_t capacity = 0, count;
 
-	for (size_t at = 0; at < summary->nr_spans; at += count) {
+	for (size_t at = 0; at < total; at += count) {
 		int err = hwclock_grow(&summary->groups, &capacity,
 				       summary->nr_groups + 1,
 				       sizeof(*summary->groups));
 
 		if (err)
 			return err;
-		for (count = 1; at + count < summary->nr_spans; count++) {
+		for (count = 1; at + count < total; count++) {
 			if (spans[at + count].mark->name_id !=
 			    spans[at].mark->name_id)
 				break;
@@ -73,31 +74,48 @@ static int make_groups(struct span_summary *summary, const struct span *spans)
 	return 0;
 }
 
-/* Of those that were recorded. This reorders @spans, which are sorted by name. */
+/* This reorders @spans, which are sorted by name. */
 static void pick_slowest(struct span_summary *summary, struct span *spans,
-			 const struct hwclock_timeline_info *info)
+			 size_t total)
 {
-	size_t quota = INSPECT_MAX / summary->nr_groups, kept = 0;
+	size_t quota = SPANS_SLOWEST / summary->nr_groups, kept = 0;
 
 	if (quota < MIN_SLOWEST_PER_NAME)
 		quota = MIN_SLOWEST_PER_NAME;
-	for (size_t i = 0; i < summary->nr_spans; i++) {
-		if (spans[i].mark->end < info->first_tsc ||
-		    spans[i].mark->tsc > info->last_tsc)
-			continue;
+	for (size_t i = 0; i < total; i++) {
 		if (kept < quota ||
 		    spans[kept - quota].mark->name_id != spans[i].mark->name_id)
 			spans[kept++] = spans[i];
 	}
 	qsort(spans, kept, sizeof(*spans), longest_first);
-	for (size_t i = 0; i < kept && i < INSPECT_MAX; i++)
+	for (size_t i = 0; i < kept && i < SPANS_SLOWEST; i++)
 		summary->slowest[summary->nr_slowest++].mark = spans[i].mark;
 }
 
+/* The first one, but a tracepoint only if there is nothing else. */
+static void pick_event(struct span_summary *summary,
+		       const struct hwclock_recording *recording)
+{
+	const struct hwclock_perfdata *file = recording->file;
+	bool settled = false;
+
+	for (size_t i = 0; i < file->nr_evsels; i++) {
+		bool is_tracepoint = file->evsels[i]->attr.type ==
+				     PERF_TYPE_TRACEPOINT;
+
+		if (!recording->sampled[i])
+			continue;
+		if (!summary->nr_events++ || (!settled && !is_tracepoint))
+			summary->event = i;
+		settled |= !is_tracepoint;
+	}
+}
+
 int spans_summarise(struct span_summary *summary, const struct reader *reader,
-		    const struct markers *markers)
+		    const struct markers *markers, const struct summary *totals)
 {
 	struct span *spans = calloc(markers->count + 1, sizeof(*spans));
+	size_t total = 0;
 	int err;
 
 	if (!spans)
@@ -109,21 +127,33 @@ int spans_summarise(struct span_summary *summary, const struct reader *reader,
 		if (!markers_selected(reader, mark))
 			continue;
 		summary->nr_marks++;
-		if (mark->is_span)
-			spans[summary->nr_spans++] =
+		if (!mark->is_span)
+			continue;
+		summary->nr_spans++;
+		if (hwclock_mark_is_recorded(reader->recording, mark))
+			spans[total++] =
 				(struct span){ mark->end - mark->tsc, mark };
 	}
+	pick_event(summary, reader->recording);
+	summary->nr_outside = summary->nr_spans - total;
 
-	qsort(spans, summary->nr_spans, sizeof(*spans), by_name);
-	err = make_groups(summary, spans);
+	qsort(spans, total, sizeof(*spans), by_name);
+	err = make_groups(summary, spans, total);
 	if (!err && summary->nr_groups) {
 		qsort(summary->groups, summary->nr_groups,
 		      sizeof(*summary->groups), by_longest_span);
-		pick_slowest(summary, spans,
-			     hwclock_timeline_info(reader->timeline));
-		err = spans_inspect(reader->timeline, summary->slowest,
-				    summary->nr_slowest);
+		pick_slowest(summary, spans, total);
 	}
 	free(spans);
-	return err;
+	return err   ?:
+		       hwclock_spans_inspect(reader->recording,
+					     &reader->selection,
+					     totals->indexes, summary->slowest,
+					     summary->nr_slowest);
+}
+
+void spans_summary_free(struct span_summary *summary)
+{
+	hwclock_spans_free(summary->slowest, summary->nr_slowest);
+	free(summary->groups);
 }

@@ -114,7 +114,7 @@ lost_records() {
 	export_slices
 	shows 'CPU 0 running' '1000|1500|t101' '1500|2000|t102' '4500|4700|t101'
 	equal "$(on 'CPU 0 lost records' 2-)" '4000||lost records|records=7'
-	lacks slices 'off CPU'
+	shows 't101 101 off CPU' '1500|2000|blocked'
 }
 
 size_limit() {
@@ -127,6 +127,40 @@ size_limit() {
 	export_slices --max-size 1 --time 0.001,0.0011
 	equal "$(on 't101 101 samples' 2)" "$(seq 1000000 100 1100000)"
 	[ ! -s err ]
+}
+
+many_threads() {
+	make-history many-threads 30000 >perf.data
+	export_slices --max-size 1
+	(($(stat -c %s trace) < 1000000))
+	has err 'left out the tracks of the 2[0-9]{4} threads with the fewest'
+	equal "$(total 'a-very-long-one 30000 samples')" 2
+}
+
+tid_reused() {
+	make-history tid-reused >perf.data
+	export_slices
+	equal "$(total 'first 42 samples') $(total 'second 42 samples')" '5 1'
+}
+
+# A span over the whole trace has all of its thread's cycles.
+readers_agree() {
+	local seed tid
+
+	printf '%s\n' tsc,end,tid,name 1,100000000000,1,a 1,100000000000,2,b >m.csv
+	for seed in 1 2 3; do
+		make-trace perf.data with-cyc "random=$seed,20000" switches=0,900000,10007,20000 aux=0
+		perf-hwclock report --json --marks m.csv >report 2>/dev/null
+		export_slices
+		for tid in 1 2; do
+			on 'CPU 0 PT traced' 2,3,5 | grep "tid=$tid" >own
+			jq -e ".threads[] | select(.tid == $tid) | .cycles > 0" report
+			equal "$(sed -n 's/.*cycles=//p' own | jq -s add)" \
+				"$(jq ".threads[] | select(.tid == $tid) | .cycles" report)"
+			equal "$(jq -c "[.threads[], .slowest_spans[] | select(.tid == $tid) | .cycles] |
+				unique | length" report)" 1
+		done
+	done
 }
 
 pt_tracks() {
@@ -146,8 +180,8 @@ pt_tracks() {
 }
 
 per_thread_pt() {
-	make-trace perf.data per-thread psb tsc=10000 psbend pge=0x1000 tsc=12000 \
-		tip=0x1010 comm=0,7,2000:app aux=7
+	make-trace perf.data per-thread psb tsc=10000 psbend pge=0x1000 psb tsc=12000 \
+		fup=0x1008 psbend tip=0x1010 comm=0,7,2000:app aux=7
 	export_slices
 	shows 'app 7 PT traced' '5000|6000|traced'
 }
@@ -179,7 +213,10 @@ intel_pt() {
 	on 'CPU 3 PT cycles' 4 | grep -x 2397732
 	has slices '^echo 3174 samples'
 	has slices '^CPU 3 running.*\|:1760\|'
-	equal "$(on 'CPU . PT traced' 2 | sort)" "$(csv_times pge -i "$PT_RECORDING")"
+	# Slices also start where the thread changes.
+	equal "$(comm -13 <(on 'CPU . PT traced' 2 | sort) <(csv_times pge -i "$PT_RECORDING"))" ''
+	equal "$(on 'CPU . PT traced' 5 | sed -n 's/.*cycles=//p' | jq -s add)" \
+		"$(perf-hwclock report --json -i "$PT_RECORDING" | jq '[.queues[].cycles] | add')"
 	equal "$(on 'CPU 3 PT MHz' 4 | head -n 1)" \
 		"$(perf script -i "$PT_RECORDING" --itrace=qp -F event,synth 2>/dev/null |
 			sed -n 's/.*freq: *\([0-9]*\) MHz.*/\1/p' | sed -n 1p)"
@@ -244,6 +281,9 @@ check "lanes are used again" many_open_spans
 check "no slice crosses lost records" lost_records
 check "dense events are merged, and --time shows them all" size_limit
 check "PT's intervals, counters and faults" pt_tracks
+check "30,000 threads keep to the size too" many_threads
+check "a thread ID that is used again has new tracks" tid_reused
+check "report, spans and export agree on the cycles" readers_agree
 check "a per-thread trace" per_thread_pt
 check "power events" power_events
 check "a long trace keeps its total of cycles" long_trace

@@ -52,14 +52,15 @@ unknowns() {
 	small_recording ns
 	facts 12000,26000, '[7000,null,null,3,true]'
 	facts 12000,26000,999 '[7000,null,null,null,true]'
-	facts 28000,90000,101 '[31000,0,0,1,false]'
+	facts 28000,90000,101 '[31000,null,null,1,false]'
 	echo 80000,990000,101,outside >>m.csv
-	equal "$(answer '[.spans[].name, .slowest_spans[].name]')" '["outside","x","x"]'
+	equal "$(answer '[.spans[].name, .slowest_spans[].name]')" '["x","x"]'
+	equal "$(answer .spans_outside)" 1
 
 	printf '%s\n' 'in 0 101 2000' 'out 0 101 4000' 'out 0 101 8000' |
 		make-schedule ns >perf.data
 	facts 2000,4000,101 '[1000,0,0,null,true]'
-	facts 2000,6000,101 '[2000,null,null,null,true]'
+	facts 2000,6000,101 '[2000,null,null,null,false]'
 
 	printf '%s\n' 'sample 0 101 2000' 'lost 0 101 4000' 'sample 0 101 8000' |
 		make-schedule ns >perf.data
@@ -67,6 +68,70 @@ unknowns() {
 	exits 0 perf-hwclock report --marks m.csv
 	has out 'not all of this span'
 	has out --switch-events
+}
+
+# unseen ROW EXPECTED: ns off CPU and unknown; complete.
+unseen() {
+	printf 'tsc,end,tid,name\n%s,x\n' "$1" >m.csv
+	equal "$(answer '.slowest_spans[0] | [.off_cpu_ns, .unknown_ns, .complete]')" "$2"
+}
+
+unseen_time() {
+	local schedule=('in 0 101 2000' 'out 0 101 4000' 'in 0 101 8000' 'out 0 101 9000')
+
+	printf '%s\n' "${schedule[@]}" | make-schedule ns >perf.data
+	unseen 3000,9000,101 '[2000,0,true]'
+	unseen 1000,3000,101 '[null,500,false]'
+	unseen 8000,12000,101 '[null,1500,false]'
+
+	# It may have run on the other CPU.
+	printf '%s\n' "${schedule[@]}" | make-schedule one-cpu >perf.data
+	unseen 3000,9000,101 '[null,2000,false]'
+	unseen 2000,4000,101 '[0,0,true]'
+}
+
+lost_records() {
+	printf '%s\n' 'in 0 101 2000' 'out 0 101 4000' 'lost 0 101 90000' 'in 0 101 90000' |
+		make-schedule ns >perf.data
+	unseen 20000,30000,101 '[null,5000,false]'
+
+	# While it runs on one CPU, it cannot be on the other.
+	printf '%s\n' 'in 0 101 2000' 'sample 1 102 3000' 'lost 1 102 8000' 'out 0 101 9000' |
+		make-schedule ns >perf.data
+	unseen 4000,6000,101 '[0,0,true]'
+}
+
+cpus() {
+	small_recording ns
+	printf '%s\n' tsc,end,tid,name 12000,26000,101,x >m.csv
+	equal "$(answer '.slowest_spans[0] | [.samples, .off_cpu_ns]' -C 0)" '[1,2000]'
+	troubled_trace
+	printf '%s\n' tsc,end,tid,name 10500,12500,7,x >m.csv
+	equal "$(answer '.slowest_spans[0].cycles' -C 1)" null
+}
+
+pt_gaps() {
+	troubled_trace
+	printf '%s\n' tsc,end,tid,name 17000,21000,8,x >m.csv
+	equal "$(answer '.slowest_spans[0].complete')" false
+
+	make-trace perf.data psb tsc=10000 psbend pge=0x1000 in=0,7,4000 aux=0 partial=0,100
+	equal "$(perf-hwclock report --json | jq '.queues[0].lost')" 1
+}
+
+one_cycle_count() {
+	make-trace perf.data with-cyc psb tsc=10000 tma=0,0 cbr=20 psbend pge=0x1000 \
+		cyc=1000 tip=0x1010 cyc=4000 tip=0x1020 cyc=1000 pgd=0x2010 \
+		in=0,7,4000 out=0,7,13000 in=0,8,13000 aux=0
+	printf '%s\n' tsc,end,tid,name 10000,16000,7,a 10000,16000,8,b >m.csv
+	equal "$(answer '[.slowest_spans[].cycles, .threads[].cycles]')" '[3000,3000,3000,3000]'
+}
+
+ticks_have_a_unit() {
+	make-trace perf.data raw psb tsc=10000 psbend psb tsc=20000 psbend
+	printf '%s\n' tsc,end,name 11000,12000,x >m.csv
+	exits 0 perf-hwclock report --raw --marks m.csv
+	has out 'x +1 +1000 tk +1000 tk +1000 tk'
 }
 
 selection() {
@@ -145,6 +210,12 @@ check "count, median, p99 and longest" statistics
 check "time off CPU and samples" inside_a_span ns 0.000007000,0.000012000
 check "the same on the raw clock" inside_a_span ticks 0.000014000,0.000024000
 check "what is not known is not given" unknowns
+check "time that was not recorded is unknown" unseen_time
+check "and so is time whose records may be lost" lost_records
+check "-C leaves out what happened on other CPUs" cpus
+check "an overflow and partial data leave a span incomplete" pt_gaps
+check "spans and threads have the same cycles" one_cycle_count
+check "ticks have a unit" ticks_have_a_unit
 check "--tid and --time choose spans" selection
 check "marks that cannot be placed" misplaced
 check "names stay text" names_stay_text

@@ -10,7 +10,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "timeline/summary.h"
+#include "analysis/summary.h"
+#include "timeline/timeline.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -50,14 +51,14 @@ static uint64_t hash_summary(struct hwclock_timeline *timeline)
 	struct summary summary;
 	uint64_t hash = 0;
 
-	if (hwclock_summarize(timeline, NULL, &summary))
+	if (hwclock_summarize(timeline->recording, NULL, NULL, &summary))
 		abort();
 	for (size_t i = 0; i < summary.nr_queues; i++) {
 		const struct queue_summary *queue = &summary.queues[i];
 
 		hash = mix(mix(hash, queue->pt.cycles), queue->pt.traced);
-		hash = mix(mix(hash, queue->counts.held),
-			   queue->counts.lost_mtcs);
+		hash = mix(mix(hash, queue->facts.counts.held),
+			   queue->facts.counts.lost_mtcs);
 	}
 	hwclock_summary_free(&summary);
 	return hash;

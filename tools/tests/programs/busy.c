@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-#include "util.h"
+#include "base/util.h"
 
 static uint64_t calls = UINT64_MAX, limit_ns = UINT64_MAX;
 

@@ -19,7 +19,7 @@
 #include <x86intrin.h>
 
 #include "perf-hwclock/clock.h"
-#include "util.h"
+#include "base/util.h"
 
 #define CHECKS_A_SECOND 20
 

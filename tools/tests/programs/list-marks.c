@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "perf-hwclock/marks.h"
-#include "util.h"
+#include "base/util.h"
 
 static void warn(void *context __maybe_unused, const char *message)
 {

@@ -1,84 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Write a small recording that no machine at hand can make, as a pipe on
- * standard output. It shares no code with the library's writer.
+ * Write a small recording in a format that no machine at hand can make.
  * Usage: make-recording KIND [NUMBER]
  */
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <time.h>
 #include <zstd.h>
 
-#include "perfdata/format.h"
-#include "util.h"
-
-#define BASIC (PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME)
-#define THREAD (42ULL << 32 | 41) /* pid 41, tid 42 */
-#define SECOND 1000000000ULL
-
-#define WORDS(...) \
-	(const uint64_t[]){ __VA_ARGS__ }, sizeof((uint64_t[]){ __VA_ARGS__ })
-#define RECORD(type, ...) record(type, WORDS(__VA_ARGS__))
-
-static FILE *out;
-
-static void put(const void *data, size_t size)
-{
-	fwrite(data, 1, size, out);
-}
-
-static void header(uint32_t type, size_t size)
-{
-	struct perf_event_header head = { .type = type, .size = 8 + size };
-
-	put(&head, sizeof(head));
-}
-
-static void record(uint32_t type, const void *body, size_t size)
-{
-	header(type, size);
-	put(body, size);
-}
-
-static void sized_event(struct perf_event_attr attr, uint32_t size, uint64_t id)
-{
-	char bytes[4096] = "";
-
-	attr.size = size;
-	attr.sample_period = 1;
-	memcpy(bytes, &attr, sizeof(attr));
-	header(PERFDATA_RECORD_ATTR, size + sizeof(id));
-	put(bytes, size);
-	put(&id, sizeof(id));
-}
-
-static void event(struct perf_event_attr attr, uint64_t id)
-{
-	sized_event(attr, PERF_ATTR_SIZE_VER7, id);
-}
-
-static struct perf_event_attr cpu_clock(int32_t clockid)
-{
-	return (struct perf_event_attr){
-		.type = PERF_TYPE_SOFTWARE,
-		.sample_type = BASIC,
-		.sample_id_all = 1,
-		.use_clockid = clockid != 0,
-		.clockid = clockid,
-	};
-}
-
-static void sample(uint64_t time)
-{
-	RECORD(PERF_RECORD_SAMPLE, 0x1234, THREAD, time);
-}
-
-static void time_conv(uint64_t shift, uint64_t mult, uint64_t zero,
-		      uint64_t from)
-{
-	RECORD(PERFDATA_RECORD_TIME_CONV, shift, mult, zero, from, 0, 1);
-}
+#include "../support/pipe-records.h"
 
 static void attr_size(uint64_t size)
 {
@@ -389,7 +317,7 @@ static void raw_clock(uint64_t bit)
 {
 	struct perf_event_attr attr = cpu_clock(CLOCK_PERF_HW_CLOCK);
 
-	((char *)&attr)[PERFDATA_ATTR_FLAGS_OFFSET + bit / 8] |= 1 << bit % 8;
+	((char *)&attr)[ATTR_FLAGS_OFFSET + bit / 8] |= 1 << bit % 8;
 	event(attr, 1);
 	RECORD(PERFDATA_RECORD_FEATURE, PERFDATA_FEAT_SAMPLE_TIME, 12 * SECOND,
 	       12 * SECOND);
@@ -411,10 +339,7 @@ static void fitted(uint64_t unused __maybe_unused)
 	time_conv(24, 1 << 22, 11 * SECOND / 4, 11 * SECOND);
 }
 
-static const struct {
-	const char *name;
-	void (*make)(uint64_t number);
-} kinds[] = {
+static const struct recording_kind kinds[] = {
 	{ "attr-size", attr_size },
 	{ "fields", fields },
 	{ "tracepoint", tracepoint },
@@ -436,14 +361,5 @@ static const struct {
 
 int main(int argc, char **argv)
 {
-	out = stdout;
-	for (size_t i = 0; argc > 1 && i < ARRAY_SIZE(kinds); i++) {
-		if (strcmp(argv[1], kinds[i].name) != 0)
-			continue;
-		put(WORDS(PERFDATA_MAGIC, PERFDATA_PIPE_HEADER_SIZE));
-		kinds[i].make(argc > 2 ? strtoull(argv[2], NULL, 0) : 0);
-		return fflush(out) ? EXIT_FAILURE : EXIT_SUCCESS;
-	}
-	fputs("make-recording: no such kind\n", stderr);
-	return EXIT_FAILURE;
+	return make_kind(kinds, ARRAY_SIZE(kinds), argc, argv);
 }

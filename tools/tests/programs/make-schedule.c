@@ -3,7 +3,8 @@
  * Turn lines of "WHAT CPU TID TSC" into a recording on standard output. WHAT is
  * in, out, preempt, sample, exit or lost. Thread N is called tN and belongs to
  * process 100. The TSC runs at 2 GHz from time 0.
- * Usage: make-schedule ns|ticks|no-tsc
+ * Usage: make-schedule ns|ticks|no-tsc|one-cpu
+ * The last is in nanoseconds, and says that one of two CPUs was recorded.
  */
 #include <inttypes.h>
 #include <stdio.h>
@@ -103,6 +104,9 @@ int main(int argc, char **argv)
 		return 2;
 	hwclock_writer_add_event(writer, &attr, sizeof(attr), "cpu-clock", &id,
 				 1);
+	if (!strcmp(argv[1], "one-cpu"))
+		hwclock_writer_set_feature(writer, PERFDATA_FEAT_NRCPUS,
+					   (uint32_t[]){ 2, 2 }, 8);
 	hwclock_writer_begin(writer);
 	if (strcmp(argv[1], "no-tsc") != 0)
 		put_conversion(1);

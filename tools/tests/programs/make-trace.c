@@ -95,7 +95,7 @@ static bool plain_packet(void)
 		{ "ptw", OP_PTW, 8 },	{ "ptw-fup", OP_PTW_FUP, 8 },
 		{ "mode", OP_MODE, 1 }, { "tip", OP_TIP, -1 },
 		{ "fup", OP_FUP, -1 },	{ "pge", OP_PGE, -1 },
-		{ "pgd", OP_PGD, -1 },
+		{ "pgd", OP_PGD, -1 },	{ "pip", OP_PIP, 6 },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(packets); i++) {
@@ -157,6 +157,10 @@ static bool data_record(void)
 			       (uint64_t[]){ 0, args[1],
 					     PERF_AUX_FLAG_TRUNCATED },
 			       24);
+	else if (is("partial")) /* the same */
+		pt_file_record(
+			&file, buffer, PERF_RECORD_AUX, 0,
+			(uint64_t[]){ 0, args[1], PERF_AUX_FLAG_PARTIAL }, 24);
 	else if (is("sample")) /* CPU,TID,TIME,FROM,TO */
 		pt_file_sample(&file, sample, trace.data + args[3],
 			       file.aux_samples ? piece(args[3], args[4]) : 0);

@@ -10,7 +10,8 @@
 #include <stdlib.h>
 
 #include "../support/pt-file.h"
-#include "timeline/private.h"
+#include "pt/clock.h"
+#include "timeline/open.h"
 
 /* As perf record writes with its default buffer. */
 #define RECORD_SIZE (1 << 20)
@@ -23,19 +24,19 @@ struct sample {
 	uint64_t step; /* in ticks, from one copy to the next */
 };
 
-static void load(struct hwclock_timeline *timeline, struct sample *sample)
+static void load(struct hwclock_recording *recording, struct sample *sample)
 {
-	const struct pt_config *config = &timeline->setup.config;
-	const struct pt_stream *stream = &timeline->queues->stream;
+	const struct pt_config *config = &recording->setup.config;
+	const struct pt_stream *stream = &recording->queues->stream;
 	/* Whole turns of the crystal's 16 bits leave TMA and MTC as they are. */
 	uint64_t turn = (uint64_t)config->tsc_ctc_n << PT_TMA_CTC_BITS;
 	struct pt_cursor cursor = {};
 	struct pt_packet packet;
 	struct pt_window window;
 
-	for (size_t i = 1; i < timeline->nr_queues; i++)
-		if (timeline->queues[i].stream.size > stream->size)
-			stream = &timeline->queues[i].stream;
+	for (size_t i = 1; i < recording->nr_queues; i++)
+		if (recording->queues[i].stream.size > stream->size)
+			stream = &recording->queues[i].stream;
 	if (hwclock_pt_window_init(&window, stream->size))
 		errx(1, "%s", hwclock_error());
 	hwclock_pt_window_attach(&window, stream, stream->size);
@@ -51,7 +52,7 @@ static void load(struct hwclock_timeline *timeline, struct sample *sample)
 	sample->bytes = window.buf;
 	sample->size = stream->size;
 	sample->step = ROUND_UP(
-		timeline->info.last_tsc - timeline->info.first_tsc + 1, turn);
+		recording->info.last_tsc - recording->info.first_tsc + 1, turn);
 }
 
 static void add_copy(struct sample *sample, struct hwclock_bytes *out)
@@ -65,12 +66,12 @@ static void add_copy(struct sample *sample, struct hwclock_bytes *out)
 	}
 }
 
-static void write_copies(struct hwclock_timeline *timeline,
+static void write_copies(struct hwclock_recording *recording,
 			 struct sample *sample, const char *path,
 			 uint64_t total, bool raw)
 {
-	const struct pt_config *config = &timeline->setup.config;
-	struct pt_place place = { 0, 1, timeline->info.first_tsc };
+	const struct pt_config *config = &recording->setup.config;
+	struct pt_place place = { 0, 1, recording->info.first_tsc };
 	struct pt_file file = PT_FILE_DEFAULTS;
 	FILE *bare = raw ? fopen(path, "w") : NULL;
 	struct hwclock_bytes out = {};
@@ -111,7 +112,7 @@ int main(int argc, char **argv)
 {
 	struct hwclock_timeline_opts opts = { .sz = sizeof(opts) };
 	bool raw = argc > 1 && !strcmp(argv[1], "-r");
-	struct hwclock_timeline *timeline;
+	struct hwclock_recording *recording;
 	struct sample sample = {};
 
 	argc -= raw;
@@ -125,14 +126,14 @@ int main(int argc, char **argv)
 		opts.tsc_art_d = strtoul(argv[5], NULL, 0);
 		opts.max_nonturbo_ratio = strtoul(argv[6], NULL, 0);
 	}
-	if (hwclock_timeline_open(&timeline, argv[1], &opts))
+	if (hwclock_recording_open(&recording, argv[1], &opts))
 		errx(1, "%s", hwclock_error());
-	if (!timeline->setup.places_mtc || !timeline->setup.config.nonturbo)
+	if (!recording->setup.places_mtc || !recording->setup.config.nonturbo)
 		errx(1, "%s has no trace with MTC packets and ratios", argv[1]);
-	load(timeline, &sample);
-	write_copies(timeline, &sample, argv[2],
+	load(recording, &sample);
+	write_copies(recording, &sample, argv[2],
 		     strtoull(argv[3], NULL, 0) * 1000000, raw);
-	hwclock_timeline_close(timeline);
+	hwclock_recording_close(recording);
 	free(sample.bytes);
 	free(sample.tscs);
 	return 0;

@@ -10,7 +10,7 @@
 #include <cmocka.h>
 
 #include "clock/clock.h"
-#include "util.h"
+#include "base/util.h"
 
 #define MS 1e6
 #define MARGIN 20

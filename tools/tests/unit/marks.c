@@ -10,7 +10,7 @@
 #include <cmocka.h>
 
 #include "perf-hwclock/marks.h"
-#include "util.h"
+#include "base/util.h"
 
 /* One second on a 2 GHz machine that has been up for 1000 s. */
 #define FIRST 2000000000000ULL

@@ -6,8 +6,8 @@
 #include <string.h>
 
 #include "../support/pt-events.h"
-#include "timeline/ratios.h"
-#include "timeline/summary.h"
+#include "analysis/summary.h"
+#include "timeline/timeline.h"
 
 #include <cmocka.h>
 
@@ -220,15 +220,18 @@ static void summary_agrees(const struct core_setup *setup,
 	all = read_events(timeline, NULL);
 	for (size_t i = 0; i < all.count; i++)
 		kinds[all.items[i].kind]++;
-	assert_int_equal(hwclock_summarize(timeline, NULL, &summary), 0);
+	assert_int_equal(hwclock_summarize(timeline->recording, NULL, NULL,
+					   &summary),
+			 0);
 	assert_int_equal(summary.queues->pt.cycles,
 			 all.items[all.count - 1].cycles);
-	assert_int_equal(summary.queues->last_tsc,
+	assert_int_equal(summary.queues->facts.last_tsc,
 			 all.items[all.count - 1].tsc);
 	assert_int_equal(summary.queues->pt.overflows, kinds[HWCLOCK_KIND_OVF]);
 	assert_int_equal(summary.queues->errors, kinds[HWCLOCK_KIND_ERROR]);
-	assert_int_equal(summary.queues->counts.mtcs, kinds[HWCLOCK_KIND_MTC]);
-	assert_int_equal(summary.queues->counts.ptwrites,
+	assert_int_equal(summary.queues->facts.counts.mtcs,
+			 kinds[HWCLOCK_KIND_MTC]);
+	assert_int_equal(summary.queues->facts.counts.ptwrites,
 			 kinds[HWCLOCK_KIND_PTW]);
 	hwclock_summary_free(&summary);
 	hwclock_timeline_close(timeline);
@@ -280,7 +283,7 @@ static void recovers_ratio(const struct core_setup *setup,
 {
 	struct hwclock_timeline_opts opts = { .sz = sizeof(opts), .raw = true };
 	struct hwclock_timeline *timeline = open_bytes(&trace->bytes, &opts);
-	const struct pt_setup *found = hwclock_timeline_setup(timeline);
+	const struct pt_setup *found = &timeline->recording->setup;
 
 	assert_int_equal(found->config.cyc, setup->cyc);
 	assert_int_equal(found->ratio_origin,

@@ -10,7 +10,7 @@
 
 #include "../../perf-hwclock/json.h"
 #include "../../perf-hwclock/text.h"
-#include "util.h"
+#include "base/util.h"
 
 typedef size_t escape_fn(char *buf, size_t size, const char *text);
 

@@ -8,7 +8,7 @@
 
 #include "../../perf-hwclock/script/number.h"
 #include "../support/pt-events.h"
-#include "timeline/table.h"
+#include "base/table.h"
 
 #include <cmocka.h>
 

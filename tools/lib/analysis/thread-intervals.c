@@ -1,0 +1,238 @@
+// SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
+/*
+ * A record starts a state, and the thread's next one ends it. The time between
+ * them counts only if the two fit together and no record can be missing there.
+ */
+#include <stdlib.h>
+
+#include "analysis/thread-intervals.h"
+
+struct progress {
+	const struct thread *thread; /* NULL until a record of its own */
+	enum thread_state state;
+	int32_t cpu;
+	uint64_t since;
+	uint64_t seen; /* the time of its last record */
+	uint64_t left_at; /* the position of its last switch-out */
+	bool exited;
+};
+
+struct sweep {
+	const struct hwclock_recording *recording;
+	struct progress *threads; /* by their index */
+	struct map cpus; /* the last that began to run on each */
+	int (*visit)(void *context, const struct thread_interval *interval);
+	void *context;
+};
+
+/* End the present state at @time. What follows is unknown until it is set. */
+static int advance(struct sweep *sweep, struct progress *at, uint64_t time,
+		   int32_t next_cpu)
+{
+	const struct thread_interval interval = {
+		at->thread, at->state, at->since, time, at->cpu, next_cpu,
+	};
+
+	at->state = THREAD_UNKNOWN;
+	at->cpu = -1;
+	if (time <= at->since)
+		return 0;
+	at->since = time;
+	return sweep->visit(sweep->context, &interval);
+}
+
+/* Up to when, at most @time, a switch of this thread would have been recorded. */
+static uint64_t watched_until(const struct sweep *sweep,
+			      const struct progress *at, uint64_t time)
+{
+	const struct hwclock_recording *recording = sweep->recording;
+	const struct switch_coverage *switches = &recording->switches;
+
+	if (at->state == THREAD_RUNNING)
+		return hwclock_losses_first(&recording->losses, at->cpu,
+					    at->seen, time);
+	if (!switches->every_cpu || !switches->arrivals)
+		return at->since;
+	return hwclock_losses_first(&recording->losses, LOSS_ANY_CPU, at->since,
+				    time);
+}
+
+/* The thread did not stay as it was, and no record says when that changed. */
+static int lose_track(struct sweep *sweep, struct progress *at)
+{
+	return advance(sweep, at,
+		       at->state == THREAD_RUNNING ? at->seen : at->since, -1);
+}
+
+/* Bring the thread up to @time. @fits: its state is what a record there implies. */
+static int settle(struct sweep *sweep, struct progress *at, uint64_t time,
+		  int32_t cpu, bool fits)
+{
+	uint64_t until = fits ? watched_until(sweep, at, time) : 0;
+	int err = 0;
+
+	if (at->state != THREAD_UNKNOWN)
+		err = fits ? advance(sweep, at, until,
+				     until == time ? cpu : -1) :
+			     lose_track(sweep, at);
+	return err ?: advance(sweep, at, time, cpu);
+}
+
+/* @at, which is NULL for a task that has no intervals, now has the CPU. */
+static int take_cpu(struct sweep *sweep, struct progress *at, int32_t cpu)
+{
+	struct progress **slot, *last;
+
+	if (cpu < 0)
+		return 0;
+	slot = map_get(&sweep->cpus, cpu, struct progress *);
+	if (!slot)
+		return HWCLOCK_ESYS;
+	last = *slot;
+	*slot = at;
+	if (last && last != at && last->state == THREAD_RUNNING &&
+	    last->cpu == cpu)
+		return lose_track(sweep, last);
+	return 0;
+}
+
+static int enter(struct sweep *sweep, struct progress *at,
+		 const struct entry *entry, enum thread_state state, bool fits)
+{
+	int err = settle(sweep, at, entry->time, entry->cpu, fits);
+
+	at->state = state;
+	at->cpu = entry->cpu;
+	at->seen = entry->time;
+	return err ?: take_cpu(sweep, at, entry->cpu);
+}
+
+static bool is_waiting(const struct progress *at)
+{
+	return at->state == THREAD_PREEMPTED || at->state == THREAD_BLOCKED;
+}
+
+static bool is_running_on(const struct progress *at, int32_t cpu)
+{
+	return at->state == THREAD_RUNNING &&
+	       (at->cpu == cpu || cpu < 0 || at->cpu < 0);
+}
+
+/*
+ * The kernel works in a thread's name a little after its switch-out and before
+ * its switch-in, so a sample from there does not show that it came back.
+ */
+static bool may_be_in_switch(const struct progress *at,
+			     const struct entry *entry)
+{
+	return entry->type == ENTRY_SAMPLE &&
+	       (entry->pos == at->left_at || !(entry->flags & HWCLOCK_HAS_IP) ||
+		(int64_t)entry->sample.ip < 0);
+}
+
+static int see_running(struct sweep *sweep, struct progress *at,
+		       const struct entry *entry)
+{
+	bool fits = is_running_on(at, entry->cpu);
+
+	at->exited |= entry->type == ENTRY_EXIT;
+	if (!sweep->recording->switches.any) {
+		at->seen = entry->time;
+		return 0;
+	}
+	if (is_waiting(at) && may_be_in_switch(at, entry))
+		return 0;
+	if (!fits || watched_until(sweep, at, entry->time) < entry->time)
+		return enter(sweep, at, entry, THREAD_RUNNING, fits);
+	at->seen = entry->time;
+	return 0;
+}
+
+/* The task that was running when the record was written. */
+static struct task writer_of(const struct entry *entry)
+{
+	switch (entry->type) {
+	case ENTRY_FORK:
+		return entry->parent;
+	case ENTRY_COMM:
+		return entry->comm.own ? entry->task : NO_TASK;
+	case ENTRY_LOST_RECORDS:
+	case ENTRY_LOST_SAMPLES:
+	case ENTRY_TRACE_START:
+		return NO_TASK;
+	default:
+		return entry->task;
+	}
+}
+
+static int take_entry(void *context, const struct entry *entry)
+{
+	struct sweep *sweep = context;
+	const struct hwclock_recording *recording = sweep->recording;
+	const struct thread *thread = hwclock_machine_thread(
+		&recording->machine, writer_of(entry), entry->time);
+	struct progress *at;
+
+	if (!entry->time)
+		return 0;
+	if (!thread || thread->tid <= 0)
+		return entry->type == ENTRY_SWITCH_IN ?
+			       take_cpu(sweep, NULL, entry->cpu) :
+			       0;
+	at = &sweep->threads[thread->index];
+	if (!at->thread)
+		*at = (struct progress){
+			.thread = thread,
+			.cpu = -1,
+			.since = thread->born ?: recording->first_time,
+		};
+	if (entry->type == ENTRY_SWITCH_IN)
+		return enter(sweep, at, entry, THREAD_RUNNING, is_waiting(at));
+	if (entry->type != ENTRY_SWITCH_OUT)
+		return see_running(sweep, at, entry);
+	at->left_at = entry->pos;
+	return enter(sweep, at, entry,
+		     entry->sched.preempted ? THREAD_PREEMPTED : THREAD_BLOCKED,
+		     is_running_on(at, entry->cpu));
+}
+
+static int end_life(struct sweep *sweep, struct progress *at)
+{
+	const struct hwclock_recording *recording = sweep->recording;
+	const struct thread *thread = at->thread;
+	/* The EXIT is among the lost records if another thread has the ID. */
+	bool gone = at->exited ||
+		    hwclock_machine_thread(&recording->machine,
+					   (struct task){ -1, thread->tid },
+					   UINT64_MAX) != thread;
+
+	/* Without arrivals, it may be one whose switches are not recorded at all. */
+	return settle(sweep, at, gone ? at->seen : recording->last_time, -1,
+		      recording->switches.arrivals);
+}
+
+int hwclock_thread_intervals(
+	const struct hwclock_recording *recording,
+	int (*visit)(void *context, const struct thread_interval *interval),
+	void *context)
+{
+	size_t count = recording->machine.nr_threads;
+	struct sweep sweep = {
+		.recording = recording,
+		.threads = calloc(count + 1, sizeof(*sweep.threads)),
+		.visit = visit,
+		.context = context,
+	};
+	int err;
+
+	if (!sweep.threads)
+		return hwclock_fail_errno("cannot follow the threads");
+	err = hwclock_recording_each_entry(recording, take_entry, &sweep);
+	for (size_t i = 0; !err && i < count; i++) {
+		if (sweep.threads[i].thread)
+			err = end_life(&sweep, &sweep.threads[i]);
+	}
+	hwclock_map_free(&sweep.cpus);
+	free(sweep.threads);
+	return err;
+}

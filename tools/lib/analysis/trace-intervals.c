@@ -1,0 +1,351 @@
+// SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
+#include <stdlib.h>
+
+#include "analysis/trace-intervals.h"
+
+#define CHECKPOINT_BYTES (1 << 20)
+
+/* Everything that the walk knows as of its last event. */
+struct walker {
+	const struct trace_walk *walk;
+	struct pt_track track;
+	struct trace_facts facts;
+	bool timed, asleep;
+	uint64_t time;
+	unsigned int cbr;
+	bool in_gap;
+	struct gap gap;
+};
+
+struct checkpoint {
+	uint64_t time;
+	struct walker walker;
+};
+
+/* The index of the first cut after @time. */
+static size_t cut_after(const struct trace_walk *walk, uint64_t time)
+{
+	size_t at;
+
+	if (!walk->nr_cuts)
+		return 0;
+	at = last_at_most(walk->cuts, walk->nr_cuts, sizeof(time), time);
+	return at + (walk->cuts[at] <= time);
+}
+
+/* The earliest of @end, the next change of thread, and the caller's next cut. */
+static uint64_t next_cut(const struct walker *walker, uint64_t time,
+			 uint64_t end)
+{
+	const struct handover *owner = walker->track.owners.next;
+	const struct trace_walk *walk = walker->walk;
+	size_t at = cut_after(walk, time);
+
+	if (at < walk->nr_cuts && walk->cuts[at] < end)
+		end = walk->cuts[at];
+	return owner && owner->ticks < end ? owner->ticks : end;
+}
+
+/*
+ * Of @cycles in the @span ticks up to an event, those in the last @ticks. The
+ * event is the first anchor after a cut, so that is a short way at a known rate,
+ * while the core may have halted at any time before.
+ */
+static uint64_t cycles_in_last(const struct walker *walker, uint64_t ticks,
+			       uint64_t span, uint64_t cycles)
+{
+	unsigned int nonturbo = walker->walk->recording->setup.config.nonturbo;
+	uint64_t most;
+
+	if (!ticks || !cycles)
+		return 0;
+	if (!nonturbo || !walker->cbr)
+		return pt_scale(cycles, ticks, span);
+	most = pt_scale(ticks, walker->cbr, nonturbo);
+	return most < cycles ? most : cycles;
+}
+
+/* Hand out @whole, in as many parts as its threads and the cuts make. */
+static int emit(struct walker *walker, struct trace_interval whole)
+{
+	struct owner_cursor *owners = &walker->track.owners;
+	const struct trace_walk *walk = walker->walk;
+	int err = 0;
+
+	do {
+		struct trace_interval part = whole;
+
+		while (!err && owners->next &&
+		       owners->next->ticks <= whole.start)
+			err = hwclock_owners_step(owners);
+		part.end = next_cut(walker, whole.start, whole.end);
+		part.thread = owners->thread;
+		whole.cycles = cycles_in_last(walker, whole.end - part.end,
+					      whole.end - whole.start,
+					      whole.cycles);
+		whole.start = part.end;
+		part.cycles -= whole.cycles;
+		err = err ?: walk->interval(walk->context, &part);
+	} while (!err && whole.start < whole.end);
+	return err;
+}
+
+static bool has_only_snapshots(const struct walker *walker)
+{
+	const struct hwclock_pt_info *pt = walker->walk->recording->file->pt;
+
+	return pt && pt->snapshot;
+}
+
+static enum trace_state state_of(const struct walker *walker)
+{
+	if (walker->track.enabled)
+		return walker->asleep ? TRACE_ASLEEP : TRACE_ON;
+	return walker->in_gap ? walker->gap.cause : TRACE_DISABLED;
+}
+
+/* From the last event up to the next. */
+static int emit_next(struct walker *walker)
+{
+	const struct pt_track *track = &walker->track;
+	const struct pt_event *next = track->next;
+	uint64_t first = walker->walk->recording->first_ticks;
+	struct trace_interval whole = {
+		.start = walker->timed ? walker->time : next->time,
+		.end = next->time,
+		.cycles = track_cycles(track) - track->cycles,
+		.state = state_of(walker),
+	};
+
+	if (!walker->timed && has_only_snapshots(walker) && first < whole.end) {
+		int err = emit(walker, (struct trace_interval){
+					       .start = first,
+					       .end = whole.end,
+					       .state = TRACE_NO_SNAPSHOT });
+
+		if (err)
+			return err;
+	}
+	/* Tracing that starts and stops between two timing packets still shows. */
+	if (whole.cycles || whole.start < whole.end ||
+	    (whole.state == TRACE_ON && (pt_kind_stops_tracing(next->kind) ||
+					 next->kind == PT_KIND_SLEEP)))
+		return emit(walker, whole);
+	return 0;
+}
+
+static int end_gap(struct walker *walker, uint64_t time)
+{
+	const struct trace_walk *walk = walker->walk;
+
+	if (!walker->in_gap)
+		return 0;
+	walker->in_gap = false;
+	walker->gap.end = walker->gap.timed ? time : 0;
+	return walk->gap ? walk->gap(walk->context, &walker->gap) : 0;
+}
+
+static int start_gap(struct walker *walker, const struct pt_event *event,
+		     enum trace_state cause)
+{
+	int err = end_gap(walker, event->time);
+
+	walker->in_gap = true;
+	walker->gap = (struct gap){
+		.cause = cause,
+		.timed = event->flags & PT_TIMED,
+		.start = event->time,
+		.offset = event->offset,
+		.cpu = walker->walk->queue->cpu,
+		.thread = walker->track.owners.thread,
+	};
+	return err;
+}
+
+static int follow_gaps(struct walker *walker, const struct pt_event *event)
+{
+	bool disabled = walker->gap.cause == TRACE_DISABLED;
+	int err = 0;
+
+	walker->gap.resumed = disabled && event->kind == HWCLOCK_KIND_PGE;
+	if (disabled ? walker->gap.resumed : event->flags & PT_ANCHOR)
+		err = end_gap(walker, event->time);
+	if (err)
+		return err;
+	switch (event->kind) {
+	case HWCLOCK_KIND_PGD:
+		return start_gap(walker, event, TRACE_DISABLED);
+	case PT_KIND_SLEEP:
+		return start_gap(walker, event, TRACE_ASLEEP);
+	case HWCLOCK_KIND_OVF:
+		return start_gap(walker, event, TRACE_OVERFLOW);
+	case HWCLOCK_KIND_ERROR:
+		return start_gap(walker, event, TRACE_ERROR);
+	case HWCLOCK_KIND_LOST:
+		return start_gap(walker, event,
+				 event->cause == PT_DATA_LOST ?
+					 TRACE_LOST :
+					 TRACE_NO_SNAPSHOT);
+	default:
+		return 0;
+	}
+}
+
+static void take_cbr(struct walker *walker, unsigned int cbr)
+{
+	struct trace_facts *facts = &walker->facts;
+	uint64_t mhz = hwclock_cbr_mhz(walker->walk->recording, cbr);
+
+	walker->cbr = cbr;
+	if (!facts->min_mhz || mhz < facts->min_mhz)
+		facts->min_mhz = mhz;
+	if (mhz > facts->max_mhz)
+		facts->max_mhz = mhz;
+}
+
+static int step(struct walker *walker)
+{
+	struct trace_facts *facts = &walker->facts;
+	const struct pt_event *event;
+	int err = emit_next(walker) ?: track_take(&walker->track, &event);
+
+	if (err)
+		return err;
+	walker->timed = event->flags & PT_TIMED;
+	walker->time = event->time;
+	walker->asleep = event->kind == PT_KIND_SLEEP;
+	if (event->kind == HWCLOCK_KIND_CBR && event->value != walker->cbr)
+		take_cbr(walker, event->value);
+	if (walker->timed && !facts->timed) {
+		facts->timed = true;
+		facts->first_tsc = event->time;
+	}
+	facts->last_tsc = event->time;
+	return follow_gaps(walker, event);
+}
+
+/* A trace that was cut short says nothing of the rest of the recording. */
+static int finish(struct walker *walker)
+{
+	struct trace_interval rest = {
+		.start = walker->time,
+		.end = walker->walk->recording->last_ticks,
+		.state = has_only_snapshots(walker) ? TRACE_NO_SNAPSHOT :
+						      state_of(walker),
+	};
+	int err = 0;
+
+	if (trace_state_is_unknown(rest.state) && rest.start < rest.end)
+		err = emit(walker, rest);
+	if (err || walker->gap.cause == TRACE_DISABLED)
+		return err;
+	return end_gap(walker, walker->time);
+}
+
+/* Where the decoder is to take readings of the cycles. Any thread calls this. */
+static void get_cuts(const void *cuts, uint64_t after, uint64_t times[PT_CUTS])
+{
+	const struct trace_walk *walk = cuts;
+	size_t own = cut_after(walk, after), owner = 0;
+	uint64_t owners[PT_CUTS];
+
+	hwclock_owners_times(walk->queue, after, owners);
+	for (size_t i = 0; i < PT_CUTS; i++) {
+		if (own < walk->nr_cuts && walk->cuts[own] < owners[owner])
+			times[i] = walk->cuts[own++];
+		else
+			times[i] = owners[owner++];
+	}
+}
+
+/* The decoder can be started again only where it began a batch. */
+static int add_checkpoint(struct trace_index *index,
+			  const struct walker *walker)
+{
+	const struct pt_track *track = &walker->track;
+	uint64_t last = index->count ?
+				index->checkpoints[index->count - 1]
+					.walker.track.batch_state.cursor.pos :
+				0;
+	int err;
+
+	if (!walker->timed ||
+	    track->batch_state.cursor.pos - last < CHECKPOINT_BYTES)
+		return 0;
+	err = hwclock_grow(&index->checkpoints, &index->capacity,
+			   index->count + 1, sizeof(*index->checkpoints));
+	if (!err)
+		index->checkpoints[index->count++] =
+			(struct checkpoint){ walker->time, *walker };
+	return err;
+}
+
+/* Go on from where @walker is, which is the start unless it has a time. */
+static int run(struct walker *walker, const struct trace_walk *walk,
+	       uint64_t until, struct trace_index *index)
+{
+	const struct hwclock_recording *recording = walk->recording;
+	struct pt_track *track = &walker->track;
+	const struct pt_state from = track->batch_state;
+	const struct pt_source source = {
+		.stream = &walk->queue->stream,
+		.request = { .get_cuts = get_cuts, .cuts = walk },
+		.from = walker->timed ? &from : NULL,
+	};
+	/* For a short way, other threads would only decode past its end. */
+	int err = hwclock_pt_parallel_open(
+		&track->decoder, &recording->setup.config, &source, 1,
+		until == UINT64_MAX ? recording->opts.threads : 1);
+
+	if (err)
+		return err;
+	walker->walk = walk;
+	track->recording = recording;
+	track->queue = walk->queue;
+	track->warnings = walk->warnings;
+	track->bytes_before = walk->bytes_before;
+	err = source.from ? hwclock_track_resume(track) :
+			    hwclock_track_start(track);
+	while (!err && track->next && walker->time <= until) {
+		if (index && track->next == track->first)
+			err = add_checkpoint(index, walker);
+		err = err ?: step(walker);
+	}
+	if (!err && !track->next)
+		err = finish(walker);
+	walker->facts.counts = track->counts;
+	hwclock_track_free(track);
+	hwclock_pt_parallel_close(track->decoder);
+	return err;
+}
+
+int hwclock_trace_walk(const struct trace_walk *walk, struct trace_facts *facts,
+		       struct trace_index *index)
+{
+	struct walker walker = { 0 };
+	int err = run(&walker, walk, UINT64_MAX, index);
+
+	if (facts)
+		*facts = walker.facts;
+	return err;
+}
+
+int hwclock_trace_walk_part(const struct trace_walk *walk,
+			    const struct trace_index *index)
+{
+	uint64_t start = walk->cuts[0];
+	struct walker walker = { 0 };
+
+	if (index->count && index->checkpoints->time < start) {
+		size_t at = last_at_most(index->checkpoints, index->count,
+					 sizeof(struct checkpoint), start - 1);
+
+		walker = index->checkpoints[at].walker;
+	}
+	return run(&walker, walk, walk->cuts[walk->nr_cuts - 1], NULL);
+}
+
+void hwclock_trace_index_free(struct trace_index *index)
+{
+	free(index->checkpoints);
+}

@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
+#define HASH_NONFATAL_OOM 1
+#include <uthash.h>
+
+#include "base/map.h"
+
+struct map_node {
+	UT_hash_handle hh;
+	uint64_t value[]; /* and then the key */
+};
+
+static const struct map_node *node_of(const void *value)
+{
+	return (const void *)((const char *)value -
+			      offsetof(struct map_node, value));
+}
+
+void *hwclock_map_find(const struct map *map, const void *key, size_t key_size)
+{
+	struct map_node *node;
+
+	HASH_FIND(hh, map->nodes, key, key_size, node);
+	return node ? node->value : NULL;
+}
+
+void *hwclock_map_get(struct map *map, const void *key, size_t key_size,
+		      size_t value_size)
+{
+	void *found = hwclock_map_find(map, key, key_size);
+	struct map_node *node;
+	char *copy;
+
+	if (found)
+		return found;
+	value_size = ROUND_UP(value_size, sizeof(*node->value));
+	node = calloc(1, sizeof(*node) + value_size + key_size + 1);
+	if (node) {
+		copy = memcpy((char *)node->value + value_size, key, key_size);
+		HASH_ADD_KEYPTR(hh, map->nodes, copy, key_size, node);
+	}
+	if (!node || !node->hh.tbl) {
+		free(node);
+		hwclock_set_errno_error("cannot grow a table");
+		return NULL;
+	}
+	map->count++;
+	return node->value;
+}
+
+const void *hwclock_map_key(const void *value)
+{
+	return node_of(value)->hh.key;
+}
+
+void *hwclock_map_next(const struct map *map, const void *value)
+{
+	struct map_node *node = value ? node_of(value)->hh.next : map->nodes;
+
+	return node ? node->value : NULL;
+}
+
+void hwclock_map_free(struct map *map)
+{
+	struct map_node *node = map->nodes, *next;
+
+	HASH_CLEAR(hh, map->nodes);
+	for (; node; node = next) {
+		next = node->hh.next;
+		free(node);
+	}
+	map->count = 0;
+}

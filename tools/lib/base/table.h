@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause */
+/*
+ * A sorted array of any length in bounded memory: past a few megabytes, it is
+ * sorted in runs and merged in a temporary file. So nothing depends on the
+ * order that records have in a recording.
+ */
+#ifndef HWCLOCK_BASE_TABLE_H
+#define HWCLOCK_BASE_TABLE_H
+
+#include "base/source.h"
+
+#define TABLE_MAX_ITEM 128
+
+struct table {
+	size_t item_size; /* at most TABLE_MAX_ITEM */
+	int (*compare)(const void *a, const void *b);
+	size_t run_items; /* the most to keep in memory; 0 for the default */
+	uint64_t count;
+
+	/* Private. */
+	char *items;
+	size_t in_memory, capacity;
+	bool spilled;
+	struct hwclock_source file;
+};
+
+/* Start with the first fields set and the others zero. */
+int hwclock_table_add(struct table *table, const void *item);
+int hwclock_table_sort(struct table *table);
+void hwclock_table_free(struct table *table);
+
+/* After sorting, from any thread. */
+int hwclock_table_read(const struct table *table, uint64_t index, size_t count,
+		       void *items);
+
+/* Move @low up to the first item before @high that sorts after @key. */
+int hwclock_table_search(const struct table *table, const void *key,
+			 uint64_t *low, uint64_t high);
+
+/* For reading in order. */
+struct table_cursor {
+	const struct table *table;
+	uint64_t next, end;
+	size_t buffer_items;
+	/* Private. */
+	char *buffer;
+	uint64_t buffer_start, buffer_end;
+};
+
+/*
+ * The item at cursor->next, valid until the next call, or NULL at the end. The
+ * caller steps by raising cursor->next.
+ */
+int hwclock_table_peek(struct table_cursor *cursor, const void **item);
+void hwclock_table_cursor_free(struct table_cursor *cursor);
+
+#endif /* HWCLOCK_BASE_TABLE_H */

@@ -1,0 +1,78 @@
+/* SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause */
+#ifndef HWCLOCK_BASE_UTIL_H
+#define HWCLOCK_BASE_UTIL_H
+
+#include "perf-hwclock/base.h"
+
+#define ARRAY_SIZE(a) (sizeof(a) / sizeof((a)[0]))
+#define ROUND_UP(n, step) (((n) + (step)-1) / (step) * (step))
+#define NSEC_PER_SEC 1000000000ULL
+
+#define likely(x) __builtin_expect(!!(x), 1)
+#define unlikely(x) __builtin_expect(!!(x), 0)
+#define __printf(a, b) __attribute__((format(printf, a, b)))
+#define __maybe_unused __attribute__((unused))
+
+__printf(1, 2) void hwclock_set_error(const char *fmt, ...);
+__printf(1, 2) void hwclock_set_errno_error(const char *fmt, ...);
+
+/* Set hwclock_error() and give @status. Both keep errno. */
+#define hwclock_fail(status, ...) (hwclock_set_error(__VA_ARGS__), (status))
+/* The same for HWCLOCK_ESYS, with errno's text appended. */
+#define hwclock_fail_errno(...) \
+	(hwclock_set_errno_error(__VA_ARGS__), HWCLOCK_ESYS)
+
+/* Does nothing when @fn is NULL. */
+__printf(3, 4) void hwclock_warn(hwclock_warn_fn *fn, void *context,
+				 const char *fmt, ...);
+
+/* All of @text as decimal or 0x hexadecimal: no sign, space or overflow. */
+bool hwclock_parse_u64(const char *text, uint64_t *value);
+
+/*
+ * Make room for @need elements in the malloc'ed array that @array points to.
+ * The new ones are not initialised. On failure the array is unchanged.
+ */
+int hwclock_grow(void *array, size_t *capacity, size_t need, size_t size);
+
+/*
+ * Copy a caller's struct that starts with its size, or NULL. Members that it
+ * lacks are zero, and so must be those that @to lacks.
+ */
+int hwclock_copy_sized(void *to, size_t size, const void *from);
+
+/* For qsort() and bsearch() on structs that start with a uint64_t. */
+static inline int compare_leading_u64(const void *a, const void *b)
+{
+	const uint64_t *x = a, *y = b;
+
+	return (*x > *y) - (*x < *y);
+}
+
+/* Of @count such structs in order, the last whose own is at most @value, or 0. */
+static inline size_t last_at_most(const void *items, size_t count, size_t size,
+				  uint64_t value)
+{
+	size_t low = 0;
+
+	while (count > 1) {
+		size_t half = count / 2;
+		const void *item = (const char *)items + (low + half) * size;
+
+		if (*(const uint64_t *)item <= value)
+			low += half;
+		count -= half;
+	}
+	return low;
+}
+
+/* Whether a selection's list of CPUs or threads has @id. An empty one has all. */
+static inline bool id_selected(const int32_t *ids, size_t count, int32_t id)
+{
+	for (size_t i = 0; i < count; i++)
+		if (ids[i] == id)
+			return true;
+	return !count;
+}
+
+#endif /* HWCLOCK_BASE_UTIL_H */

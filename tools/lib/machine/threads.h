@@ -1,0 +1,72 @@
+/* SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause */
+/*
+ * Who was there at a given time. The kernel gives a thread's ID to another once
+ * it has exited, so there is one object for each life of an ID.
+ *
+ * A machine is told of records in order of time, and after that only asked. Any
+ * number of threads may then ask at once. Times are on the recording's clock, and
+ * 0 is before it began.
+ */
+#ifndef HWCLOCK_MACHINE_THREADS_H
+#define HWCLOCK_MACHINE_THREADS_H
+
+#include "base/map.h"
+
+/* Of threads, and of distinct names. */
+#define MACHINE_MAX_THREADS (1 << 22)
+
+/* As a record names it. Either is -1 when unknown. */
+struct task {
+	int32_t pid, tid;
+};
+
+#define NO_TASK ((struct task){ -1, -1 })
+
+struct thread_name {
+	uint64_t from;
+	const char *text;
+};
+
+/*
+ * The kernel no longer knows a thread's ID late in its exit. What a process does
+ * there is given to a thread of its own, whose tid is -1.
+ */
+struct thread {
+	int32_t pid, tid;
+	size_t index; /* in the machine's list */
+	uint64_t born; /* 0 if that was not recorded */
+	bool seen; /* in a record that has a time */
+	struct thread_name *names;
+	size_t nr_names;
+};
+
+/* All zeros is empty. */
+struct hwclock_machine {
+	struct thread **threads;
+	size_t nr_threads;
+	struct map lives, names;
+};
+
+/* One copy of each name, kept as long as the machine. */
+int hwclock_machine_intern(struct hwclock_machine *machine, const char *text,
+			   size_t size, const char **name);
+
+/* A record mentions @task. */
+int hwclock_machine_see(struct hwclock_machine *machine, struct task task,
+			uint64_t time);
+int hwclock_machine_fork(struct hwclock_machine *machine, struct task child,
+			 struct task parent, uint64_t time);
+/* @name is an interned one. */
+int hwclock_machine_rename(struct hwclock_machine *machine, struct task task,
+			   const char *name, uint64_t time);
+void hwclock_machine_free(struct hwclock_machine *machine);
+
+/* NULL if no record mentions it. */
+const struct thread *
+hwclock_machine_thread(const struct hwclock_machine *machine, struct task task,
+		       uint64_t time);
+
+/* Any bytes, or NULL when it is unknown. UINT64_MAX gives its last. */
+const char *hwclock_thread_name(const struct thread *thread, uint64_t time);
+
+#endif /* HWCLOCK_MACHINE_THREADS_H */

@@ -1,0 +1,173 @@
+// SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
+#include "pt/inferred-config.h"
+
+/* An MTC period is believed when this many bits have agreed with it. */
+#define PERIOD_BITS 7
+#define SKZ84_TMAS 4
+
+struct walk {
+	struct pt_survey *survey;
+	uint64_t tsc; /* PT_NONE unless its TMA may come */
+	bool has_edge, has_span, awaits_mtc;
+	uint64_t edge; /* the TSC at the crystal edge of the last TMA */
+	uint16_t ctc;
+	uint64_t mtcs; /* since then */
+	bool in_segment, segment_has_cyc, in_guest;
+};
+
+static void on_tma(struct walk *walk, const struct pt_packet *tma)
+{
+	struct pt_survey *survey = walk->survey;
+	uint64_t edge = walk->tsc - pt_tma_fast_counter(tma->payload);
+	uint64_t ticks = (edge - walk->edge) & ((1ULL << PT_TSC_BITS) - 1);
+	uint16_t ctc = pt_tma_ctc(tma->payload);
+	bool is_span = walk->has_edge && ticks && !(ticks >> (PT_TSC_BITS - 1));
+
+	survey->tmas++;
+	survey->corrupt_tmas += tma->corrupt;
+	if (tma->corrupt || walk->tsc == PT_NONE)
+		return;
+	if (is_span && survey->nr_spans < PT_SURVEY_SPANS)
+		survey->spans[survey->nr_spans++] = (struct pt_span){
+			.ticks = ticks,
+			.mtcs = walk->mtcs,
+			.ctc = ctc - walk->ctc,
+			.follows = walk->has_span,
+		};
+	walk->has_span = is_span;
+	walk->has_edge = walk->awaits_mtc = true;
+	walk->edge = edge;
+	walk->ctc = ctc;
+	walk->mtcs = 0;
+	walk->tsc = PT_NONE;
+}
+
+static void on_mtc(struct walk *walk, uint8_t mtc)
+{
+	struct pt_survey *survey = walk->survey;
+
+	survey->mtcs++;
+	walk->mtcs++;
+	if (!walk->awaits_mtc)
+		return;
+	walk->awaits_mtc = false;
+	survey->period_voters++;
+	for (int period = 0; period < PT_MTC_PERIODS; period++)
+		survey->period_votes[period] +=
+			!((mtc - (walk->ctc >> period) - 1) &
+			  pt_shared_mtc_mask(period));
+}
+
+static void end_segment(struct walk *walk)
+{
+	walk->survey->segments += walk->in_segment;
+	walk->survey->segments_with_cyc += walk->in_segment &&
+					   walk->segment_has_cyc;
+	walk->segment_has_cyc = false;
+}
+
+static void on_packet(struct walk *walk, const struct pt_packet *packet)
+{
+	switch (packet->type) {
+	case PT_PSB:
+		end_segment(walk);
+		walk->in_segment = true;
+		walk->in_guest = false;
+		break;
+	case PT_PIP:
+		walk->in_guest = packet->payload & PT_PIP_NON_ROOT;
+		break;
+	case PT_PSBEND:
+		walk->survey->host_psbs += !walk->in_guest;
+		break;
+	case PT_TSC:
+		walk->survey->tscs++;
+		walk->tsc = packet->payload;
+		walk->awaits_mtc = false;
+		break;
+	case PT_TMA:
+		on_tma(walk, packet);
+		break;
+	case PT_MTC:
+		on_mtc(walk, packet->payload);
+		break;
+	case PT_CYC:
+		walk->survey->cycs++;
+		walk->segment_has_cyc = true;
+		break;
+	default:
+		break;
+	}
+}
+
+/* From the PSB at @pos to the first thing that is no packet. */
+static uint64_t walk_packets(struct walk *walk, struct pt_window *window,
+			     uint64_t pos, uint64_t limit, uint64_t *budget)
+{
+	static const struct pt_config any = { .cyc = true };
+	struct pt_cursor cursor = { .pos = pos };
+	struct pt_packet packet = { .type = PT_END };
+
+	while (cursor.pos - pos < *budget &&
+	       pt_is_packet(
+		       pt_window_next(window, &any, &cursor, limit, &packet)))
+		on_packet(walk, &packet);
+	if (packet.type != PT_BAD)
+		end_segment(walk);
+	walk->in_segment = walk->awaits_mtc = false;
+	walk->tsc = PT_NONE;
+	walk->mtcs = 0;
+	walk->survey->bytes += cursor.pos - pos;
+	*budget -= cursor.pos - pos < *budget ? cursor.pos - pos : *budget;
+	return cursor.pos;
+}
+
+int hwclock_pt_survey(struct pt_survey *survey, struct pt_window *window,
+		      uint64_t max_bytes)
+{
+	const struct pt_stream *stream = window->stream;
+	struct walk walk = { .survey = survey, .tsc = PT_NONE };
+
+	for (size_t i = 0; i < stream->nr_runs && max_bytes; i++) {
+		uint64_t pos = stream->runs[i].start, end = stream->runs[i].end;
+
+		while (max_bytes &&
+		       (pos = hwclock_pt_find_psb(window, pos, end)) != PT_NONE)
+			pos = walk_packets(&walk, window, pos, end, &max_bytes);
+	}
+	survey->partial |= !max_bytes;
+	return window->error;
+}
+
+/* A quarter of all bytes would pass for a CYC, so garbage must not decide. */
+bool hwclock_pt_survey_has_cyc(const struct pt_survey *survey,
+			       bool config_known)
+{
+	if (survey->segments)
+		return 2 * survey->segments_with_cyc >= survey->segments;
+	return !config_known && 2 * survey->cycs > survey->mtcs + survey->tscs;
+}
+
+bool hwclock_pt_survey_has_skz84(const struct pt_survey *survey)
+{
+	return survey->corrupt_tmas >= SKZ84_TMAS &&
+	       2 * survey->corrupt_tmas > survey->tmas;
+}
+
+int hwclock_pt_survey_mtc_period(const struct pt_survey *survey)
+{
+	uint64_t best_bits = PERIOD_BITS - 1;
+	int best = -1;
+
+	for (int period = 0; period < PT_MTC_PERIODS; period++) {
+		uint64_t votes = survey->period_votes[period];
+		uint64_t bits =
+			votes * __builtin_popcount(pt_shared_mtc_mask(period));
+
+		if (4 * votes < 3 * survey->period_voters || bits < best_bits)
+			continue;
+		best = bits == best_bits ? -1 : period;
+		best_bits = bits;
+	}
+	return best;
+}

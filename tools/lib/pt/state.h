@@ -1,0 +1,163 @@
+/* SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause */
+/* The decoder's state, its requests and its events. decoder.h says how to use them. */
+#ifndef HWCLOCK_PT_STATE_H
+#define HWCLOCK_PT_STATE_H
+
+#include "perf-hwclock/timeline.h"
+#include "pt/clock.h"
+#include "pt/skim.h"
+#include "pt/stream.h"
+
+/* Kinds that users do not see, beside enum hwclock_kind. */
+enum {
+	PT_KIND_READING = 30, /* only the time and the work */
+	PT_KIND_SLEEP, /* the core stops here, until the next event */
+};
+
+static inline bool pt_kind_stops_tracing(int kind)
+{
+	return kind == HWCLOCK_KIND_PGD || kind == HWCLOCK_KIND_OVF ||
+	       kind == HWCLOCK_KIND_LOST || kind == HWCLOCK_KIND_ERROR;
+}
+
+/* These have a time, no address and no value, and change no state. */
+static inline bool pt_kind_is_plain(int kind)
+{
+	return kind == HWCLOCK_KIND_MTC || kind == HWCLOCK_KIND_CYC;
+}
+
+enum pt_event_flag {
+	PT_TIMED = 1 << 0,
+	PT_HAS_IP = 1 << 1,
+	PT_ENDS_STRETCH = 1 << 2, /* a fraction of a cycle is dropped here */
+	PT_HIDDEN = 1 << 3, /* thinned out */
+	PT_ANCHOR = 1 << 4, /* the time is a packet's own, not an estimate */
+};
+
+/* Why a PGE, PGD, ERROR or LOST event came about, or the type of a POWER. */
+enum pt_cause {
+	PT_BY_PACKET,
+	PT_BY_PSB,
+	PT_BY_OVF,
+	PT_BAD_PACKET, /* value: the opcode */
+	PT_BAD_TSC,
+	PT_CUT_PACKET,
+	PT_BEFORE_PSB, /* value: the number of bytes */
+	PT_NO_PSB, /* the same */
+	PT_DATA_LOST,
+	PT_SNAPSHOT_ENDS,
+	PT_POWER_MWAIT,
+	PT_POWER_ENTRY,
+	PT_POWER_STOP,
+	PT_POWER_EXIT,
+};
+
+struct pt_event {
+	uint64_t time;
+	uint64_t offset;
+	/* Since the batch began: cycles, or without CYC, ticks times CBR. */
+	uint64_t work;
+	uint64_t ip;
+	uint64_t value; /* a payload; for an ERROR, see its cause */
+	uint32_t run;
+	uint8_t kind, flags, cause;
+};
+
+struct pt_counts {
+	uint64_t work;
+	uint64_t mtcs, lost_mtcs;
+	uint64_t unplaced; /* timing packets */
+	uint64_t held, longest_hold; /* anchors that lay in the past; ticks */
+	uint64_t corrupt_tmas;
+	uint64_t ptwrites;
+};
+
+/* Events and counts from one piece of a stream. */
+struct pt_batch {
+	struct pt_event *events;
+	size_t nr_events, capacity;
+	struct pt_counts counts;
+};
+
+/* The most events that one packet gives. */
+#define PT_STEP_EVENTS 4
+
+enum pt_mode {
+	PT_RUN_START,
+	PT_SEEKING, /* a PSB, after an error */
+	PT_DECODING,
+	PT_DONE,
+};
+
+/* The next TSC or MTC, and what lies on the way. See estimate.c. */
+struct pt_ahead {
+	bool valid;
+	bool found;
+	bool exact; /* a CYC comes right before it */
+	bool wakes; /* it is a TSC outside PSB+, or far off */
+	uint64_t time;
+	uint64_t last_break; /* the end of the last OVF or change of CBR */
+	uint64_t cycles; /* from there, or else from the state's time */
+};
+
+struct pt_state {
+	struct pt_cursor cursor;
+	size_t run;
+	uint64_t psb; /* the position of the last one */
+	enum pt_mode mode;
+	bool at_seam; /* the last packet was a PSBEND */
+
+	bool enabled;
+	bool psb_has_fup, psb_enables;
+	bool after_ovf; /* and no packet has said whether tracing is on */
+
+	struct pt_clock clock;
+	uint64_t time; /* no later event is earlier than this */
+	uint64_t next_reading; /* the first anchor from this time on is shown */
+	uint64_t cycles; /* the CYC counts since @time */
+	bool adrift; /* they did not start exactly then */
+	bool timed;
+	bool after_cyc;
+	uint8_t cbr;
+
+	/* These only save work, and do not count in comparisons. */
+	bool near_start;
+	struct pt_ahead ahead;
+	struct pt_cursor ip_cursor;
+	uint64_t last_ip; /* as of ip_cursor */
+	uint64_t later_psb, later_tsc; /* the next PSB+, if beyond the cursor */
+	uint64_t no_host_before; /* where a search for a host's PSB+ gave up */
+};
+
+#define PT_CUTS 32
+
+/* Which events are wanted. Those that change the state always come. */
+struct pt_request {
+	uint32_t kinds;
+	bool ips;
+	uint64_t interval; /* as in struct hwclock_selection */
+	uint64_t start; /* earlier events may be left out */
+	/*
+	 * Optional: the first anchor from each of these times on is an event.
+	 * Any thread asks for the next few; UINT64_MAX follows the last.
+	 */
+	void (*get_cuts)(const void *cuts, uint64_t after,
+			 uint64_t times[PT_CUTS]);
+	const void *cuts;
+};
+
+/* One thread's means to decode. */
+struct pt_decoder {
+	struct pt_state state;
+	const struct pt_config *config;
+	const struct pt_request *request;
+	struct pt_batch *batch;
+	uint64_t limit; /* the end of the run */
+	uint64_t packet_pos;
+	struct pt_window window;
+	struct pt_window side; /* for looking ahead and back */
+	pt_skim_fn *skim;
+	uint64_t cuts_after, cuts[PT_CUTS];
+};
+
+#endif /* HWCLOCK_PT_STATE_H */

@@ -1,0 +1,476 @@
+// SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
+/*
+ * One pass: the records, the marks and every queue, in order of ticks. On a tie
+ * they come in that order. Records that have no ticks come first.
+ */
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/heap.h"
+#include "timeline/describe.h"
+#include "timeline/iterator.h"
+
+#define CURSOR_ITEMS 4096
+#define PROGRESS_ENTRIES 65536
+#define PT_KINDS                                    \
+	(HWCLOCK_KIND_BIT(HWCLOCK_KIND_POWER + 1) - \
+	 HWCLOCK_KIND_BIT(HWCLOCK_KIND_LOST))
+
+/* What the functions below give for an event that is not selected. */
+#define SKIPPED 1
+
+int hwclock_iterator_init(struct hwclock_iterator *it,
+			  const struct hwclock_recording *recording,
+			  const struct hwclock_selection *selection,
+			  struct trace_warnings *warnings)
+{
+	*it = (struct hwclock_iterator){ .recording = recording,
+					 .warnings = warnings };
+	hwclock_cursor_init(&it->cursor, recording->file, 0, 0);
+	it->status = hwclock_filter_init(&it->filter, recording, selection);
+	return it->status;
+}
+
+void hwclock_iterator_free(struct hwclock_iterator *it)
+{
+	hwclock_pt_parallel_close(it->decoder);
+	for (size_t i = 0; i < it->nr_tracks; i++)
+		hwclock_track_free(&it->tracks[i]);
+	hwclock_table_cursor_free(&it->entries);
+	hwclock_cursor_close(&it->cursor);
+	free(it->sources);
+	free(it->tracks);
+	free(it->heap);
+	free(it->mark_order);
+}
+
+static bool track_is_before(const void *a, const void *b)
+{
+	const struct pt_track *x = a, *y = b;
+
+	return x->next->time < y->next->time ||
+	       (x->next->time == y->next->time && x < y);
+}
+
+static int peek_entry(struct hwclock_iterator *it)
+{
+	const void *item;
+	int err = hwclock_table_peek(&it->entries, &item);
+
+	it->entry = item;
+	if (item)
+		it->entry_ticks = hwclock_unwrap_time(it->recording->time,
+						      it->entry->time);
+	if (it->warnings && !it->heap_size &&
+	    !(it->entries.next % PROGRESS_ENTRIES))
+		recording_progress(it->recording, it->entries.next,
+				   it->entries.end);
+	return err;
+}
+
+static int start_tracks(struct hwclock_iterator *it)
+{
+	const struct hwclock_recording *recording = it->recording;
+	const struct filter *filter = &it->filter;
+	size_t count = recording->nr_queues;
+	int err;
+
+	it->sources = calloc(count, sizeof(*it->sources));
+	it->tracks = calloc(count, sizeof(*it->tracks));
+	it->heap = calloc(count, sizeof(*it->heap));
+	if (!it->sources || !it->tracks || !it->heap)
+		return hwclock_fail_errno("cannot allocate queues");
+	for (size_t i = 0; i < count; i++) {
+		if (!hwclock_filter_has_queue(filter, &recording->queues[i]))
+			continue;
+		it->tracks[it->nr_tracks] = (struct pt_track){
+			.recording = recording,
+			.queue = &recording->queues[i],
+			.lane = it->nr_tracks,
+			.warnings = it->warnings,
+		};
+		it->sources[it->nr_tracks++] = (struct pt_source){
+			.stream = &recording->queues[i].stream,
+			.request.kinds = filter->kinds,
+			.request.ips = !filter->selection.no_pt_ips,
+			.request.interval = filter->selection.timing_interval,
+			.request.start = filter->start,
+		};
+	}
+
+	err = hwclock_pt_parallel_open(&it->decoder, &recording->setup.config,
+				       it->sources, it->nr_tracks,
+				       recording->opts.threads);
+	for (size_t i = 0; !err && i < it->nr_tracks; i++) {
+		struct pt_track *track = &it->tracks[i];
+
+		track->decoder = it->decoder;
+		err = hwclock_track_start(track);
+		if (track->next)
+			it->heap[it->heap_size++] = track;
+	}
+	heap_build(it->heap, it->heap_size, track_is_before);
+	return err;
+}
+
+/* Leave out the entries that are outside the selection's times. */
+static int seek_entries(struct hwclock_iterator *it)
+{
+	const struct hwclock_selection *selection = &it->filter.selection;
+	const struct table *table = &it->recording->entries;
+	struct entry before = { .time = selection->start - 1,
+				.pos = UINT64_MAX };
+	struct entry last = { .time = selection->end, .pos = UINT64_MAX };
+	struct table_cursor *cursor = &it->entries;
+	int err = 0;
+
+	*cursor = (struct table_cursor){ .table = table,
+					 .buffer_items = CURSOR_ITEMS };
+	if (selection->start)
+		err = hwclock_table_search(table, &before, &cursor->next,
+					   table->count);
+	cursor->end = selection->end ? cursor->next : table->count;
+	return err   ?:
+		       hwclock_table_search(table, &last, &cursor->end,
+					    table->count);
+}
+
+/* Marks are sorted by their TSC, which is not by time if that restarted. */
+static int order_marks(struct hwclock_iterator *it)
+{
+	const struct hwclock_selection *selection = &it->filter.selection;
+
+	if (!it->recording->time->nr_restarts || !selection->nr_marks)
+		return 0;
+	it->mark_order = calloc(selection->nr_marks, sizeof(*it->mark_order));
+	if (!it->mark_order)
+		return hwclock_fail_errno("cannot sort the marks");
+	for (size_t i = 0; i < selection->nr_marks; i++)
+		it->mark_order[i] = (struct mark_place){
+			hwclock_unwrap_tsc(it->recording->time,
+					   selection->marks[i].tsc),
+			i
+		};
+	qsort(it->mark_order, selection->nr_marks, sizeof(*it->mark_order),
+	      compare_leading_u64);
+	return 0;
+}
+
+static bool has_mark(const struct hwclock_iterator *it)
+{
+	return it->marks_taken < it->filter.selection.nr_marks;
+}
+
+static struct mark_place next_mark(const struct hwclock_iterator *it)
+{
+	size_t index = it->marks_taken;
+
+	if (!has_mark(it))
+		return (struct mark_place){ UINT64_MAX, 0 };
+	if (it->mark_order)
+		return it->mark_order[index];
+	return (struct mark_place){ it->filter.selection.marks[index].tsc,
+				    index };
+}
+
+static int start(struct hwclock_iterator *it)
+{
+	int err = seek_entries(it) ?: order_marks(it);
+
+	it->started = true;
+	if (!err && it->recording->nr_queues && it->filter.kinds & PT_KINDS)
+		err = start_tracks(it);
+	return err ?: peek_entry(it);
+}
+
+static void set_thread(struct hwclock_iterator *it, const struct thread *thread,
+		       uint64_t time)
+{
+	struct hwclock_event *event = &it->event;
+
+	it->thread = thread;
+	event->pid = thread ? thread->pid : -1;
+	event->tid = thread ? thread->tid : -1;
+	event->comm = hwclock_thread_name(thread, time);
+}
+
+static inline void set_ticks(const struct hwclock_recording *recording,
+			     struct hwclock_event *event, uint64_t ticks)
+{
+	event->tsc = ticks;
+	event->ns = hwclock_recording_to_ns(recording, ticks);
+	event->flags &= ~HWCLOCK_HAS_NS;
+	event->flags |= HWCLOCK_HAS_TSC | (event->ns ? HWCLOCK_HAS_NS : 0);
+}
+
+/* False for an entry that only says who was there. */
+static bool kind_of(const struct entry *entry, enum hwclock_kind *kind)
+{
+	switch (entry->type) {
+	case ENTRY_SWITCH_OUT:
+		*kind = HWCLOCK_KIND_SWITCH_OUT;
+		return true;
+	case ENTRY_SWITCH_IN:
+		*kind = HWCLOCK_KIND_SWITCH_IN;
+		return true;
+	case ENTRY_SAMPLE:
+		*kind = HWCLOCK_KIND_SAMPLE;
+		return true;
+	case ENTRY_LOST_RECORDS:
+	case ENTRY_LOST_SAMPLES:
+		*kind = HWCLOCK_KIND_LOST;
+		return true;
+	case ENTRY_EXIT:
+		*kind = HWCLOCK_KIND_EXIT;
+		return true;
+	default:
+		return false;
+	}
+}
+
+static void set_entry_event(struct hwclock_iterator *it,
+			    const struct entry *entry)
+{
+	const struct hwclock_recording *recording = it->recording;
+	struct hwclock_event *event = &it->event;
+
+	event->tsc = hwclock_file_time_to_ticks(recording->time, entry->time);
+	event->ns = recording_ns_of(recording, entry->time);
+	event->flags = entry->flags | (event->tsc ? HWCLOCK_HAS_TSC : 0) |
+		       (event->ns ? HWCLOCK_HAS_NS : 0);
+	event->cpu = entry->cpu;
+	set_thread(it,
+		   hwclock_machine_thread(&recording->machine, entry->task,
+					  entry->time),
+		   entry->time);
+	if (entry_is_switch(entry) && entry->sched.preempted)
+		event->flags |= HWCLOCK_IS_PREEMPTED;
+	if (event->kind == HWCLOCK_KIND_SAMPLE) {
+		event->ip = entry->sample.ip;
+		event->addr = entry->sample.addr;
+		event->value = entry->sample.period;
+	} else if (event->kind == HWCLOCK_KIND_LOST) {
+		event->value = entry->lost;
+	} else {
+		return;
+	}
+	if (entry->evsel != ENTRY_NO_EVSEL)
+		event->name = recording->file->evsels[entry->evsel]->name;
+}
+
+static int take_entry(struct hwclock_iterator *it)
+{
+	const struct filter *filter = &it->filter;
+	struct entry *entry = &it->last_entry;
+	enum hwclock_kind kind;
+	int err;
+
+	*entry = *it->entry;
+	it->entries.next++;
+	err = peek_entry(it);
+	if (err)
+		return err;
+	if (!kind_of(entry, &kind) ||
+	    !(filter->kinds & HWCLOCK_KIND_BIT(kind)) ||
+	    (entry_is_switch(entry) && entry->sched.inferred &&
+	     !filter->selection.infer_switches) ||
+	    !hwclock_filter_has_entry(filter, entry))
+		return SKIPPED;
+	it->event = (struct hwclock_event){ .kind = kind, .queue = -1 };
+	set_entry_event(it, entry);
+	return 0;
+}
+
+/* A mark has no CPU and perhaps no thread, and is not dropped for that. */
+static int take_mark(struct hwclock_iterator *it)
+{
+	const struct hwclock_recording *recording = it->recording;
+	const struct filter *filter = &it->filter;
+	struct mark_place place = next_mark(it);
+	const struct hwclock_timeline_mark *mark =
+		&filter->selection.marks[place.index];
+	uint64_t time = hwclock_recording_time_of(recording, mark->tsc);
+
+	it->marks_taken++;
+	if (!(filter->kinds & HWCLOCK_KIND_BIT(HWCLOCK_KIND_MARK)) ||
+	    !filter_has_ticks(filter, place.ticks) ||
+	    (mark->tid >= 0 && !hwclock_filter_has_tid(filter, mark->tid)))
+		return SKIPPED;
+	it->event = (struct hwclock_event){
+		.kind = HWCLOCK_KIND_MARK,
+		.cpu = -1,
+		.queue = -1,
+		.value = place.index,
+		.name = mark->name,
+	};
+	set_ticks(recording, &it->event, mark->tsc);
+	set_thread(it,
+		   hwclock_machine_thread(&recording->machine,
+					  (struct task){ -1, mark->tid }, time),
+		   time);
+	it->event.tid = mark->tid < 0 ? -1 : mark->tid;
+	return 0;
+}
+
+static void set_pt_event(struct hwclock_iterator *it,
+			 const struct pt_track *track,
+			 const struct pt_event *pt)
+{
+	const struct hwclock_recording *recording = it->recording;
+	struct hwclock_event *event = &it->event;
+
+	event->kind = pt->kind;
+	event->flags =
+		HWCLOCK_HAS_OFFSET |
+		(recording->setup.has_cycles ? HWCLOCK_HAS_CYCLES : 0) |
+		(pt->flags & PT_HAS_IP ? HWCLOCK_HAS_IP : 0) |
+		(pt->cause == PT_SNAPSHOT_ENDS ? HWCLOCK_IS_SNAPSHOT_END : 0);
+	event->tsc = event->ns = event->addr = 0;
+	event->cpu = track->queue->cpu;
+	event->queue = track->queue - recording->queues;
+	event->cycles = track->cycles;
+	event->offset = pt->offset;
+	event->ip = pt->ip;
+	event->value = pt->kind == HWCLOCK_KIND_CBR ?
+			       hwclock_cbr_mhz(recording, pt->value) :
+			       pt->value;
+	event->name = NULL;
+	if (pt->flags & PT_TIMED)
+		set_ticks(recording, event, pt->time);
+	set_thread(it, track->owners.thread,
+		   hwclock_recording_time_of(recording, event->tsc));
+}
+
+static uint64_t earlier(uint64_t a, uint64_t b)
+{
+	return a < b ? a : b;
+}
+
+/* When anything but the first track may have its turn. */
+static uint64_t first_rival(const struct hwclock_iterator *it)
+{
+	uint64_t time = earlier(it->filter.end, next_mark(it).ticks);
+
+	if (it->entry)
+		time = earlier(time, it->entry_ticks);
+	for (size_t i = 1; i <= 2 && i < it->heap_size; i++) {
+		const struct pt_track *track = it->heap[i];
+
+		time = earlier(time, track->next->time);
+	}
+	return time;
+}
+
+/*
+ * A trace is mostly long streaks of MTC and CYC events, each of which differs
+ * from the one before in only a few fields.
+ */
+static bool continue_streak(struct hwclock_iterator *it)
+{
+	struct hwclock_event *event = &it->event;
+	struct pt_track *track = it->heap[0];
+	const struct pt_event *pt = track->next;
+
+	if (pt->time >= it->streak_end || !track_next_is_plain(track) ||
+	    !(it->filter.kinds & HWCLOCK_KIND_BIT(pt->kind)))
+		return false;
+	event->cycles = track->cycles = track_cycles(track);
+	event->kind = pt->kind;
+	event->offset = pt->offset;
+	track->next++;
+	if (pt->time != event->tsc)
+		set_ticks(it->recording, event, pt->time);
+	return true;
+}
+
+static int take_pt(struct hwclock_iterator *it)
+{
+	const struct filter *filter = &it->filter;
+	struct pt_track *track = it->heap[0];
+	const struct pt_event *pt;
+	int err = track_take(track, &pt);
+
+	if (err)
+		return err;
+	if (!track->next || pt->time > filter->end)
+		it->heap[0] = it->heap[--it->heap_size];
+	heap_sift(it->heap, it->heap_size, 0, track_is_before);
+
+	if (!(filter->kinds & HWCLOCK_KIND_BIT(pt->kind)) ||
+	    pt->flags & PT_HIDDEN || !filter_has_ticks(filter, pt->time))
+		return SKIPPED;
+	it->last_pt = pt;
+	set_pt_event(it, track, pt);
+	if (filter->selection.nr_tids &&
+	    !hwclock_filter_has_tid(filter, it->event.tid))
+		return SKIPPED;
+	if (pt_kind_is_plain(pt->kind) && it->heap_size && it->heap[0] == track)
+		it->streak_end = first_rival(it);
+	return 0;
+}
+
+static int take_next(struct hwclock_iterator *it)
+{
+	const struct pt_track *track = it->heap_size ? it->heap[0] : NULL;
+	uint64_t first = track ? track->next->time : UINT64_MAX;
+	bool is_mark = has_mark(it) && next_mark(it).ticks <= first;
+
+	if (is_mark)
+		first = next_mark(it).ticks;
+	if (it->entry && it->entry_ticks <= first)
+		return take_entry(it);
+	if (is_mark)
+		return take_mark(it);
+	return track ? take_pt(it) : HWCLOCK_END;
+}
+
+/* Out of line, so that a streak does not pay for its registers. */
+static __attribute__((noinline)) int advance(struct hwclock_iterator *it)
+{
+	if (it->streak_end)
+		heap_sift(it->heap, it->heap_size, 0, track_is_before);
+	it->streak_end = 0;
+	if (unlikely(!it->status && !it->started))
+		it->status = start(it);
+	if (it->status)
+		return it->status;
+	do
+		it->status = take_next(it);
+	while (it->status == SKIPPED);
+	return it->status;
+}
+
+int hwclock_iterator_next(struct hwclock_iterator *it,
+			  const struct hwclock_event **event)
+{
+	*event = &it->event;
+	if (it->streak_end && continue_streak(it))
+		return 0;
+	return advance(it);
+}
+
+const char *hwclock_iterator_detail(struct hwclock_iterator *it)
+{
+	const struct hwclock_event *event = &it->event;
+	const struct hwclock_timeline_mark *mark;
+
+	it->detail[0] = '\0';
+	if (!it->started || it->status ||
+	    HWCLOCK_KIND_BIT(event->kind) & HWCLOCK_KINDS_TIMING)
+		return it->detail;
+	if (event->queue >= 0) {
+		hwclock_describe_pt(it->recording, it->last_pt, it->detail,
+				    sizeof(it->detail));
+	} else if (event->kind == HWCLOCK_KIND_MARK) {
+		mark = &it->filter.selection.marks[event->value];
+		if (mark->end)
+			snprintf(it->detail, sizeof(it->detail),
+				 "end=%" PRIu64 " ticks=%" PRIu64, mark->end,
+				 mark->end - mark->tsc);
+	} else {
+		hwclock_describe_entry(&it->last_entry, &it->cursor, it->detail,
+				       sizeof(it->detail));
+	}
+	return it->detail;
+}
