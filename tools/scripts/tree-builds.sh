@@ -13,6 +13,7 @@ PERF_FLAGS=(WERROR=0 NO_LIBPYTHON=1 NO_LIBPERL=1 NO_JEVENTS=1 NO_LIBBPF=1
 
 VM_CONFIGS=("$ROOT"/selftests/vm/config{,-acpi})
 [[ $KVER == "$DEFAULT_KVER" || -n ${KSRC:-} ]] || VM_CONFIGS[1]=$ROOT/selftests/vm/config-lean
+[[ $KVER != 6.1 && -z ${KSRC:-} ]] || VM_CONFIGS+=("$ROOT/selftests/vm/config-inet")
 
 # Each build_NAME VARIANT OUT works in $WORK and leaves its results in OUT.
 
@@ -24,13 +25,14 @@ build_perf() {
 }
 
 build_kernel() {
-	local configs=("${VM_CONFIGS[@]}")
+	local configs=("${VM_CONFIGS[@]}") flags=()
 
 	[ "$1" != patched ] || configs+=("$ROOT/Kconfig.fragment")
 	configure_kernel "$WORK/kernel" "${configs[@]}"
 	# Without INET, which is slow to build, nothing uses this file, and in some
 	# stable kernels it does not link. The option lets the compiler empty it.
-	kmake --no-silent -C "$TREE" O="$WORK/kernel" CFLAGS_request_sock.o=-fwhole-program bzImage
+	grep -qx CONFIG_INET=y "$WORK/kernel/.config" || flags=(CFLAGS_request_sock.o=-fwhole-program)
+	kmake --no-silent -C "$TREE" O="$WORK/kernel" "${flags[@]}" bzImage
 	cp "$WORK/kernel/arch/x86/boot/bzImage" "$WORK/kernel/.config" "$2"
 }
 
