@@ -19,6 +19,8 @@ hardware=testvm,tsc_khz=$khz
 # A busy host makes the kernel's checks of its timers fail.
 append="console=ttyS1 panic=-1 panic_on_warn=1 oops=panic reboot=t mitigations=off
 	no_timer_check tsc=reliable"
+# With no entropy, malloc() asks the vdso, which perf decodes with the host's code.
+append+=' random.trust_cpu=on'
 
 # Boot options that are meant for the emulated hardware.
 read -ra options <<<"${APPEND:-}"
