@@ -115,7 +115,7 @@ TEST_F(pmu, large_pebs)
 {
 	struct perf_event_mmap_page *ring;
 	struct batch batch = {};
-	int fd;
+	int fd, in_spin = 0;
 
 	if (self->missing)
 		SKIP(return, "%s", self->missing);
@@ -128,8 +128,14 @@ TEST_F(pmu, large_pebs)
 	for (int i = 0; i < ROUNDS; i++) {
 		ASSERT_TRUE(take_batch(fd, ring, &batch));
 		ASSERT_LE(to_time(ring, batch.start), batch.time);
-		ASSERT_LE(batch.time, to_time(ring, batch.end));
+		ASSERT_LE(batch.time, now(ring));
+		in_spin += batch.time <= to_time(ring, batch.end);
 	}
+	/*
+	 * A stamp from when the buffer was drained is never that early. A true
+	 * one is, unless the first sample fell just before the disabling.
+	 */
+	EXPECT_GT(in_spin, ROUNDS / 2);
 }
 
 TEST_HARNESS_MAIN
