@@ -150,15 +150,15 @@ readers_agree() {
 	printf '%s\n' tsc,end,tid,name 1,100000000000,1,a 1,100000000000,2,b >m.csv
 	for seed in 1 2 3; do
 		make-trace perf.data with-cyc "random=$seed,20000" switches=0,900000,10007,20000 aux=0
-		perf-hwclock report --json --marks m.csv >report 2>/dev/null
+		perf-hwclock report --json --marks m.csv >totals 2>/dev/null
 		export_slices
 		for tid in 1 2; do
 			on 'CPU 0 PT traced' 2,3,5 | grep "tid=$tid" >own
-			jq -e ".threads[] | select(.tid == $tid) | .cycles > 0" report
+			jq -e ".threads[] | select(.tid == $tid) | .cycles > 0" totals
 			equal "$(sed -n 's/.*cycles=//p' own | jq -s add)" \
-				"$(jq ".threads[] | select(.tid == $tid) | .cycles" report)"
+				"$(jq ".threads[] | select(.tid == $tid) | .cycles" totals)"
 			equal "$(jq -c "[.threads[], .slowest_spans[] | select(.tid == $tid) | .cycles] |
-				unique | length" report)" 1
+				unique | length" totals)" 1
 		done
 	done
 }

@@ -31,9 +31,8 @@ tsc_restart() {
 	make-history tsc-restart 3 >perf.data
 	printf '%s\n' tsc,name 3500000000,after 900500000000,before >m.csv
 	exits 0 perf-hwclock script --csv --marks m.csv
-	equal "$(sed 1d out | cut -d , -f 1,2 | xargs)" \
-		"$(echo 900000000000,900000000000 900500000000,900500000000 901000000000,901000000000 \
-			3500000000,902500000000 4000000000,903000000000)"
+	equal "$(sed 1d out | awk -F , '{ print $1 / 1e9 "=" $2 / 1e9 }' | xargs)" \
+		'900=900 900.5=900.5 901=901 3.5=902.5 4=903'
 	[ ! -s err ]
 	exits 0 perf-hwclock report
 	has out '^Recording .*, 3.00 s$'

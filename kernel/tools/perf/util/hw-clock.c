@@ -89,7 +89,7 @@ static bool counter_is_unstable(void)
 	free(list);
 
 	unstable = names;
-	for (rest = names; (name = strsep(&rest, " \n"));) {
+	for (rest = names; (name = strsep(&rest, "\n "));) {
 		if (!strcmp(name, "tsc") || !strcmp(name, "tsc-early"))
 			unstable = false;
 	}
