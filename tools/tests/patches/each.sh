@@ -48,7 +48,7 @@ man_pages() {
 	while read -r page; do
 		PATH=/usr/bin:/bin kmake -C "$TREE/tools/perf/Documentation" OUTPUT="$PWD/" "$PWD/$page.1"
 		MANWIDTH=1000 man -l "$page.1" >text
-		has text 'perf_hw_clock|intel-pt\.tsc_art_ratio'
+		has text 'PERF_HW_CLOCK|perf_hw_clock|intel-pt\.tsc_art_ratio'
 	done <pages
 }
 
