@@ -128,12 +128,7 @@ hwclock_perfdata_evsel(const struct hwclock_perfdata *file, uint64_t id)
 
 	if (!count)
 		return NULL;
-	while (count > 1) {
-		size_t half = count / 2;
-
-		at += at[half].id <= id ? half : 0;
-		count -= half;
-	}
+	at += last_at_most(at, count, sizeof(*at), id);
 	return at->id == id ? at->evsel : NULL;
 }
 

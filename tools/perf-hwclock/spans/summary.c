@@ -145,11 +145,11 @@ int spans_summarise(struct span_summary *summary, const struct reader *reader,
 		pick_slowest(summary, spans, total);
 	}
 	free(spans);
-	return err   ?:
-		       hwclock_spans_inspect(reader->recording,
-					     &reader->selection,
-					     totals->indexes, summary->slowest,
-					     summary->nr_slowest);
+	if (err)
+		return err;
+	return hwclock_spans_inspect(reader->recording, &reader->selection,
+				     totals->indexes, summary->slowest,
+				     summary->nr_slowest);
 }
 
 void spans_summary_free(struct span_summary *summary)
