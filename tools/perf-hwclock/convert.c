@@ -11,6 +11,7 @@
 #include "message.h"
 #include "output.h"
 #include "reader.h"
+#include "timeline/recording.h"
 
 enum {
 	OPT_TO = 0x100
@@ -53,9 +54,12 @@ static int take_option(struct convert *convert, int option, char **argv)
 		return EXIT_SUCCESS;
 	case 'C':
 	case OPT_TID:
+	case OPT_PID:
+	case OPT_COMM:
+	case OPT_MARKS:
 	case OPT_TIME:
 		return usage_error(
-			"convert keeps every record, so it takes no -C, --tid or --time");
+			"convert keeps every record, so it takes no -C, --tid or --time, nor --pid, --comm or --marks");
 	case OPT_RAW:
 	case OPT_MTC_PERIOD:
 	case OPT_TSC_KHZ:
@@ -111,11 +115,11 @@ static int check_possible(const struct hwclock_perfdata *file, bool to_ticks)
 	return EXIT_SUCCESS;
 }
 
-static void fill_ratios(const struct pt_setup *setup,
+static void fill_ratios(const struct hwclock_pt_setup *setup,
 			struct hwclock_pt_info *pt)
 {
 	uint32_t n = setup->tsc_ctc_n, d = setup->tsc_ctc_d;
-	uint32_t nonturbo = setup->config.nonturbo;
+	uint32_t nonturbo = setup->nonturbo;
 
 	if (n && d && (n != pt->tsc_ctc_n || d != pt->tsc_ctc_d)) {
 		pr_info("setting the TSC:CTC ratio to %u:%u", n, d);
@@ -185,7 +189,7 @@ static int run(struct convert *convert, struct output *output)
 	if (rewrite.file->pt) {
 		pt = *rewrite.file->pt;
 		rewrite.pt = &pt;
-		fill_ratios(&reader->recording->setup, &pt);
+		fill_ratios(&reader->recording->setup.found, &pt);
 	} else if (reader->opts.tsc_art_n || reader->opts.max_nonturbo_ratio) {
 		pr_warning("%s has no Intel PT, so no ratio is written",
 			   rewrite.file->name);

@@ -13,14 +13,12 @@
 #define DEFAULT_MAX_MB 80
 
 enum {
-	OPT_MARKS = 0x100,
-	OPT_MAX_SIZE
+	OPT_MAX_SIZE = 0x100
 };
 
 struct request {
 	struct reader reader;
-	struct markers markers;
-	const char *output, *marks;
+	const char *output;
 	uint64_t max_mb;
 	bool help;
 };
@@ -30,10 +28,9 @@ static void usage(void)
 	printf("usage: perf hwclock export -o FILE [OPTION...]\n"
 	       "Write a recording as a trace for the Perfetto viewer.\n\n"
 	       "  -o, --output FILE        the trace; - is standard output\n"
-	       "%s"
 	       "      --max-size MB        merge dense events to stay below this (default %d)\n"
 	       "%s",
-	       MARKERS_HELP, DEFAULT_MAX_MB, reader_help);
+	       DEFAULT_MAX_MB, reader_help);
 }
 
 static int take_option(struct request *request, int option, char **argv)
@@ -45,8 +42,6 @@ static int take_option(struct request *request, int option, char **argv)
 	case 'o':
 		request->output = optarg;
 		return 0;
-	case OPT_MARKS:
-		return markers_option(&request->marks, optarg);
 	case OPT_MAX_SIZE:
 		if (hwclock_parse_u64(optarg, &request->max_mb) &&
 		    request->max_mb && request->max_mb <= MEGABYTE)
@@ -64,7 +59,6 @@ static int parse(struct request *request, int argc, char **argv)
 	static const struct option options[] = {
 		{ "help", no_argument, NULL, 'h' },
 		{ "output", required_argument, NULL, 'o' },
-		{ "marks", required_argument, NULL, OPT_MARKS },
 		{ "max-size", required_argument, NULL, OPT_MAX_SIZE },
 		READER_OPTIONS,
 		{},
@@ -118,7 +112,7 @@ static int write_trace(struct request *request, struct output *output)
 		return failure("cannot write %s: %s", output->name,
 			       strerror(errno));
 	if (export_recording(&exporter, out, request->max_mb * MEGABYTE) ||
-	    export_marks(&exporter, &request->markers))
+	    export_marks(&exporter))
 		status = library_failure();
 	failed = ferror(out);
 	if ((fclose(out) || failed) && !status)
@@ -149,20 +143,15 @@ static int run(struct request *request)
 	struct output output;
 	int status;
 
-	if (request->marks && same_file(request->marks, request->output))
+	if (reader->marks && same_file(reader->marks, request->output))
 		return failure("%s is the marks file; choose another output",
 			       request->output);
 	status = reader_open(reader);
 	if (status)
 		return status;
-	if (reader->opts.raw &&
-	    !hwclock_timeline_info(reader->timeline)->has_ns)
+	if (reader->opts.raw && !reader->info->has_ns)
 		return failure(
 			"a bare PT stream needs --tsc-khz to be shown in nanoseconds");
-	status = markers_open(&request->markers, request->marks, reader);
-	if (status)
-		return status;
-
 	status = output_open(&output, request->output, reader->input);
 	if (!status)
 		status = write_trace(request, &output);
@@ -184,7 +173,6 @@ int cmd_export(int argc, char **argv)
 		usage();
 	else if (!status)
 		status = run(&request);
-	markers_close(&request.markers);
 	reader_close(&request.reader);
 	return status;
 }

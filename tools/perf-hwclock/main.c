@@ -10,12 +10,14 @@ static const struct subcommand {
 	int (*run)(int argc, char **argv);
 	const char *summary;
 } subcommands[] = {
+#ifndef ONLY_READERS
 	{ "check", cmd_check, "measure what this machine can do" },
 	{ "record", cmd_record, "record events on the hardware clock" },
+	{ "convert", cmd_convert, "rewrite a recording in ns or in ticks" },
+#endif
 	{ "report", cmd_report, "summarise a recording" },
 	{ "script", cmd_script, "list a recording's events in time order" },
 	{ "export", cmd_export, "write a Perfetto trace" },
-	{ "convert", cmd_convert, "rewrite a recording in ns or in ticks" },
 };
 
 static void usage(FILE *out)

@@ -86,6 +86,33 @@ void pr_usage_error(const char *fmt, ...)
 	fprintf(stderr, "See '%s -h'.\n", program);
 }
 
+const char *remedy(enum hwclock_problem problem)
+{
+	static const char *const remedies[] = {
+		[HWCLOCK_PROBLEM_NOT_PERF_DATA] =
+			" (a bare Intel PT stream needs --raw)",
+		[HWCLOCK_PROBLEM_BARE_STREAM] = "; read it with --raw",
+		[HWCLOCK_PROBLEM_NOT_BARE_STREAM] = "; leave out --raw",
+		[HWCLOCK_PROBLEM_RATE_IGNORED] = "; leave out --tsc-khz",
+		[HWCLOCK_PROBLEM_NO_CONVERSION] =
+			"; record with 'perf hwclock record'",
+		[HWCLOCK_PROBLEM_NO_SWITCHES] = "; record with --switch-events",
+		[HWCLOCK_PROBLEM_NO_TSC_ART_RATIO] =
+			"; give --tsc-art-ratio N:D",
+		[HWCLOCK_PROBLEM_NO_MTC_PERIOD] = "; give --mtc-period N",
+		[HWCLOCK_PROBLEM_NO_NONTURBO_RATIO] =
+			"; give --max-nonturbo-ratio N",
+		[HWCLOCK_PROBLEM_SKZ84] = "; record with intel_pt/cyc,mtc=0/",
+		[HWCLOCK_PROBLEM_LOST_RECORDS] = "; a larger buffer (-m) helps",
+		[HWCLOCK_PROBLEM_LOST_TRACE] =
+			"; a larger AUX buffer (-m,SIZE) helps",
+		[HWCLOCK_PROBLEM_MORE_TRACE_ERRORS] = "; script lists them all",
+	};
+
+	return (problem < ARRAY_SIZE(remedies) ? remedies[problem] : NULL) ?:
+									     "";
+}
+
 void print_library_warning(void *context __maybe_unused, const char *message)
 {
 	pr_warning("%s", message);

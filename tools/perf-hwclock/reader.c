@@ -7,9 +7,7 @@
 
 #include "base/id-list.h"
 #include "message.h"
-#include "perfdata/config.h"
 #include "progress.h"
-#include "pt/parallel.h"
 #include "reader.h"
 
 #define MAX_IDS 65536
@@ -17,9 +15,12 @@
 
 const char reader_help[] =
 	"  -i, --input FILE         the recording; - is standard input [perf.data]\n"
+	"      --marks FILE         merge a table of rdtsc stamps: tsc,name[,end][,tid]\n"
 	"  -j, --jobs THREADS       threads that decode [one for each CPU]\n"
 	"  -C, --cpu CPUS           only these CPUs, as in 0,2-3\n"
 	"      --tid TIDS           only these threads\n"
+	"      --pid PIDS           only the threads of these processes\n"
+	"      --comm NAMES         only the threads that have one of these names\n"
 	"      --time A,B           only from A to B: seconds as in perf script, or\n"
 	"                           TSC values; either may be left out\n"
 	"      --tsc-art-ratio N:D  the TSC:CTC ratio [the file's, perf's\n"
@@ -56,8 +57,8 @@ static int add_ids(const char *option, const int32_t **list, size_t *count)
 	return 0;
 }
 
-static int parse_number(const char *option, uint64_t min, uint64_t max,
-			uint64_t *value)
+int reader_number(const char *option, uint64_t min, uint64_t max,
+		  uint64_t *value)
 {
 	if (hwclock_parse_u64(optarg, value) && *value >= min && *value <= max)
 		return 0;
@@ -68,31 +69,31 @@ static int parse_number(const char *option, uint64_t min, uint64_t max,
 
 /*
  * A whole number is seconds, as it is to perf, unless it is a thousand times
- * past the end of the recording. @timeline is NULL when only the form matters.
+ * past the end of the recording. @recording is NULL when only the form matters.
  */
-static bool parse_whole_time(const struct hwclock_timeline *timeline,
+static bool parse_whole_time(const struct hwclock_recording *recording,
 			     const char *text, uint64_t *time)
 {
 	const struct hwclock_timeline_info *info;
 
 	if (!hwclock_parse_u64(text, time))
 		return false;
-	if (!timeline)
+	if (!recording)
 		return true;
-	info = hwclock_timeline_info(timeline);
+	info = hwclock_recording_info(recording);
 	if (info->last_tsc &&
 	    (strpbrk(text, "xX") ||
 	     *time / 1000 >
-		     hwclock_timeline_perf_time(timeline, info->last_tsc) /
+		     hwclock_recording_perf_time(recording, info->last_tsc) /
 				     NSEC_PER_SEC +
 			     100))
-		*time = hwclock_timeline_perf_time(timeline, *time);
-	else
-		*time = pt_scale(*time, NSEC_PER_SEC, 1);
+		*time = hwclock_recording_perf_time(recording, *time);
+	else if (__builtin_mul_overflow(*time, NSEC_PER_SEC, time))
+		*time = UINT64_MAX;
 	return true;
 }
 
-static bool parse_time(const struct hwclock_timeline *timeline,
+static bool parse_time(const struct hwclock_recording *recording,
 		       const char *from, size_t size, uint64_t *time)
 {
 	uint64_t seconds = 0, unit = NSEC_PER_SEC;
@@ -104,7 +105,7 @@ static bool parse_time(const struct hwclock_timeline *timeline,
 	snprintf(text, size + 1, "%s", from);
 	digit = strchr(text, '.');
 	if (!digit)
-		return !size || parse_whole_time(timeline, text, time);
+		return !size || parse_whole_time(recording, text, time);
 	*digit++ = '\0';
 	if (size == 1 || strpbrk(text, "xX") ||
 	    (*text && !hwclock_parse_u64(text, &seconds)))
@@ -125,13 +126,13 @@ static int parse_range(struct reader *reader)
 	const char *end = *comma ? comma + 1 : comma;
 
 	if (!*text ||
-	    !parse_time(reader->timeline, text, comma - text,
+	    !parse_time(reader->recording, text, comma - text,
 			&selection->start) ||
-	    !parse_time(reader->timeline, end, strlen(end), &selection->end))
+	    !parse_time(reader->recording, end, strlen(end), &selection->end))
 		return usage_error(
 			"--time takes A,B in seconds with up to nine decimals, or as TSC values, not '%s'",
 			text);
-	if (reader->timeline && selection->end &&
+	if (reader->recording && selection->end &&
 	    selection->end < selection->start)
 		return usage_error("--time %s ends before it starts", text);
 	return 0;
@@ -151,18 +152,18 @@ static int pt_option(struct hwclock_timeline_opts *opts, int option)
 				optarg);
 		break;
 	case OPT_MAX_NONTURBO_RATIO:
-		status = parse_number("--max-nonturbo-ratio", 1, UINT8_MAX,
-				      &value);
+		status = reader_number("--max-nonturbo-ratio", 1, UINT8_MAX,
+				       &value);
 		opts->max_nonturbo_ratio = value;
 		break;
 	case OPT_MTC_PERIOD:
-		status = parse_number("--mtc-period", 0, 15, &value);
+		status = reader_number("--mtc-period", 0, 15, &value);
 		opts->mtc_period = value;
 		opts->has_mtc_period = true;
 		break;
 	default:
-		status = parse_number("--tsc-khz", 1, TIMELINE_MAX_TSC_KHZ,
-				      &opts->tsc_khz);
+		status = reader_number("--tsc-khz", 1, HWCLOCK_MAX_TSC_KHZ,
+				       &opts->tsc_khz);
 	}
 	return status;
 }
@@ -178,13 +179,24 @@ int reader_option(struct reader *reader, int option, char **argv)
 		reader->input = optarg;
 		return 0;
 	case 'j':
-		status = parse_number("-j", 1, PT_MAX_THREADS, &threads);
+		status = reader_number("-j", 1, HWCLOCK_MAX_THREADS, &threads);
 		reader->opts.threads = threads;
 		return status;
 	case 'C':
 		return add_ids("-C", &selection->cpus, &selection->nr_cpus);
 	case OPT_TID:
 		return add_ids("--tid", &selection->tids, &selection->nr_tids);
+	case OPT_PID:
+		return add_ids("--pid", &reader->pids, &reader->nr_pids);
+	case OPT_COMM:
+		reader->comms = optarg;
+		return 0;
+	case OPT_MARKS:
+		if (reader->marks)
+			return usage_error(
+				"--marks takes one file; join several with cat, headers and all");
+		reader->marks = optarg;
+		return 0;
 	case OPT_TIME:
 		reader->time = optarg;
 		return parse_range(reader);
@@ -201,21 +213,22 @@ int reader_option(struct reader *reader, int option, char **argv)
 	}
 }
 
-static void warn(void *context, const char *message)
+static void warn(void *context __maybe_unused, enum hwclock_problem problem,
+		 const char *message)
 {
 	progress_clear();
-	print_library_warning(context, message);
+	pr_warning("%s%s", message, remedy(problem));
 }
 
 static void check_range(const struct reader *reader)
 {
-	const struct hwclock_timeline *timeline = reader->timeline;
+	const struct hwclock_recording *recording = reader->recording;
 	const struct hwclock_timeline_info *info =
-		hwclock_timeline_info(timeline);
+		hwclock_recording_info(recording);
 	const struct hwclock_selection *selection = &reader->selection;
 	uint64_t first = info->has_tsc ? info->first_tsc : info->first_ns;
 	uint64_t last = info->has_tsc ? info->last_tsc : info->last_ns;
-	uint64_t end = hwclock_timeline_perf_time(timeline, last);
+	uint64_t end = hwclock_recording_perf_time(recording, last);
 	char range[HWCLOCK_RANGE_MAX];
 
 	/* The samples and the trace are then on two clocks. */
@@ -223,15 +236,98 @@ static void check_range(const struct reader *reader)
 		return;
 	if (selection->start <= end &&
 	    (!selection->end ||
-	     selection->end >= hwclock_timeline_perf_time(timeline, first)))
+	     selection->end >= hwclock_recording_perf_time(recording, first)))
 		return;
 	pr_warning(
 		"--time %s lies outside the recording, which is %s%s",
 		reader->time,
-		hwclock_timeline_range(timeline, first, last, range),
+		hwclock_recording_range(recording, first, last, range),
 		info->has_ns && end != info->last_ns ?
 			"; as in perf, those are ticks / 10^9, not true seconds" :
 			"");
+}
+
+static bool is_listed(const char *list, const char *name)
+{
+	size_t size = name ? strlen(name) : 0;
+
+	for (const char *at = list; size && at; at = strchr(at, ',')) {
+		at += *at == ',';
+		if (!strncmp(at, name, size) && (!at[size] || at[size] == ','))
+			return true;
+	}
+	return false;
+}
+
+/* Narrow the selection's threads down to those that --pid and --comm name. */
+static int choose_threads(struct reader *reader)
+{
+	struct hwclock_selection *selection = &reader->selection;
+	const struct hwclock_thread *thread;
+	size_t count = 0, capacity = 0;
+	int32_t *tids = NULL;
+
+	if (!reader->nr_pids && !reader->comms)
+		return 0;
+	for (size_t i = 0;
+	     (thread = hwclock_recording_thread(reader->recording, i)); i++) {
+		if (thread->tid < 0 ||
+		    !id_selected(selection->tids, selection->nr_tids,
+				 thread->tid) ||
+		    !id_selected(reader->pids, reader->nr_pids, thread->pid) ||
+		    (reader->comms &&
+		     !is_listed(reader->comms,
+				hwclock_thread_name(thread, UINT64_MAX))))
+			continue;
+		if (hwclock_grow(&tids, &capacity, count + 1, sizeof(*tids))) {
+			free(tids);
+			return library_failure();
+		}
+		tids[count++] = thread->tid;
+	}
+	free((void *)selection->tids);
+	selection->tids = tids;
+	selection->nr_tids = count;
+	return count ? 0 :
+		       failure("no thread of %s matches; 'perf hwclock report --all' lists them",
+			       reader->info->name);
+}
+
+/* Only good enough to say how far off a mark is. */
+static struct hwclock_conv rough_conv(const struct reader *reader)
+{
+	const struct hwclock_timeline_info *info = reader->info;
+	struct hwclock_conv conv = { .shift = 20 };
+
+	if (info->has_ns && info->tsc_khz) {
+		conv.mult = (1000000ULL << conv.shift) / info->tsc_khz;
+		conv.zero = hwclock_recording_to_ns(reader->recording,
+						    info->first_tsc) -
+			    hwclock_conv_to_time(&conv, info->first_tsc);
+	}
+	return conv;
+}
+
+static int load_marks(struct reader *reader)
+{
+	const struct hwclock_timeline_info *info = reader->info;
+	struct hwclock_conv conv = rough_conv(reader);
+
+	if (!reader->marks)
+		return 0;
+	if (hwclock_marks_load(&reader->table, reader->marks,
+			       print_library_warning, NULL))
+		return library_failure();
+	if (!info->has_tsc && !info->nr_queues)
+		return failure(
+			"%s has no conversion to the TSC, so marks cannot be placed in it; record with 'perf hwclock record'",
+			reader->input);
+	reader->selection.mark_table = reader->table;
+	if (info->last_tsc)
+		hwclock_marks_check(reader->table, info->first_tsc,
+				    info->last_tsc, &conv,
+				    print_library_warning, NULL);
+	return 0;
 }
 
 int reader_open(struct reader *reader)
@@ -241,23 +337,22 @@ int reader_open(struct reader *reader)
 	if (!strcmp(reader->input, "-") && isatty(STDIN_FILENO))
 		return usage_error(
 			"-i - reads a recording from standard input, which is a terminal");
-	reader->opts.warn = warn;
+	reader->opts.problem = warn;
 	reader->opts.progress = progress_show;
 	reader->opts.context = &activity;
+	reader->opts.use_perf_config = true;
 	activity = "Reading";
-	err = hwclock_timeline_open(&reader->timeline, reader->input,
-				    &reader->opts);
+	err = hwclock_recording_open(&reader->recording, reader->input,
+				     &reader->opts);
 	activity = "Decoding";
 	progress_clear();
 	if (err)
 		return library_failure();
-	reader->recording = reader->timeline->recording;
-	if (!reader->time)
-		return 0;
-	err = parse_range(reader);
-	if (!err)
+	reader->info = hwclock_recording_info(reader->recording);
+	err = reader->time ? parse_range(reader) : 0;
+	if (!err && reader->time)
 		check_range(reader);
-	return err;
+	return err ?: choose_threads(reader) ?: load_marks(reader);
 }
 
 void reader_found_nothing(const struct reader *reader)
@@ -272,7 +367,9 @@ void reader_found_nothing(const struct reader *reader)
 void reader_close(struct reader *reader)
 {
 	progress_clear();
-	hwclock_timeline_close(reader->timeline);
+	hwclock_marks_free(reader->table);
+	hwclock_recording_close(reader->recording);
+	free((void *)reader->pids);
 	free((void *)reader->selection.cpus);
 	free((void *)reader->selection.tids);
 }

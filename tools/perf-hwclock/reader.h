@@ -20,18 +20,25 @@
 
 #include <getopt.h>
 
-#include "timeline/timeline.h"
+#include "base/util.h"
+#include "perf-hwclock.h"
 
 /* A subcommand's own long options stay below these. */
 enum {
 	OPT_TID = 0x1000,
+	OPT_PID,
+	OPT_COMM,
 	OPT_TIME,
+	OPT_MARKS,
 	OPT_TSC_ART_RATIO,
 	OPT_MAX_NONTURBO_RATIO,
 	OPT_RAW,
 	OPT_MTC_PERIOD,
 	OPT_TSC_KHZ,
 };
+
+#define READER_DEFAULT_TOP 10
+#define READER_MAX_TOP 1000
 
 #define READER_SHORT "i:j:C:"
 /* clang-format off */
@@ -40,6 +47,9 @@ enum {
 	{ "jobs", required_argument, NULL, 'j' },			\
 	{ "cpu", required_argument, NULL, 'C' },			\
 	{ "tid", required_argument, NULL, OPT_TID },			\
+	{ "pid", required_argument, NULL, OPT_PID },			\
+	{ "comm", required_argument, NULL, OPT_COMM },			\
+	{ "marks", required_argument, NULL, OPT_MARKS },		\
 	{ "time", required_argument, NULL, OPT_TIME },			\
 	{ "tsc-art-ratio", required_argument, NULL, OPT_TSC_ART_RATIO },\
 	{ "max-nonturbo-ratio", required_argument, NULL,		\
@@ -52,11 +62,16 @@ enum {
 struct reader {
 	const char *input;
 	struct hwclock_timeline_opts opts;
-	/* -C, --tid and --time. Copy it, add kinds or marks, and select. */
+	/* What the options select, and the marks. Copy it to add kinds. */
 	struct hwclock_selection selection;
-	struct hwclock_timeline *timeline;
-	const struct hwclock_recording *recording; /* the timeline's */
-	const char *time; /* as given; its meaning depends on the recording */
+	struct hwclock_recording *recording;
+	const struct hwclock_timeline_info *info;
+	struct hwclock_marks *table; /* of --marks */
+
+	/* As given; their meaning depends on the recording. */
+	const char *time, *marks, *comms;
+	const int32_t *pids;
+	size_t nr_pids;
 };
 
 #define READER_INIT                                               \
@@ -75,6 +90,9 @@ extern const char reader_help[];
  * are printed, and progress is when standard error is a terminal.
  */
 int reader_option(struct reader *reader, int option, char **argv);
+/* The value of the option that getopt_long() has just found. */
+int reader_number(const char *option, uint64_t min, uint64_t max,
+		  uint64_t *value);
 /* After the last option: refuses what is left. */
 int reader_no_arguments(int argc, char **argv);
 int reader_open(struct reader *reader);

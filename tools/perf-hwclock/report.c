@@ -5,17 +5,17 @@
 #include "message.h"
 #include "progress.h"
 #include "report/report.h"
-#include "spans.h"
 
 enum {
 	OPT_ALL = 256,
 	OPT_JSON,
-	OPT_MARKS
+	OPT_NAME,
+	OPT_TOP,
 };
 
 struct request {
 	struct reader reader;
-	const char *marks;
+	uint64_t top;
 	bool all, json, help;
 };
 
@@ -25,7 +25,9 @@ static void usage(void)
 	       "Summarise a recording: its clock, and for each CPU and thread the traced\n"
 	       "time, cycles, frequency, overflows and gaps.\n\n"
 	       "      --all                every CPU and thread, not just a screenful\n"
-	       "      --json               everything, as JSON\n" MARKERS_HELP
+	       "      --json               everything, as JSON\n"
+	       "      --name NAME          only the spans of this name\n"
+	       "      --top N              how many of the slowest spans to list [10]\n"
 	       "%s",
 	       reader_help);
 }
@@ -36,7 +38,8 @@ static int parse_options(struct request *request, int argc, char **argv)
 		{ "all", no_argument, NULL, OPT_ALL },
 		{ "help", no_argument, NULL, 'h' },
 		{ "json", no_argument, NULL, OPT_JSON },
-		{ "marks", required_argument, NULL, OPT_MARKS },
+		{ "name", required_argument, NULL, OPT_NAME },
+		{ "top", required_argument, NULL, OPT_TOP },
 		READER_OPTIONS,
 		{},
 	};
@@ -50,83 +53,74 @@ static int parse_options(struct request *request, int argc, char **argv)
 			request->all = true;
 		else if (option == OPT_JSON)
 			request->json = true;
-		else if (option == OPT_MARKS)
-			status = markers_option(&request->marks, optarg);
+		else if (option == OPT_NAME)
+			request->reader.selection.span_name = optarg;
+		else if (option == OPT_TOP)
+			status = reader_number("--top", 1, READER_MAX_TOP,
+					       &request->top);
 		else
 			status = reader_option(&request->reader, option, argv);
 	}
 	return status ?: reader_no_arguments(argc, argv);
 }
 
-static int print(struct request *request, const struct report *report,
-		 const struct markers *markers)
+static void print(const struct request *request, const struct report *report)
 {
 	struct json json = { .out = stdout };
-	int status = 0;
 
 	if (request->json) {
 		json_begin_object(&json, NULL);
 		report_write_json(report, &json);
+		if (report->spans)
+			report_write_spans(report, &json);
+		json_end_object(&json);
 	} else {
 		report_print_totals(report);
-	}
-	if (request->marks)
-		status = spans_report(&request->reader, markers,
-				      &report->summary,
-				      request->json ? &json : NULL);
-	if (request->json)
-		json_end_object(&json);
-	else
+		if (report->spans)
+			report_print_spans(report);
 		report_print_gaps(report);
-	return status;
+	}
 }
 
-static int summarise(struct request *request, const struct markers *markers)
+static int summarise(struct request *request)
 {
-	struct hwclock_timeline *timeline = request->reader.timeline;
-	const struct hwclock_recording *recording = request->reader.recording;
+	struct reader *reader = &request->reader;
 	struct report report = {
-		.timeline = timeline,
-		.info = &recording->info,
-		.file = recording->file,
-		.setup = &recording->setup,
+		.reader = reader,
+		.recording = reader->recording,
+		.info = reader->info,
+		.setup = reader->info->pt_setup,
 		.all = request->all,
 	};
-	int status = hwclock_summarize(recording, &request->reader.selection,
-				       &timeline->warnings, &report.summary);
+	int err = hwclock_summarize(&report.summary, reader->recording,
+				    &reader->selection);
 
+	if (!err && reader->selection.mark_table) {
+		reader->selection.index = report.summary->index;
+		err = hwclock_spans_open(&report.spans, reader->recording,
+					 &reader->selection, request->top);
+	}
 	progress_clear();
-	if (!status && !report.summary.nr_threads &&
-	    !thread_summary_is_used(&report.summary.no_thread))
-		reader_found_nothing(&request->reader);
-	status = status ? library_failure() : print(request, &report, markers);
-	hwclock_summary_free(&report.summary);
-	return status;
-}
-
-static int run(struct request *request)
-{
-	struct markers markers = {};
-	int status = reader_open(&request->reader);
-
-	if (!status)
-		status = markers_open(&markers, request->marks,
-				      &request->reader);
-	if (!status)
-		status = summarise(request, &markers);
-	markers_close(&markers);
-	return status;
+	if (!err && !report.summary->nr_threads &&
+	    !report_is_used(report.summary->no_thread))
+		reader_found_nothing(reader);
+	if (!err)
+		print(request, &report);
+	hwclock_spans_close(report.spans);
+	hwclock_summary_free(report.summary);
+	return err ? library_failure() : 0;
 }
 
 int cmd_report(int argc, char **argv)
 {
-	struct request request = { .reader = READER_INIT };
+	struct request request = { .reader = READER_INIT,
+				   .top = READER_DEFAULT_TOP };
 	int status = parse_options(&request, argc, argv);
 
 	if (!status && request.help)
 		usage();
 	else if (!status)
-		status = run(&request);
+		status = reader_open(&request.reader) ?: summarise(&request);
 	reader_close(&request.reader);
 	return status;
 }

@@ -5,7 +5,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "markers.h"
 #include "message.h"
 #include "progress.h"
 #include "script/rows.h"
@@ -13,12 +12,10 @@
 enum {
 	OPT_CSV = 256,
 	OPT_KIND,
-	OPT_MARKS
 };
 
 struct script {
 	struct reader reader;
-	const char *marks;
 	bool csv, help;
 };
 
@@ -28,7 +25,7 @@ static void usage(void)
 	       "List a recording's samples, switches and Intel PT events in time order.\n\n"
 	       "      --csv                comma-separated values, with a header\n"
 	       "      --kind KINDS         only these kinds, as in sample,pge,pgd; or all\n"
-	       "                           but some, as in ^mtc,cyc\n" MARKERS_HELP
+	       "                           but some, as in ^mtc,cyc\n"
 	       "%s",
 	       reader_help);
 }
@@ -64,7 +61,6 @@ static int parse_options(struct script *script, int argc, char **argv)
 		{ "csv", no_argument, NULL, OPT_CSV },
 		{ "help", no_argument, NULL, 'h' },
 		{ "kind", required_argument, NULL, OPT_KIND },
-		{ "marks", required_argument, NULL, OPT_MARKS },
 		READER_OPTIONS,
 		{},
 	};
@@ -79,8 +75,6 @@ static int parse_options(struct script *script, int argc, char **argv)
 		else if (option == OPT_KIND)
 			status = parse_kinds(optarg,
 					     &script->reader.selection.kinds);
-		else if (option == OPT_MARKS)
-			status = markers_option(&script->marks, optarg);
 		else
 			status = reader_option(&script->reader, option, argv);
 	}
@@ -90,26 +84,23 @@ static int parse_options(struct script *script, int argc, char **argv)
 static int run(struct script *script)
 {
 	struct reader *reader = &script->reader;
-	struct markers markers = {};
+	struct hwclock_iterator *events = NULL;
 	struct stat out;
 	bool any = false;
-	int status = reader_open(reader) ?:
-			     markers_open(&markers, script->marks, reader);
+	int status = reader_open(reader);
 
 	/* A pipe may well end in a pager on the same terminal. */
 	if (isatty(STDOUT_FILENO) ||
 	    (!fstat(STDOUT_FILENO, &out) && S_ISFIFO(out.st_mode)))
 		progress_stop();
-	reader->selection.marks = markers.items;
-	reader->selection.nr_marks = markers.count;
-	if (!status &&
-	    hwclock_timeline_select(reader->timeline, &reader->selection))
+	if (!status && hwclock_iterator_open(&events, reader->recording,
+					     &reader->selection))
 		status = library_failure();
 	if (!status)
-		status = print_rows(reader->timeline, script->csv, &any);
+		status = print_rows(reader, events, script->csv, &any);
 	if (!status && !any)
 		reader_found_nothing(reader);
-	markers_close(&markers);
+	hwclock_iterator_close(events);
 	return status;
 }
 

@@ -27,9 +27,18 @@ $(UNIT_TESTS) $(TEST_PROGRAMS): $(O)/%: $(O)/obj/tools/%.o $(TEST_SUPPORT) $(LIB
 	@mkdir -p $(@D)
 	$(call say,LINK)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(TEST_LIBS) $(LIB_LIBS)
 
+# The command with the subcommands that only read, as a user could build it. Of the
+# library's own code it takes the containers and the parsers of numbers.
+READER_SRCS := $(filter-out $(addprefix tools/perf-hwclock/,main% check% convert% record%),$(CMD_SRCS)) \
+	$(addprefix tools/lib/base/,id-list.c map.c util.c)
+
+$(O)/tests/readers: tools/perf-hwclock/main.c $(call objects,$(READER_SRCS)) $(O)/gen/perfetto.pb-c.o $(SHARED_LIB)
+	@mkdir -p $(@D)
+	$(call say,LINK)$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) $(LDFLAGS) -DONLY_READERS -o $@ $^ $(CMD_LIBS)
+
 .PHONY: test test-host test-tree test-patches test-hardware test-build test-deps
 
-test-build: tools $(O)/vm-init $(UNIT_TESTS) $(TEST_PROGRAMS)
+test-build: tools $(O)/tests/readers $(O)/vm-init $(UNIT_TESTS) $(TEST_PROGRAMS)
 	@:
 
 test-deps:

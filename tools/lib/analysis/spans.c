@@ -1,40 +1,44 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 #include <stdlib.h>
 
-#include "analysis/spans.h"
+#include "analysis/span-order.h"
+#include "analysis/thread-intervals.h"
+#include "analysis/trace-intervals.h"
 
+struct span {
+	struct hwclock_span shown;
+	const struct hwclock_thread *thread;
+	uint64_t start, end;
+	uint64_t known; /* of its ticks, whatever is selected */
+};
+
+/* The result, and what it points to. */
 struct inspection {
+	struct hwclock_spans shown;
+	struct span_order order;
+	struct hwclock_mark *marks;
 	const struct hwclock_recording *recording;
 	struct filter filter;
-	struct span_facts *spans;
+	struct span *spans;
 	size_t count;
 	/* A span that names no thread has times only if there is but one. */
-	const struct thread *first_thread;
+	const struct hwclock_thread *first_thread;
 	bool many_threads;
 };
 
-static uint64_t overlap(const struct span_facts *span, uint64_t from,
-			uint64_t to)
-{
-	if (from < span->start)
-		from = span->start;
-	if (to > span->end)
-		to = span->end;
-	return to > from ? to - from : 0;
-}
-
-static bool inside(const struct span_facts *span, uint64_t ticks)
+static bool inside(const struct span *span, uint64_t ticks)
 {
 	return ticks >= span->start && ticks <= span->end;
 }
 
-static bool concerns(const struct span_facts *span, const struct thread *thread)
+static bool concerns(const struct span *span,
+		     const struct hwclock_thread *thread)
 {
-	return span->mark->tid < 0 || (thread && thread == span->thread);
+	return span->shown.mark->tid < 0 || (thread && thread == span->thread);
 }
 
 static int add_thread_interval(void *context,
-			       const struct thread_interval *interval)
+			       const struct hwclock_interval *interval)
 {
 	struct inspection *state = context;
 	const struct hwclock_timebase *time = state->recording->time;
@@ -44,17 +48,18 @@ static int add_thread_interval(void *context,
 	state->first_thread = state->first_thread ?: interval->thread;
 	state->many_threads |= interval->thread != state->first_thread;
 	for (size_t i = 0; i < state->count; i++) {
-		struct span_facts *span = &state->spans[i];
-		uint64_t ticks = overlap(span, start, end);
+		struct span *span = &state->spans[i];
+		uint64_t ticks =
+			overlap_u64(span->start, span->end, start, end);
 
 		if (!concerns(span, interval->thread))
 			continue;
-		span->has_thread = true;
-		if (interval->state == THREAD_UNKNOWN)
+		span->shown.has_thread = true;
+		if (interval->state == HWCLOCK_STATE_UNKNOWN)
 			continue;
 		span->known += ticks;
 		if (filter_has_interval(&state->filter, interval))
-			span->ticks[interval->state] += ticks;
+			span->shown.ticks[interval->state] += ticks;
 	}
 	return 0;
 }
@@ -63,7 +68,7 @@ static int add_sample(void *context, const struct entry *entry)
 {
 	struct inspection *state = context;
 	const struct hwclock_recording *recording = state->recording;
-	const struct thread *thread;
+	const struct hwclock_thread *thread;
 	uint64_t ticks;
 
 	if (entry->type != ENTRY_SAMPLE)
@@ -72,12 +77,12 @@ static int add_sample(void *context, const struct entry *entry)
 	thread = hwclock_machine_thread(&recording->machine, entry->task,
 					entry->time);
 	for (size_t i = 0; ticks && i < state->count; i++) {
-		struct span_facts *span = &state->spans[i];
+		struct span *span = &state->spans[i];
 
 		if (!concerns(span, thread))
 			continue;
-		span->has_thread = true;
-		span->samples[entry->evsel] +=
+		span->shown.has_thread = true;
+		span->shown.samples[entry->evsel] +=
 			inside(span, ticks) &&
 			hwclock_filter_has_cpu(&state->filter, entry->cpu);
 	}
@@ -85,63 +90,66 @@ static int add_sample(void *context, const struct entry *entry)
 }
 
 /* Whatever is not known to be one thing or another is unknown. */
-static void add_unknown(const struct inspection *state, struct span_facts *span)
+static void add_unknown(const struct inspection *state, struct span *span)
 {
 	const struct hwclock_recording *recording = state->recording;
-	uint64_t start = hwclock_recording_time_of(recording, span->mark->tsc);
-	uint64_t end = hwclock_recording_time_of(recording, span->mark->end);
-	bool one_thread = span->mark->tid >= 0 || !state->many_threads;
+	uint64_t start =
+		hwclock_recording_time_of(recording, span->shown.mark->tsc);
+	uint64_t end =
+		hwclock_recording_time_of(recording, span->shown.mark->end);
+	bool one_thread = span->shown.mark->tid >= 0 || !state->many_threads;
 
 	if (!one_thread) {
 		span->known = 0;
-		for (size_t i = 0; i < NR_THREAD_STATES; i++)
-			span->ticks[i] = 0;
+		for (size_t i = 0; i < HWCLOCK_STATES_MAX; i++)
+			span->shown.ticks[i] = 0;
 	}
-	span->ticks[THREAD_UNKNOWN] = span->end - span->start - span->known;
-	span->incomplete = span->start < recording->first_ticks ||
-			   span->end > recording->last_ticks;
-	if (!span->ticks[THREAD_UNKNOWN])
+	span->shown.ticks[HWCLOCK_STATE_UNKNOWN] =
+		span->end - span->start - span->known;
+	span->shown.incomplete = span->start < recording->first_ticks ||
+				 span->end > recording->last_ticks;
+	if (!span->shown.ticks[HWCLOCK_STATE_UNKNOWN])
 		return;
-	span->incomplete |=
-		(one_thread && span->has_thread && recording->switches.any) ||
-		hwclock_losses_first(&recording->losses, LOSS_ANY_CPU, start,
-				     end) < end;
+	span->shown.incomplete |= (one_thread && span->shown.has_thread &&
+				   recording->switches.any) ||
+				  hwclock_losses_first(&recording->losses,
+						       LOSS_ANY_CPU, start,
+						       end) < end;
 }
 
 /* Trace that belongs to no known thread may have been the span's. */
-static bool may_concern(const struct span_facts *span,
-			const struct thread *thread)
+static bool may_concern(const struct span *span,
+			const struct hwclock_thread *thread)
 {
 	return !thread || concerns(span, thread);
 }
 
 static int add_trace_interval(void *context,
-			      const struct trace_interval *interval)
+			      const struct hwclock_trace_interval *interval)
 {
-	struct span_facts *span = context;
+	struct span *span = context;
 
 	if (!inside(span, interval->start) || !inside(span, interval->end))
 		return 0;
 	if (concerns(span, interval->thread))
-		span->cycles += interval->cycles;
-	span->incomplete |= trace_state_is_unknown(interval->state) &&
-			    may_concern(span, interval->thread);
+		span->shown.cycles += interval->cycles;
+	span->shown.incomplete |= hwclock_trace_is_unknown(interval->state) &&
+				  may_concern(span, interval->thread);
 	return 0;
 }
 
 /* One that takes no time has no interval. */
-static int add_gap(void *context, const struct gap *gap)
+static int add_gap(void *context, const struct hwclock_gap *gap)
 {
-	struct span_facts *span = context;
+	struct span *span = context;
 
-	span->incomplete |= trace_state_is_unknown(gap->cause) &&
-			    inside(span, gap->start) &&
-			    may_concern(span, gap->thread);
+	span->shown.incomplete |= hwclock_trace_is_unknown(gap->cause) &&
+				  inside(span, gap->start) &&
+				  may_concern(span, gap->thread);
 	return 0;
 }
 
-static int add_trace(const struct inspection *state,
-		     const struct trace_index *indexes, struct span_facts *span)
+static int add_trace(const struct inspection *state, struct span *span)
 {
 	const struct hwclock_recording *recording = state->recording;
 	const uint64_t cuts[] = { span->start, span->end };
@@ -158,75 +166,101 @@ static int add_trace(const struct inspection *state,
 	for (size_t i = 0; !err && i < recording->nr_queues; i++) {
 		walk.queue = &recording->queues[i];
 		if (hwclock_filter_has_queue(&state->filter, walk.queue))
-			err = hwclock_trace_walk_part(&walk, &indexes[i]);
+			err = hwclock_trace_walk_part(
+				&walk, state->filter.selection.index);
 	}
 	return err;
 }
 
-bool hwclock_mark_is_recorded(const struct hwclock_recording *recording,
-			      const struct hwclock_mark *mark)
+static int place(const struct hwclock_recording *recording, struct span *span)
 {
-	uint64_t start = hwclock_unwrap_tsc(recording->time, mark->tsc);
-
-	return start <= recording->last_ticks &&
-	       start + (mark->end - mark->tsc) >= recording->first_ticks;
-}
-
-const struct thread *
-hwclock_mark_thread(const struct hwclock_recording *recording,
-		    const struct hwclock_mark *mark)
-{
-	return hwclock_machine_thread(
-		&recording->machine, (struct task){ -1, mark->tid },
-		hwclock_recording_time_of(recording, mark->tsc));
-}
-
-static int place(const struct hwclock_recording *recording,
-		 struct span_facts *span)
-{
-	const struct hwclock_mark *mark = span->mark;
+	const struct hwclock_mark *mark = span->shown.mark;
 
 	span->start = hwclock_unwrap_tsc(recording->time, mark->tsc);
 	span->end = span->start + (mark->end - mark->tsc);
-	span->thread = hwclock_mark_thread(recording, mark);
-	span->samples =
-		calloc(recording->file->nr_evsels + 1, sizeof(*span->samples));
-	return span->samples ? 0 : hwclock_fail_errno("cannot inspect a span");
+	span->thread = hwclock_recording_find_thread(
+		recording, mark->tid,
+		hwclock_recording_time_of(recording, mark->tsc));
+	return hwclock_calloc(&span->shown.samples, recording->file->nr_evsels,
+			      sizeof(uint64_t));
 }
 
-int hwclock_spans_inspect(const struct hwclock_recording *recording,
-			  const struct hwclock_selection *selection,
-			  const struct trace_index *indexes,
-			  struct span_facts *spans, size_t count)
+static int inspect(struct inspection *state)
 {
-	const struct hwclock_selection cpus = {
-		.sz = sizeof(cpus),
-		.cpus = selection->cpus,
-		.nr_cpus = selection->nr_cpus,
-	};
-	struct inspection state = {
-		.recording = recording,
-		.spans = spans,
-		.count = count,
-	};
-	int err = hwclock_filter_init(&state.filter, recording, &cpus);
+	const struct thread_visitor visitor = { add_thread_interval, add_sample,
+						state };
+	struct hwclock_spans *shown = &state->shown;
+	int err =
+		hwclock_calloc(&state->spans, state->count, sizeof(*state->spans)) ?:
+			hwclock_calloc(&shown->slowest, state->count,
+				       sizeof(void *));
 
-	for (size_t i = 0; !err && i < count; i++)
-		err = place(recording, &spans[i]);
-	if (err || !count)
-		return err;
-	err = hwclock_thread_intervals(recording, add_thread_interval, &state) ?:
-		      hwclock_recording_each_entry(recording, add_sample,
-						   &state);
-	for (size_t i = 0; !err && i < count; i++) {
-		add_unknown(&state, &spans[i]);
-		err = add_trace(&state, indexes, &spans[i]);
+	for (size_t i = 0; !err && i < state->count; i++) {
+		shown->slowest[shown->nr_slowest++] = &state->spans[i].shown;
+		state->spans[i].shown.mark = &state->marks[i];
+		err = place(state->recording, &state->spans[i]);
+	}
+	if (!err && state->count)
+		err = hwclock_sweep_threads(state->recording, &visitor);
+	for (size_t i = 0; !err && i < state->count; i++) {
+		add_unknown(state, &state->spans[i]);
+		err = add_trace(state, &state->spans[i]);
 	}
 	return err;
 }
 
-void hwclock_spans_free(struct span_facts *spans, size_t count)
+static int list_groups(struct inspection *state)
 {
-	for (size_t i = 0; i < count; i++)
-		free(spans[i].samples);
+	const struct span_order *order = &state->order;
+	struct hwclock_spans *shown = &state->shown;
+	int err =
+		hwclock_calloc(&shown->groups, order->nr_names, sizeof(void *));
+
+	shown->nr_marks = order->nr_marks;
+	shown->nr_spans = order->nr_spans;
+	shown->nr_outside = order->nr_spans - order->table.count;
+	for (size_t i = 0; !err && i < order->nr_names; i++)
+		shown->groups[shown->nr_groups++] = &order->names[i]->group;
+	return err;
+}
+
+int hwclock_spans_open(struct hwclock_spans **spans,
+		       const struct hwclock_recording *recording,
+		       const struct hwclock_selection *selection, size_t top)
+{
+	struct inspection *state = calloc(1, sizeof(*state));
+	int err;
+
+	*spans = NULL;
+	if (!state)
+		return hwclock_fail_errno("cannot allocate the spans");
+	state->recording = recording;
+	err = hwclock_filter_init(&state->filter, recording, selection) ?:
+	      hwclock_span_order(&state->order, recording, &state->filter.selection) ?:
+	      list_groups(state) ?:
+	      hwclock_spans_slowest(&state->order, top, &state->marks, &state->count);
+	/* A span that names no thread is of all of them, whichever are selected. */
+	state->filter.selection.nr_tids = 0;
+	err = err ?: inspect(state);
+	if (err)
+		hwclock_spans_close(&state->shown);
+	else
+		*spans = &state->shown;
+	return err;
+}
+
+void hwclock_spans_close(struct hwclock_spans *spans)
+{
+	struct inspection *state = (struct inspection *)spans;
+
+	if (!state)
+		return;
+	for (size_t i = 0; i < spans->nr_slowest; i++)
+		free(spans->slowest[i]->samples);
+	hwclock_span_order_free(&state->order);
+	free(spans->groups);
+	free(spans->slowest);
+	free(state->spans);
+	free(state->marks);
+	free(state);
 }

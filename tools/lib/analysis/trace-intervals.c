@@ -3,23 +3,16 @@
 
 #include "analysis/trace-intervals.h"
 
-#define CHECKPOINT_BYTES (1 << 20)
-
 /* Everything that the walk knows as of its last event. */
 struct walker {
 	const struct trace_walk *walk;
-	struct pt_track track;
-	struct trace_facts facts;
+	struct pt_track *track;
+	struct hwclock_queue_totals facts;
 	bool timed, asleep;
 	uint64_t time;
 	unsigned int cbr;
 	bool in_gap;
-	struct gap gap;
-};
-
-struct checkpoint {
-	uint64_t time;
-	struct walker walker;
+	struct hwclock_gap gap;
 };
 
 /* The index of the first cut after @time. */
@@ -37,7 +30,7 @@ static size_t cut_after(const struct trace_walk *walk, uint64_t time)
 static uint64_t next_cut(const struct walker *walker, uint64_t time,
 			 uint64_t end)
 {
-	const struct handover *owner = walker->track.owners.next;
+	const struct handover *owner = walker->track->owners.next;
 	const struct trace_walk *walk = walker->walk;
 	size_t at = cut_after(walk, time);
 
@@ -66,14 +59,14 @@ static uint64_t cycles_in_last(const struct walker *walker, uint64_t ticks,
 }
 
 /* Hand out @whole, in as many parts as its threads and the cuts make. */
-static int emit(struct walker *walker, struct trace_interval whole)
+static int emit(struct walker *walker, struct hwclock_trace_interval whole)
 {
-	struct owner_cursor *owners = &walker->track.owners;
+	struct owner_cursor *owners = &walker->track->owners;
 	const struct trace_walk *walk = walker->walk;
 	int err = 0;
 
 	do {
-		struct trace_interval part = whole;
+		struct hwclock_trace_interval part = whole;
 
 		while (!err && owners->next &&
 		       owners->next->ticks <= whole.start)
@@ -97,20 +90,20 @@ static bool has_only_snapshots(const struct walker *walker)
 	return pt && pt->snapshot;
 }
 
-static enum trace_state state_of(const struct walker *walker)
+static enum hwclock_trace_state state_of(const struct walker *walker)
 {
-	if (walker->track.enabled)
-		return walker->asleep ? TRACE_ASLEEP : TRACE_ON;
-	return walker->in_gap ? walker->gap.cause : TRACE_DISABLED;
+	if (walker->track->enabled)
+		return walker->asleep ? HWCLOCK_TRACE_ASLEEP : HWCLOCK_TRACE_ON;
+	return walker->in_gap ? walker->gap.cause : HWCLOCK_TRACE_DISABLED;
 }
 
 /* From the last event up to the next. */
 static int emit_next(struct walker *walker)
 {
-	const struct pt_track *track = &walker->track;
+	const struct pt_track *track = walker->track;
 	const struct pt_event *next = track->next;
 	uint64_t first = walker->walk->recording->first_ticks;
-	struct trace_interval whole = {
+	struct hwclock_trace_interval whole = {
 		.start = walker->timed ? walker->time : next->time,
 		.end = next->time,
 		.cycles = track_cycles(track) - track->cycles,
@@ -118,18 +111,20 @@ static int emit_next(struct walker *walker)
 	};
 
 	if (!walker->timed && has_only_snapshots(walker) && first < whole.end) {
-		int err = emit(walker, (struct trace_interval){
-					       .start = first,
-					       .end = whole.end,
-					       .state = TRACE_NO_SNAPSHOT });
+		int err = emit(walker,
+			       (struct hwclock_trace_interval){
+				       .start = first,
+				       .end = whole.end,
+				       .state = HWCLOCK_TRACE_NO_SNAPSHOT });
 
 		if (err)
 			return err;
 	}
 	/* Tracing that starts and stops between two timing packets still shows. */
 	if (whole.cycles || whole.start < whole.end ||
-	    (whole.state == TRACE_ON && (pt_kind_stops_tracing(next->kind) ||
-					 next->kind == PT_KIND_SLEEP)))
+	    (whole.state == HWCLOCK_TRACE_ON &&
+	     (pt_kind_stops_tracing(next->kind) ||
+	      next->kind == PT_KIND_SLEEP)))
 		return emit(walker, whole);
 	return 0;
 }
@@ -146,46 +141,46 @@ static int end_gap(struct walker *walker, uint64_t time)
 }
 
 static int start_gap(struct walker *walker, const struct pt_event *event,
-		     enum trace_state cause)
+		     enum hwclock_trace_state cause)
 {
 	int err = end_gap(walker, event->time);
 
 	walker->in_gap = true;
-	walker->gap = (struct gap){
+	walker->gap = (struct hwclock_gap){
 		.cause = cause,
 		.timed = event->flags & PT_TIMED,
 		.start = event->time,
 		.offset = event->offset,
 		.cpu = walker->walk->queue->cpu,
-		.thread = walker->track.owners.thread,
+		.thread = walker->track->owners.thread,
 	};
 	return err;
 }
 
 static int follow_gaps(struct walker *walker, const struct pt_event *event)
 {
-	bool disabled = walker->gap.cause == TRACE_DISABLED;
+	bool disabled = walker->gap.cause == HWCLOCK_TRACE_DISABLED;
 	int err = 0;
 
-	walker->gap.resumed = disabled && event->kind == HWCLOCK_KIND_PGE;
+	walker->gap.resumed = disabled && event->kind == PT_KIND_PGE;
 	if (disabled ? walker->gap.resumed : event->flags & PT_ANCHOR)
 		err = end_gap(walker, event->time);
 	if (err)
 		return err;
 	switch (event->kind) {
-	case HWCLOCK_KIND_PGD:
-		return start_gap(walker, event, TRACE_DISABLED);
+	case PT_KIND_PGD:
+		return start_gap(walker, event, HWCLOCK_TRACE_DISABLED);
 	case PT_KIND_SLEEP:
-		return start_gap(walker, event, TRACE_ASLEEP);
-	case HWCLOCK_KIND_OVF:
-		return start_gap(walker, event, TRACE_OVERFLOW);
-	case HWCLOCK_KIND_ERROR:
-		return start_gap(walker, event, TRACE_ERROR);
-	case HWCLOCK_KIND_LOST:
+		return start_gap(walker, event, HWCLOCK_TRACE_ASLEEP);
+	case PT_KIND_OVF:
+		return start_gap(walker, event, HWCLOCK_TRACE_OVERFLOW);
+	case PT_KIND_ERROR:
+		return start_gap(walker, event, HWCLOCK_TRACE_ERROR);
+	case PT_KIND_LOST:
 		return start_gap(walker, event,
-				 event->cause == PT_DATA_LOST ?
-					 TRACE_LOST :
-					 TRACE_NO_SNAPSHOT);
+				 event->cause == HWCLOCK_PT_DATA_LOST ?
+					 HWCLOCK_TRACE_LOST :
+					 HWCLOCK_TRACE_NO_SNAPSHOT);
 	default:
 		return 0;
 	}
@@ -193,7 +188,7 @@ static int follow_gaps(struct walker *walker, const struct pt_event *event)
 
 static void take_cbr(struct walker *walker, unsigned int cbr)
 {
-	struct trace_facts *facts = &walker->facts;
+	struct hwclock_queue_totals *facts = &walker->facts;
 	uint64_t mhz = hwclock_cbr_mhz(walker->walk->recording, cbr);
 
 	walker->cbr = cbr;
@@ -205,16 +200,16 @@ static void take_cbr(struct walker *walker, unsigned int cbr)
 
 static int step(struct walker *walker)
 {
-	struct trace_facts *facts = &walker->facts;
+	struct hwclock_queue_totals *facts = &walker->facts;
 	const struct pt_event *event;
-	int err = emit_next(walker) ?: track_take(&walker->track, &event);
+	int err = emit_next(walker) ?: track_take(walker->track, &event);
 
 	if (err)
 		return err;
 	walker->timed = event->flags & PT_TIMED;
 	walker->time = event->time;
 	walker->asleep = event->kind == PT_KIND_SLEEP;
-	if (event->kind == HWCLOCK_KIND_CBR && event->value != walker->cbr)
+	if (event->kind == PT_KIND_CBR && event->value != walker->cbr)
 		take_cbr(walker, event->value);
 	if (walker->timed && !facts->timed) {
 		facts->timed = true;
@@ -227,17 +222,18 @@ static int step(struct walker *walker)
 /* A trace that was cut short says nothing of the rest of the recording. */
 static int finish(struct walker *walker)
 {
-	struct trace_interval rest = {
+	struct hwclock_trace_interval rest = {
 		.start = walker->time,
 		.end = walker->walk->recording->last_ticks,
-		.state = has_only_snapshots(walker) ? TRACE_NO_SNAPSHOT :
-						      state_of(walker),
+		.state = has_only_snapshots(walker) ?
+				 HWCLOCK_TRACE_NO_SNAPSHOT :
+				 state_of(walker),
 	};
 	int err = 0;
 
-	if (trace_state_is_unknown(rest.state) && rest.start < rest.end)
+	if (hwclock_trace_is_unknown(rest.state) && rest.start < rest.end)
 		err = emit(walker, rest);
-	if (err || walker->gap.cause == TRACE_DISABLED)
+	if (err || walker->gap.cause == HWCLOCK_TRACE_DISABLED)
 		return err;
 	return end_gap(walker, walker->time);
 }
@@ -258,34 +254,12 @@ static void get_cuts(const void *cuts, uint64_t after, uint64_t times[PT_CUTS])
 	}
 }
 
-/* The decoder can be started again only where it began a batch. */
-static int add_checkpoint(struct trace_index *index,
-			  const struct walker *walker)
-{
-	const struct pt_track *track = &walker->track;
-	uint64_t last = index->count ?
-				index->checkpoints[index->count - 1]
-					.walker.track.batch_state.cursor.pos :
-				0;
-	int err;
-
-	if (!walker->timed ||
-	    track->batch_state.cursor.pos - last < CHECKPOINT_BYTES)
-		return 0;
-	err = hwclock_grow(&index->checkpoints, &index->capacity,
-			   index->count + 1, sizeof(*index->checkpoints));
-	if (!err)
-		index->checkpoints[index->count++] =
-			(struct checkpoint){ walker->time, *walker };
-	return err;
-}
-
 /* Go on from where @walker is, which is the start unless it has a time. */
 static int run(struct walker *walker, const struct trace_walk *walk,
-	       uint64_t until, struct trace_index *index)
+	       uint64_t until, struct checkpoints *checkpoints)
 {
 	const struct hwclock_recording *recording = walk->recording;
-	struct pt_track *track = &walker->track;
+	struct pt_track *track = walker->track;
 	const struct pt_state from = track->batch_state;
 	const struct pt_source source = {
 		.stream = &walk->queue->stream,
@@ -302,50 +276,81 @@ static int run(struct walker *walker, const struct trace_walk *walk,
 	walker->walk = walk;
 	track->recording = recording;
 	track->queue = walk->queue;
-	track->warnings = walk->warnings;
+	track->warns = walk->warns;
 	track->bytes_before = walk->bytes_before;
 	err = source.from ? hwclock_track_resume(track) :
 			    hwclock_track_start(track);
 	while (!err && track->next && walker->time <= until) {
-		if (index && track->next == track->first)
-			err = add_checkpoint(index, walker);
+		if (checkpoints && walker->timed && track->next == track->first)
+			err = hwclock_checkpoints_add(checkpoints, track,
+						      walker->time, walker,
+						      sizeof(*walker));
 		err = err ?: step(walker);
 	}
 	if (!err && !track->next)
 		err = finish(walker);
-	walker->facts.counts = track->counts;
 	hwclock_track_free(track);
 	hwclock_pt_parallel_close(track->decoder);
 	return err;
 }
 
-int hwclock_trace_walk(const struct trace_walk *walk, struct trace_facts *facts,
-		       struct trace_index *index)
+int hwclock_trace_walk(const struct trace_walk *walk,
+		       struct hwclock_queue_totals *facts,
+		       struct checkpoints *checkpoints)
 {
-	struct walker walker = { 0 };
-	int err = run(&walker, walk, UINT64_MAX, index);
+	struct pt_track track = { 0 };
+	struct walker walker = { .track = &track };
+	int err = run(&walker, walk, UINT64_MAX, checkpoints);
 
-	if (facts)
-		*facts = walker.facts;
+	if (!facts)
+		return err;
+	facts->timed = walker.facts.timed;
+	facts->first_tsc = walker.facts.first_tsc;
+	facts->last_tsc = walker.facts.last_tsc;
+	facts->min_mhz = walker.facts.min_mhz;
+	facts->max_mhz = walker.facts.max_mhz;
+	facts->mtcs = track.counts.mtcs;
+	facts->skipped_mtcs = track.counts.lost_mtcs;
+	facts->ptwrites = track.counts.ptwrites;
+	facts->corrupt_tmas = track.counts.corrupt_tmas;
+	facts->unplaced = track.counts.unplaced;
+	facts->held = track.counts.held;
 	return err;
 }
 
 int hwclock_trace_walk_part(const struct trace_walk *walk,
-			    const struct trace_index *index)
+			    const struct hwclock_index *index)
 {
-	uint64_t start = walk->cuts[0];
+	size_t queue = walk->queue - walk->recording->queues;
+	const struct checkpoint *from =
+		hwclock_checkpoint_before(index, queue, walk->cuts[0]);
+	struct pt_track track = { 0 };
 	struct walker walker = { 0 };
 
-	if (index->count && index->checkpoints->time < start) {
-		size_t at = last_at_most(index->checkpoints, index->count,
-					 sizeof(struct checkpoint), start - 1);
+	if (from) {
+		const struct walker *notes = index->queues[queue].notes;
 
-		walker = index->checkpoints[at].walker;
+		walker = notes[from - index->queues[queue].list];
+		track = from->track;
 	}
+	walker.track = &track;
 	return run(&walker, walk, walk->cuts[walk->nr_cuts - 1], NULL);
 }
 
-void hwclock_trace_index_free(struct trace_index *index)
+int hwclock_trace_intervals(
+	const struct hwclock_recording *recording, size_t queue,
+	int (*visit)(void *context,
+		     const struct hwclock_trace_interval *interval),
+	int (*gap)(void *context, const struct hwclock_gap *gap), void *context)
 {
-	free(index->checkpoints);
+	struct trace_walk walk = { .recording = recording,
+				   .interval = visit,
+				   .gap = gap,
+				   .context = context };
+
+	if (queue >= recording->nr_queues)
+		return hwclock_fail(HWCLOCK_EARG, "there is no queue %zu",
+				    queue);
+	walk.queue = &recording->queues[queue];
+	return hwclock_trace_walk(&walk, NULL, NULL);
 }

@@ -6,52 +6,42 @@
 
 #include "base/util.h"
 
-#define MESSAGE_MAX 1024
-
-static __thread char last_error[MESSAGE_MAX];
+static __thread char last_error[HWCLOCK_MESSAGE_MAX];
+static __thread enum hwclock_problem last_problem;
 
 const char *hwclock_error(void)
 {
 	return last_error;
 }
 
-static void set_error(bool with_errno, const char *fmt, va_list ap)
+enum hwclock_problem hwclock_error_problem(void)
 {
-	/* An argument may be last_error itself, to put context before it. */
-	char text[MESSAGE_MAX];
-	int saved = errno;
-	size_t len;
+	return last_problem;
+}
 
-	vsnprintf(text, sizeof(text), fmt, ap);
-	len = strlen(text);
-	if (with_errno)
-		snprintf(text + len, sizeof(text) - len, ": %s",
-			 strerror(saved));
-	memcpy(last_error, text, sizeof(text));
-	errno = saved;
+void hwclock_set_problem(enum hwclock_problem problem)
+{
+	last_problem = problem;
 }
 
 void hwclock_set_error(const char *fmt, ...)
 {
+	/* An argument may be last_error itself, to put context before it. */
+	char text[HWCLOCK_MESSAGE_MAX];
+	int saved = errno;
 	va_list ap;
 
 	va_start(ap, fmt);
-	set_error(false, fmt, ap);
+	vsnprintf(text, sizeof(text), fmt, ap);
 	va_end(ap);
-}
-
-void hwclock_set_errno_error(const char *fmt, ...)
-{
-	va_list ap;
-
-	va_start(ap, fmt);
-	set_error(true, fmt, ap);
-	va_end(ap);
+	memcpy(last_error, text, sizeof(text));
+	last_problem = HWCLOCK_PROBLEM_OTHER;
+	errno = saved;
 }
 
 void hwclock_warn(hwclock_warn_fn *fn, void *context, const char *fmt, ...)
 {
-	char text[MESSAGE_MAX];
+	char text[HWCLOCK_MESSAGE_MAX];
 	va_list ap;
 
 	if (!fn)

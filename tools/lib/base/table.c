@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "base/heap.h"
 #include "base/table.h"
@@ -143,8 +144,25 @@ int hwclock_table_sort(struct table *table)
 	return err;
 }
 
+int hwclock_table_view(struct table *table, const void **items)
+{
+	void *view;
+
+	*items = table->items;
+	if (!table->spilled)
+		return 0;
+	view = mmap(NULL, table->file.size, PROT_READ, MAP_SHARED,
+		    table->file.fd, 0);
+	if (view == MAP_FAILED)
+		return hwclock_fail_errno("cannot map " FILE_NAME);
+	*items = table->view = view;
+	return 0;
+}
+
 void hwclock_table_free(struct table *table)
 {
+	if (table->view)
+		munmap(table->view, table->file.size);
 	if (table->spilled)
 		hwclock_source_close(&table->file);
 	free(table->items);

@@ -22,12 +22,16 @@ struct table {
 	size_t in_memory, capacity;
 	bool spilled;
 	struct hwclock_source file;
+	void *view;
 };
 
 /* Start with the first fields set and the others zero. */
 int hwclock_table_add(struct table *table, const void *item);
 int hwclock_table_sort(struct table *table);
 void hwclock_table_free(struct table *table);
+
+/* After sorting: all items as an array, whose pages take memory only once touched. */
+int hwclock_table_view(struct table *table, const void **items);
 
 /* After sorting, from any thread. */
 int hwclock_table_read(const struct table *table, uint64_t index, size_t count,
@@ -46,6 +50,13 @@ struct table_cursor {
 	char *buffer;
 	uint64_t buffer_start, buffer_end;
 };
+
+static inline struct table_cursor table_cursor_all(const struct table *table)
+{
+	return (struct table_cursor){ .table = table,
+				      .end = table->count,
+				      .buffer_items = 4096 };
+}
 
 /*
  * The item at cursor->next, valid until the next call, or NULL at the end. The

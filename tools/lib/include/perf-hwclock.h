@@ -3,9 +3,11 @@
 #ifndef PERF_HWCLOCK_H
 #define PERF_HWCLOCK_H
 
+#include "perf-hwclock/analysis.h"
 #include "perf-hwclock/base.h"
 #include "perf-hwclock/clock.h"
 #include "perf-hwclock/marks.h"
+#include "perf-hwclock/recording.h"
 #include "perf-hwclock/timeline.h"
 
 #endif /* PERF_HWCLOCK_H */

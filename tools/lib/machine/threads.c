@@ -88,9 +88,11 @@ static int add_life(struct hwclock_machine *machine, struct lives *lives,
 	thread = malloc(sizeof(*thread));
 	if (!thread)
 		return hwclock_fail_errno("cannot allocate a thread");
-	*thread = (struct thread){ .pid = -1,
-				   .tid = task.tid < 0 ? -1 : task.tid,
-				   .index = machine->nr_threads };
+	*thread = (struct thread){
+		.shown = { .pid = -1,
+			   .tid = task.tid < 0 ? -1 : task.tid,
+			   .index = machine->nr_threads },
+	};
 	machine->threads[machine->nr_threads++] = thread;
 	lives->list[lives->count++] = (struct life){ time, thread };
 	return task.tid ? 0 : add_name(thread, "swapper", 0);
@@ -115,7 +117,7 @@ static int get_thread(struct hwclock_machine *machine, struct task task,
 	*thread = lives->list[lives->count - 1].thread;
 	(*thread)->seen |= time != 0;
 	if (task.pid >= 0)
-		(*thread)->pid = task.pid;
+		(*thread)->shown.pid = task.pid;
 	return 0;
 }
 
@@ -140,12 +142,13 @@ int hwclock_machine_fork(struct hwclock_machine *machine, struct task child,
 	err = get_thread(machine, child, time, time, &thread);
 	if (err)
 		return err;
-	thread->born = time;
+	thread->shown.born = time;
 	/* A made-up FORK may follow the COMM of a thread that ran already. */
 	if (parent.tid < 0 || (!time && thread->nr_names))
 		return 0;
 	return get_thread(machine, parent, time, false, &origin) ?:
-		       add_name(thread, hwclock_thread_name(origin, time),
+		       add_name(thread,
+				hwclock_thread_name(&origin->shown, time),
 				time);
 }
 
@@ -175,7 +178,7 @@ void hwclock_machine_free(struct hwclock_machine *machine)
 	hwclock_map_free(&machine->names);
 }
 
-const struct thread *
+const struct hwclock_thread *
 hwclock_machine_thread(const struct hwclock_machine *machine, struct task task,
 		       uint64_t time)
 {
@@ -188,14 +191,15 @@ hwclock_machine_thread(const struct hwclock_machine *machine, struct task task,
 	lives = map_find(&machine->lives, key);
 	if (!lives || !lives->count)
 		return NULL;
-	return lives
-		->list[last_at_most(lives->list, lives->count,
-				    sizeof(*lives->list), time)]
-		.thread;
+	return &lives->list[last_at_most(lives->list, lives->count,
+					 sizeof(*lives->list), time)]
+			.thread->shown;
 }
 
-const char *hwclock_thread_name(const struct thread *thread, uint64_t time)
+const char *hwclock_thread_name(const struct hwclock_thread *shown,
+				uint64_t time)
 {
+	const struct thread *thread = shown ? thread_of(shown) : NULL;
 	const struct thread_name *name;
 
 	if (!thread || !thread->nr_names)

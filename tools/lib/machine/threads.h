@@ -11,6 +11,7 @@
 #define HWCLOCK_MACHINE_THREADS_H
 
 #include "base/map.h"
+#include "perf-hwclock/recording.h"
 
 /* Of threads, and of distinct names. */
 #define MACHINE_MAX_THREADS (1 << 22)
@@ -22,23 +23,21 @@ struct task {
 
 #define NO_TASK ((struct task){ -1, -1 })
 
-struct thread_name {
-	uint64_t from;
-	const char *text;
-};
-
-/*
- * The kernel no longer knows a thread's ID late in its exit. What a process does
- * there is given to a thread of its own, whose tid is -1.
- */
 struct thread {
-	int32_t pid, tid;
-	size_t index; /* in the machine's list */
-	uint64_t born; /* 0 if that was not recorded */
+	struct hwclock_thread shown; /* to users */
 	bool seen; /* in a record that has a time */
-	struct thread_name *names;
+	struct thread_name {
+		uint64_t from;
+		const char *text;
+	} * names;
 	size_t nr_names;
 };
+
+static inline const struct thread *
+thread_of(const struct hwclock_thread *thread)
+{
+	return container_of(thread, const struct thread, shown);
+}
 
 /* All zeros is empty. */
 struct hwclock_machine {
@@ -62,11 +61,8 @@ int hwclock_machine_rename(struct hwclock_machine *machine, struct task task,
 void hwclock_machine_free(struct hwclock_machine *machine);
 
 /* NULL if no record mentions it. */
-const struct thread *
+const struct hwclock_thread *
 hwclock_machine_thread(const struct hwclock_machine *machine, struct task task,
 		       uint64_t time);
-
-/* Any bytes, or NULL when it is unknown. UINT64_MAX gives its last. */
-const char *hwclock_thread_name(const struct thread *thread, uint64_t time);
 
 #endif /* HWCLOCK_MACHINE_THREADS_H */

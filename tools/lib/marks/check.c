@@ -58,40 +58,50 @@ static const char *likely_cause(const struct hwclock_mark *mark,
 	return "they may be from another run, another boot or another machine, or in nanoseconds rather than ticks";
 }
 
+struct strays {
+	struct range range;
+	size_t count;
+	uint64_t most;
+	struct hwclock_mark farthest;
+};
+
+static int count_stray(void *context, const struct hwclock_mark *mark)
+{
+	struct strays *strays = context;
+	uint64_t away = distance(mark, strays->range);
+
+	strays->count += !!away;
+	if (away > strays->most) {
+		strays->most = away;
+		strays->farthest = *mark;
+	}
+	return 0;
+}
+
 size_t hwclock_marks_check(const struct hwclock_marks *marks,
 			   uint64_t first_tsc, uint64_t last_tsc,
 			   const struct hwclock_conv *conv,
 			   hwclock_warn_fn *warn, void *context)
 {
 	static const struct hwclock_conv unknown;
-	struct range range = { first_tsc, last_tsc };
-	const struct hwclock_mark *farthest = NULL;
-	size_t outside = 0;
+	struct strays strays = { .range = { first_tsc, last_tsc } };
+	const struct hwclock_mark *farthest = &strays.farthest;
+	size_t total = hwclock_marks_count(marks);
 	char amount[48] = "";
-	uint64_t most = 0;
 
-	for (size_t i = 0; i < hwclock_marks_count(marks); i++) {
-		uint64_t away = distance(&marks->items[i], range);
-
-		outside += !!away;
-		if (away > most) {
-			most = away;
-			farthest = &marks->items[i];
-		}
-	}
-	if (!farthest)
+	if (hwclock_marks_each(marks, count_stray, &strays) || !strays.count)
 		return 0;
-
 	if (!conv)
 		conv = &unknown;
 	if (conv->mult)
 		snprintf(amount, sizeof(amount), "%.6f s ",
-			 seconds(conv, most));
+			 seconds(conv, strays.most));
 	hwclock_warn(
 		warn, context,
 		"%s: %zu of %zu marks are outside the recording (line %u is %s%s it): %s",
-		marks->path, outside, marks->count, farthest->line, amount,
+		marks->path, strays.count, total, farthest->line, amount,
 		farthest->tsc > last_tsc ? "after" : "before",
-		likely_cause(farthest, range, conv, outside < marks->count));
-	return outside;
+		likely_cause(farthest, strays.range, conv,
+			     strays.count < total));
+	return strays.count;
 }

@@ -25,6 +25,7 @@ struct parser {
 	struct hwclock_marks *marks;
 	hwclock_warn_fn *warn;
 	void *context;
+	struct text_reader text;
 	uint32_t line;
 	struct table_row row;
 
@@ -96,13 +97,16 @@ static int take_header(struct parser *p)
  * The header is the first line that has both titles under some separator. A
  * title above it is free text, so each line is tried alone, on a copy.
  */
-static int find_header(struct parser *p, char **text)
+static int find_header(struct parser *p)
 {
+	char **text = &p->text.at;
 	const char *missing = NULL;
 	uint32_t missing_line = 1;
 	char copy[HEADER_MAX];
+	int err;
 
-	for (p->line = 1; **text; p->line++) {
+	for (p->line = 1; !(err = hwclock_text_fill(&p->text)) && **text;
+	     p->line++) {
 		const char *line = *text;
 		size_t len = strcspn(line, "\n");
 
@@ -125,6 +129,8 @@ static int find_header(struct parser *p, char **text)
 			missing_line = missing ? p->line : 1;
 		}
 	}
+	if (err)
+		return err;
 	p->line = missing_line;
 	if (missing)
 		return hwclock_fail(HWCLOCK_EDATA,
@@ -224,7 +230,7 @@ static int take_name(struct parser *p, struct hwclock_mark *mark)
 	if (!*mark->name)
 		return hwclock_fail(HWCLOCK_EDATA, "name is empty");
 
-	converted = hwclock_table_from_legacy(mark->name);
+	converted = hwclock_text_from_legacy(mark->name);
 	if (converted && !p->legacy_names) {
 		p->legacy_names = true;
 		hwclock_warn(
@@ -265,46 +271,55 @@ static int take_row(struct parser *p)
 /* A row may start with '#' too: in a name, or in a spreadsheet's #REF!. */
 static bool is_comment(const struct parser *p, const char *line)
 {
-	size_t len = strcspn(line, "\n");
-
 	if (*line != '#')
 		return false;
 	return (p->position[TSC] == 0 && line[1] == ' ') ||
-	       !memchr(line, p->separator, len);
+	       !memchr(line, p->separator, strcspn(line, "\n"));
 }
 
-static int take_rows(struct parser *p, char *text)
+static int take_rows(struct parser *p)
 {
-	for (p->line++; *text; p->line += p->row.lines) {
-		int err;
+	struct text_reader *text = &p->text;
+	int err;
 
-		if (is_comment(p, text)) {
-			text += strcspn(text, "\n");
+	for (p->line++; !(err = hwclock_text_fill(text)) && *text->at;
+	     p->line += p->row.lines) {
+		if (is_comment(p, text->at)) {
+			text->at += strcspn(text->at, "\n");
 			p->row.lines = 0;
 			continue;
 		}
-		err = hwclock_table_split(&text, p->separator, &p->row);
-		if (!err)
-			err = take_row(p);
+		err = hwclock_table_split(&text->at, p->separator, &p->row);
+		if (!err && text->at == text->end && !text->ended &&
+		    text->at[-1] && text->at[-1] != '\n')
+			err = hwclock_fail(
+				HWCLOCK_ELIMIT,
+				"a row is longer than the limit of %lu MiB",
+				TEXT_MAX_ROW >> 20);
+		err = err ?: take_row(p);
 		if (err)
-			return err;
+			break;
 	}
-	return 0;
+	return err;
 }
 
-int hwclock_marks_parse(struct hwclock_marks *marks, char *text,
-			hwclock_warn_fn *warn, void *context)
+static int parse(struct hwclock_marks *marks, FILE *file, hwclock_warn_fn *warn,
+		 void *context)
 {
 	struct parser p = { .marks = marks, .warn = warn, .context = context };
-	int err = find_header(&p, &text);
+	int err = hwclock_text_open(&p.text, file) ?:
+			  find_header(&p)	   ?:
+						     take_rows(&p);
 
-	if (!err)
-		err = take_rows(&p, text);
+	hwclock_text_close(&p.text);
+	if (err && !p.line)
+		return hwclock_fail(err, "%s: %s", marks->path,
+				    hwclock_error());
 	if (err)
 		return hwclock_fail(err, "%s:%u: %s", marks->path, p.line,
 				    hwclock_error());
 
-	if (!marks->count)
+	if (!marks->table.count)
 		hwclock_warn(warn, context, "%s has a header but no marks",
 			     marks->path);
 	/* Not an error: some CPUs' counters do advance in round steps. */
@@ -314,4 +329,27 @@ int hwclock_marks_parse(struct hwclock_marks *marks, char *text,
 			"%s: every value has only zeros after its 15th digit, as if a spreadsheet had rounded it",
 			marks->path);
 	return 0;
+}
+
+int hwclock_marks_load(struct hwclock_marks **marks, const char *path,
+		       hwclock_warn_fn *warn, void *context)
+{
+	FILE *file;
+	int err;
+
+	if (!marks || !path)
+		return hwclock_fail(HWCLOCK_EARG, "no marks file was named");
+	*marks = NULL;
+	file = fopen(path, "re");
+	if (!file)
+		return hwclock_fail_errno("cannot open %s", path);
+	err = hwclock_marks_create(marks, path)		 ?:
+		      parse(*marks, file, warn, context) ?:
+		      hwclock_marks_finish(*marks);
+	fclose(file);
+	if (err) {
+		hwclock_marks_free(*marks);
+		*marks = NULL;
+	}
+	return err;
 }

@@ -5,20 +5,7 @@
 
 #include "base/util.h"
 
-#define TABLE_MAX_BYTES (1UL << 30)
 #define TABLE_MAX_COLUMNS 256
-
-/*
- * Replace the malloc'ed @size bytes at *@text, which have room for one more,
- * by a string in an encoding that extends ASCII, with lines that end in LF.
- */
-int hwclock_table_decode(char **text, size_t size);
-
-/*
- * NULL when @text is UTF-8 or not Windows-1252 either; otherwise a malloc'ed
- * copy in UTF-8.
- */
-char *hwclock_table_from_legacy(const char *text);
 
 struct table_row {
 	char *fields[TABLE_MAX_COLUMNS];

@@ -23,35 +23,9 @@ struct parser {
 	struct hwclock_pt_config *config;
 };
 
-static bool parse_in_range(const char *text, uint32_t max, uint32_t *result)
-{
-	uint64_t value;
-
-	if (!hwclock_parse_u64(text, &value) || !value || value > max)
-		return false;
-	*result = value;
-	return true;
-}
-
-bool hwclock_parse_tsc_art_ratio(const char *text, uint32_t *n, uint32_t *d)
-{
-	size_t len = strcspn(text, ":");
-	uint32_t numerator;
-	char first[32];
-
-	if (!text[len] || len >= sizeof(first))
-		return false;
-	snprintf(first, sizeof(first), "%.*s", (int)len, text);
-	if (!parse_in_range(first, UINT32_MAX, &numerator) ||
-	    !parse_in_range(text + len + 1, UINT32_MAX, d))
-		return false;
-	*n = numerator;
-	return true;
-}
-
 bool hwclock_parse_nonturbo_ratio(const char *text, uint32_t *ratio)
 {
-	return parse_in_range(text, UINT8_MAX, ratio);
+	return hwclock_parse_positive(text, UINT8_MAX, ratio);
 }
 
 static char *skip_blanks(char *text)

@@ -18,8 +18,6 @@ struct hwclock_pt_config {
  */
 int hwclock_pt_config_read(struct hwclock_pt_config *config);
 
-/* "N:D", both from 1 to 2^32 - 1. */
-bool hwclock_parse_tsc_art_ratio(const char *text, uint32_t *n, uint32_t *d);
 /* From 1 to 255. */
 bool hwclock_parse_nonturbo_ratio(const char *text, uint32_t *ratio);
 

@@ -26,18 +26,12 @@ static const struct {
 
 static const char psb[] = "\2\202\2\202\2\202\2\202\2\202\2\202\2\202\2\202";
 
-static const char *what_else(const void *start, size_t size, uint64_t magic)
+static int refuse(const char *name, enum hwclock_problem problem,
+		  const char *what)
 {
-	if (magic == bswap_64(PERFDATA_MAGIC))
-		return "was recorded on a machine of the other byte order, which is not supported";
-	for (size_t i = 0; i < ARRAY_SIZE(others); i++) {
-		if (size >= others[i].size &&
-		    !memcmp(start, others[i].magic, others[i].size))
-			return others[i].what;
-	}
-	if (memmem(start, size, psb, sizeof(psb) - 1))
-		return "looks like a bare Intel PT stream, not a perf.data; read it with --raw";
-	return "is not a perf.data: it does not start with PERFILE2 (a bare Intel PT stream needs --raw)";
+	hwclock_set_error("%s %s", name, what);
+	hwclock_set_problem(problem);
+	return HWCLOCK_EDATA;
 }
 
 int hwclock_perfdata_identify(const char *name, const void *start, size_t size,
@@ -47,15 +41,27 @@ int hwclock_perfdata_identify(const char *name, const void *start, size_t size,
 	uint64_t magic = bytes_u64(&bytes);
 
 	if (!size)
-		return hwclock_fail(HWCLOCK_EDATA, "%s is empty", name);
+		return refuse(name, HWCLOCK_PROBLEM_OTHER, "is empty");
 	if (raw &&
 	    (magic == PERFDATA_MAGIC || magic == bswap_64(PERFDATA_MAGIC)))
-		return hwclock_fail(
-			HWCLOCK_EDATA,
-			"%s is a perf.data, not a bare Intel PT stream; leave out --raw",
-			name);
+		return refuse(name, HWCLOCK_PROBLEM_NOT_BARE_STREAM,
+			      "is a perf.data, not a bare Intel PT stream");
 	if (raw || magic == PERFDATA_MAGIC)
 		return 0;
-	return hwclock_fail(HWCLOCK_EDATA, "%s %s", name,
-			    what_else(start, size, magic));
+	if (magic == bswap_64(PERFDATA_MAGIC))
+		return refuse(
+			name, HWCLOCK_PROBLEM_OTHER,
+			"was recorded on a machine of the other byte order, which is not supported");
+	for (size_t i = 0; i < ARRAY_SIZE(others); i++) {
+		if (size >= others[i].size &&
+		    !memcmp(start, others[i].magic, others[i].size))
+			return refuse(name, HWCLOCK_PROBLEM_OTHER,
+				      others[i].what);
+	}
+	if (memmem(start, size, psb, sizeof(psb) - 1))
+		return refuse(
+			name, HWCLOCK_PROBLEM_BARE_STREAM,
+			"looks like a bare Intel PT stream, not a perf.data");
+	return refuse(name, HWCLOCK_PROBLEM_NOT_PERF_DATA,
+		      "is not a perf.data: it does not start with PERFILE2");
 }

@@ -161,7 +161,7 @@ static int read_recording(struct hwclock_perfdata *file)
 	    priv->features[PERFDATA_FEAT_DIR_FORMAT].kind != FEATURE_ABSENT)
 		perfdata_damage(
 			file,
-			"%s is only the head of a recording made with --threads; give its directory instead",
+			"%s is only the head of a recording that has a file for each thread; give its directory instead",
 			file->name);
 	err = hwclock_perfdata_index_ids(file) ?:
 		      hwclock_perfdata_find_clock(file);

@@ -3,27 +3,9 @@
 #ifndef HWCLOCK_PERFDATA_PT_INFO_H
 #define HWCLOCK_PERFDATA_PT_INFO_H
 
+#include "perf-hwclock/pt.h"
 #include "perfdata/format.h"
 #include "base/util.h"
-
-/* What a record is too short to hold is zero. */
-struct hwclock_pt_info {
-	uint32_t words; /* how many the record had, not counting the filter */
-	uint32_t pmu_type;
-	struct hwclock_conv conv; /* ticks to the file's clock */
-	bool cap_user_time_zero;
-	/* Masks for the event's config; mtc_period_mask has several bits. */
-	uint64_t tsc_bit, noretcomp_bit, mtc_bit, mtc_period_mask, cyc_bit;
-	/* 0 none, 1 sched_switch, 2 per-task and 3 CPU-wide switch records */
-	uint32_t have_sched_switch;
-	bool snapshot;
-	bool per_cpu;
-	uint32_t tsc_ctc_n, tsc_ctc_d;
-	uint32_t max_nonturbo_ratio;
-	const char *filter; /* NULL, or inside the record that was parsed */
-	bool cap_event_trace;
-	uint32_t ns_shift, ns_mult; /* ticks to nanoseconds */
-};
 
 /*
  * @record is whole and aligned. @our_clock says that the events are on

@@ -81,9 +81,8 @@ static bool read_field(const struct hwclock_sample *sample,
 	return true;
 }
 
-/* Starts from a zeroed @field. Other kinds of sample have no fields. */
-static bool next_field(const struct hwclock_sample *sample,
-		       struct hwclock_field *field)
+bool hwclock_tracepoint_next(const struct hwclock_sample *sample,
+			     struct hwclock_field *field)
 {
 	const struct tep_format_field *format = field->next;
 
@@ -102,7 +101,7 @@ bool hwclock_tracepoint_field(const struct hwclock_sample *sample,
 			      const char *name, struct hwclock_field *field)
 {
 	*field = (struct hwclock_field){ 0 };
-	while (next_field(sample, field)) {
+	while (hwclock_tracepoint_next(sample, field)) {
 		if (!strcmp(field->name, name))
 			return true;
 	}
@@ -154,7 +153,7 @@ size_t hwclock_tracepoint_text(const struct hwclock_sample *sample, char *buf,
 	size_t len = 0;
 
 	buf[0] = '\0';
-	while (len < size && next_field(sample, &field)) {
+	while (len < size && hwclock_tracepoint_next(sample, &field)) {
 		len += snprintf(buf + len, size - len, "%s%s=", len ? " " : "",
 				field.name);
 		if (len < size)

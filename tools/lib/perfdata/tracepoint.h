@@ -3,25 +3,12 @@
 #ifndef HWCLOCK_PERFDATA_TRACEPOINT_H
 #define HWCLOCK_PERFDATA_TRACEPOINT_H
 
+#include "perf-hwclock/timeline.h"
 #include "perfdata/sample.h"
 
-enum hwclock_field_kind {
-	HWCLOCK_FIELD_SIGNED,
-	HWCLOCK_FIELD_UNSIGNED,
-	HWCLOCK_FIELD_POINTER,
-	HWCLOCK_FIELD_STRING, /* untrusted, and not terminated */
-	HWCLOCK_FIELD_BYTES,
-};
-
-struct hwclock_field {
-	const char *name;
-	enum hwclock_field_kind kind;
-	uint64_t value; /* of a number; sign-extended if signed */
-	const char *data; /* of a string or bytes, inside the sample */
-	size_t size;
-	size_t element_size; /* of bytes: 1, or 2, 4 or 8 for wider numbers */
-	const void *next; /* private */
-};
+/* Step the zeroed @field through a sample's. Other kinds of sample have none. */
+bool hwclock_tracepoint_next(const struct hwclock_sample *sample,
+			     struct hwclock_field *field);
 
 /*
  * The field called @name, such as sched_switch's "next_pid". The common_*

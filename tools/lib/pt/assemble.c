@@ -16,10 +16,9 @@ struct view {
 
 struct assembly {
 	struct pt_stream *stream;
-	const struct pt_piece *last; /* the piece that the stream ends with */
+	struct pt_piece last; /* the piece that the stream ends with */
 	struct view old, new;
-	/* Of @last, once @old looks at it. */
-	const struct pt_piece *seen;
+	bool seen; /* @old looks at @last, and what follows is of it */
 	uint64_t key, key_tsc, old_end;
 };
 
@@ -102,7 +101,8 @@ static bool is_later(uint64_t tsc, uint64_t than)
 static int append_from(struct assembly *as, const struct pt_piece *piece,
 		       uint64_t skip)
 {
-	as->last = piece;
+	as->last = *piece;
+	as->seen = false;
 	return hwclock_pt_stream_append(as->stream, piece->file_pos + skip,
 					piece->size - skip);
 }
@@ -119,16 +119,16 @@ static int start_snapshot(struct assembly *as, const struct pt_piece *piece,
 /* Once for each piece, however many that add nothing are compared with it. */
 static void look_at_last(struct assembly *as)
 {
-	if (as->seen == as->last)
+	if (as->seen)
 		return;
-	as->seen = as->last;
-	look_at(&as->old, as->stream, as->last);
+	as->seen = true;
+	look_at(&as->old, as->stream, &as->last);
 	as->key = find_key(&as->old);
 	if (as->key == PT_NONE)
 		return;
 	as->old_end = size_without_padding(&as->old);
 	as->key_tsc =
-		hwclock_pt_psb_tsc(&as->old.window, as->key, as->last->size);
+		hwclock_pt_psb_tsc(&as->old.window, as->key, as->last.size);
 }
 
 /*
@@ -153,7 +153,7 @@ static int add_snapshot(struct assembly *as, const struct pt_piece *piece)
 
 		if (as->key + same == as->old_end) {
 			hwclock_pt_stream_trim(as->stream,
-					       as->last->size - as->old_end);
+					       as->last.size - as->old_end);
 			return append_from(as, piece, psb + same);
 		}
 		if (tsc != PT_NONE && is_later(tsc, as->key_tsc))
@@ -169,24 +169,39 @@ static int read_error(const struct assembly *as)
 	return as->old.window.error ?: as->new.window.error;
 }
 
+static int take_piece(struct assembly *as, const struct pt_pieces *pieces,
+		      struct pt_piece *piece)
+{
+	const void *item;
+	int err = hwclock_table_peek(pieces->items, &item);
+
+	if (err)
+		return err;
+	pieces->items->next++;
+	*piece = *(const struct pt_piece *)item;
+	as->stream->latest = max_u64(as->stream->latest, piece->reference);
+	return 0;
+}
+
 static int add_snapshots(struct assembly *as, const struct pt_pieces *pieces)
 {
-	int err = start_snapshot(as, pieces->items, 0);
+	struct pt_piece piece;
+	int err = take_piece(as, pieces, &piece) ?:
+						   start_snapshot(as, &piece, 0);
 
 	for (size_t i = 1; !err && i < pieces->count; i++)
-		err = add_snapshot(as, &pieces->items[i]) ?: read_error(as);
+		err = take_piece(as, pieces, &piece)   ?:
+			      add_snapshot(as, &piece) ?:
+							 read_error(as);
 	return err;
 }
 
 /* The next piece's offset tells how much of this one is padding. */
-static uint64_t true_size(const struct pt_pieces *pieces, size_t index)
+static uint64_t true_size(const struct pt_piece *piece,
+			  const struct pt_piece *next)
 {
-	const struct pt_piece *piece = &pieces->items[index];
-	uint64_t step;
+	uint64_t step = next->offset - piece->offset;
 
-	if (index + 1 == pieces->count)
-		return piece->size;
-	step = piece[1].offset - piece->offset;
 	return piece->size - step <= MAX_PADDING && step <= piece->size ?
 		       step :
 		       piece->size;
@@ -217,23 +232,35 @@ static int add_piece(struct assembly *as, const struct pt_piece *piece,
 			return err;
 		done = upto;
 	}
-	as->last = piece;
+	as->last = *piece;
+	as->seen = false;
 	return hwclock_pt_stream_append(stream, piece->file_pos + done,
 					size - done);
 }
 
 static int add_continuous(struct assembly *as, const struct pt_pieces *pieces)
 {
-	const struct pt_piece *piece = pieces->items;
-	uint64_t expected = piece->offset;
+	struct pt_piece own, next, *piece = &own;
+	uint64_t expected;
 	size_t loss = 0;
-	int err = hwclock_pt_stream_break(as->stream, PT_BREAK_NONE,
-					  piece->offset, piece->reference);
+	int err = take_piece(as, pieces, &next);
 
+	if (err)
+		return err;
+	own = next;
+	expected = next.offset;
+	err = hwclock_pt_stream_break(as->stream, PT_BREAK_NONE, next.offset,
+				      next.reference);
 	for (size_t i = 0; !err && i < pieces->count; i++) {
-		uint64_t size = true_size(pieces, i);
+		uint64_t size = next.size;
 
-		piece = &pieces->items[i];
+		own = next;
+		if (i + 1 < pieces->count) {
+			err = take_piece(as, pieces, &next);
+			if (err)
+				break;
+			size = true_size(piece, &next);
+		}
 		if (piece->offset > expected)
 			err = hwclock_pt_stream_break(as->stream, PT_BREAK_LOST,
 						      piece->offset,
@@ -258,10 +285,6 @@ int hwclock_pt_assemble(struct pt_stream *stream,
 
 	if (!pieces->count)
 		return 0;
-	for (size_t i = 0; i < pieces->count; i++) {
-		if (pieces->items[i].reference > stream->latest)
-			stream->latest = pieces->items[i].reference;
-	}
 	err = hwclock_pt_window_init(&as.old.window, VIEW_SIZE) ?:
 		      hwclock_pt_window_init(&as.new.window, VIEW_SIZE);
 	if (!err)

@@ -3,6 +3,7 @@
 #ifndef HWCLOCK_PT_ASSEMBLE_H
 #define HWCLOCK_PT_ASSEMBLE_H
 
+#include "base/table.h"
 #include "pt/stream.h"
 
 /* The payload of an AUXTRACE record, or the AUX data of a sample. */
@@ -11,11 +12,12 @@ struct pt_piece {
 	uint64_t size; /* with up to 7 bytes of padding */
 	uint64_t offset; /* in the kernel's stream; unused for a snapshot */
 	uint64_t reference;
+	uint64_t queue; /* a key, to sort by */
 };
 
 struct pt_pieces {
-	struct pt_piece *items; /* in the order of recording */
-	size_t count, capacity;
+	struct table_cursor *items; /* at the first; in the order of recording */
+	size_t count;
 	bool snapshots; /* they may overlap, and start and end anywhere */
 	/* Offsets at which the kernel said that it had no room, in order. */
 	uint64_t *losses;

@@ -40,8 +40,8 @@ void hwclock_pt_decoder_attach(struct pt_decoder *d,
 }
 
 /* Nothing is known about what the core does from here to the next PSB. */
-static void interrupt(struct pt_decoder *d, int kind, enum pt_cause cause,
-		      uint64_t value)
+static void interrupt(struct pt_decoder *d, int kind,
+		      enum hwclock_pt_cause cause, uint64_t value)
 {
 	struct pt_state *s = &d->state;
 	struct pt_event *event;
@@ -62,11 +62,11 @@ static void end_run(struct pt_decoder *d)
 
 	d->packet_pos = d->limit;
 	if (how == PT_BREAK_LOST)
-		interrupt(d, HWCLOCK_KIND_LOST, PT_DATA_LOST, 0);
+		interrupt(d, PT_KIND_LOST, HWCLOCK_PT_DATA_LOST, 0);
 	else if (how == PT_BREAK_SNAPSHOT && !last)
-		interrupt(d, HWCLOCK_KIND_LOST, PT_SNAPSHOT_ENDS, 0);
+		interrupt(d, PT_KIND_LOST, HWCLOCK_PT_SNAPSHOT_ENDS, 0);
 	else
-		interrupt(d, PT_KIND_READING, PT_BY_PACKET, 0);
+		interrupt(d, PT_KIND_READING, HWCLOCK_PT_BY_PACKET, 0);
 
 	s->cursor = (struct pt_cursor){ .pos = d->limit };
 	s->mode = last ? PT_DONE : PT_RUN_START;
@@ -99,9 +99,9 @@ static void synchronize(struct pt_decoder *d)
 	psb = hwclock_pt_find_psb(&d->window, pos, d->limit);
 	d->packet_pos = pos;
 	if (must_be_psb && psb == PT_NONE && pos < d->limit)
-		interrupt(d, HWCLOCK_KIND_ERROR, PT_NO_PSB, d->limit - pos);
+		interrupt(d, PT_KIND_ERROR, HWCLOCK_PT_NO_PSB, d->limit - pos);
 	else if (must_be_psb && psb != PT_NONE && psb > pos)
-		interrupt(d, HWCLOCK_KIND_ERROR, PT_BEFORE_PSB, psb - pos);
+		interrupt(d, PT_KIND_ERROR, HWCLOCK_PT_BEFORE_PSB, psb - pos);
 
 	if (psb == PT_NONE) {
 		end_run(d);
@@ -111,13 +111,13 @@ static void synchronize(struct pt_decoder *d)
 	s->mode = PT_DECODING;
 }
 
-static void on_garbage(struct pt_decoder *d, enum pt_cause cause,
+static void on_garbage(struct pt_decoder *d, enum hwclock_pt_cause cause,
 		       uint64_t value)
 {
 	struct pt_state *s = &d->state;
 	uint64_t pos = s->psb + PT_PSB_SIZE;
 
-	interrupt(d, HWCLOCK_KIND_ERROR, cause, value);
+	interrupt(d, PT_KIND_ERROR, cause, value);
 	/* Garbage taken for a packet may have swallowed the start of a PSB. */
 	if (d->packet_pos > pos + PT_PSB_SIZE - 1)
 		pos = d->packet_pos - (PT_PSB_SIZE - 1);
@@ -144,7 +144,7 @@ static void step(struct pt_decoder *d)
 		break;
 	case PT_TSC:
 		if (!hwclock_pt_on_tsc(d, packet.payload))
-			on_garbage(d, PT_BAD_TSC, packet.payload);
+			on_garbage(d, HWCLOCK_PT_BAD_TSC, packet.payload);
 		break;
 	case PT_TMA:
 		d->batch->counts.corrupt_tmas += packet.corrupt;
@@ -155,11 +155,11 @@ static void step(struct pt_decoder *d)
 		hwclock_pt_on_cbr(d, packet.payload);
 		break;
 	case PT_BAD:
-		on_garbage(d, PT_BAD_PACKET, packet.payload);
+		on_garbage(d, HWCLOCK_PT_BAD_PACKET, packet.payload);
 		break;
 	case PT_CUT:
 		if (pt_run(d)->after == PT_BREAK_NONE)
-			interrupt(d, HWCLOCK_KIND_ERROR, PT_CUT_PACKET, 0);
+			interrupt(d, PT_KIND_ERROR, HWCLOCK_PT_CUT_PACKET, 0);
 		/* fallthrough */
 	case PT_END:
 		end_run(d);

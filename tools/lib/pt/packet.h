@@ -11,9 +11,6 @@
 /* The parser never looks further than this. */
 #define PT_PACKET_MAX 16
 
-/* The unit of CBR and of the non-turbo ratio. */
-#define PT_BUS_MHZ 100
-
 /* First bytes. */
 #define PT_OP_PAD 0x00
 #define PT_OP_EXT 0x02

@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
-#include <pthread.h>
-#include <signal.h>
 #include <stdlib.h>
-#include <sys/queue.h>
 
+#include "base/pool.h"
 #include "pt/parallel.h"
 
 /* For the events of all batches together. */
@@ -16,15 +14,9 @@
 #define MAX_BATCH_BYTES (4 << 20)
 #define JOBS_PER_THREAD 4
 
-enum job_status {
-	JOB_QUEUED,
-	JOB_RUNNING,
-	JOB_DONE,
-};
-
 struct job {
-	TAILQ_ENTRY(job) link;
-	enum job_status status;
+	struct pool_job work;
+	struct pt_parallel *parallel;
 	const struct pt_source *source;
 	uint64_t from, until;
 	bool usable;
@@ -44,36 +36,20 @@ struct lane {
 	uint64_t chunk;
 };
 
-struct worker {
-	struct pt_parallel *parallel;
-	pthread_t thread;
-	struct pt_decoder decoder;
-};
-
 struct pt_parallel {
 	struct lane *lanes;
 	size_t nr_lanes;
 	size_t depth; /* of each lane's ring; 0 on one thread */
 	unsigned int threads;
 	uint64_t done;
-	struct pt_decoder decoder;
-
-	struct worker *workers;
-	unsigned int nr_workers;
-	pthread_mutex_t lock; /* for what follows, and the status of jobs */
-	pthread_cond_t job_queued, job_done;
-	TAILQ_HEAD(, job) queue;
-	bool closing;
+	struct pool *pool;
+	struct pt_decoder *decoders; /* for each of its threads */
 };
 
-/* Called and left with the lock held. */
-static void run_job(struct pt_parallel *parallel, struct pt_decoder *decoder)
+static void run_job(struct pool_job *work, unsigned int thread)
 {
-	struct job *job = TAILQ_FIRST(&parallel->queue);
-
-	TAILQ_REMOVE(&parallel->queue, job, link);
-	job->status = JOB_RUNNING;
-	pthread_mutex_unlock(&parallel->lock);
+	struct job *job = container_of(work, struct job, work);
+	struct pt_decoder *decoder = &job->parallel->decoders[thread];
 
 	hwclock_pt_decoder_attach(decoder, job->source->stream,
 				  &job->source->request, SIZE_MAX);
@@ -85,30 +61,8 @@ static void run_job(struct pt_parallel *parallel, struct pt_decoder *decoder)
 					     MAX_BATCH_BYTES, &job->batch))
 		job->usable = false;
 	job->exit = decoder->state;
-
-	pthread_mutex_lock(&parallel->lock);
-	job->status = JOB_DONE;
-	pthread_cond_signal(&parallel->job_done);
 }
 
-static void *work(void *arg)
-{
-	struct worker *worker = arg;
-	struct pt_parallel *parallel = worker->parallel;
-
-	pthread_mutex_lock(&parallel->lock);
-	while (!parallel->closing) {
-		if (TAILQ_EMPTY(&parallel->queue))
-			pthread_cond_wait(&parallel->job_queued,
-					  &parallel->lock);
-		else
-			run_job(parallel, &worker->decoder);
-	}
-	pthread_mutex_unlock(&parallel->lock);
-	return NULL;
-}
-
-/* Called with the lock held. */
 static void plan_jobs(struct pt_parallel *parallel, struct lane *lane)
 {
 	if (lane->planned < lane->state.cursor.pos)
@@ -119,13 +73,13 @@ static void plan_jobs(struct pt_parallel *parallel, struct lane *lane)
 			&lane->jobs[(lane->first_job + lane->nr_jobs++) %
 				    parallel->depth];
 
-		job->status = JOB_QUEUED;
+		job->work.run = run_job;
+		job->parallel = parallel;
 		job->source = lane->source;
 		job->from = lane->planned;
 		lane->planned += lane->chunk;
 		job->until = lane->planned;
-		TAILQ_INSERT_TAIL(&parallel->queue, job, link);
-		pthread_cond_signal(&parallel->job_queued);
+		hwclock_pool_submit(parallel->pool, &job->work);
 	}
 }
 
@@ -139,17 +93,7 @@ static bool take_job(struct pt_parallel *parallel, struct lane *lane)
 		lane->until = PT_NONE;
 		return false;
 	}
-	pthread_mutex_lock(&parallel->lock);
-	if (job->status == JOB_QUEUED)
-		TAILQ_REMOVE(&parallel->queue, job, link);
-	while (job->status == JOB_RUNNING) {
-		if (TAILQ_EMPTY(&parallel->queue))
-			pthread_cond_wait(&parallel->job_done, &parallel->lock);
-		else
-			run_job(parallel, &parallel->decoder);
-	}
-
-	taken = job->status == JOB_DONE && job->usable &&
+	taken = hwclock_pool_claim(parallel->pool, &job->work) && job->usable &&
 		hwclock_pt_state_equal(&job->entry, &lane->state);
 	if (taken) {
 		struct pt_batch spare = lane->batch;
@@ -162,7 +106,6 @@ static bool take_job(struct pt_parallel *parallel, struct lane *lane)
 	lane->first_job = (lane->first_job + 1) % parallel->depth;
 	lane->nr_jobs--;
 	plan_jobs(parallel, lane);
-	pthread_mutex_unlock(&parallel->lock);
 	return taken;
 }
 
@@ -170,14 +113,14 @@ static int decode_here(struct pt_parallel *parallel, struct lane *lane)
 {
 	int err;
 
-	hwclock_pt_decoder_attach(&parallel->decoder, lane->source->stream,
+	hwclock_pt_decoder_attach(parallel->decoders, lane->source->stream,
 				  &lane->source->request,
 				  parallel->nr_lanes > 1 ? 2 * lane->chunk :
 							   SIZE_MAX);
-	parallel->decoder.state = lane->state;
-	err = hwclock_pt_decode(&parallel->decoder, lane->until,
+	parallel->decoders->state = lane->state;
+	err = hwclock_pt_decode(parallel->decoders, lane->until,
 				MAX_BATCH_BYTES, &lane->batch);
-	lane->state = parallel->decoder.state;
+	lane->state = parallel->decoders->state;
 	return err;
 }
 
@@ -268,34 +211,6 @@ static int init_lane(struct pt_parallel *parallel, struct lane *lane,
 	return err;
 }
 
-/* The reader does whatever no worker has taken, so any number will do. */
-static void start_workers(struct pt_parallel *parallel,
-			  const struct pt_config *config)
-{
-	sigset_t all, old;
-
-	parallel->workers =
-		calloc(parallel->threads - 1, sizeof(*parallel->workers));
-	if (!parallel->workers)
-		return;
-	/* Signals are for the application's threads. */
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &old);
-	for (; parallel->nr_workers < parallel->threads - 1;
-	     parallel->nr_workers++) {
-		struct worker *worker =
-			&parallel->workers[parallel->nr_workers];
-
-		worker->parallel = parallel;
-		if (hwclock_pt_decoder_init(&worker->decoder, config) ||
-		    pthread_create(&worker->thread, NULL, work, worker)) {
-			hwclock_pt_decoder_free(&worker->decoder);
-			break;
-		}
-	}
-	pthread_sigmask(SIG_SETMASK, &old, NULL);
-}
-
 static int init_parallel(struct pt_parallel *parallel,
 			 const struct pt_config *config,
 			 const struct pt_source *sources, size_t nr_sources,
@@ -317,11 +232,13 @@ static int init_parallel(struct pt_parallel *parallel,
 			(parallel->threads * JOBS_PER_THREAD - 1) / nr_sources +
 			1;
 
-	err = hwclock_pt_decoder_init(&parallel->decoder, config);
+	err = hwclock_calloc(&parallel->decoders, parallel->threads,
+			     sizeof(*parallel->decoders));
+	for (size_t i = 0; !err && i < parallel->threads; i++)
+		err = hwclock_pt_decoder_init(&parallel->decoders[i], config);
+	err = err ?: hwclock_pool_open(&parallel->pool, parallel->threads);
 	for (size_t i = 0; !err && i < nr_sources; i++)
 		err = init_lane(parallel, &parallel->lanes[i], &sources[i]);
-	if (!err && parallel->threads > 1)
-		start_workers(parallel, config);
 	return err;
 }
 
@@ -335,10 +252,6 @@ int hwclock_pt_parallel_open(struct pt_parallel **result,
 
 	if (!parallel)
 		return hwclock_fail_errno("cannot allocate a decoder");
-	pthread_mutex_init(&parallel->lock, NULL);
-	pthread_cond_init(&parallel->job_queued, NULL);
-	pthread_cond_init(&parallel->job_done, NULL);
-	TAILQ_INIT(&parallel->queue);
 	err = init_parallel(parallel, config, sources, nr_sources, threads);
 	if (err)
 		hwclock_pt_parallel_close(parallel);
@@ -351,14 +264,7 @@ void hwclock_pt_parallel_close(struct pt_parallel *parallel)
 {
 	if (!parallel)
 		return;
-	pthread_mutex_lock(&parallel->lock);
-	parallel->closing = true;
-	pthread_cond_broadcast(&parallel->job_queued);
-	pthread_mutex_unlock(&parallel->lock);
-	for (unsigned int i = 0; i < parallel->nr_workers; i++) {
-		pthread_join(parallel->workers[i].thread, NULL);
-		hwclock_pt_decoder_free(&parallel->workers[i].decoder);
-	}
+	hwclock_pool_close(parallel->pool);
 	for (size_t i = 0; i < parallel->nr_lanes; i++) {
 		struct lane *lane = &parallel->lanes[i];
 
@@ -367,11 +273,9 @@ void hwclock_pt_parallel_close(struct pt_parallel *parallel)
 		free(lane->jobs);
 		free(lane->batch.events);
 	}
-	hwclock_pt_decoder_free(&parallel->decoder);
-	pthread_cond_destroy(&parallel->job_done);
-	pthread_cond_destroy(&parallel->job_queued);
-	pthread_mutex_destroy(&parallel->lock);
-	free(parallel->workers);
+	for (size_t i = 0; parallel->decoders && i < parallel->threads; i++)
+		hwclock_pt_decoder_free(&parallel->decoders[i]);
+	free(parallel->decoders);
 	free(parallel->lanes);
 	free(parallel);
 }

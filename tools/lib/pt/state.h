@@ -3,27 +3,43 @@
 #ifndef HWCLOCK_PT_STATE_H
 #define HWCLOCK_PT_STATE_H
 
-#include "perf-hwclock/timeline.h"
+#include "perf-hwclock/pt.h"
 #include "pt/clock.h"
 #include "pt/skim.h"
 #include "pt/stream.h"
 
-/* Kinds that users do not see, beside enum hwclock_kind. */
-enum {
-	PT_KIND_READING = 30, /* only the time and the work */
+enum pt_kind {
+	PT_KIND_LOST,
+	PT_KIND_ERROR,
+	PT_KIND_TSC,
+	PT_KIND_MTC,
+	PT_KIND_CYC,
+	PT_KIND_CBR,
+	PT_KIND_PGE,
+	PT_KIND_PGD,
+	PT_KIND_OVF,
+	PT_KIND_PTW,
+	PT_KIND_POWER,
+	PT_KIND_READING, /* only the time and the work */
 	PT_KIND_SLEEP, /* the core stops here, until the next event */
+	NR_PT_KINDS
 };
+
+#define PT_KIND_BIT(kind) (1u << (kind))
+#define PT_KINDS_TIMING                                        \
+	(PT_KIND_BIT(PT_KIND_TSC) | PT_KIND_BIT(PT_KIND_MTC) | \
+	 PT_KIND_BIT(PT_KIND_CYC))
 
 static inline bool pt_kind_stops_tracing(int kind)
 {
-	return kind == HWCLOCK_KIND_PGD || kind == HWCLOCK_KIND_OVF ||
-	       kind == HWCLOCK_KIND_LOST || kind == HWCLOCK_KIND_ERROR;
+	return kind == PT_KIND_PGD || kind == PT_KIND_OVF ||
+	       kind == PT_KIND_LOST || kind == PT_KIND_ERROR;
 }
 
 /* These have a time, no address and no value, and change no state. */
 static inline bool pt_kind_is_plain(int kind)
 {
-	return kind == HWCLOCK_KIND_MTC || kind == HWCLOCK_KIND_CYC;
+	return kind == PT_KIND_MTC || kind == PT_KIND_CYC;
 }
 
 enum pt_event_flag {
@@ -34,31 +50,13 @@ enum pt_event_flag {
 	PT_ANCHOR = 1 << 4, /* the time is a packet's own, not an estimate */
 };
 
-/* Why a PGE, PGD, ERROR or LOST event came about, or the type of a POWER. */
-enum pt_cause {
-	PT_BY_PACKET,
-	PT_BY_PSB,
-	PT_BY_OVF,
-	PT_BAD_PACKET, /* value: the opcode */
-	PT_BAD_TSC,
-	PT_CUT_PACKET,
-	PT_BEFORE_PSB, /* value: the number of bytes */
-	PT_NO_PSB, /* the same */
-	PT_DATA_LOST,
-	PT_SNAPSHOT_ENDS,
-	PT_POWER_MWAIT,
-	PT_POWER_ENTRY,
-	PT_POWER_STOP,
-	PT_POWER_EXIT,
-};
-
 struct pt_event {
 	uint64_t time;
 	uint64_t offset;
 	/* Since the batch began: cycles, or without CYC, ticks times CBR. */
 	uint64_t work;
 	uint64_t ip;
-	uint64_t value; /* a payload; for an ERROR, see its cause */
+	uint64_t value; /* as in struct hwclock_event's pt */
 	uint32_t run;
 	uint8_t kind, flags, cause;
 };

@@ -43,14 +43,14 @@ static inline const struct pt_run *pt_run(const struct pt_decoder *d)
 	return &d->window.stream->runs[d->state.run];
 }
 
-static inline bool pt_wants(const struct pt_decoder *d, enum hwclock_kind kind)
+static inline bool pt_wants(const struct pt_decoder *d, enum pt_kind kind)
 {
-	return d->request->kinds & HWCLOCK_KIND_BIT(kind);
+	return d->request->kinds & PT_KIND_BIT(kind);
 }
 
 static inline bool pt_wants_every_cyc(const struct pt_decoder *d)
 {
-	return pt_wants(d, HWCLOCK_KIND_CYC) && !d->request->interval;
+	return pt_wants(d, PT_KIND_CYC) && !d->request->interval;
 }
 
 static inline uint64_t pt_tsc_of(const struct pt_decoder *d, uint64_t payload)

@@ -57,7 +57,7 @@ void hwclock_pt_stream_trim(struct pt_stream *stream, uint64_t size)
 {
 	struct pt_run *run = &stream->runs[stream->nr_runs - 1];
 
-	run->end = size < run->end - run->start ? run->end - size : run->start;
+	run->end = stream->size - min_u64(size, stream->size - run->start);
 	stream->size = run->end;
 	while (stream->nr_extents &&
 	       stream->extents[stream->nr_extents - 1].pos >= stream->size)
@@ -189,23 +189,9 @@ uint64_t hwclock_pt_find_psb(struct pt_window *window, uint64_t pos,
 	return pos + 2 * pairs % PT_PSB_SIZE;
 }
 
-uint64_t hwclock_pt_psb_tsc(struct pt_window *window, uint64_t psb,
-			    uint64_t limit)
-{
-	static const struct pt_config any = { .cyc = true };
-	struct pt_cursor cursor = { .pos = psb + PT_PSB_SIZE, .in_psb = true };
-	struct pt_packet packet;
-
-	while (cursor.in_psb && cursor.pos < psb + PSB_PLUS_MAX &&
-	       pt_is_packet(
-		       pt_window_next(window, &any, &cursor, limit, &packet)))
-		if (packet.type == PT_TSC)
-			return packet.payload;
-	return PT_NONE;
-}
-
-bool hwclock_pt_psb_is_in_guest(struct pt_window *window,
-				struct pt_cursor cursor, uint64_t limit)
+/* The payload of the next packet of @type in the PSB+ at @cursor, or PT_NONE. */
+static uint64_t find_in_psb(struct pt_window *window, struct pt_cursor cursor,
+			    uint64_t limit, enum pt_type type)
 {
 	static const struct pt_config any = { .cyc = true };
 	uint64_t end = cursor.pos + PSB_PLUS_MAX;
@@ -214,7 +200,23 @@ bool hwclock_pt_psb_is_in_guest(struct pt_window *window,
 	while (cursor.in_psb && cursor.pos < end &&
 	       pt_is_packet(
 		       pt_window_next(window, &any, &cursor, limit, &packet)))
-		if (packet.type == PT_PIP)
-			return packet.payload & PT_PIP_NON_ROOT;
-	return false;
+		if (packet.type == type)
+			return packet.payload;
+	return PT_NONE;
+}
+
+uint64_t hwclock_pt_psb_tsc(struct pt_window *window, uint64_t psb,
+			    uint64_t limit)
+{
+	struct pt_cursor cursor = { .pos = psb + PT_PSB_SIZE, .in_psb = true };
+
+	return find_in_psb(window, cursor, limit, PT_TSC);
+}
+
+bool hwclock_pt_psb_is_in_guest(struct pt_window *window,
+				struct pt_cursor cursor, uint64_t limit)
+{
+	uint64_t pip = find_in_psb(window, cursor, limit, PT_PIP);
+
+	return pip != PT_NONE && pip & PT_PIP_NON_ROOT;
 }

@@ -22,10 +22,12 @@ struct pt_extent {
 };
 
 struct pt_run {
-	uint64_t start, end;
+	uint64_t start;
+	/* Packed, since each AUX sample is a run. */
+	uint64_t end : 60;
+	enum pt_break before : 2, after : 2;
 	uint64_t offset; /* what users know @start as */
 	uint64_t reference; /* a TSC value near the run's, or 0 */
-	enum pt_break before, after;
 };
 
 struct pt_stream {

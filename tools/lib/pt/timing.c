@@ -52,17 +52,17 @@ static inline uint64_t next_reading(struct pt_decoder *d)
 
 	if (request->get_cuts)
 		return next_cut(d, time);
-	if (!(request->kinds & HWCLOCK_KINDS_TIMING))
+	if (!(request->kinds & PT_KINDS_TIMING))
 		return UINT64_MAX;
 	if (time < request->start)
 		return request->start;
 	if (request->interval)
 		return pt_add_or_max(time - time % request->interval,
 				     request->interval);
-	return pt_wants(d, HWCLOCK_KIND_MTC) ? 0 : UINT64_MAX;
+	return pt_wants(d, PT_KIND_MTC) ? 0 : UINT64_MAX;
 }
 
-static inline void emit_anchor(struct pt_decoder *d, enum hwclock_kind kind)
+static inline void emit_anchor(struct pt_decoder *d, enum pt_kind kind)
 {
 	struct pt_state *s = &d->state;
 	struct pt_event *event = pt_emit(d, kind, s->time);
@@ -150,7 +150,7 @@ bool hwclock_pt_on_tsc(struct pt_decoder *d, uint64_t payload)
 	count_from(s, s->time, false);
 	s->timed = true;
 	pt_clock_tsc(&s->clock, tsc);
-	emit_anchor(d, HWCLOCK_KIND_TSC);
+	emit_anchor(d, PT_KIND_TSC);
 	return true;
 }
 
@@ -179,7 +179,7 @@ void hwclock_pt_on_mtc(struct pt_decoder *d, uint8_t mtc)
 				pt_clock_time(clock, d->config, clock->periods);
 	hwclock_pt_reach_mtc(d, time, s->after_cyc);
 	if (s->time >= s->next_reading)
-		emit_anchor(d, HWCLOCK_KIND_MTC);
+		emit_anchor(d, PT_KIND_MTC);
 }
 
 void hwclock_pt_on_cyc(struct pt_decoder *d, uint64_t cycles)
@@ -195,7 +195,7 @@ void hwclock_pt_on_cyc(struct pt_decoder *d, uint64_t cycles)
 	}
 	s->cycles += cycles;
 	if (pt_wants_every_cyc(d))
-		pt_emit(d, HWCLOCK_KIND_CYC, pt_now(d));
+		pt_emit(d, PT_KIND_CYC, pt_now(d));
 }
 
 /*
@@ -225,7 +225,7 @@ void hwclock_pt_on_cbr(struct pt_decoder *d, uint8_t cbr)
 		now = break_rate(d, s->adrift);
 	else
 		now = pt_now(d);
-	event = pt_emit(d, HWCLOCK_KIND_CBR, now);
+	event = pt_emit(d, PT_KIND_CBR, now);
 	event->value = cbr;
 	if (cbr != s->cbr)
 		event->flags |= PT_ENDS_STRETCH;
@@ -241,8 +241,8 @@ void hwclock_pt_time_after_ovf(struct pt_decoder *d)
 	struct pt_state *s = &d->state;
 	const struct pt_ahead *ahead = &s->ahead;
 
-	pt_emit(d, HWCLOCK_KIND_OVF, s->timed ? break_rate(d, true) : 0)
-		->flags |= PT_ENDS_STRETCH;
+	pt_emit(d, PT_KIND_OVF, s->timed ? break_rate(d, true) : 0)->flags |=
+		PT_ENDS_STRETCH;
 	if (!s->timed)
 		return;
 	if (ahead->found && !ahead->wakes &&
@@ -255,7 +255,7 @@ void hwclock_pt_time_after_ovf(struct pt_decoder *d)
 			s->time = ahead->time - period;
 	}
 	/* The next anchor shows how long the overflow was. */
-	if (!(d->request->kinds & HWCLOCK_KINDS_TIMING))
+	if (!(d->request->kinds & PT_KINDS_TIMING))
 		s->next_reading = 0;
 }
 

@@ -84,11 +84,11 @@ static void set_ip(struct pt_event *event, uint64_t ip)
 	event->flags |= PT_HAS_IP;
 }
 
-static void emit_change(struct pt_decoder *d, bool on, enum pt_cause cause,
-			bool with_ip)
+static void emit_change(struct pt_decoder *d, bool on,
+			enum hwclock_pt_cause cause, bool with_ip)
 {
 	struct pt_event *event =
-		pt_emit(d, on ? HWCLOCK_KIND_PGE : HWCLOCK_KIND_PGD, pt_now(d));
+		pt_emit(d, on ? PT_KIND_PGE : PT_KIND_PGD, pt_now(d));
 
 	d->state.enabled = on;
 	event->cause = cause;
@@ -97,8 +97,8 @@ static void emit_change(struct pt_decoder *d, bool on, enum pt_cause cause,
 		set_ip(event, last_ip_at(d, d->state.cursor.pos));
 }
 
-static void set_enabled(struct pt_decoder *d, bool on, enum pt_cause cause,
-			bool with_ip)
+static void set_enabled(struct pt_decoder *d, bool on,
+			enum hwclock_pt_cause cause, bool with_ip)
 {
 	struct pt_state *s = &d->state;
 
@@ -126,7 +126,7 @@ static void on_fup(struct pt_decoder *d, const struct pt_packet *packet)
 		/* Erratum APL12: OVF has a FUP although tracing is off. */
 		evidence = find_evidence(d);
 		set_enabled(d, evidence == IS_ON || evidence == NO_EVIDENCE,
-			    PT_BY_OVF, has_ip(packet));
+			    HWCLOCK_PT_BY_OVF, has_ip(packet));
 	}
 }
 
@@ -135,9 +135,9 @@ static void on_psbend(struct pt_decoder *d)
 	struct pt_state *s = &d->state;
 
 	if (s->psb_enables)
-		set_enabled(d, true, PT_BY_PSB, true);
+		set_enabled(d, true, HWCLOCK_PT_BY_PSB, true);
 	else if (s->enabled && !s->psb_has_fup && find_evidence(d) == IS_OFF)
-		set_enabled(d, false, PT_BY_PSB, false);
+		set_enabled(d, false, HWCLOCK_PT_BY_PSB, false);
 	s->psb_has_fup = false;
 	s->after_ovf = false;
 	s->at_seam = true;
@@ -158,8 +158,9 @@ static void add_following_ip(struct pt_decoder *d, struct pt_event *event)
 			       &packet, last_ip_at(d, d->state.cursor.pos)));
 }
 
-static void emit_payload(struct pt_decoder *d, enum hwclock_kind kind,
-			 enum pt_cause cause, const struct pt_packet *packet)
+static void emit_payload(struct pt_decoder *d, enum pt_kind kind,
+			 enum hwclock_pt_cause cause,
+			 const struct pt_packet *packet)
 {
 	struct pt_event *event;
 
@@ -185,18 +186,18 @@ void hwclock_pt_on_state_packet(struct pt_decoder *d,
 	case PT_TIP:
 		/* Erratum SKD010: the FUP after an OVF is dropped. */
 		if (s->after_ovf)
-			set_enabled(d, true, PT_BY_OVF, false);
+			set_enabled(d, true, HWCLOCK_PT_BY_OVF, false);
 		break;
 	case PT_FUP:
 		on_fup(d, packet);
 		break;
 	case PT_PGE:
-		set_enabled(d, false, PT_BY_PACKET, false);
-		set_enabled(d, true, PT_BY_PACKET, has_ip(packet));
+		set_enabled(d, false, HWCLOCK_PT_BY_PACKET, false);
+		set_enabled(d, true, HWCLOCK_PT_BY_PACKET, has_ip(packet));
 		break;
 	case PT_PGD: /* erratum APL11 sends one after an OVF, when it is off */
 	case PT_STOP:
-		set_enabled(d, false, PT_BY_PACKET, has_ip(packet));
+		set_enabled(d, false, HWCLOCK_PT_BY_PACKET, has_ip(packet));
 		break;
 	case PT_OVF:
 		hwclock_pt_time_after_ovf(d);
@@ -213,19 +214,19 @@ void hwclock_pt_on_state_packet(struct pt_decoder *d,
 		break;
 	case PT_PTW:
 		d->batch->counts.ptwrites++;
-		emit_payload(d, HWCLOCK_KIND_PTW, PT_BY_PACKET, packet);
+		emit_payload(d, PT_KIND_PTW, HWCLOCK_PT_BY_PACKET, packet);
 		break;
 	case PT_MWAIT:
-		emit_payload(d, HWCLOCK_KIND_POWER, PT_POWER_MWAIT, packet);
+		emit_payload(d, PT_KIND_POWER, HWCLOCK_PT_POWER_MWAIT, packet);
 		break;
 	case PT_PWRE:
-		emit_payload(d, HWCLOCK_KIND_POWER, PT_POWER_ENTRY, packet);
+		emit_payload(d, PT_KIND_POWER, HWCLOCK_PT_POWER_ENTRY, packet);
 		break;
 	case PT_EXSTOP:
-		emit_payload(d, HWCLOCK_KIND_POWER, PT_POWER_STOP, packet);
+		emit_payload(d, PT_KIND_POWER, HWCLOCK_PT_POWER_STOP, packet);
 		break;
 	case PT_PWRX:
-		emit_payload(d, HWCLOCK_KIND_POWER, PT_POWER_EXIT, packet);
+		emit_payload(d, PT_KIND_POWER, HWCLOCK_PT_POWER_EXIT, packet);
 		break;
 	default:
 		break;

@@ -10,6 +10,9 @@ enum entry_type {
 	ENTRY_SWITCH_OUT,
 	ENTRY_SWITCH_IN,
 	ENTRY_SAMPLE,
+	ENTRY_WAKEUP,
+	ENTRY_IRQ_ENTRY,
+	ENTRY_IRQ_EXIT,
 	ENTRY_LOST_RECORDS,
 	ENTRY_LOST_SAMPLES,
 	ENTRY_COMM,
@@ -37,6 +40,14 @@ struct entry {
 			const char *name;
 			bool own; /* the thread did it, so it was running */
 		} comm;
+		struct {
+			struct task task; /* that is woken */
+			bool in_interrupt;
+		} wakeup;
+		struct {
+			const char *name;
+			bool soft;
+		} irq;
 		struct task parent; /* of a fork */
 		uint64_t lost; /* how many */
 	};
@@ -45,6 +56,7 @@ struct entry {
 	uint16_t evsel;
 	uint16_t flags; /* a sample's, of enum hwclock_event_flag */
 	uint8_t type;
+	bool sample_of_switch;
 };
 
 static inline bool entry_is_switch(const struct entry *entry)

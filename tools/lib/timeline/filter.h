@@ -32,7 +32,7 @@ static inline bool filter_has_ticks(const struct filter *filter, uint64_t ticks)
 
 /* @thread is NULL when it is unknown. */
 static inline bool filter_has_thread(const struct filter *filter,
-				     const struct thread *thread)
+				     const struct hwclock_thread *thread)
 {
 	return hwclock_filter_has_tid(filter, thread ? thread->tid : -1);
 }

@@ -43,7 +43,7 @@ static int add_entry(struct indexer *ix, struct entry *entry,
 {
 	entry->type = type;
 	if (type == ENTRY_SAMPLE)
-		ix->recording->sampled[entry->evsel] = true;
+		ix->recording->event_types[entry->evsel].has_samples = true;
 	return hwclock_table_add(&ix->recording->entries, entry);
 }
 
@@ -378,7 +378,7 @@ static void set_extent(struct hwclock_recording *recording,
 	if (!hwclock_timebase_set_extent(time, extent.first, extent.last)) {
 		recording->file->damaged = true;
 		recording_warn(
-			recording,
+			recording, DAMAGE,
 			"%s: the TSC went back during the recording, as after a migration; ticks are ambiguous",
 			recording->file->name);
 	}
@@ -398,9 +398,11 @@ static void finish(const struct indexer *ix)
 
 	set_extent(recording, ix->records.first ? ix->records : ix->maps);
 	if (ix->nr_skipped == 1)
-		recording_warn(recording, "%s; skipped it", ix->first_skipped);
+		recording_warn(recording, DAMAGE, "%s; skipped it",
+			       ix->first_skipped);
 	else if (ix->nr_skipped)
-		recording_warn(recording, "%s; skipped it and %" PRIu64 " more",
+		recording_warn(recording, DAMAGE,
+			       "%s; skipped it and %" PRIu64 " more",
 			       ix->first_skipped, ix->nr_skipped - 1);
 }
 

@@ -3,46 +3,119 @@
  * One pass: the records, the marks and every queue, in order of ticks. On a tie
  * they come in that order. Records that have no ticks come first.
  */
-#include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/heap.h"
+#include "perfdata/tracepoint.h"
+#include "timeline/checkpoints.h"
 #include "timeline/describe.h"
-#include "timeline/iterator.h"
+#include "timeline/filter.h"
+#include "timeline/mark-cursor.h"
+#include "timeline/sample-reader.h"
 
-#define CURSOR_ITEMS 4096
 #define PROGRESS_ENTRIES 65536
-#define PT_KINDS                                    \
-	(HWCLOCK_KIND_BIT(HWCLOCK_KIND_POWER + 1) - \
-	 HWCLOCK_KIND_BIT(HWCLOCK_KIND_LOST))
 
 /* What the functions below give for an event that is not selected. */
 #define SKIPPED 1
 
-int hwclock_iterator_init(struct hwclock_iterator *it,
-			  const struct hwclock_recording *recording,
-			  const struct hwclock_selection *selection,
-			  struct trace_warnings *warnings)
+struct hwclock_iterator {
+	const struct hwclock_recording *recording;
+	struct filter filter;
+	uint32_t pt_kinds;
+	bool started;
+	int status; /* once it has ended or failed */
+
+	struct table_cursor entries;
+	const struct entry *entry;
+	uint64_t entry_ticks;
+	struct mark_cursor marks;
+	struct pt_source *sources;
+	struct pt_parallel *decoder;
+	struct pt_track *tracks;
+	size_t nr_tracks;
+	void **heap; /* of the tracks that have not ended */
+	size_t heap_size;
+	/* Before this time, the first track's MTC and CYC events have no rival. */
+	uint64_t streak_end;
+
+	/* The last event, and what its detail is made from. */
+	struct hwclock_event event;
+	struct entry last_entry;
+	struct hwclock_mark last_mark;
+	struct sample_reader samples;
+	char detail[4096];
+};
+
+/* The others have no events of their own. */
+static const enum hwclock_kind kinds_of_pt[] = {
+	[PT_KIND_LOST] = HWCLOCK_KIND_LOST,
+	[PT_KIND_ERROR] = HWCLOCK_KIND_ERROR,
+	[PT_KIND_TSC] = HWCLOCK_KIND_TSC,
+	[PT_KIND_MTC] = HWCLOCK_KIND_MTC,
+	[PT_KIND_CYC] = HWCLOCK_KIND_CYC,
+	[PT_KIND_CBR] = HWCLOCK_KIND_CBR,
+	[PT_KIND_PGE] = HWCLOCK_KIND_PGE,
+	[PT_KIND_PGD] = HWCLOCK_KIND_PGD,
+	[PT_KIND_OVF] = HWCLOCK_KIND_OVF,
+	[PT_KIND_PTW] = HWCLOCK_KIND_PTW,
+	[PT_KIND_POWER] = HWCLOCK_KIND_POWER,
+};
+
+static int init(struct hwclock_iterator *it,
+		const struct hwclock_recording *recording,
+		const struct hwclock_selection *selection)
 {
-	*it = (struct hwclock_iterator){ .recording = recording,
-					 .warnings = warnings };
-	hwclock_cursor_init(&it->cursor, recording->file, 0, 0);
+	*it = (struct hwclock_iterator){ .recording = recording };
 	it->status = hwclock_filter_init(&it->filter, recording, selection);
+	for (size_t kind = 0; kind < ARRAY_SIZE(kinds_of_pt); kind++) {
+		if (it->filter.kinds & HWCLOCK_KIND_BIT(kinds_of_pt[kind]))
+			it->pt_kinds |= PT_KIND_BIT(kind);
+	}
 	return it->status;
 }
 
-void hwclock_iterator_free(struct hwclock_iterator *it)
+static void release(struct hwclock_iterator *it)
 {
 	hwclock_pt_parallel_close(it->decoder);
 	for (size_t i = 0; i < it->nr_tracks; i++)
 		hwclock_track_free(&it->tracks[i]);
 	hwclock_table_cursor_free(&it->entries);
-	hwclock_cursor_close(&it->cursor);
+	hwclock_mark_cursor_free(&it->marks);
+	hwclock_sample_reader_free(&it->samples);
 	free(it->sources);
 	free(it->tracks);
 	free(it->heap);
-	free(it->mark_order);
+}
+
+int hwclock_iterator_open(struct hwclock_iterator **iterator,
+			  const struct hwclock_recording *recording,
+			  const struct hwclock_selection *selection)
+{
+	struct hwclock_iterator *it = malloc(sizeof(*it));
+	int err = it ? init(it, recording, selection) :
+		       hwclock_fail_errno("cannot allocate an iterator");
+
+	*iterator = err ? NULL : it;
+	if (err)
+		free(it);
+	return err;
+}
+
+void hwclock_iterator_close(struct hwclock_iterator *it)
+{
+	if (it)
+		release(it);
+	free(it);
+}
+
+int hwclock_iterator_seek(struct hwclock_iterator *it, uint64_t tsc)
+{
+	struct hwclock_selection selection = it->filter.selection;
+
+	selection.sz = sizeof(selection);
+	selection.start_tsc = tsc;
+	release(it);
+	return init(it, it->recording, &selection);
 }
 
 static bool track_is_before(const void *a, const void *b)
@@ -62,8 +135,7 @@ static int peek_entry(struct hwclock_iterator *it)
 	if (item)
 		it->entry_ticks = hwclock_unwrap_time(it->recording->time,
 						      it->entry->time);
-	if (it->warnings && !it->heap_size &&
-	    !(it->entries.next % PROGRESS_ENTRIES))
+	if (!it->heap_size && !(it->entries.next % PROGRESS_ENTRIES))
 		recording_progress(it->recording, it->entries.next,
 				   it->entries.end);
 	return err;
@@ -82,17 +154,23 @@ static int start_tracks(struct hwclock_iterator *it)
 	if (!it->sources || !it->tracks || !it->heap)
 		return hwclock_fail_errno("cannot allocate queues");
 	for (size_t i = 0; i < count; i++) {
+		const struct checkpoint *from = hwclock_checkpoint_before(
+			filter->selection.index, i, filter->start);
+		struct pt_track *track = &it->tracks[it->nr_tracks];
+
 		if (!hwclock_filter_has_queue(filter, &recording->queues[i]))
 			continue;
-		it->tracks[it->nr_tracks] = (struct pt_track){
-			.recording = recording,
-			.queue = &recording->queues[i],
-			.lane = it->nr_tracks,
-			.warnings = it->warnings,
-		};
+		if (from)
+			*track = from->track;
+		track->recording = recording;
+		track->queue = &recording->queues[i];
+		track->lane = it->nr_tracks;
+		track->warns = true;
+		track->owners.table.buffer = NULL;
 		it->sources[it->nr_tracks++] = (struct pt_source){
 			.stream = &recording->queues[i].stream,
-			.request.kinds = filter->kinds,
+			.from = from ? &from->track.batch_state : NULL,
+			.request.kinds = it->pt_kinds,
 			.request.ips = !filter->selection.no_pt_ips,
 			.request.interval = filter->selection.timing_interval,
 			.request.start = filter->start,
@@ -106,7 +184,8 @@ static int start_tracks(struct hwclock_iterator *it)
 		struct pt_track *track = &it->tracks[i];
 
 		track->decoder = it->decoder;
-		err = hwclock_track_start(track);
+		err = it->sources[i].from ? hwclock_track_resume(track) :
+					    hwclock_track_start(track);
 		if (track->next)
 			it->heap[it->heap_size++] = track;
 	}
@@ -114,20 +193,30 @@ static int start_tracks(struct hwclock_iterator *it)
 	return err;
 }
 
+/* No entry before this time reaches the selection's start_tsc. */
+static uint64_t first_time(const struct hwclock_iterator *it)
+{
+	uint64_t tsc = it->filter.selection.start_tsc;
+
+	if (!tsc || !hwclock_timebase_has_tsc(it->recording->time) ||
+	    it->recording->time->nr_restarts)
+		return 0;
+	return hwclock_recording_perf_time(it->recording, tsc - 1);
+}
+
 /* Leave out the entries that are outside the selection's times. */
 static int seek_entries(struct hwclock_iterator *it)
 {
 	const struct hwclock_selection *selection = &it->filter.selection;
 	const struct table *table = &it->recording->entries;
-	struct entry before = { .time = selection->start - 1,
-				.pos = UINT64_MAX };
+	uint64_t start = max_u64(selection->start, first_time(it));
+	struct entry before = { .time = start - 1, .pos = UINT64_MAX };
 	struct entry last = { .time = selection->end, .pos = UINT64_MAX };
 	struct table_cursor *cursor = &it->entries;
 	int err = 0;
 
-	*cursor = (struct table_cursor){ .table = table,
-					 .buffer_items = CURSOR_ITEMS };
-	if (selection->start)
+	*cursor = table_cursor_all(table);
+	if (start)
 		err = hwclock_table_search(table, &before, &cursor->next,
 					   table->count);
 	cursor->end = selection->end ? cursor->next : table->count;
@@ -136,60 +225,24 @@ static int seek_entries(struct hwclock_iterator *it)
 					    table->count);
 }
 
-/* Marks are sorted by their TSC, which is not by time if that restarted. */
-static int order_marks(struct hwclock_iterator *it)
-{
-	const struct hwclock_selection *selection = &it->filter.selection;
-
-	if (!it->recording->time->nr_restarts || !selection->nr_marks)
-		return 0;
-	it->mark_order = calloc(selection->nr_marks, sizeof(*it->mark_order));
-	if (!it->mark_order)
-		return hwclock_fail_errno("cannot sort the marks");
-	for (size_t i = 0; i < selection->nr_marks; i++)
-		it->mark_order[i] = (struct mark_place){
-			hwclock_unwrap_tsc(it->recording->time,
-					   selection->marks[i].tsc),
-			i
-		};
-	qsort(it->mark_order, selection->nr_marks, sizeof(*it->mark_order),
-	      compare_leading_u64);
-	return 0;
-}
-
-static bool has_mark(const struct hwclock_iterator *it)
-{
-	return it->marks_taken < it->filter.selection.nr_marks;
-}
-
-static struct mark_place next_mark(const struct hwclock_iterator *it)
-{
-	size_t index = it->marks_taken;
-
-	if (!has_mark(it))
-		return (struct mark_place){ UINT64_MAX, 0 };
-	if (it->mark_order)
-		return it->mark_order[index];
-	return (struct mark_place){ it->filter.selection.marks[index].tsc,
-				    index };
-}
-
 static int start(struct hwclock_iterator *it)
 {
-	int err = seek_entries(it) ?: order_marks(it);
+	int err = seek_entries(it) ?:
+			  hwclock_mark_cursor_start(&it->marks, it->recording,
+						    &it->filter.selection);
 
 	it->started = true;
-	if (!err && it->recording->nr_queues && it->filter.kinds & PT_KINDS)
+	if (!err && it->recording->nr_queues && it->pt_kinds)
 		err = start_tracks(it);
 	return err ?: peek_entry(it);
 }
 
-static void set_thread(struct hwclock_iterator *it, const struct thread *thread,
-		       uint64_t time)
+static void set_thread(struct hwclock_iterator *it,
+		       const struct hwclock_thread *thread, uint64_t time)
 {
 	struct hwclock_event *event = &it->event;
 
-	it->thread = thread;
+	event->thread = thread;
 	event->pid = thread ? thread->pid : -1;
 	event->tid = thread ? thread->tid : -1;
 	event->comm = hwclock_thread_name(thread, time);
@@ -244,14 +297,21 @@ static void set_entry_event(struct hwclock_iterator *it,
 		   hwclock_machine_thread(&recording->machine, entry->task,
 					  entry->time),
 		   entry->time);
-	if (entry_is_switch(entry) && entry->sched.preempted)
-		event->flags |= HWCLOCK_IS_PREEMPTED;
+	if (entry_is_switch(entry)) {
+		event->flags |= entry->sched.preempted ? HWCLOCK_IS_PREEMPTED :
+							 0;
+		event->sched.other_pid = entry->sched.other.pid;
+		event->sched.other_tid = entry->sched.other.tid;
+	}
 	if (event->kind == HWCLOCK_KIND_SAMPLE) {
 		event->ip = entry->sample.ip;
 		event->addr = entry->sample.addr;
-		event->value = entry->sample.period;
+		event->value = event->sample.period = entry->sample.period;
+		event->sample.record = record_at(entry->pos);
+		event->sample.type = entry->evsel;
 	} else if (event->kind == HWCLOCK_KIND_LOST) {
-		event->value = entry->lost;
+		event->value = event->lost.count = entry->lost;
+		event->lost.samples = entry->type == ENTRY_LOST_SAMPLES;
 	} else {
 		return;
 	}
@@ -287,12 +347,16 @@ static int take_mark(struct hwclock_iterator *it)
 {
 	const struct hwclock_recording *recording = it->recording;
 	const struct filter *filter = &it->filter;
-	struct mark_place place = next_mark(it);
-	const struct hwclock_timeline_mark *mark =
-		&filter->selection.marks[place.index];
-	uint64_t time = hwclock_recording_time_of(recording, mark->tsc);
+	struct mark_place place = it->marks.place;
+	struct hwclock_mark *mark = &it->last_mark;
+	uint64_t time =
+		hwclock_recording_time_of(recording, it->marks.mark.tsc);
+	int err;
 
-	it->marks_taken++;
+	*mark = it->marks.mark;
+	err = hwclock_mark_cursor_step(&it->marks);
+	if (err)
+		return err;
 	if (!(filter->kinds & HWCLOCK_KIND_BIT(HWCLOCK_KIND_MARK)) ||
 	    !filter_has_ticks(filter, place.ticks) ||
 	    (mark->tid >= 0 && !hwclock_filter_has_tid(filter, mark->tid)))
@@ -303,6 +367,7 @@ static int take_mark(struct hwclock_iterator *it)
 		.queue = -1,
 		.value = place.index,
 		.name = mark->name,
+		.mark = mark,
 	};
 	set_ticks(recording, &it->event, mark->tsc);
 	set_thread(it,
@@ -320,21 +385,25 @@ static void set_pt_event(struct hwclock_iterator *it,
 	const struct hwclock_recording *recording = it->recording;
 	struct hwclock_event *event = &it->event;
 
-	event->kind = pt->kind;
+	event->kind = kinds_of_pt[pt->kind];
 	event->flags =
 		HWCLOCK_HAS_OFFSET |
-		(recording->setup.has_cycles ? HWCLOCK_HAS_CYCLES : 0) |
+		(recording->setup.found.has_cycles ? HWCLOCK_HAS_CYCLES : 0) |
 		(pt->flags & PT_HAS_IP ? HWCLOCK_HAS_IP : 0) |
-		(pt->cause == PT_SNAPSHOT_ENDS ? HWCLOCK_IS_SNAPSHOT_END : 0);
+		(pt->cause == HWCLOCK_PT_SNAPSHOT_ENDS ?
+			 HWCLOCK_IS_SNAPSHOT_END :
+			 0);
 	event->tsc = event->ns = event->addr = 0;
 	event->cpu = track->queue->cpu;
 	event->queue = track->queue - recording->queues;
 	event->cycles = track->cycles;
 	event->offset = pt->offset;
 	event->ip = pt->ip;
-	event->value = pt->kind == HWCLOCK_KIND_CBR ?
+	event->value = pt->kind == PT_KIND_CBR ?
 			       hwclock_cbr_mhz(recording, pt->value) :
 			       pt->value;
+	event->pt.cause = pt->cause;
+	event->pt.payload = event->value;
 	event->name = NULL;
 	if (pt->flags & PT_TIMED)
 		set_ticks(recording, event, pt->time);
@@ -350,7 +419,7 @@ static uint64_t earlier(uint64_t a, uint64_t b)
 /* When anything but the first track may have its turn. */
 static uint64_t first_rival(const struct hwclock_iterator *it)
 {
-	uint64_t time = earlier(it->filter.end, next_mark(it).ticks);
+	uint64_t time = earlier(it->filter.end, it->marks.place.ticks);
 
 	if (it->entry)
 		time = earlier(time, it->entry_ticks);
@@ -373,10 +442,10 @@ static bool continue_streak(struct hwclock_iterator *it)
 	const struct pt_event *pt = track->next;
 
 	if (pt->time >= it->streak_end || !track_next_is_plain(track) ||
-	    !(it->filter.kinds & HWCLOCK_KIND_BIT(pt->kind)))
+	    !(it->pt_kinds & PT_KIND_BIT(pt->kind)))
 		return false;
 	event->cycles = track->cycles = track_cycles(track);
-	event->kind = pt->kind;
+	event->kind = kinds_of_pt[pt->kind];
 	event->offset = pt->offset;
 	track->next++;
 	if (pt->time != event->tsc)
@@ -397,10 +466,9 @@ static int take_pt(struct hwclock_iterator *it)
 		it->heap[0] = it->heap[--it->heap_size];
 	heap_sift(it->heap, it->heap_size, 0, track_is_before);
 
-	if (!(filter->kinds & HWCLOCK_KIND_BIT(pt->kind)) ||
-	    pt->flags & PT_HIDDEN || !filter_has_ticks(filter, pt->time))
+	if (!(it->pt_kinds & PT_KIND_BIT(pt->kind)) || pt->flags & PT_HIDDEN ||
+	    !filter_has_ticks(filter, pt->time))
 		return SKIPPED;
-	it->last_pt = pt;
 	set_pt_event(it, track, pt);
 	if (filter->selection.nr_tids &&
 	    !hwclock_filter_has_tid(filter, it->event.tid))
@@ -414,10 +482,10 @@ static int take_next(struct hwclock_iterator *it)
 {
 	const struct pt_track *track = it->heap_size ? it->heap[0] : NULL;
 	uint64_t first = track ? track->next->time : UINT64_MAX;
-	bool is_mark = has_mark(it) && next_mark(it).ticks <= first;
+	bool is_mark = !it->marks.ended && it->marks.place.ticks <= first;
 
 	if (is_mark)
-		first = next_mark(it).ticks;
+		first = it->marks.place.ticks;
 	if (it->entry && it->entry_ticks <= first)
 		return take_entry(it);
 	if (is_mark)
@@ -450,27 +518,33 @@ int hwclock_iterator_next(struct hwclock_iterator *it,
 	return advance(it);
 }
 
+/* NULL unless the last event is a tracepoint's. */
+static const struct hwclock_sample *tracepoint_of(struct hwclock_iterator *it)
+{
+	if (!it->started || it->status ||
+	    !(it->event.flags & HWCLOCK_IS_TRACEPOINT))
+		return NULL;
+	return hwclock_sample_read(&it->samples, it->recording->file,
+				   it->event.sample.record);
+}
+
 const char *hwclock_iterator_detail(struct hwclock_iterator *it)
 {
-	const struct hwclock_event *event = &it->event;
-	const struct hwclock_timeline_mark *mark;
+	const struct hwclock_sample *sample = tracepoint_of(it);
 
 	it->detail[0] = '\0';
-	if (!it->started || it->status ||
-	    HWCLOCK_KIND_BIT(event->kind) & HWCLOCK_KINDS_TIMING)
-		return it->detail;
-	if (event->queue >= 0) {
-		hwclock_describe_pt(it->recording, it->last_pt, it->detail,
-				    sizeof(it->detail));
-	} else if (event->kind == HWCLOCK_KIND_MARK) {
-		mark = &it->filter.selection.marks[event->value];
-		if (mark->end)
-			snprintf(it->detail, sizeof(it->detail),
-				 "end=%" PRIu64 " ticks=%" PRIu64, mark->end,
-				 mark->end - mark->tsc);
-	} else {
-		hwclock_describe_entry(&it->last_entry, &it->cursor, it->detail,
-				       sizeof(it->detail));
-	}
+	if (sample)
+		hwclock_tracepoint_text(sample, it->detail, sizeof(it->detail));
+	else if (it->started && !it->status)
+		hwclock_describe(&it->event, &it->last_entry, it->detail,
+				 sizeof(it->detail));
 	return it->detail;
+}
+
+bool hwclock_iterator_field(struct hwclock_iterator *it,
+			    struct hwclock_field *field)
+{
+	const struct hwclock_sample *sample = tracepoint_of(it);
+
+	return sample && hwclock_tracepoint_next(sample, field);
 }

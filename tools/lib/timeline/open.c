@@ -5,7 +5,6 @@
 
 #include "pt/parallel.h"
 #include "timeline/index.h"
-#include "timeline/open.h"
 #include "timeline/pt-setup.h"
 
 static int check_opts(struct hwclock_timeline_opts *opts)
@@ -18,10 +17,10 @@ static int check_opts(struct hwclock_timeline_opts *opts)
 	if (opts->mtc_period > 15)
 		return hwclock_fail(HWCLOCK_EARG,
 				    "the MTC period is more than 15");
-	if (opts->tsc_khz > TIMELINE_MAX_TSC_KHZ)
+	if (opts->tsc_khz > HWCLOCK_MAX_TSC_KHZ)
 		return hwclock_fail(HWCLOCK_EARG,
 				    "the TSC rate is more than %d kHz",
-				    TIMELINE_MAX_TSC_KHZ);
+				    HWCLOCK_MAX_TSC_KHZ);
 	if (!opts->threads)
 		opts->threads = sched_getaffinity(0, sizeof(cpus), &cpus) ?
 					PT_MAX_THREADS / 8 :
@@ -49,36 +48,87 @@ static void set_units(struct hwclock_recording *recording)
 	if (!info->tsc_khz)
 		info->tsc_khz = recording->opts.tsc_khz;
 	else if (recording->opts.tsc_khz)
-		recording_warn(recording,
+		recording_warn(recording, RATE_IGNORED,
 			       "%s states its TSC's rate, %" PRIu64
-			       " kHz, so --tsc-khz is ignored",
+			       " kHz, so the one that was given is ignored",
 			       recording->file->name, info->tsc_khz);
 	info->has_ns = info->has_tsc && info->tsc_khz;
+}
+
+static void warn_of_damage(void *recording, const char *message)
+{
+	recording_warn(recording, DAMAGE, "%s", message);
+}
+
+static void show_progress(void *recording, uint64_t done, uint64_t total)
+{
+	recording_progress(recording, done, total);
+}
+
+static int list_event_types(struct hwclock_recording *recording)
+{
+	const struct hwclock_perfdata *file = recording->file;
+	int err = hwclock_calloc(&recording->event_types, file->nr_evsels,
+				 sizeof(*recording->event_types));
+
+	for (size_t i = 0; !err && i < file->nr_evsels; i++) {
+		const struct perf_event_attr *attr = &file->evsels[i]->attr;
+
+		recording->event_types[i] = (struct hwclock_event_type){
+			.name = file->evsels[i]->name,
+			.is_tracepoint = attr->type == PERF_TYPE_TRACEPOINT,
+			.has_stacks = attr->sample_type &
+				      (PERF_SAMPLE_CALLCHAIN |
+				       PERF_SAMPLE_STACK_USER),
+			.counts_ns = attr->type == PERF_TYPE_SOFTWARE &&
+				     attr->config <= PERF_COUNT_SW_TASK_CLOCK,
+			.user_only = attr->exclude_kernel,
+			.frequency = attr->freq ? attr->sample_freq : 0,
+		};
+	}
+	return err;
+}
+
+static void finish_info(struct hwclock_recording *recording)
+{
+	struct hwclock_timeline_info *info = &recording->info;
+	struct pt_setup *setup = &recording->setup;
+
+	info->name = recording->file->name;
+	info->damaged = recording->file->damaged;
+	info->has_switches = recording->switches.any;
+	info->duration_ticks = recording->last_ticks - recording->first_ticks;
+	info->nr_event_types = recording->file->nr_evsels;
+	info->pt_info = recording->file->pt;
+	info->pt_setup = &setup->found;
+	setup->found.nonturbo = setup->config.nonturbo;
+	setup->found.mtc_period = setup->config.mtc_period;
 }
 
 static int read_recording(struct hwclock_recording *recording, const char *path)
 {
 	const struct hwclock_timeline_opts *opts = &recording->opts;
 	struct hwclock_perfdata_opts file_opts = {
-		.warn = opts->warn,
-		.progress = opts->progress,
-		.context = opts->context,
+		.warn = warn_of_damage,
+		.progress = show_progress,
+		.context = recording,
 		.raw = opts->raw,
 	};
-	int err = hwclock_perfdata_open(path, &file_opts, &recording->file);
+	int err = hwclock_perfdata_open(path, &file_opts, &recording->file) ?:
+			  list_event_types(recording)			    ?:
+			  hwclock_calloc(&recording->warnings, 0,
+					 sizeof(*recording->warnings));
 
 	if (err)
 		return err;
-	recording->sampled =
-		calloc(recording->file->nr_evsels + 1, sizeof(bool));
-	if (!recording->sampled)
-		return hwclock_fail_errno("cannot allocate a recording");
 	set_units(recording);
 	err = opts->raw ? hwclock_queues_add_raw(recording) :
 			  hwclock_index_records(recording);
 	if (!err)
-		err = hwclock_recording_set_up(recording);
-	return err ?: hwclock_recording_find_extent(recording);
+		err = hwclock_recording_set_up(recording) ?:
+			      hwclock_recording_find_extent(recording);
+	finish_info(recording);
+	return err;
 }
 
 int hwclock_recording_open(struct hwclock_recording **result, const char *path,
@@ -109,7 +159,8 @@ void hwclock_recording_close(struct hwclock_recording *recording)
 	hwclock_queues_free(recording);
 	hwclock_table_free(&recording->entries);
 	hwclock_table_free(&recording->owners);
-	free(recording->sampled);
+	free(recording->event_types);
+	free(recording->warnings);
 	hwclock_machine_free(&recording->machine);
 	hwclock_losses_free(&recording->losses);
 	hwclock_perfdata_close(recording->file);

@@ -18,7 +18,7 @@ struct handover {
 /* Follows the owners of one queue through time. */
 struct owner_cursor {
 	const struct hwclock_machine *machine;
-	const struct thread *thread; /* NULL when unknown */
+	const struct hwclock_thread *thread; /* NULL when unknown */
 	bool vacant; /* the thread is on its way out */
 	const struct handover *next; /* NULL after the last */
 	struct table_cursor table;

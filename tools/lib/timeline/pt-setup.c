@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 /* Working out how a recording's PT packets are to be read. */
+#include <stdatomic.h>
 #include <stdio.h>
 
 #include "perfdata/config.h"
@@ -13,7 +14,7 @@
 #define CTL_MTC_PERIOD(config) ((config) >> 14 & 15)
 #define CTL_CYC_THRESH(config) ((config) >> 19 & 15)
 
-#define BUS_KHZ (PT_BUS_MHZ * 1000)
+#define BUS_KHZ (HWCLOCK_PT_BUS_MHZ * 1000)
 /* How much trace to look at: for each queue, and for all. */
 #define GLANCE (32 << 10)
 #define GLANCE_TOTAL (256 << 10)
@@ -22,9 +23,11 @@
 
 void hwclock_warn_of_skz84(const struct hwclock_recording *recording)
 {
+	if (atomic_exchange(&recording->warnings->skz84, true))
+		return;
 	recording_warn(
-		recording,
-		"%s has corrupt TMA packets (erratum SKZ84, in a guest with a TSC offset or scaling), so the MTC packets after them are ignored; record with intel_pt/cyc,mtc=0/",
+		recording, SKZ84,
+		"%s has corrupt TMA packets (erratum SKZ84, in a guest with a TSC offset or scaling), so the MTC packets after them are ignored",
 		recording->file->name);
 }
 
@@ -56,9 +59,9 @@ static int survey_trace(struct hwclock_recording *recording,
 	int err;
 
 	while (!(err = survey_queues(recording, window, survey, each, total)) &&
-	       !(setup->ratio_origin && setup->period_origin) && survey->mtcs &&
-	       survey->partial && survey->nr_spans < ENOUGH_SPANS &&
-	       each < SEARCH_TOTAL) {
+	       !(setup->found.ratio_origin && setup->found.period_origin) &&
+	       survey->mtcs && survey->partial &&
+	       survey->nr_spans < ENOUGH_SPANS && each < SEARCH_TOTAL) {
 		each *= 8;
 		total = total * 8 < SEARCH_TOTAL ? total * 8 : SEARCH_TOTAL;
 	}
@@ -66,25 +69,25 @@ static int survey_trace(struct hwclock_recording *recording,
 }
 
 static void offer_ratios(struct pt_setup *setup, uint32_t n, uint32_t d,
-			 uint32_t nonturbo, enum pt_origin origin)
+			 uint32_t nonturbo, enum hwclock_origin origin)
 {
-	if (!setup->ratio_origin && n && d) {
-		setup->config.tsc_ctc_n = setup->tsc_ctc_n = n;
-		setup->config.tsc_ctc_d = setup->tsc_ctc_d = d;
-		setup->ratio_origin = origin;
+	if (!setup->found.ratio_origin && n && d) {
+		setup->config.tsc_ctc_n = setup->found.tsc_ctc_n = n;
+		setup->config.tsc_ctc_d = setup->found.tsc_ctc_d = d;
+		setup->found.ratio_origin = origin;
 	}
-	if (!setup->nonturbo_origin && nonturbo) {
+	if (!setup->found.nonturbo_origin && nonturbo) {
 		setup->config.nonturbo = nonturbo;
-		setup->nonturbo_origin = origin;
+		setup->found.nonturbo_origin = origin;
 	}
 }
 
 static void offer_period(struct pt_setup *setup, int period,
-			 enum pt_origin origin)
+			 enum hwclock_origin origin)
 {
-	if (!setup->period_origin && period >= 0) {
+	if (!setup->found.period_origin && period >= 0) {
 		setup->config.mtc_period = period;
-		setup->period_origin = origin;
+		setup->found.period_origin = origin;
 	}
 }
 
@@ -98,25 +101,27 @@ static int take_stated(struct hwclock_recording *recording)
 	int err;
 
 	offer_ratios(setup, opts->tsc_art_n, opts->tsc_art_d,
-		     opts->max_nonturbo_ratio, PT_FROM_OPTIONS);
+		     opts->max_nonturbo_ratio, HWCLOCK_FROM_OPTIONS);
 	offer_period(setup, opts->has_mtc_period ? opts->mtc_period : -1,
-		     PT_FROM_OPTIONS);
+		     HWCLOCK_FROM_OPTIONS);
 	if (pt)
 		offer_ratios(setup, pt->tsc_ctc_n, pt->tsc_ctc_d,
-			     pt->max_nonturbo_ratio, PT_FROM_FILE);
+			     pt->max_nonturbo_ratio, HWCLOCK_FROM_FILE);
 	if (pt && evsel)
 		offer_period(setup,
 			     pt->mtc_period_mask ?
 				     hwclock_pt_info_mtc_period(
 					     pt, evsel->attr.config) :
 				     CTL_MTC_PERIOD(evsel->attr.config),
-			     PT_FROM_FILE);
-	if (setup->ratio_origin && setup->nonturbo_origin)
+			     HWCLOCK_FROM_FILE);
+	if (!opts->use_perf_config ||
+	    (setup->found.ratio_origin && setup->found.nonturbo_origin))
 		return 0;
 	err = hwclock_pt_config_read(&config);
 	if (!err)
 		offer_ratios(setup, config.tsc_ctc_n, config.tsc_ctc_d,
-			     config.max_nonturbo_ratio, PT_FROM_PERF_CONFIG);
+			     config.max_nonturbo_ratio,
+			     HWCLOCK_FROM_PERF_CONFIG);
 	return err;
 }
 
@@ -135,12 +140,12 @@ static void recover_period(struct hwclock_recording *recording,
 	struct pt_setup *setup = &recording->setup;
 	int period = hwclock_pt_survey_mtc_period(survey);
 
-	offer_period(setup, period, PT_FROM_TRACE);
+	offer_period(setup, period, HWCLOCK_FROM_TRACE);
 	/* A file's is what the hardware was given, and needs no check. */
-	if (setup->period_origin == PT_FROM_OPTIONS && period >= 0 &&
+	if (setup->found.period_origin == HWCLOCK_FROM_OPTIONS && period >= 0 &&
 	    period != setup->config.mtc_period)
 		recording_warn(
-			recording,
+			recording, WRONG_TIMING,
 			"%s: the MTC period in use is %d, but the trace's packets say %d; times may be wrong",
 			recording->file->name, setup->config.mtc_period,
 			period);
@@ -150,25 +155,25 @@ static void recover_ratio(struct hwclock_recording *recording,
 			  const struct pt_survey *survey)
 {
 	struct pt_setup *setup = &recording->setup;
-	int period = setup->period_origin ? setup->config.mtc_period : -1;
+	int period = setup->found.period_origin ? setup->config.mtc_period : -1;
 	char better[32] = "otherwise";
 	uint32_t n = 0, d = 0;
 
 	if (setup->config.skz84 ||
-	    (setup->ratio_origin &&
-	     !hwclock_pt_survey_refutes(survey, setup->tsc_ctc_n,
-					setup->tsc_ctc_d)))
+	    (setup->found.ratio_origin &&
+	     !hwclock_pt_survey_refutes(survey, setup->found.tsc_ctc_n,
+					setup->found.tsc_ctc_d)))
 		return;
 	if (hwclock_pt_survey_ratio(survey, period, &n, &d))
 		snprintf(better, sizeof(better), "%u:%u", n, d);
 	/* A ratio from elsewhere, such as another machine's, gives wrong times. */
-	if (setup->ratio_origin)
+	if (setup->found.ratio_origin)
 		recording_warn(
-			recording,
+			recording, WRONG_TIMING,
 			"%s: the TSC:CTC ratio in use is %u:%u, but the trace's TMA packets say %s; times may be wrong",
-			recording->file->name, setup->tsc_ctc_n,
-			setup->tsc_ctc_d, better);
-	offer_ratios(setup, n, d, 0, PT_FROM_TRACE);
+			recording->file->name, setup->found.tsc_ctc_n,
+			setup->found.tsc_ctc_d, better);
+	offer_ratios(setup, n, d, 0, HWCLOCK_FROM_TRACE);
 }
 
 static void take_from_trace(struct hwclock_recording *recording,
@@ -183,26 +188,26 @@ static void take_from_trace(struct hwclock_recording *recording,
 	config->on_host = survey->host_psbs;
 	config->skz84 = hwclock_pt_survey_has_skz84(survey);
 	if (evsel) {
-		setup->no_branches =
+		setup->found.no_branches =
 			(evsel->attr.config & (CTL_PT | CTL_BRANCH)) == CTL_PT;
-		setup->cyc_thresh = CTL_CYC_THRESH(evsel->attr.config);
+		setup->found.cyc_thresh = CTL_CYC_THRESH(evsel->attr.config);
 	}
-	setup->has_tsc = survey->tscs;
-	setup->has_mtc = survey->mtcs || survey->tmas;
+	setup->found.has_tsc = survey->tscs;
+	setup->found.has_mtc = survey->mtcs || survey->tmas;
 	recover_period(recording, survey);
 	recover_ratio(recording, survey);
 	offer_ratios(setup, 0, 0, nonturbo <= UINT8_MAX ? nonturbo : 0,
-		     PT_FROM_TRACE);
+		     HWCLOCK_FROM_TRACE);
 
-	if (!setup->period_origin)
+	if (!setup->found.period_origin)
 		config->tsc_ctc_n = config->tsc_ctc_d = 0;
-	setup->places_mtc = setup->has_mtc && config->tsc_ctc_d &&
-			    !config->skz84;
-	setup->places_cyc = config->cyc &&
-			    (setup->places_mtc || config->nonturbo);
-	setup->has_cycles =
-		!setup->no_branches &&
-		(config->cyc || (setup->places_mtc && config->nonturbo));
+	setup->found.places_mtc = setup->found.has_mtc && config->tsc_ctc_d &&
+				  !config->skz84;
+	setup->found.places_cyc = config->cyc &&
+				  (setup->found.places_mtc || config->nonturbo);
+	setup->found.has_cycles =
+		!setup->found.no_branches &&
+		(config->cyc || (setup->found.places_mtc && config->nonturbo));
 }
 
 static void warn_of_timing(struct hwclock_recording *recording,
@@ -212,29 +217,29 @@ static void warn_of_timing(struct hwclock_recording *recording,
 	const char *name = recording->file->name;
 	bool needs_ratio = survey->mtcs && !setup->config.skz84;
 
-	if (survey->corrupt_tmas) {
+	if (survey->corrupt_tmas)
 		hwclock_warn_of_skz84(recording);
-		recording->skz84_told = true;
-	}
-	if (needs_ratio && !setup->ratio_origin)
+	if (needs_ratio && !setup->found.ratio_origin)
 		recording_warn(
-			recording,
-			"%s: the TSC:CTC ratio is unknown, so MTC packets give no time; give --tsc-art-ratio N:D",
+			recording, NO_TSC_ART_RATIO,
+			"%s: the TSC:CTC ratio is unknown, so MTC packets give no time",
 			name);
-	else if (needs_ratio && !setup->period_origin)
+	else if (needs_ratio && !setup->found.period_origin)
 		recording_warn(
-			recording,
-			"%s: the MTC period is unknown, so MTC packets give no time; give --mtc-period N",
+			recording, NO_MTC_PERIOD,
+			"%s: the MTC period is unknown, so MTC packets give no time",
 			name);
-	if (setup->has_tsc && setup->config.cyc && !setup->places_cyc)
+	if (setup->found.has_tsc && setup->config.cyc &&
+	    !setup->found.places_cyc)
 		recording_warn(
-			recording,
-			"%s: the non-turbo ratio is unknown, so CYC packets give little or no time; give --max-nonturbo-ratio N",
+			recording, NO_NONTURBO_RATIO,
+			"%s: the non-turbo ratio is unknown, so CYC packets give little or no time",
 			name);
-	else if (setup->places_mtc && !setup->has_cycles && !setup->no_branches)
+	else if (setup->found.places_mtc && !setup->found.has_cycles &&
+		 !setup->found.no_branches)
 		recording_warn(
-			recording,
-			"%s: the non-turbo ratio is unknown, so cycles are not counted; give --max-nonturbo-ratio N",
+			recording, NO_NONTURBO_RATIO,
+			"%s: the non-turbo ratio is unknown, so cycles are not counted",
 			name);
 }
 
@@ -245,18 +250,18 @@ static void warn_of_threads(struct hwclock_recording *recording)
 
 	if (!recording->info.has_tsc)
 		recording_warn(
-			recording,
-			"%s has no conversion from the TSC to its clock: PT times are in ticks only, and cannot be matched with samples or context switches; record with 'perf hwclock record'",
+			recording, NO_CONVERSION,
+			"%s has no conversion from the TSC to its clock: PT times are in ticks only, and cannot be matched with samples or context switches",
 			name);
 	else if (per_cpu && !recording->switches.any)
 		recording_warn(
-			recording,
-			"%s has no context-switch records: a CPU's trace goes to the thread that started it, if any; record with --switch-events",
+			recording, NO_SWITCHES,
+			"%s has no context-switch records: a CPU's trace goes to the thread that started it, if any",
 			name);
 	else if (per_cpu && recording->file->counts[PERF_RECORD_LOST])
 		recording_warn(
-			recording,
-			"%s has lost records: if context switches were among them, the trace before each loss goes to the wrong thread; a larger buffer (-m) helps",
+			recording, LOST_RECORDS,
+			"%s has lost records: if context switches were among them, the trace before each loss goes to the wrong thread",
 			name);
 }
 

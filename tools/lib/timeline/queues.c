@@ -113,33 +113,41 @@ static int count_piece(struct hwclock_recording *recording)
 			    recording->file->name, TIMELINE_MAX_PIECES);
 }
 
-static int add_piece(struct hwclock_recording *recording, struct queue *queue,
-		     const struct pt_piece *piece, bool snapshot)
+static int compare_pieces(const void *a, const void *b)
 {
-	struct pt_pieces *pieces = &queue->pieces;
-	int err = count_piece(recording) ?:
-			  hwclock_grow(&pieces->items, &pieces->capacity,
-				       pieces->count + 1, sizeof(*piece));
+	const struct pt_piece *x = a, *y = b;
 
-	if (err)
-		return err;
-	pieces->items[pieces->count++] = *piece;
-	pieces->snapshots |= snapshot;
-	return 0;
+	return x->queue != y->queue ?
+		       compare_leading_u64(&x->queue, &y->queue) :
+		       compare_leading_u64(x, y);
+}
+
+static int add_piece(struct hwclock_recording *recording,
+		     struct queue_index *index, struct queue *queue,
+		     struct pt_piece *piece, bool snapshot)
+{
+	index->pieces.item_size = sizeof(*piece);
+	index->pieces.compare = compare_pieces;
+	piece->queue = queue->key;
+	queue->pieces.count++;
+	queue->pieces.snapshots |= snapshot;
+	return count_piece(recording) ?:
+					hwclock_table_add(&index->pieces, piece);
 }
 
 static int add_auxtrace(struct hwclock_recording *recording,
+			struct queue_index *index,
 			const struct hwclock_record *record)
 {
 	const struct perfdata_auxtrace *aux = (const void *)record->header;
 	struct pt_piece piece = { record->payload_pos, record->payload_size,
-				  aux->offset, aux->reference };
+				  aux->offset, aux->reference, 0 };
 	struct queue *queue;
 
 	if (!piece.size)
 		return 0;
 	return get_queue(recording, aux->idx, aux->cpu, aux->tid, &queue) ?:
-		       add_piece(recording, queue, &piece,
+		       add_piece(recording, index, queue, &piece,
 				 recording->file->pt->snapshot);
 }
 
@@ -167,7 +175,7 @@ static int add_aux_sample(struct hwclock_recording *recording,
 	else if (!id)
 		cpu = -1;
 	return get_queue(recording, key, cpu, sample->tid, &queue) ?:
-		       add_piece(recording, queue, &piece, true);
+		       add_piece(recording, index, queue, &piece, true);
 }
 
 static int add_loss(struct hwclock_recording *recording,
@@ -205,7 +213,7 @@ int hwclock_queues_add_record(struct hwclock_recording *recording,
 		return 0;
 	switch (record->header->type) {
 	case PERFDATA_RECORD_AUXTRACE:
-		return add_auxtrace(recording, record);
+		return add_auxtrace(recording, index, record);
 	case PERF_RECORD_AUX:
 		return add_loss(recording, index, body, sample);
 	case PERF_RECORD_SAMPLE:
@@ -258,7 +266,7 @@ static int place_losses(struct hwclock_recording *recording,
 	}
 	if (unplaced)
 		recording_warn(
-			recording,
+			recording, LOST_TRACE,
 			"%s: trace was lost %" PRIu64
 			" time(s) from a buffer that has no data in the file",
 			recording->file->name, unplaced);
@@ -267,7 +275,6 @@ static int place_losses(struct hwclock_recording *recording,
 
 static void free_pieces(struct queue *queue)
 {
-	free(queue->pieces.items);
 	free(queue->pieces.losses);
 	queue->pieces = (struct pt_pieces){};
 }
@@ -276,22 +283,28 @@ int hwclock_queues_assemble(struct hwclock_recording *recording,
 			    struct queue_index *index)
 {
 	const struct hwclock_perfdata *file = recording->file;
-	int err = place_losses(recording, index);
+	struct table_cursor pieces = table_cursor_all(&index->pieces);
+	int err = place_losses(recording, index) ?:
+			  hwclock_table_sort(&index->pieces);
 
 	if (!file->pt && file->aux_bytes)
-		recording_warn(recording, "%s: its AUX data is left out: %s",
-			       file->name,
+		recording_warn(recording, OTHER,
+			       "%s: its AUX data is left out: %s", file->name,
 			       file->auxtrace_type ?
 				       "it is not Intel PT" :
 				       "no AUXTRACE_INFO record describes it");
 	for (size_t i = 0; !err && i < recording->nr_queues; i++) {
 		struct queue *queue = &recording->queues[i];
 
+		queue->pieces.items = &pieces;
 		err = hwclock_pt_assemble(&queue->stream, &queue->pieces);
 		free_pieces(queue);
+		queue->shown = (struct hwclock_queue){ queue->cpu, queue->tid,
+						       queue->stream.size };
 		recording->info.pt_bytes += queue->stream.size;
 		recording_progress(recording, i + 1, recording->nr_queues);
 	}
+	hwclock_table_cursor_free(&pieces);
 	recording->info.nr_queues = recording->nr_queues;
 	return err;
 }
@@ -299,17 +312,20 @@ int hwclock_queues_assemble(struct hwclock_recording *recording,
 int hwclock_queues_add_raw(struct hwclock_recording *recording)
 {
 	struct pt_piece piece = { .size = recording->file->size };
-	struct queue_index none = {};
+	struct queue_index index = {};
 	struct queue *queue;
 	int err = get_queue(recording, 0, -1, -1, &queue);
 
 	if (!err)
-		err = add_piece(recording, queue, &piece, false);
-	return err ?: hwclock_queues_assemble(recording, &none);
+		err = add_piece(recording, &index, queue, &piece, false);
+	err = err ?: hwclock_queues_assemble(recording, &index);
+	hwclock_queue_index_free(&index);
+	return err;
 }
 
 void hwclock_queue_index_free(struct queue_index *index)
 {
+	hwclock_table_free(&index->pieces);
 	free(index->ids);
 	free(index->losses);
 }

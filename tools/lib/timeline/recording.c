@@ -1,8 +1,86 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+
 #include "pt/clock.h"
 #include "timeline/recording.h"
 
-#define CURSOR_ITEMS 4096
+const struct hwclock_timeline_info *
+hwclock_recording_info(const struct hwclock_recording *recording)
+{
+	return &recording->info;
+}
+
+const struct hwclock_event_type *
+hwclock_recording_event_type(const struct hwclock_recording *recording,
+			     size_t index)
+{
+	return index < recording->file->nr_evsels ?
+		       &recording->event_types[index] :
+		       NULL;
+}
+
+const struct hwclock_queue *
+hwclock_recording_queue(const struct hwclock_recording *recording, size_t index)
+{
+	return index < recording->nr_queues ? &recording->queues[index].shown :
+					      NULL;
+}
+
+const struct hwclock_thread *
+hwclock_recording_thread(const struct hwclock_recording *recording,
+			 size_t index)
+{
+	const struct hwclock_machine *machine = &recording->machine;
+
+	return index < machine->nr_threads ? &machine->threads[index]->shown :
+					     NULL;
+}
+
+const struct hwclock_thread *
+hwclock_recording_find_thread(const struct hwclock_recording *recording,
+			      int32_t tid, uint64_t time)
+{
+	return hwclock_machine_thread(&recording->machine,
+				      (struct task){ -1, tid }, time);
+}
+
+void hwclock_recording_warn(const struct hwclock_recording *recording,
+			    enum hwclock_problem problem, const char *fmt, ...)
+{
+	const struct hwclock_timeline_opts *opts = &recording->opts;
+	char text[HWCLOCK_MESSAGE_MAX];
+	va_list ap;
+
+	va_start(ap, fmt);
+	vsnprintf(text, sizeof(text), fmt, ap);
+	va_end(ap);
+	if (opts->problem)
+		opts->problem(opts->context, problem, text);
+	else if (opts->warn)
+		opts->warn(opts->context, text);
+}
+
+uint64_t hwclock_recording_time_to_ns(const struct hwclock_recording *recording,
+				      uint64_t time)
+{
+	return recording_ns_of(recording, time);
+}
+
+char *hwclock_recording_range(const struct hwclock_recording *recording,
+			      uint64_t first, uint64_t last,
+			      char text[HWCLOCK_RANGE_MAX])
+{
+	const uint64_t second = NSEC_PER_SEC;
+
+	first = hwclock_recording_perf_time(recording, first);
+	last = hwclock_recording_perf_time(recording, last);
+	snprintf(text, HWCLOCK_RANGE_MAX,
+		 "%" PRIu64 ".%09" PRIu64 ",%" PRIu64 ".%09" PRIu64,
+		 first / second, first % second, last / second, last % second);
+	return text;
+}
 
 uint64_t hwclock_recording_to_ns(const struct hwclock_recording *recording,
 				 uint64_t tsc)
@@ -63,7 +141,7 @@ uint64_t hwclock_cbr_mhz(const struct hwclock_recording *recording,
 	uint64_t nonturbo = recording->setup.config.nonturbo;
 
 	return khz && nonturbo ? (cbr * khz / nonturbo + 500) / 1000 :
-				 cbr * PT_BUS_MHZ;
+				 cbr * HWCLOCK_PT_BUS_MHZ;
 }
 
 int hwclock_recording_each_entry(const struct hwclock_recording *recording,
@@ -71,11 +149,7 @@ int hwclock_recording_each_entry(const struct hwclock_recording *recording,
 					      const struct entry *entry),
 				 void *context)
 {
-	struct table_cursor cursor = {
-		.table = &recording->entries,
-		.end = recording->entries.count,
-		.buffer_items = CURSOR_ITEMS,
-	};
+	struct table_cursor cursor = table_cursor_all(&recording->entries);
 	const void *entry;
 	int err;
 

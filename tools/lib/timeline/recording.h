@@ -12,7 +12,7 @@
 #define HWCLOCK_TIMELINE_RECORDING_H
 
 #include "base/table.h"
-#include "perf-hwclock/timeline.h"
+#include "perf-hwclock/recording.h"
 #include "perfdata/reader.h"
 #include "pt/assemble.h"
 #include "timeline/entry.h"
@@ -20,32 +20,17 @@
 
 #define TIMELINE_MAX_QUEUES 8192
 #define TIMELINE_MAX_PIECES (1 << 22)
-#define TIMELINE_MAX_TSC_KHZ 100000000
 
-/* Where a value came from, in order of precedence. */
-enum pt_origin {
-	PT_FROM_NOWHERE,
-	PT_FROM_OPTIONS,
-	PT_FROM_FILE,
-	PT_FROM_PERF_CONFIG,
-	PT_FROM_TRACE,
-};
-
-/* How the PT packets are to be read, and how that was found. */
 struct pt_setup {
-	struct pt_config config;
-	uint32_t tsc_ctc_n, tsc_ctc_d; /* also when @config cannot use them */
-	enum pt_origin ratio_origin, nonturbo_origin, period_origin;
-	bool has_tsc, has_mtc; /* packets */
-	bool places_mtc, places_cyc, has_cycles;
-	bool no_branches; /* so nothing says when tracing is on */
-	uint8_t cyc_thresh;
+	struct hwclock_pt_setup found;
+	struct pt_config config; /* as much of it as the decoder can use */
 };
 
 /* The trace of one CPU or of one thread. */
 struct queue {
 	uint64_t key;
 	int32_t cpu, tid; /* one of them is -1 */
+	struct hwclock_queue shown; /* to users */
 	struct pt_pieces pieces; /* until they are assembled */
 	struct pt_stream stream;
 	const struct table *owners;
@@ -60,6 +45,19 @@ struct switch_coverage {
 	bool arrivals;
 };
 
+/*
+ * What has been warned of, so that a second pass is quiet. It is all that passes
+ * change, and they do so atomically.
+ */
+struct trace_warnings {
+	_Atomic unsigned int errors;
+	_Atomic bool skz84;
+	struct {
+		_Atomic uint64_t errors;
+		_Atomic bool end;
+	} queues[TIMELINE_MAX_QUEUES];
+};
+
 struct hwclock_recording {
 	struct hwclock_timeline_opts opts;
 	struct hwclock_timeline_info info;
@@ -71,28 +69,15 @@ struct hwclock_recording {
 	struct pt_setup setup;
 
 	struct table entries, owners;
-	bool *sampled; /* for each of the file's events: it has samples */
+	struct hwclock_event_type *event_types; /* for each of the file's */
 	struct hwclock_machine machine;
 	struct switch_coverage switches;
 	struct losses losses;
 	struct queue *queues;
 	size_t nr_queues, queues_capacity;
 	size_t nr_pieces;
-	bool skz84_told;
+	struct trace_warnings *warnings;
 };
-
-/* As their namesakes in perf-hwclock/timeline.h. */
-uint64_t hwclock_recording_to_ns(const struct hwclock_recording *recording,
-				 uint64_t tsc);
-uint64_t hwclock_recording_to_tsc(const struct hwclock_recording *recording,
-				  uint64_t ns);
-uint64_t hwclock_recording_perf_time(const struct hwclock_recording *recording,
-				     uint64_t tsc);
-
-/* By the rate: a difference of two times would take in a clock's steps. */
-uint64_t
-hwclock_recording_duration_ns(const struct hwclock_recording *recording,
-			      uint64_t ticks);
 
 /* The time at which to ask the machine about what happened at @tsc. */
 uint64_t hwclock_recording_time_of(const struct hwclock_recording *recording,
@@ -116,9 +101,12 @@ int hwclock_recording_each_entry(const struct hwclock_recording *recording,
 					      const struct entry *entry),
 				 void *context);
 
-#define recording_warn(recording, ...)                                  \
-	hwclock_warn((recording)->opts.warn, (recording)->opts.context, \
-		     __VA_ARGS__)
+__printf(3, 4) void hwclock_recording_warn(
+	const struct hwclock_recording *recording, enum hwclock_problem problem,
+	const char *fmt, ...);
+#define recording_warn(recording, problem, ...)                      \
+	hwclock_recording_warn(recording, HWCLOCK_PROBLEM_##problem, \
+			       __VA_ARGS__)
 
 static inline void recording_progress(const struct hwclock_recording *recording,
 				      uint64_t done, uint64_t total)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 #include <inttypes.h>
+#include <stdatomic.h>
 #include <stdio.h>
 
 #include "timeline/describe.h"
@@ -27,20 +28,19 @@ static void tell_error(struct pt_track *track, const struct pt_event *event)
 	const struct hwclock_recording *recording = track->recording;
 	const struct pt_stream *stream = &track->queue->stream;
 	const struct pt_run *run = &stream->runs[event->run];
-	struct trace_warnings *warnings = track->warnings;
+	struct trace_warnings *warnings = recording->warnings;
 	size_t queue = track->queue - recording->queues;
 	char where[PERFDATA_WHERE_MAX], text[LABEL_MAX], cause[128];
 
-	if (!warnings || track->errors <= warnings->queues[queue].errors)
+	if (!track->warns || track->errors <= warnings->queues[queue].errors)
 		return;
 	warnings->queues[queue].errors = track->errors;
 	if (warnings->errors > MAX_ERRORS_TOLD)
 		return;
 	if (warnings->errors++ == MAX_ERRORS_TOLD) {
-		recording_warn(
-			recording,
-			"%s: there are more errors in the trace; script lists them all",
-			recording->file->name);
+		recording_warn(recording, MORE_TRACE_ERRORS,
+			       "%s: there are more errors in the trace",
+			       recording->file->name);
 		return;
 	}
 	hwclock_perfdata_where(
@@ -48,35 +48,33 @@ static void tell_error(struct pt_track *track, const struct pt_event *event)
 		hwclock_pt_stream_file_pos(
 			stream, run->start + (event->offset - run->offset)),
 		where);
-	hwclock_describe_pt(recording, event, cause, sizeof(cause));
-	recording_warn(recording, "%s: trace offset %" PRIu64 ": %s",
+	hwclock_describe_error(event->cause, event->value, cause,
+			       sizeof(cause));
+	recording_warn(recording, TRACE_ERROR,
+		       "%s: trace offset %" PRIu64 ": %s",
 		       label(track->queue, where, text), event->offset, cause);
 }
 
 static void tell_end(struct pt_track *track)
 {
 	const struct hwclock_recording *recording = track->recording;
-	struct trace_warnings *warnings = track->warnings;
+	struct trace_warnings *warnings = recording->warnings;
 	size_t queue = track->queue - recording->queues;
 	char text[LABEL_MAX];
 	const char *name = label(track->queue, recording->file->name, text);
 
-	if (!warnings || warnings->queues[queue].end)
+	if (!track->warns ||
+	    atomic_exchange(&warnings->queues[queue].end, true))
 		return;
-	warnings->queues[queue].end = true;
-	if (track->counts.corrupt_tmas && !recording->skz84_told &&
-	    !warnings->skz84) {
-		warnings->skz84 = true;
+	if (track->counts.corrupt_tmas)
 		hwclock_warn_of_skz84(recording);
-	}
 	if (track->losses)
-		recording_warn(recording,
-			       "%s: trace was lost in %" PRIu64
-			       " place(s); a larger AUX buffer (-m,SIZE) helps",
+		recording_warn(recording, LOST_TRACE,
+			       "%s: trace was lost in %" PRIu64 " place(s)",
 			       name, track->losses);
 	if (track->counts.longest_hold > SUSPECT_HOLD)
 		recording_warn(
-			recording,
+			recording, WRONG_TIMING,
 			"%s: the trace's time steps back, by up to %" PRIu64
 			" ticks; it is held until it catches up",
 			name, track->counts.longest_hold);
@@ -99,7 +97,7 @@ static int next_batch(struct pt_track *track)
 			return err == HWCLOCK_END ? 0 : err;
 		track->before_batch = track->counts;
 		hwclock_pt_add_counts(&track->counts, &batch->counts);
-		if (track->warnings)
+		if (track->warns)
 			recording_progress(track->recording,
 					   track->bytes_before +
 						   hwclock_pt_parallel_done(
@@ -125,19 +123,19 @@ int hwclock_track_resume(struct pt_track *track)
 
 static void change_state(struct pt_track *track, const struct pt_event *event)
 {
-	bool starts = !track->enabled && (event->kind == HWCLOCK_KIND_TSC ||
-					  event->kind == HWCLOCK_KIND_PGE);
+	bool starts = !track->enabled && (event->kind == PT_KIND_TSC ||
+					  event->kind == PT_KIND_PGE);
 
 	if (event->flags & PT_ENDS_STRETCH) {
 		track->stretch_work = track->before_batch.work + event->work;
 		track->stretch_cycles = track->cycles;
 	}
-	if (event->kind == HWCLOCK_KIND_ERROR) {
+	if (event->kind == PT_KIND_ERROR) {
 		track->errors++;
 		tell_error(track, event);
 	}
-	track->losses += event->cause == PT_DATA_LOST;
-	if (event->kind == HWCLOCK_KIND_PGE)
+	track->losses += event->cause == HWCLOCK_PT_DATA_LOST;
+	if (event->kind == PT_KIND_PGE)
 		track->enabled = true;
 	else if (pt_kind_stops_tracing(event->kind))
 		track->enabled = false;

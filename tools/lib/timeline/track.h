@@ -9,22 +9,12 @@
 #include "pt/parallel.h"
 #include "timeline/owners.h"
 
-/* What has been warned of, so that a second pass is quiet. Start with zeros. */
-struct trace_warnings {
-	unsigned int errors;
-	bool skz84;
-	struct {
-		uint64_t errors;
-		bool end;
-	} queues[TIMELINE_MAX_QUEUES];
-};
-
 struct pt_track {
 	const struct hwclock_recording *recording;
 	const struct queue *queue;
 	struct pt_parallel *decoder;
 	size_t lane; /* of the decoder's */
-	struct trace_warnings *warnings; /* NULL for none, and no progress */
+	bool warns; /* of damage, and shows its progress */
 	uint64_t bytes_before; /* of other queues, for the progress */
 
 	const struct pt_event *first, *next, *end; /* NULL @next ends it */

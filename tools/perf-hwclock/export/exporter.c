@@ -15,7 +15,8 @@ typedef void event_fn(struct exporter *, const struct hwclock_event *);
 
 uint64_t export_ns(const struct exporter *exporter, uint64_t time)
 {
-	uint64_t ns = recording_ns_of(exporter->reader->recording, time);
+	uint64_t ns =
+		hwclock_recording_time_to_ns(exporter->reader->recording, time);
 
 	return ns <= INT64_MAX ? ns : 0;
 }
@@ -58,14 +59,13 @@ static struct owner *cpu_or_recording(struct tracks *tracks, int32_t cpu)
 static void take_sample(struct exporter *exporter,
 			const struct hwclock_event *event)
 {
-	struct owner *owner = tracks_thread(
-		&exporter->tracks, exporter->reader->timeline->iterator.thread);
+	struct owner *owner = tracks_thread(&exporter->tracks, event->thread);
 	bool tracepoint = event->flags & HWCLOCK_IS_TRACEPOINT;
 	struct item item;
 
 	if (event->ns < exporter->start || event->ns > exporter->end ||
-	    !hwclock_filter_has_cpu(&exporter->filter, event->cpu) ||
-	    !hwclock_filter_has_tid(&exporter->filter, event->tid))
+	    !export_has_cpu(exporter, event->cpu) ||
+	    !export_has_thread(exporter, event->thread))
 		return;
 
 	item_instant(&item, event->name ? event->name : "sample", event->ns);
@@ -76,9 +76,8 @@ static void take_sample(struct exporter *exporter,
 	if (event->flags & HWCLOCK_HAS_ADDR)
 		packet_add_hex(&item.event, "addr", event->addr);
 	if (tracepoint)
-		packet_add_text(
-			&item.event, "fields",
-			hwclock_timeline_detail(exporter->reader->timeline));
+		packet_add_text(&item.event, "fields",
+				hwclock_iterator_detail(exporter->events));
 	else if (event->value)
 		packet_add_number(&item.event, "period", event->value);
 
@@ -93,8 +92,7 @@ static void take_loss(struct exporter *exporter,
 {
 	struct item item;
 
-	if (event->cpu >= 0 &&
-	    !hwclock_filter_has_cpu(&exporter->filter, event->cpu))
+	if (event->cpu >= 0 && !export_has_cpu(exporter, event->cpu))
 		return;
 	item_instant(&item, "lost records", event->ns);
 	packet_add_number(&item.event, "records", event->value);
@@ -116,18 +114,20 @@ static void take_state(struct exporter *exporter,
 static int run_pass(struct exporter *exporter,
 		    const struct hwclock_selection *selection, event_fn *take)
 {
-	struct hwclock_timeline *timeline = exporter->reader->timeline;
-	int err = hwclock_timeline_select(timeline, selection);
+	int err = hwclock_iterator_open(&exporter->events,
+					exporter->reader->recording, selection);
 	const struct hwclock_event *event;
 
 	exporter->untimed = 0;
-	while (!err && !(err = hwclock_timeline_next(timeline, &event))) {
+	while (!err &&
+	       !(err = hwclock_iterator_next(exporter->events, &event))) {
 		/* The viewer's times are signed. */
 		if (event->flags & HWCLOCK_HAS_NS && event->ns <= INT64_MAX)
 			take(exporter, event);
 		else
 			exporter->untimed++;
 	}
+	hwclock_iterator_close(exporter->events);
 	progress_clear();
 	return err == HWCLOCK_END ? 0 : err;
 }
@@ -151,35 +151,35 @@ static int run_passes(struct exporter *exporter)
 	readings.kinds = HWCLOCK_KINDS_TIMING | KIND(PGD) | KIND(PTW) |
 			 KIND(POWER);
 	readings.timing_interval = exporter->timing_interval;
-	if (hwclock_timeline_info(exporter->reader->timeline)->nr_queues)
+	if (exporter->reader->info->nr_queues)
 		err = run_pass(exporter, &readings, export_pt_reading);
 	err = err ?: run_pass(exporter, &states, take_state);
 	memset(exporter->queues, 0,
-	       exporter->reader->recording->nr_queues *
-		       sizeof(*exporter->queues));
+	       exporter->reader->info->nr_queues * sizeof(*exporter->queues));
 	return err ?: export_sched(exporter) ?: export_pt_traced(exporter);
 }
 
 /* --time is in perf's unit, which for a raw-clock file is the tick. */
-static uint64_t perf_time_to_ns(const struct hwclock_timeline *timeline,
+static uint64_t perf_time_to_ns(const struct hwclock_recording *recording,
 				uint64_t time)
 {
-	uint64_t tsc = hwclock_timeline_info(timeline)->last_tsc;
+	uint64_t tsc = hwclock_recording_info(recording)->last_tsc;
 
-	if (!hwclock_timeline_info(timeline)->has_ns ||
-	    hwclock_timeline_perf_time(timeline, tsc) ==
-		    hwclock_timeline_to_ns(timeline, tsc))
+	if (!hwclock_recording_info(recording)->has_ns ||
+	    hwclock_recording_perf_time(recording, tsc) ==
+		    hwclock_recording_to_ns(recording, tsc))
 		return time;
-	time = hwclock_timeline_to_ns(timeline, time);
+	time = hwclock_recording_to_ns(recording, time);
 	return time > INT64_MAX ? 0 : time;
 }
 
 /* Have the decoder thin out timing packets, unless they are few. */
 static int choose_timing_interval(struct exporter *exporter, uint64_t limit)
 {
-	struct hwclock_timeline *timeline = exporter->reader->timeline;
+	const struct hwclock_recording *recording = exporter->reader->recording;
+	struct hwclock_iterator *events;
 	const struct hwclock_timeline_info *info =
-		hwclock_timeline_info(timeline);
+		hwclock_recording_info(recording);
 	struct hwclock_selection selection = exporter->reader->selection;
 	uint64_t first = 0, last = info->last_tsc, count = 0;
 	const struct hwclock_event *event;
@@ -189,17 +189,18 @@ static int choose_timing_interval(struct exporter *exporter, uint64_t limit)
 		return 0;
 	selection.kinds = HWCLOCK_KINDS_TIMING;
 	selection.no_pt_ips = true;
-	err = hwclock_timeline_select(timeline, &selection);
+	err = hwclock_iterator_open(&events, recording, &selection);
 	while (!err && count < limit &&
-	       !(err = hwclock_timeline_next(timeline, &event))) {
+	       !(err = hwclock_iterator_next(events, &event))) {
 		if (!count++)
 			first = event->tsc;
 	}
+	hwclock_iterator_close(events);
 	if (err)
 		return err == HWCLOCK_END ? 0 : err;
 
-	if (exporter->end < hwclock_timeline_to_ns(timeline, last))
-		last = hwclock_timeline_to_tsc(timeline, exporter->end);
+	if (exporter->end < hwclock_recording_to_ns(recording, last))
+		last = hwclock_recording_to_tsc(recording, exporter->end);
 	if (last > first && count)
 		exporter->timing_interval =
 			(last - first) / count * info->nr_queues;
@@ -209,25 +210,24 @@ static int choose_timing_interval(struct exporter *exporter, uint64_t limit)
 int export_recording(struct exporter *exporter, FILE *out, uint64_t max_bytes)
 {
 	const struct hwclock_selection *wanted = &exporter->reader->selection;
-	const struct hwclock_timeline *timeline = exporter->reader->timeline;
+	const struct hwclock_recording *recording = exporter->reader->recording;
 	int err;
 
 	exporter->tracks.out = out;
-	exporter->tracks.machine = &exporter->reader->recording->machine;
+	exporter->tracks.recording = recording;
 	exporter->thinning.tracks = &exporter->tracks;
 	if (wanted->start)
-		exporter->start = perf_time_to_ns(timeline, wanted->start);
-	exporter->end = wanted->end ? perf_time_to_ns(timeline, wanted->end) :
+		exporter->start = perf_time_to_ns(recording, wanted->start);
+	exporter->end = wanted->end ? perf_time_to_ns(recording, wanted->end) :
 				      INT64_MAX;
 	exporter->queues =
-		calloc(hwclock_timeline_info(timeline)->nr_queues + 1,
+		calloc(hwclock_recording_info(recording)->nr_queues + 1,
 		       sizeof(*exporter->queues));
 	if (!exporter->queues)
 		return hwclock_fail_errno("cannot export");
 
-	err = hwclock_filter_init(&exporter->filter, exporter->reader->recording, wanted) ?:
-		      choose_timing_interval(exporter, MAX_READINGS(max_bytes)) ?:
-		      run_passes(exporter) ?:
+	err = choose_timing_interval(exporter, MAX_READINGS(max_bytes)) ?:
+		      run_passes(exporter)				?:
 		      thinning_choose(&exporter->thinning, max_bytes);
 	if (err)
 		return err;

@@ -3,7 +3,7 @@
 #ifndef HWCLOCK_EXPORT_EXPORTER_H
 #define HWCLOCK_EXPORT_EXPORTER_H
 
-#include "../markers.h"
+#include "../reader.h"
 #include "thinning.h"
 
 struct pt_queue {
@@ -13,7 +13,7 @@ struct pt_queue {
 
 struct exporter {
 	struct reader *reader;
-	struct filter filter; /* -C and --tid */
+	struct hwclock_iterator *events; /* of the present pass */
 	struct tracks tracks;
 	struct thinning thinning;
 	struct pt_queue *queues;
@@ -27,7 +27,24 @@ int export_recording(struct exporter *exporter, FILE *out, uint64_t max_bytes);
 void exporter_free(struct exporter *exporter);
 
 /* Write the marks, after the recording, which names their threads. */
-int export_marks(struct exporter *exporter, const struct markers *markers);
+int export_marks(struct exporter *exporter);
+
+/* Whether -C, and --tid or the like, let these through. */
+static inline bool export_has_cpu(const struct exporter *exporter, int32_t cpu)
+{
+	const struct hwclock_selection *wanted = &exporter->reader->selection;
+
+	return id_selected(wanted->cpus, wanted->nr_cpus, cpu);
+}
+
+static inline bool export_has_thread(const struct exporter *exporter,
+				     const struct hwclock_thread *thread)
+{
+	const struct hwclock_selection *wanted = &exporter->reader->selection;
+
+	return id_selected(wanted->tids, wanted->nr_tids,
+			   thread ? thread->tid : -1);
+}
 
 /* A time on the file's clock as the viewer's, or 0 if it has none. */
 uint64_t export_ns(const struct exporter *exporter, uint64_t time);

@@ -6,7 +6,6 @@
 #include <stdlib.h>
 
 #include "../message.h"
-#include "analysis/spans.h"
 #include "exporter.h"
 
 /* With many lanes, trying each for every span would take quadratic time. */
@@ -29,21 +28,7 @@ struct lanes {
 struct placed_mark {
 	uint64_t start, end; /* nanoseconds */
 	const struct hwclock_mark *mark;
-	const struct thread *thread; /* NULL if the recording does not know it */
 };
-
-static int by_thread_and_time(const void *left, const void *right)
-{
-	const struct placed_mark *a = left, *b = right;
-
-	if (a->mark->tid != b->mark->tid)
-		return a->mark->tid < b->mark->tid ? -1 : 1;
-	if (a->start != b->start)
-		return a->start < b->start ? -1 : 1;
-	if (a->end != b->end)
-		return a->end > b->end ? -1 : 1;
-	return (a->mark > b->mark) - (a->mark < b->mark);
-}
 
 static void close_until(struct lanes *lanes, struct lane *lane, uint64_t ns)
 {
@@ -108,83 +93,86 @@ static int write_mark(struct lanes *lanes, const struct placed_mark *placed)
 	return 0;
 }
 
-/* Write the marks of the first one's thread, and step past them. */
-static int write_thread(struct tracks *tracks, const struct placed_mark **at,
-			const struct placed_mark *end)
+/* @threads has the lanes of each owner. */
+static int add_mark(struct exporter *exporter, struct map *threads,
+		    const struct hwclock_event *event, size_t *unplaced)
 {
-	const struct thread *thread = (*at)->thread;
-	int32_t tid = (*at)->mark->tid;
-	enum owner_kind kind = tid > 0 ? OWNER_THREAD : OWNER_RECORDING;
-	struct lanes lanes = {
-		.tracks = tracks,
-		.owner = tracks_thread(tracks, thread) ?:
-				 tracks_owner(tracks, kind, tid),
+	const struct hwclock_recording *recording = exporter->reader->recording;
+	const struct hwclock_mark *mark = event->mark;
+	struct tracks *tracks = &exporter->tracks;
+	const struct placed_mark placed = {
+		hwclock_recording_to_ns(recording, mark->tsc),
+		hwclock_recording_to_ns(recording, mark->end),
+		mark,
 	};
-	int err = lanes.owner ? 0 : hwclock_fail_errno("cannot add a track");
+	struct lanes *lanes;
+	uintptr_t key;
+	struct owner *owner;
 
-	for (; !err && *at < end && (*at)->mark->tid == tid &&
-	       (*at)->thread == thread;
-	     ++*at)
-		err = write_mark(&lanes, *at);
-	for (size_t i = 0; i < lanes.count; i++) {
-		close_until(&lanes, &lanes.items[i], UINT64_MAX);
-		free(lanes.items[i].ends);
+	if (!hwclock_mark_is_selected(recording, &exporter->reader->selection,
+				      mark))
+		return 0;
+	if (placed.end > INT64_MAX || placed.start > placed.end) {
+		++*unplaced;
+		return 0;
 	}
-	free(lanes.items);
-	return err;
+	owner = tracks_thread(tracks, event->thread) ?:
+						       tracks_owner(tracks,
+					    mark->tid > 0 ? OWNER_THREAD :
+										    OWNER_RECORDING,
+								    mark->tid);
+	key = (uintptr_t)owner;
+	lanes = owner ? map_get(threads, key, struct lanes) : NULL;
+	if (!lanes)
+		return HWCLOCK_ESYS;
+	lanes->tracks = tracks;
+	lanes->owner = owner;
+	return write_mark(lanes, &placed);
 }
 
-static size_t place_marks(const struct reader *reader,
-			  const struct markers *markers,
-			  struct placed_mark *placed)
+static void end_lanes(struct lanes *lanes)
 {
-	size_t count = 0, unplaced = 0;
-
-	for (size_t i = 0; i < markers->count; i++) {
-		const struct hwclock_mark *mark =
-			hwclock_marks_get(markers->table, i);
-		struct placed_mark one = {
-			hwclock_timeline_to_ns(reader->timeline, mark->tsc),
-			hwclock_timeline_to_ns(reader->timeline, mark->end),
-			mark,
-			hwclock_mark_thread(reader->recording, mark),
-		};
-
-		if (!markers_selected(reader, mark))
-			continue;
-		if (one.end > INT64_MAX || one.start > one.end)
-			unplaced++;
-		else
-			placed[count++] = one;
+	for (size_t i = 0; i < lanes->count; i++) {
+		close_until(lanes, &lanes->items[i], UINT64_MAX);
+		free(lanes->items[i].ends);
 	}
+	free(lanes->items);
+}
+
+int export_marks(struct exporter *exporter)
+{
+	const struct reader *reader = exporter->reader;
+	/* A span that starts before --time may still reach into it. */
+	const struct hwclock_selection all = {
+		.sz = sizeof(all),
+		.kinds = HWCLOCK_KIND_BIT(HWCLOCK_KIND_MARK),
+		.mark_table = reader->selection.mark_table,
+	};
+	const struct hwclock_event *event;
+	struct hwclock_iterator *marks;
+	struct map threads = { 0 };
+	struct lanes *lanes;
+	size_t unplaced = 0;
+	int err;
+
+	if (!hwclock_marks_count(all.mark_table))
+		return 0;
+	if (!reader->info->has_ns)
+		return hwclock_fail(
+			HWCLOCK_EDATA,
+			"%s has no conversion from ticks to nanoseconds for the marks",
+			reader->input);
+	err = hwclock_iterator_open(&marks, reader->recording, &all);
+	while (!err)
+		err = hwclock_iterator_next(marks, &event) ?:
+			      add_mark(exporter, &threads, event, &unplaced);
+	hwclock_iterator_close(marks);
+	map_for_each(&threads, lanes)
+		end_lanes(lanes);
+	hwclock_map_free(&threads);
 	if (unplaced)
 		pr_warning(
 			"left out %zu marks whose times this recording's clock cannot show",
 			unplaced);
-	return count;
-}
-
-int export_marks(struct exporter *exporter, const struct markers *markers)
-{
-	const struct placed_mark *at;
-	struct placed_mark *placed;
-	size_t count;
-	int err = 0;
-
-	if (!markers->count)
-		return 0;
-	if (!hwclock_timeline_info(exporter->reader->timeline)->has_ns)
-		return hwclock_fail(
-			HWCLOCK_EDATA,
-			"%s has no conversion from ticks to nanoseconds for the marks",
-			exporter->reader->input);
-	placed = calloc(markers->count, sizeof(*placed));
-	if (!placed)
-		return hwclock_fail_errno("cannot sort the marks");
-	count = place_marks(exporter->reader, markers, placed);
-	qsort(placed, count, sizeof(*placed), by_thread_and_time);
-	for (at = placed; !err && at < placed + count;)
-		err = write_thread(&exporter->tracks, &at, placed + count);
-	free(placed);
-	return err;
+	return err == HWCLOCK_END ? 0 : err;
 }

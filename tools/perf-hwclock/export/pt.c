@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The tracks of Intel PT's queues. */
-#include "analysis/trace-intervals.h"
 #include "exporter.h"
 
 /* The traced intervals of one thread that follow each other make one slice. */
@@ -8,13 +7,14 @@ struct slicer {
 	struct exporter *exporter;
 	size_t queue;
 	bool open;
-	struct trace_interval slice;
+	struct hwclock_trace_interval slice;
 };
 
 static struct owner *owner_of(struct exporter *exporter, size_t index,
-			      const struct thread *thread)
+			      const struct hwclock_thread *thread)
 {
-	int32_t cpu = exporter->reader->recording->queues[index].cpu;
+	int32_t cpu =
+		hwclock_recording_queue(exporter->reader->recording, index)->cpu;
 	struct tracks *tracks = &exporter->tracks;
 
 	if (cpu >= 0)
@@ -29,9 +29,7 @@ static struct pt_queue *queue_of(struct exporter *exporter,
 	struct pt_queue *queue = &exporter->queues[event->queue];
 
 	if (!queue->owner)
-		queue->owner =
-			owner_of(exporter, event->queue,
-				 exporter->reader->timeline->iterator.thread);
+		queue->owner = owner_of(exporter, event->queue, event->thread);
 	return queue;
 }
 
@@ -60,9 +58,8 @@ static void add_instant(struct exporter *exporter, struct pt_queue *queue,
 	if (event->kind == HWCLOCK_KIND_PTW)
 		packet_add_hex(&item.event, "payload", event->value);
 	else
-		packet_add_text(
-			&item.event, "detail",
-			hwclock_timeline_detail(exporter->reader->timeline));
+		packet_add_text(&item.event, "detail",
+				hwclock_iterator_detail(exporter->events));
 	export_item(exporter, queue->owner, kind, &item);
 }
 
@@ -96,9 +93,9 @@ void export_pt_state(struct exporter *exporter,
 {
 	struct pt_queue *queue = queue_of(exporter, event);
 	/* A queue's frequency and faults matter to all of its threads. */
-	bool selected = hwclock_filter_has_cpu(&exporter->filter, event->cpu) &&
-			(event->cpu >= 0 ||
-			 hwclock_filter_has_tid(&exporter->filter, event->tid));
+	bool selected =
+		export_has_cpu(exporter, event->cpu) &&
+		(event->cpu >= 0 || export_has_thread(exporter, event->thread));
 
 	if (event->kind == HWCLOCK_KIND_CBR) {
 		if (selected && event->value &&
@@ -116,11 +113,11 @@ static void end_slice(struct slicer *slicer)
 {
 	struct exporter *exporter = slicer->exporter;
 	const struct hwclock_recording *recording = exporter->reader->recording;
-	const struct trace_interval *slice = &slicer->slice;
+	const struct hwclock_trace_interval *slice = &slicer->slice;
 	uint64_t start = hwclock_recording_to_ns(recording, slice->start);
 	uint64_t end = hwclock_recording_to_ns(recording, slice->end);
 	bool shown = slicer->open && slice->start && end <= INT64_MAX &&
-		     filter_has_thread(&exporter->filter, slice->thread);
+		     export_has_thread(exporter, slice->thread);
 	struct item item;
 
 	slicer->open = false;
@@ -136,11 +133,12 @@ static void end_slice(struct slicer *slicer)
 		    TRACK_TRACED, &item);
 }
 
-static int add_interval(void *context, const struct trace_interval *interval)
+static int add_interval(void *context,
+			const struct hwclock_trace_interval *interval)
 {
 	struct slicer *slicer = context;
 
-	if (interval->state != TRACE_ON ||
+	if (interval->state != HWCLOCK_TRACE_ON ||
 	    interval->thread != slicer->slice.thread)
 		end_slice(slicer);
 	if (slicer->open) {
@@ -148,13 +146,13 @@ static int add_interval(void *context, const struct trace_interval *interval)
 		slicer->slice.cycles += interval->cycles;
 	} else {
 		slicer->slice = *interval;
-		slicer->open = interval->state == TRACE_ON;
+		slicer->open = interval->state == HWCLOCK_TRACE_ON;
 	}
 	return 0;
 }
 
 /* A gap that takes no time ends a slice too. */
-static int add_gap(void *context, const struct gap *gap __maybe_unused)
+static int add_gap(void *context, const struct hwclock_gap *gap __maybe_unused)
 {
 	end_slice(context);
 	return 0;
@@ -163,22 +161,21 @@ static int add_gap(void *context, const struct gap *gap __maybe_unused)
 int export_pt_traced(struct exporter *exporter)
 {
 	const struct hwclock_recording *recording = exporter->reader->recording;
+	const struct hwclock_selection *wanted = &exporter->reader->selection;
+	const struct hwclock_queue *queue;
 	int err = 0;
 
-	if (!recording->info.has_ns)
+	if (!exporter->reader->info->has_ns)
 		return 0;
-	for (size_t i = 0; !err && i < recording->nr_queues; i++) {
+	for (size_t i = 0;
+	     !err && (queue = hwclock_recording_queue(recording, i)); i++) {
 		struct slicer slicer = { .exporter = exporter, .queue = i };
-		const struct trace_walk walk = {
-			.recording = recording,
-			.queue = &recording->queues[i],
-			.interval = add_interval,
-			.gap = add_gap,
-			.context = &slicer,
-		};
 
-		if (hwclock_filter_has_queue(&exporter->filter, walk.queue))
-			err = hwclock_trace_walk(&walk, NULL, NULL);
+		if (export_has_cpu(exporter, queue->cpu) &&
+		    (queue->cpu >= 0 ||
+		     id_selected(wanted->tids, wanted->nr_tids, queue->tid)))
+			err = hwclock_trace_intervals(
+				recording, i, add_interval, add_gap, &slicer);
 		end_slice(&slicer);
 	}
 	return err;

@@ -1,10 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Slices from the threads' intervals. Time that is unknown stays empty. */
-#include "analysis/thread-intervals.h"
 #include "exporter.h"
 
-static int add_interval(void *context, const struct thread_interval *interval)
+static int add_interval(void *context, const struct hwclock_interval *interval)
 {
+	static const char *const waits[] = {
+		[HWCLOCK_STATE_PREEMPTED] = "preempted",
+		[HWCLOCK_STATE_BLOCKED] = "blocked",
+		[HWCLOCK_STATE_WOKEN] = "runnable"
+	};
 	struct exporter *exporter = context;
 	struct tracks *tracks = &exporter->tracks;
 	uint64_t start = export_ns(exporter, interval->start);
@@ -13,14 +17,14 @@ static int add_interval(void *context, const struct thread_interval *interval)
 	const char *name;
 	struct item item;
 
-	if (interval->state == THREAD_UNKNOWN || !start || !end ||
-	    !filter_has_interval(&exporter->filter, interval))
+	if (interval->state == HWCLOCK_STATE_UNKNOWN || !start || !end ||
+	    !export_has_thread(exporter, interval->thread) ||
+	    (!export_has_cpu(exporter, interval->cpu) &&
+	     !export_has_cpu(exporter, interval->next_cpu)))
 		return 0;
 	thread = tracks_thread(tracks, interval->thread);
-	if (interval->state != THREAD_RUNNING) {
-		name = interval->state == THREAD_BLOCKED ? "blocked" :
-							   "preempted";
-		item_slice(&item, name, start, end);
+	if (interval->state != HWCLOCK_STATE_RUNNING) {
+		item_slice(&item, waits[interval->state], start, end);
 		export_item(exporter, thread, TRACK_OFF_CPU, &item);
 	} else if (thread && interval->cpu >= 0) {
 		name = hwclock_thread_name(interval->thread, interval->end);

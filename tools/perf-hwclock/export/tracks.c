@@ -70,7 +70,8 @@ struct track *tracks_get(struct tracks *tracks, struct owner *owner,
 	return track;
 }
 
-struct owner *tracks_thread(struct tracks *tracks, const struct thread *thread)
+struct owner *tracks_thread(struct tracks *tracks,
+			    const struct hwclock_thread *thread)
 {
 	struct owner *owner;
 
@@ -89,8 +90,8 @@ static void declare_process(struct tracks *tracks, int32_t pid,
 			    const struct owner *thread)
 {
 	struct owner *process = tracks_owner(tracks, OWNER_PROCESS, pid);
-	const struct thread *leader = hwclock_machine_thread(
-		tracks->machine, (struct task){ pid, pid }, UINT64_MAX);
+	const struct hwclock_thread *leader = hwclock_recording_find_thread(
+		tracks->recording, pid, UINT64_MAX);
 
 	if (!process || process->id)
 		return;

@@ -3,8 +3,9 @@
 #ifndef HWCLOCK_EXPORT_TRACKS_H
 #define HWCLOCK_EXPORT_TRACKS_H
 
-#include "machine/threads.h"
+#include "base/map.h"
 #include "packet.h"
+#include "perf-hwclock/recording.h"
 
 enum track_kind {
 	TRACK_RUNNING,
@@ -65,7 +66,7 @@ struct owner {
 
 struct tracks {
 	FILE *out;
-	const struct hwclock_machine *machine;
+	const struct hwclock_recording *recording;
 	struct map owners;
 	uint64_t last_id;
 	/* After a failed allocation; the calls below then give NULL. */
@@ -79,7 +80,8 @@ struct track *tracks_get(struct tracks *tracks, struct owner *owner,
 			 enum track_kind kind);
 
 /* NULL for the idle task, and for a thread that is unknown. */
-struct owner *tracks_thread(struct tracks *tracks, const struct thread *thread);
+struct owner *tracks_thread(struct tracks *tracks,
+			    const struct hwclock_thread *thread);
 
 /* These give a track's ID, and declare it if that has not been done. */
 uint64_t tracks_owner_id(struct tracks *tracks, struct owner *owner);

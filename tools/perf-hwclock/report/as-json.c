@@ -22,7 +22,7 @@ static void write_ns(const struct report *report, struct json *json,
 }
 
 static void write_totals(const struct report *report, struct json *json,
-			 const struct pt_totals *totals)
+			 const struct hwclock_pt_totals *totals)
 {
 	if (report->setup->no_branches) {
 		json_null(json, "traced_ticks");
@@ -72,7 +72,7 @@ static void write_auxtrace_info(const struct hwclock_pt_info *pt,
 
 static void write_setup(const struct report *report, struct json *json)
 {
-	const struct pt_setup *setup = report->setup;
+	const struct hwclock_pt_setup *setup = report->setup;
 	double mtc_ticks = report_mtc_ticks(report);
 	char ratio[24];
 
@@ -86,10 +86,10 @@ static void write_setup(const struct report *report, struct json *json)
 	json_string(json, "tsc_art_ratio", setup->ratio_origin ? ratio : NULL);
 	json_string(json, "tsc_art_ratio_from",
 		    report_origin_name(setup->ratio_origin));
-	write_nonzero(json, "max_nonturbo_ratio", setup->config.nonturbo);
+	write_nonzero(json, "max_nonturbo_ratio", setup->nonturbo);
 	json_string(json, "max_nonturbo_ratio_from",
 		    report_origin_name(setup->nonturbo_origin));
-	json_u64_or_null(json, "mtc_period", setup->config.mtc_period,
+	json_u64_or_null(json, "mtc_period", setup->mtc_period,
 			 setup->period_origin);
 	json_string(json, "mtc_period_from",
 		    report_origin_name(setup->period_origin));
@@ -101,32 +101,31 @@ static void write_setup(const struct report *report, struct json *json)
 }
 
 static void write_queue(const struct report *report, struct json *json,
-			const struct queue_summary *queue)
+			const struct hwclock_queue_totals *queue)
 {
 	json_begin_object(json, NULL);
 	write_id(json, "cpu", queue->cpu);
 	write_id(json, "tid", queue->tid);
 	json_u64(json, "bytes", queue->bytes);
-	json_u64_or_null(json, "first_tsc", queue->facts.first_tsc,
-			 queue->facts.timed);
-	json_u64_or_null(json, "last_tsc", queue->facts.last_tsc,
-			 queue->facts.timed);
+	json_u64_or_null(json, "first_tsc", queue->first_tsc, queue->timed);
+	json_u64_or_null(json, "last_tsc", queue->last_tsc, queue->timed);
 	write_totals(report, json, &queue->pt);
-	write_nonzero(json, "min_mhz", queue->facts.min_mhz);
-	write_nonzero(json, "max_mhz", queue->facts.max_mhz);
+	write_nonzero(json, "min_mhz", queue->min_mhz);
+	write_nonzero(json, "max_mhz", queue->max_mhz);
 	json_u64(json, "errors", queue->errors);
 	json_u64(json, "lost", queue->losses);
-	json_u64(json, "ptwrites", queue->facts.counts.ptwrites);
-	json_u64(json, "mtcs", queue->facts.counts.mtcs);
-	json_u64(json, "skipped_mtcs", queue->facts.counts.lost_mtcs);
-	json_u64(json, "unplaced", queue->facts.counts.unplaced);
-	json_u64(json, "held", queue->facts.counts.held);
-	json_u64(json, "corrupt_tmas", queue->facts.counts.corrupt_tmas);
+	json_u64(json, "ptwrites", queue->ptwrites);
+	json_u64(json, "mtcs", queue->mtcs);
+	json_u64(json, "skipped_mtcs", queue->skipped_mtcs);
+	json_u64(json, "unplaced", queue->unplaced);
+	json_u64(json, "held", queue->held);
+	json_u64(json, "corrupt_tmas", queue->corrupt_tmas);
 	json_end_object(json);
 }
 
 static void write_thread(const struct report *report, struct json *json,
-			 const char *key, const struct thread_summary *thread)
+			 const char *key,
+			 const struct hwclock_thread_totals *thread)
 {
 	json_begin_object(json, key);
 	write_id(json, "pid", thread->pid);
@@ -139,15 +138,14 @@ static void write_thread(const struct report *report, struct json *json,
 }
 
 static void write_gaps(const struct report *report, struct json *json,
-		       const char *key, const struct gap_list *list)
+		       const char *key, struct hwclock_gap *const *list)
 {
 	char range[HWCLOCK_RANGE_MAX];
 
 	json_begin_array(json, key);
-	for (const struct gap *gap = list->longest;
-	     gap < list->longest + list->count; gap++) {
-		hwclock_timeline_range(report->timeline, gap->start, gap->end,
-				       range);
+	for (const struct hwclock_gap *gap; (gap = *list); list++) {
+		hwclock_recording_range(report->recording, gap->start, gap->end,
+					range);
 		json_begin_object(json, NULL);
 		json_string(json, "cause", report_gap_name(gap->cause));
 		write_id(json, "cpu", gap->cpu);
@@ -165,9 +163,9 @@ static void write_gaps(const struct report *report, struct json *json,
 static void write_recording(const struct report *report, struct json *json)
 {
 	const struct hwclock_timeline_info *info = report->info;
-	const struct summary *summary = &report->summary;
+	const struct hwclock_summary *summary = report->summary;
 
-	json_string(json, "file", report->file->name);
+	json_string(json, "file", report->info->name);
 	json_string(json, "clock", info->clock);
 	json_string(json, "route", info->route);
 	write_nonzero(json, "tsc_khz", info->tsc_khz);
@@ -175,15 +173,17 @@ static void write_recording(const struct report *report, struct json *json)
 	write_nonzero(json, "last_tsc", info->last_tsc);
 	write_nonzero(json, "first_ns", info->first_ns);
 	write_nonzero(json, "last_ns", info->last_ns);
-	json_bool(json, "damaged", report->file->damaged);
+	json_bool(json, "damaged", report->info->damaged);
 	json_u64(json, "samples", summary->samples);
 	json_u64(json, "switches", summary->switches);
 	json_u64(json, "lost_records", summary->lost_records);
 	json_u64(json, "lost_samples", summary->lost_samples);
 	json_begin_array(json, "events");
-	for (size_t i = 0; i < report->file->nr_evsels; i++) {
+	for (size_t i = 0; i < report->info->nr_event_types; i++) {
 		json_begin_object(json, NULL);
-		json_string(json, "name", report->file->evsels[i]->name);
+		json_string(json, "name",
+			    hwclock_recording_event_type(report->recording, i)
+				    ->name);
 		json_u64(json, "samples", summary->event_samples[i]);
 		json_end_object(json);
 	}
@@ -192,20 +192,20 @@ static void write_recording(const struct report *report, struct json *json)
 
 void report_write_json(const struct report *report, struct json *json)
 {
-	const struct summary *summary = &report->summary;
+	const struct hwclock_summary *summary = report->summary;
 
 	write_recording(report, json);
-	write_auxtrace_info(report->file->pt, json);
+	write_auxtrace_info(report->info->pt_info, json);
 	write_setup(report, json);
 	json_begin_array(json, "queues");
 	for (size_t i = 0; i < summary->nr_queues; i++)
-		write_queue(report, json, &summary->queues[i]);
+		write_queue(report, json, summary->queues[i]);
 	json_end_array(json);
 	json_begin_array(json, "threads");
 	for (size_t i = 0; i < summary->nr_threads; i++)
-		write_thread(report, json, NULL, &summary->threads[i]);
+		write_thread(report, json, NULL, summary->threads[i]);
 	json_end_array(json);
-	write_thread(report, json, "unknown_thread", &summary->no_thread);
-	write_gaps(report, json, "longest_gaps", &summary->gaps);
-	write_gaps(report, json, "longest_overflows", &summary->overflows);
+	write_thread(report, json, "unknown_thread", summary->no_thread);
+	write_gaps(report, json, "longest_gaps", summary->gaps);
+	write_gaps(report, json, "longest_overflows", summary->overflows);
 }

@@ -2,6 +2,7 @@
 /* The report for people: one screen, with what they ask first at the top. */
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "../text.h"
 #include "report.h"
@@ -85,21 +86,20 @@ static void print_clock(const struct report *report)
 	const struct hwclock_timeline_info *info = report->info;
 	uint64_t first = info->has_tsc ? info->first_tsc : info->first_ns;
 	uint64_t last = info->has_tsc ? info->last_tsc : info->last_ns;
-	const struct hwclock_recording *recording = report->timeline->recording;
-	uint64_t ticks = recording->last_ticks - recording->first_ticks;
+	uint64_t ticks = info->duration_ticks;
 	char range[HWCLOCK_RANGE_MAX];
 
 	printf(LABEL, "Recording");
-	text_print(stdout, report->file->name, 0);
+	text_print(stdout, report->info->name, 0);
 	if (last)
 		printf(", %s", (info->has_tsc ? duration(report, ticks) :
 						duration_ns(last - first))
 				       .text);
-	puts(report->file->damaged ? ", damaged" : "");
+	puts(report->info->damaged ? ", damaged" : "");
 	if (last)
 		printf(LABEL "%s\n", "Time",
-		       hwclock_timeline_range(report->timeline, first, last,
-					      range));
+		       hwclock_recording_range(report->recording, first, last,
+					       range));
 
 	printf(LABEL "%s", "Clock", info->clock);
 	if (info->route)
@@ -117,8 +117,10 @@ static void print_clock(const struct report *report)
 static void print_event(const struct report *report, const char *label,
 			size_t index)
 {
-	struct words count = number(report->summary.event_samples[index], true);
-	const char *name = report->file->evsels[index]->name;
+	struct words count =
+		number(report->summary->event_samples[index], true);
+	const char *name =
+		hwclock_recording_event_type(report->recording, index)->name;
 	size_t room = SCREEN_WIDTH - LABEL_WIDTH - strlen(count.text) - 1;
 	char start[SCREEN_WIDTH];
 
@@ -149,8 +151,8 @@ static size_t next_event(const uint64_t *samples, size_t count, size_t last)
 
 static void print_samples(const struct report *report)
 {
-	const uint64_t *samples = report->summary.event_samples;
-	size_t count = report->file->nr_evsels, used = 0, event = count;
+	const uint64_t *samples = report->summary->event_samples;
+	size_t count = report->info->nr_event_types, used = 0, event = count;
 	const char *label = "Samples";
 
 	if (!count)
@@ -158,7 +160,7 @@ static void print_samples(const struct report *report)
 	for (size_t i = 0; i < count; i++)
 		used += samples[i] > 0;
 	if (used != 1) {
-		printf(LABEL "%" PRIu64 "%s\n", label, report->summary.samples,
+		printf(LABEL "%" PRIu64 "%s\n", label, report->summary->samples,
 		       used ? " in all" : "");
 		label = "";
 	}
@@ -188,24 +190,30 @@ static void print_count(size_t *width, uint64_t count, const char *one,
 	*width += printf("%s%s %s", *width ? ", " : "", digits.text, what);
 }
 
-static struct queue_summary sum_queues(const struct summary *summary)
+static struct hwclock_queue_totals
+sum_queues(const struct hwclock_summary *summary)
 {
-	struct queue_summary sum = {};
+	struct hwclock_queue_totals sum = {};
 
 	for (size_t i = 0; i < summary->nr_queues; i++) {
-		const struct queue_summary *queue = &summary->queues[i];
+		const struct hwclock_queue_totals *queue = summary->queues[i];
 
 		sum.bytes += queue->bytes;
 		sum.errors += queue->errors;
 		sum.losses += queue->losses;
 		sum.pt.overflows += queue->pt.overflows;
-		hwclock_pt_add_counts(&sum.facts.counts, &queue->facts.counts);
+		sum.mtcs += queue->mtcs;
+		sum.ptwrites += queue->ptwrites;
+		sum.skipped_mtcs += queue->skipped_mtcs;
+		sum.unplaced += queue->unplaced;
+		sum.held += queue->held;
+		sum.corrupt_tmas += queue->corrupt_tmas;
 	}
 	return sum;
 }
 
-static void print_losses(const struct summary *summary,
-			 const struct queue_summary *sum)
+static void print_losses(const struct hwclock_summary *summary,
+			 const struct hwclock_queue_totals *sum)
 {
 	size_t width = 0;
 
@@ -220,7 +228,7 @@ static void print_losses(const struct summary *summary,
 
 static void print_resolution(const struct report *report)
 {
-	const struct pt_setup *setup = report->setup;
+	const struct hwclock_pt_setup *setup = report->setup;
 
 	printf(LABEL, "Resolution");
 	if (!setup->has_tsc)
@@ -241,7 +249,7 @@ static void print_resolution(const struct report *report)
 		       "with branch=0, traced time and cycles are unknown");
 }
 
-static void print_ratios(const struct pt_setup *setup)
+static void print_ratios(const struct hwclock_pt_setup *setup)
 {
 	printf(LABEL "TSC:CTC ", "Ratios");
 	if (setup->ratio_origin)
@@ -250,20 +258,20 @@ static void print_ratios(const struct pt_setup *setup)
 	else
 		printf("unknown");
 	if (setup->nonturbo_origin)
-		printf(", non-turbo %u (%s)", setup->config.nonturbo,
+		printf(", non-turbo %u (%s)", setup->nonturbo,
 		       report_origin_name(setup->nonturbo_origin));
 	else
 		printf(", non-turbo unknown");
 	if (setup->has_mtc && setup->period_origin)
-		printf(", MTC period %u (%s)", setup->config.mtc_period,
+		printf(", MTC period %u (%s)", setup->mtc_period,
 		       report_origin_name(setup->period_origin));
 	putchar('\n');
 }
 
 static void print_pt(const struct report *report,
-		     const struct queue_summary *sum)
+		     const struct hwclock_queue_totals *sum)
 {
-	const struct hwclock_pt_info *pt = report->file->pt;
+	const struct hwclock_pt_info *pt = report->info->pt_info;
 	size_t width = 0;
 
 	printf(LABEL "%s", "Intel PT", size(sum->bytes).text);
@@ -280,15 +288,12 @@ static void print_pt(const struct report *report,
 	print_ratios(report->setup);
 
 	printf(LABEL, "Packets");
-	print_count(&width, sum->facts.counts.mtcs, "MTC", "MTC");
-	print_count(&width, sum->facts.counts.ptwrites, "PTWRITE", "PTWRITE");
-	print_count(&width, sum->facts.counts.lost_mtcs, "MTC skipped",
-		    "MTC skipped");
-	print_count(&width, sum->facts.counts.unplaced, "not placed",
-		    "not placed");
-	print_count(&width, sum->facts.counts.held, "time held", "times held");
-	print_count(&width, sum->facts.counts.corrupt_tmas, "corrupt TMA",
-		    "corrupt TMA");
+	print_count(&width, sum->mtcs, "MTC", "MTC");
+	print_count(&width, sum->ptwrites, "PTWRITE", "PTWRITE");
+	print_count(&width, sum->skipped_mtcs, "MTC skipped", "MTC skipped");
+	print_count(&width, sum->unplaced, "not placed", "not placed");
+	print_count(&width, sum->held, "time held", "times held");
+	print_count(&width, sum->corrupt_tmas, "corrupt TMA", "corrupt TMA");
 	puts(width ? "" : "no MTC");
 }
 
@@ -299,7 +304,7 @@ static void print_totals_head(void)
 }
 
 static void print_totals(const struct report *report,
-			 const struct pt_totals *totals)
+			 const struct hwclock_pt_totals *totals)
 {
 	uint64_t mhz = report_mhz(report, totals);
 	bool known = !report->setup->no_branches;
@@ -311,29 +316,31 @@ static void print_totals(const struct report *report,
 }
 
 /* The largest @count queues, in their own order. */
-static bool is_shown(const struct summary *summary, size_t index, size_t count)
+static bool is_shown(const struct hwclock_summary *summary, size_t index,
+		     size_t count)
 {
-	uint64_t bytes = summary->queues[index].bytes;
+	uint64_t bytes = summary->queues[index]->bytes;
 	size_t larger = 0;
 
 	for (size_t i = 0; i < summary->nr_queues && larger < count; i++)
-		larger += summary->queues[i].bytes > bytes ||
-			  (summary->queues[i].bytes == bytes && i < index);
+		larger += summary->queues[i]->bytes > bytes ||
+			  (summary->queues[i]->bytes == bytes && i < index);
 	return larger < count;
 }
 
 static void print_queues(const struct report *report)
 {
-	const struct summary *summary = &report->summary;
+	const struct hwclock_summary *summary = report->summary;
 	size_t count = rows(report, summary->nr_queues, QUEUE_ROWS);
 
 	if (!count)
 		return;
-	printf("\n%8s %8s", summary->queues->tid < 0 ? "CPU" : "TID", "SIZE");
+	printf("\n%8s %8s", summary->queues[0]->tid < 0 ? "CPU" : "TID",
+	       "SIZE");
 	print_totals_head();
 	printf(" %5s %6s\n", "LOST", "ERRORS");
 	for (size_t i = 0; i < summary->nr_queues; i++) {
-		const struct queue_summary *queue = &summary->queues[i];
+		const struct hwclock_queue_totals *queue = summary->queues[i];
 
 		if (count < summary->nr_queues && !is_shown(summary, i, count))
 			continue;
@@ -348,7 +355,7 @@ static void print_queues(const struct report *report)
 }
 
 static void print_thread(const struct report *report,
-			 const struct thread_summary *thread)
+			 const struct hwclock_thread_totals *thread)
 {
 	const char *comm = thread->comm ?: "-";
 
@@ -365,23 +372,23 @@ static void print_thread(const struct report *report,
 
 /* With PT, threads that were only seen switching are not worth a row. */
 static bool is_busy(const struct report *report,
-		    const struct thread_summary *thread)
+		    const struct hwclock_thread_totals *thread)
 {
 	if (report->all || !report->info->nr_queues)
-		return thread_summary_is_used(thread);
+		return report_is_used(thread);
 	return thread->samples || thread->pt.traced || thread->pt.cycles;
 }
 
 static void print_threads(const struct report *report)
 {
-	const struct summary *summary = &report->summary;
-	bool has_unknown = is_busy(report, &summary->no_thread);
+	const struct hwclock_summary *summary = report->summary;
+	bool has_unknown = is_busy(report, summary->no_thread);
 	size_t count = summary->nr_threads;
 
-	while (count && !is_busy(report, &summary->threads[count - 1]))
+	while (count && !is_busy(report, summary->threads[count - 1]))
 		count--;
 	count = rows(report, count, THREAD_ROWS);
-	if (!report->file->nr_evsels || (!count && !has_unknown))
+	if (!report->info->nr_event_types || (!count && !has_unknown))
 		return;
 	printf("\n%8s %-*s %8s", "TID", COMM_WIDTH, "COMM", "SAMPLES");
 	if (report->info->nr_queues)
@@ -390,19 +397,19 @@ static void print_threads(const struct report *report)
 		printf(" %8s %8s", "SWITCHES", "PID");
 	putchar('\n');
 	for (size_t i = 0; i < count; i++)
-		print_thread(report, &summary->threads[i]);
+		print_thread(report, summary->threads[i]);
 	if (has_unknown)
-		print_thread(report, &summary->no_thread);
+		print_thread(report, summary->no_thread);
 	print_rest(summary->nr_threads - count, "threads");
 }
 
 void report_print_totals(const struct report *report)
 {
-	struct queue_summary sum = sum_queues(&report->summary);
+	struct hwclock_queue_totals sum = sum_queues(report->summary);
 
 	print_clock(report);
 	print_samples(report);
-	print_losses(&report->summary, &sum);
+	print_losses(report->summary, &sum);
 	if (report->info->nr_queues)
 		print_pt(report, &sum);
 	print_queues(report);
@@ -410,18 +417,17 @@ void report_print_totals(const struct report *report)
 }
 
 static void print_gap_list(const struct report *report, const char *title,
-			   const struct gap_list *list)
+			   struct hwclock_gap *const *list)
 {
-	size_t count = report->all || list->count < GAP_ROWS ? list->count :
-							       GAP_ROWS;
 	char range[HWCLOCK_RANGE_MAX];
 
-	if (!count)
+	if (!*list)
 		return;
 	printf("\n%-21s %3s %7s  %s\n", title, "CPU", "TID",
 	       report->info->route ? "perf script" : "perf hwclock script");
-	for (const struct gap *gap = list->longest; gap < list->longest + count;
-	     gap++) {
+	for (size_t i = 0; list[i] && (report->all || i < GAP_ROWS); i++) {
+		const struct hwclock_gap *gap = list[i];
+
 		printf("%9s %-11s %3s %7s  ",
 		       gap->timed ?
 			       duration(report, gap->end - gap->start).text :
@@ -430,9 +436,9 @@ static void print_gap_list(const struct report *report, const char *title,
 		       id(report_gap_tid(gap)).text);
 		if (gap->timed)
 			printf("--time %s\n",
-			       hwclock_timeline_range(report->timeline,
-						      gap->start, gap->end,
-						      range));
+			       hwclock_recording_range(report->recording,
+						       gap->start, gap->end,
+						       range));
 		else
 			printf("at offset %" PRIu64 "\n", gap->offset);
 	}
@@ -440,6 +446,6 @@ static void print_gap_list(const struct report *report, const char *title,
 
 void report_print_gaps(const struct report *report)
 {
-	print_gap_list(report, "Longest gaps", &report->summary.gaps);
-	print_gap_list(report, "Longest overflows", &report->summary.overflows);
+	print_gap_list(report, "Longest gaps", report->summary->gaps);
+	print_gap_list(report, "Longest overflows", report->summary->overflows);
 }

@@ -4,40 +4,46 @@
 
 #include "report.h"
 
-const char *report_origin_name(enum pt_origin origin)
+const char *report_origin_name(enum hwclock_origin origin)
 {
 	static const char *const names[] = {
-		[PT_FROM_OPTIONS] = "command line",
-		[PT_FROM_FILE] = "file",
-		[PT_FROM_PERF_CONFIG] = "perf config",
-		[PT_FROM_TRACE] = "trace",
+		[HWCLOCK_FROM_OPTIONS] = "command line",
+		[HWCLOCK_FROM_FILE] = "file",
+		[HWCLOCK_FROM_PERF_CONFIG] = "perf config",
+		[HWCLOCK_FROM_TRACE] = "trace",
 	};
 
 	return names[origin];
 }
 
-const char *report_gap_name(enum trace_state cause)
+const char *report_gap_name(enum hwclock_trace_state cause)
 {
 	static const char *const names[] = {
-		[TRACE_DISABLED] = "not traced",
-		[TRACE_ASLEEP] = "asleep",
-		[TRACE_NO_SNAPSHOT] = "no snapshot",
-		[TRACE_LOST] = "lost data",
-		[TRACE_ERROR] = "bad data",
-		[TRACE_OVERFLOW] = "overflow",
+		[HWCLOCK_TRACE_DISABLED] = "not traced",
+		[HWCLOCK_TRACE_ASLEEP] = "asleep",
+		[HWCLOCK_TRACE_NO_SNAPSHOT] = "no snapshot",
+		[HWCLOCK_TRACE_LOST] = "lost data",
+		[HWCLOCK_TRACE_ERROR] = "bad data",
+		[HWCLOCK_TRACE_OVERFLOW] = "overflow",
 	};
 
 	return names[cause];
 }
 
-int32_t report_gap_tid(const struct gap *gap)
+bool report_is_used(const struct hwclock_thread_totals *thread)
+{
+	return thread->samples || thread->switches || thread->pt.traced ||
+	       thread->pt.cycles || thread->pt.overflows || thread->pt.gaps;
+}
+
+int32_t report_gap_tid(const struct hwclock_gap *gap)
 {
 	return gap->thread ? gap->thread->tid : -1;
 }
 
 const char *report_time_source(const struct report *report)
 {
-	const struct pt_setup *setup = report->setup;
+	const struct hwclock_pt_setup *setup = report->setup;
 
 	if (!setup->has_tsc)
 		return NULL;
@@ -46,12 +52,12 @@ const char *report_time_source(const struct report *report)
 
 double report_mtc_ticks(const struct report *report)
 {
-	const struct pt_config *config = &report->setup->config;
+	const struct hwclock_pt_setup *setup = report->setup;
 
-	if (!report->setup->places_mtc)
+	if (!setup->places_mtc)
 		return 0;
-	return (double)(1 << config->mtc_period) * config->tsc_ctc_n /
-	       config->tsc_ctc_d;
+	return (double)(1 << setup->mtc_period) * setup->tsc_ctc_n /
+	       setup->tsc_ctc_d;
 }
 
 double report_ns(const struct report *report, double ticks)
@@ -64,11 +70,12 @@ uint64_t report_round(double value)
 	return value < 0x1p64 ? (uint64_t)round(value) : UINT64_MAX;
 }
 
-uint64_t report_mhz(const struct report *report, const struct pt_totals *totals)
+uint64_t report_mhz(const struct report *report,
+		    const struct hwclock_pt_totals *totals)
 {
 	double tsc_mhz = report->info->tsc_khz ?
 				 report->info->tsc_khz / 1e3 :
-				 report->setup->config.nonturbo * PT_BUS_MHZ;
+				 report->setup->nonturbo * HWCLOCK_PT_BUS_MHZ;
 
 	if (!totals->traced)
 		return 0;

@@ -47,7 +47,7 @@ struct kind {
 };
 
 struct rows {
-	struct hwclock_timeline *timeline;
+	struct hwclock_iterator *events;
 	bool csv;
 	bool has_pt;
 	struct column tsc, ns;
@@ -163,7 +163,7 @@ static inline char *put_field(const struct rows *rows, char *at,
 static char *put_csv_detail(struct rows *rows, char *at,
 			    const struct hwclock_event *event)
 {
-	const char *detail = hwclock_timeline_detail(rows->timeline);
+	const char *detail = hwclock_iterator_detail(rows->events);
 
 	if (event->flags & HWCLOCK_HAS_IP)
 		at = put_hex(at, event->ip);
@@ -248,7 +248,7 @@ static char *put_text(struct rows *rows, char *at,
 	if (flags & HWCLOCK_HAS_ADDR)
 		at = put_hex(stpcpy(at, " addr="), event->addr);
 	if (!is_timing(event))
-		at = put_words(at, hwclock_timeline_detail(rows->timeline));
+		at = put_words(at, hwclock_iterator_detail(rows->events));
 	*at++ = '\n';
 	return at;
 }
@@ -288,10 +288,10 @@ static int print_all(struct rows *rows, bool *any)
 {
 	char *at = put_header(rows, rows->buffer);
 	const struct hwclock_event *event;
-	int err = hwclock_timeline_next(rows->timeline, &event);
+	int err = hwclock_iterator_next(rows->events, &event);
 
 	*any = !err;
-	for (; !err; err = hwclock_timeline_next(rows->timeline, &event)) {
+	for (; !err; err = hwclock_iterator_next(rows->events, &event)) {
 		at = rows->csv ? put_csv(rows, at, event) :
 				 put_text(rows, at, event);
 		if (at < rows->buffer + BUFFER_SIZE)
@@ -306,7 +306,8 @@ static int print_all(struct rows *rows, bool *any)
 	return err == HWCLOCK_END ? 0 : library_failure();
 }
 
-int print_rows(struct hwclock_timeline *timeline, bool csv, bool *any)
+int print_rows(const struct reader *reader, struct hwclock_iterator *events,
+	       bool csv, bool *any)
 {
 	struct rows *rows = calloc(1, sizeof(*rows));
 	const char *name;
@@ -314,9 +315,9 @@ int print_rows(struct hwclock_timeline *timeline, bool csv, bool *any)
 
 	if (!rows)
 		return failure("no memory for the output");
-	rows->timeline = timeline;
+	rows->events = events;
 	rows->csv = csv;
-	rows->has_pt = hwclock_timeline_info(timeline)->nr_queues;
+	rows->has_pt = reader->info->nr_queues;
 	make_tails(&rows->tails);
 	for (int kind = 0; (name = hwclock_kind_name(kind)); kind++)
 		rows->kinds[kind].size = snprintf(

@@ -3,12 +3,13 @@
 #ifndef HWCLOCK_SCRIPT_ROWS_H
 #define HWCLOCK_SCRIPT_ROWS_H
 
-#include "perf-hwclock/timeline.h"
+#include "../reader.h"
 
 /*
  * Print the current pass on standard output, and say in @any whether it had a
  * row. Gives an exit status.
  */
-int print_rows(struct hwclock_timeline *timeline, bool csv, bool *any);
+int print_rows(const struct reader *reader, struct hwclock_iterator *events,
+	       bool csv, bool *any);
 
 #endif /* HWCLOCK_SCRIPT_ROWS_H */

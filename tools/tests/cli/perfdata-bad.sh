@@ -177,7 +177,7 @@ wrong_kinds() {
 	refused gzip
 	printf 'PERFILE2\020\0\0\0\0\0\0\0' >data
 	refused 'describes no events'
-	refused 'bare Intel PT stream.*--raw' "$CORPUS/dynamorio/pt.bin"
+	refused 'bare Intel PT stream' "$CORPUS/dynamorio/pt.bin"
 	refused ELF "$BUILD/perf-hwclock"
 	refused 'no file called data' "$CORPUS"
 	refused 'standard input is not a perf.data' - </dev/zero

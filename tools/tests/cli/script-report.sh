@@ -53,7 +53,7 @@ selection() {
 	equal "$(fact .threads --tid 5)" "[]"
 	has err 'nothing is selected'
 	equal "$(fact .tsc_khz --tsc-khz 5)" 2000000
-	has err 'tsc-khz is ignored'
+	has err 'is ignored; leave out --tsc-khz'
 	equal "$(rows tsc --time 7,8)" ""
 	has err 'outside the recording, which is 0.000000001,0.000005400$'
 	make-trace bare raw psb tsc=10000 psbend

@@ -1,15 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Any bytes as a marks file: it is refused with a cause, or it makes sense. */
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
+#include "input.h"
 #include "perf-hwclock/marks.h"
 #include "base/util.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static void warn(void *context __maybe_unused, const char *message)
 {
@@ -34,18 +29,13 @@ static void use_marks(const struct hwclock_marks *marks)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	int fd = memfd_create("input", 0);
+	const char *path = input_file(0, data, size);
 	struct hwclock_marks *marks;
-	char path[32];
 
-	if (fd < 0 || write(fd, data, size) != (ssize_t)size)
-		abort();
-	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
 	if (!hwclock_marks_load(&marks, path, warn, NULL))
 		use_marks(marks);
 	else if (!strstr(hwclock_error(), path))
 		abort();
 	hwclock_marks_free(marks);
-	close(fd);
 	return 0;
 }

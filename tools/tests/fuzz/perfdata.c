@@ -1,14 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Any bytes as a perf.data: everything that the reader offers is used. */
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
+#include "input.h"
 #include "perfdata/tracepoint.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static volatile uint64_t sink;
 
@@ -93,17 +88,13 @@ static void use_description(const struct hwclock_perfdata *file)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct hwclock_perfdata_opts opts = { .warn = warn };
-	int fd = memfd_create("input", 0);
+	const char *path = input_file(0, data, size);
 	struct hwclock_perfdata *file;
-	char path[32];
 
-	require(fd >= 0 && write(fd, data, size) == (ssize_t)size);
-	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
 	if (!hwclock_perfdata_open(path, &opts, &file)) {
 		use_description(file);
 		use_records(file);
 		hwclock_perfdata_close(file);
 	}
-	close(fd);
 	return 0;
 }

@@ -40,13 +40,16 @@ abi_page() {
 }
 
 man_pages() {
-	local page
+	local page xmlto=xmlto
 
+	# With AsciiDoc 10 every page of that tree has its refentryinfo twice.
+	[ "$KVER" != 6.1 ] || xmlto+=" --skip-validation"
 	sed -n 's,^+++ b/tools/perf/Documentation/\(perf.*\)\.txt$,\1,p' \
 		"$ROOT/patches/$KVER"/*.patch | grep -v '^perf\.data' | sort -u >pages
 	has pages '^perf-record$'
 	while read -r page; do
-		PATH=/usr/bin:/bin kmake -C "$TREE/tools/perf/Documentation" OUTPUT="$PWD/" "$PWD/$page.1"
+		PATH=/usr/bin:/bin kmake -C "$TREE/tools/perf/Documentation" OUTPUT="$PWD/" \
+			XMLTO="$xmlto" "$PWD/$page.1"
 		MANWIDTH=1000 man -l "$page.1" >text
 		has text 'PERF_HW_CLOCK|perf_hw_clock|intel-pt\.tsc_art_ratio'
 	done <pages

@@ -11,7 +11,7 @@
 
 #include "../support/pt-file.h"
 #include "pt/clock.h"
-#include "timeline/open.h"
+#include "timeline/recording.h"
 
 /* As perf record writes with its default buffer. */
 #define RECORD_SIZE (1 << 20)
@@ -128,7 +128,8 @@ int main(int argc, char **argv)
 	}
 	if (hwclock_recording_open(&recording, argv[1], &opts))
 		errx(1, "%s", hwclock_error());
-	if (!recording->setup.places_mtc || !recording->setup.config.nonturbo)
+	if (!recording->setup.found.places_mtc ||
+	    !recording->setup.config.nonturbo)
 		errx(1, "%s has no trace with MTC packets and ratios", argv[1]);
 	load(recording, &sample);
 	write_copies(recording, &sample, argv[2],

@@ -20,10 +20,10 @@ struct hwclock_timeline_opts core_opts(const struct core_setup *setup)
 	};
 }
 
-struct hwclock_timeline *open_bytes(const struct hwclock_bytes *bytes,
-				    const struct hwclock_timeline_opts *opts)
+struct hwclock_recording *open_bytes(const struct hwclock_bytes *bytes,
+				     const struct hwclock_timeline_opts *opts)
 {
-	struct hwclock_timeline *timeline;
+	struct hwclock_recording *recording;
 	int fd = memfd_create("trace", 0);
 	char path[32];
 
@@ -31,20 +31,21 @@ struct hwclock_timeline *open_bytes(const struct hwclock_bytes *bytes,
 	    write(fd, bytes->data, bytes->size) != (ssize_t)bytes->size)
 		err(1, "cannot store a trace");
 	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
-	if (hwclock_timeline_open(&timeline, path, opts))
+	if (hwclock_recording_open(&recording, path, opts))
 		errx(1, "%s", hwclock_error());
 	close(fd);
-	return timeline;
+	return recording;
 }
 
-struct events read_events(struct hwclock_timeline *timeline,
+struct events read_events(struct hwclock_recording *recording,
 			  const struct hwclock_selection *selection)
 {
-	int status = hwclock_timeline_select(timeline, selection);
+	struct hwclock_iterator *it;
+	int status = hwclock_iterator_open(&it, recording, selection);
 	const struct hwclock_event *event;
 	struct events events = {};
 
-	while (!status && !(status = hwclock_timeline_next(timeline, &event))) {
+	while (!status && !(status = hwclock_iterator_next(it, &event))) {
 		status = hwclock_grow(&events.items, &events.capacity,
 				      events.count + 1, sizeof(*event));
 		if (!status)
@@ -52,5 +53,6 @@ struct events read_events(struct hwclock_timeline *timeline,
 	}
 	if (status != HWCLOCK_END)
 		errx(1, "%s", hwclock_error());
+	hwclock_iterator_close(it);
 	return events;
 }

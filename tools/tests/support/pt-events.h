@@ -3,6 +3,7 @@
 #ifndef HWCLOCK_TESTS_PT_EVENTS_H
 #define HWCLOCK_TESTS_PT_EVENTS_H
 
+#include "perf-hwclock/recording.h"
 #include "pt-core.h"
 
 struct events {
@@ -14,9 +15,9 @@ struct events {
 struct hwclock_timeline_opts core_opts(const struct core_setup *setup);
 
 /* Failures end the program. */
-struct hwclock_timeline *open_bytes(const struct hwclock_bytes *bytes,
-				    const struct hwclock_timeline_opts *opts);
-struct events read_events(struct hwclock_timeline *timeline,
+struct hwclock_recording *open_bytes(const struct hwclock_bytes *bytes,
+				     const struct hwclock_timeline_opts *opts);
+struct events read_events(struct hwclock_recording *recording,
 			  const struct hwclock_selection *selection);
 
 #endif /* HWCLOCK_TESTS_PT_EVENTS_H */

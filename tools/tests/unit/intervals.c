@@ -9,10 +9,9 @@
 
 #include "../support/pt-core.h"
 #include "../support/pt-file.h"
-#include "analysis/spans.h"
-#include "analysis/summary.h"
-#include "timeline/iterator.h"
-#include "timeline/open.h"
+#include "marks/internal.h"
+#include "perf-hwclock/analysis.h"
+#include "timeline/checkpoints.h"
 
 #include <cmocka.h>
 
@@ -24,7 +23,7 @@
 
 /* Step N is at time N + 1, in units of STEP_TICKS. Thread N has the ID N + 1. */
 struct schedule {
-	enum thread_state truth[THREADS][STEPS]; /* from that step to the next */
+	enum hwclock_state truth[THREADS][STEPS]; /* from that step to the next */
 	uint64_t reached[THREADS]; /* by the intervals so far */
 	uint64_t cpu_reached[CPUS];
 	uint64_t first[THREADS]; /* the time of its first record */
@@ -46,7 +45,7 @@ struct scheduler {
 	int running[CPUS]; /* or -1 */
 	unsigned int to_lose[CPUS];
 	bool has_lost[CPUS];
-	enum thread_state states[THREADS];
+	enum hwclock_state states[THREADS];
 };
 
 static int fd;
@@ -93,15 +92,15 @@ static void take_step(struct scheduler *s, int step)
 	if (thread < 0) {
 		do
 			thread = random_below(&s->random, THREADS);
-		while (s->states[thread] == THREAD_RUNNING);
+		while (s->states[thread] == HWCLOCK_STATE_RUNNING);
 		s->running[cpu] = thread;
-		s->states[thread] = THREAD_RUNNING;
+		s->states[thread] = HWCLOCK_STATE_RUNNING;
 	} else if (!sample) {
 		bool preempted = random_below(&s->random, 2);
 
 		s->running[cpu] = -1;
-		s->states[thread] = preempted ? THREAD_PREEMPTED :
-						THREAD_BLOCKED;
+		s->states[thread] = preempted ? HWCLOCK_STATE_PREEMPTED :
+						HWCLOCK_STATE_BLOCKED;
 		misc = PERF_RECORD_MISC_SWITCH_OUT |
 		       (preempted ? PERF_RECORD_MISC_SWITCH_OUT_PREEMPT : 0);
 	}
@@ -141,7 +140,8 @@ static void write_schedule(struct schedule *schedule, uint64_t seed,
 	pt_file_end(&s.file);
 }
 
-static int judge_interval(void *context, const struct thread_interval *interval)
+static int judge_interval(void *context,
+			  const struct hwclock_interval *interval)
 {
 	struct schedule *schedule = context;
 	int thread = interval->thread->tid - 1;
@@ -150,7 +150,7 @@ static int judge_interval(void *context, const struct thread_interval *interval)
 	if (schedule->reached[thread])
 		assert_int_equal(interval->start, schedule->reached[thread]);
 	schedule->reached[thread] = interval->end;
-	if (interval->state == THREAD_UNKNOWN) {
+	if (interval->state == HWCLOCK_STATE_UNKNOWN) {
 		schedule->unknown += interval->end > schedule->first[thread];
 		return 0;
 	}
@@ -158,7 +158,7 @@ static int judge_interval(void *context, const struct thread_interval *interval)
 	     at += STEP_TICKS)
 		assert_int_equal(interval->state,
 				 schedule->truth[thread][at / STEP_TICKS - 1]);
-	if (interval->state == THREAD_RUNNING) {
+	if (interval->state == HWCLOCK_STATE_RUNNING) {
 		assert_true(interval->start >=
 			    schedule->cpu_reached[interval->cpu]);
 		schedule->cpu_reached[interval->cpu] = interval->end;
@@ -204,14 +204,13 @@ static uint64_t count_samples(const struct hwclock_recording *recording,
 			      const struct hwclock_selection *selection)
 {
 	const struct hwclock_event *event;
-	struct hwclock_iterator it;
+	struct hwclock_iterator *it;
 	uint64_t count = 0;
 
-	assert_int_equal(hwclock_iterator_init(&it, recording, selection, NULL),
-			 0);
-	while (!hwclock_iterator_next(&it, &event))
+	assert_int_equal(hwclock_iterator_open(&it, recording, selection), 0);
+	while (!hwclock_iterator_next(it, &event))
 		count += event->kind == HWCLOCK_KIND_SAMPLE;
-	hwclock_iterator_free(&it);
+	hwclock_iterator_close(it);
 	return count;
 }
 
@@ -309,47 +308,88 @@ static void write_trace(bool cyc)
 }
 
 static uint64_t span_cycles(const struct hwclock_recording *recording,
-			    const struct trace_index *index,
+			    const struct hwclock_index *index,
 			    const struct hwclock_mark *mark)
 {
-	const struct hwclock_selection all = { .sz = sizeof(all) };
-	struct span_facts span = { .mark = mark };
+	struct hwclock_selection selection = { .sz = sizeof(selection),
+					       .index = index };
+	struct hwclock_marks *marks;
+	struct hwclock_spans *spans;
+	uint64_t cycles;
 
-	assert_int_equal(
-		hwclock_spans_inspect(recording, &all, index, &span, 1), 0);
-	hwclock_spans_free(&span, 1);
-	return span.cycles;
+	assert_int_equal(hwclock_marks_create(&marks, "")	?:
+				 hwclock_marks_add(marks, mark) ?:
+				 hwclock_marks_finish(marks),
+			 0);
+	selection.mark_table = marks;
+	assert_int_equal(hwclock_spans_open(&spans, recording, &selection, 1),
+			 0);
+	cycles = spans->slowest[0]->cycles;
+	hwclock_spans_close(spans);
+	hwclock_marks_free(marks);
+	return cycles;
+}
+
+/* The first events from @tsc on, by an iterator with @index and by one without. */
+static void seeks_alike(const struct hwclock_recording *recording,
+			const struct hwclock_index *index, uint64_t tsc)
+{
+	struct hwclock_selection selection = { .sz = sizeof(selection),
+					       .index = index };
+	struct hwclock_iterator *near, *far;
+	const struct hwclock_event *a, *b;
+
+	assert_int_equal(hwclock_iterator_open(&near, recording, &selection),
+			 0);
+	assert_int_equal(hwclock_iterator_next(near, &a), 0);
+	assert_int_equal(hwclock_iterator_seek(near, tsc), 0);
+	selection = (struct hwclock_selection){ .sz = sizeof(selection),
+						.start_tsc = tsc };
+	assert_int_equal(hwclock_iterator_open(&far, recording, &selection), 0);
+	for (int i = 0; i < 2000; i++) {
+		assert_int_equal(hwclock_iterator_next(near, &a) ?:
+					 hwclock_iterator_next(far, &b),
+				 0);
+		assert_true(a->tsc >= tsc && a->tsc == b->tsc &&
+			    a->kind == b->kind);
+		assert_true(a->cycles == b->cycles && a->tid == b->tid &&
+			    a->ip == b->ip);
+	}
+	hwclock_iterator_close(near);
+	hwclock_iterator_close(far);
 }
 
 static void a_seek_gives_what_a_full_pass_gives(void **state __maybe_unused)
 {
-	const struct trace_index none = { 0 };
 	uint64_t random = 1;
 
 	for (int cyc = 0; cyc < 2; cyc++) {
 		struct hwclock_recording *recording;
-		struct summary summary;
+		struct hwclock_summary *summary;
 		uint64_t part;
 
 		write_trace(cyc);
 		recording = open_recording();
-		assert_int_equal(
-			hwclock_summarize(recording, NULL, NULL, &summary), 0);
-		assert_true(summary.indexes->count >= 2);
+		assert_int_equal(hwclock_summarize(&summary, recording, NULL),
+				 0);
+		assert_true(summary->index->queues->count >= 2);
 		part = recording->last_ticks / 10;
 		for (int i = 1; i < 9; i++) {
-			struct hwclock_mark mark = { .tid = 1 + i % 2 };
+			struct hwclock_mark mark = { .name = "span",
+						     .tid = 1 + i % 2,
+						     .is_span = true };
 			uint64_t cycles;
 
 			mark.tsc = i * part + random_below(&random, part);
 			mark.end = mark.tsc + part / 3;
-			cycles = span_cycles(recording, &none, &mark);
+			cycles = span_cycles(recording, NULL, &mark);
 			assert_true(cycles > 0);
-			assert_int_equal(span_cycles(recording, summary.indexes,
+			assert_int_equal(span_cycles(recording, summary->index,
 						     &mark),
 					 cycles);
+			seeks_alike(recording, summary->index, mark.tsc);
 		}
-		hwclock_summary_free(&summary);
+		hwclock_summary_free(summary);
 		hwclock_recording_close(recording);
 	}
 }

@@ -189,15 +189,15 @@ static void times_are_the_same_for_whole_ratios(void **state __maybe_unused)
 			.no_branches = true,
 		};
 		struct hwclock_timeline_opts opts = core_opts(&setup);
-		struct hwclock_timeline *timeline;
+		struct hwclock_recording *recording;
 		struct core_trace trace;
 		struct events ours;
 
 		core_run(&setup, &trace);
-		timeline = open_bytes(&trace.bytes, &opts);
-		ours = read_events(timeline, &ptwrites);
+		recording = open_bytes(&trace.bytes, &opts);
+		ours = read_events(recording, &ptwrites);
 		check_times(&setup, &trace, &ours);
-		hwclock_timeline_close(timeline);
+		hwclock_recording_close(recording);
 		core_trace_free(&trace);
 		free(ours.items);
 	}

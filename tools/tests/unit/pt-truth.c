@@ -6,8 +6,8 @@
 #include <string.h>
 
 #include "../support/pt-events.h"
-#include "analysis/summary.h"
-#include "timeline/timeline.h"
+#include "perf-hwclock/analysis.h"
+#include "timeline/recording.h"
 
 #include <cmocka.h>
 
@@ -45,10 +45,10 @@ static struct events decode(const struct core_trace *trace,
 			    struct hwclock_timeline_opts opts,
 			    const struct hwclock_selection *selection)
 {
-	struct hwclock_timeline *timeline = open_bytes(&trace->bytes, &opts);
-	struct events events = read_events(timeline, selection);
+	struct hwclock_recording *recording = open_bytes(&trace->bytes, &opts);
+	struct events events = read_events(recording, selection);
 
-	hwclock_timeline_close(timeline);
+	hwclock_recording_close(recording);
 	return events;
 }
 
@@ -210,31 +210,27 @@ static void summary_agrees(const struct core_setup *setup,
 {
 	struct hwclock_timeline_opts opts = core_opts(setup);
 	uint64_t kinds[HWCLOCK_KIND_EXIT] = {};
-	struct hwclock_timeline *timeline;
-	struct summary summary;
+	const struct hwclock_queue_totals *queue;
+	struct hwclock_recording *recording;
+	struct hwclock_summary *summary;
 	struct events all;
 
 	damage(setup, trace);
 	opts.threads = 1 + setup->seed % 3;
-	timeline = open_bytes(&trace->bytes, &opts);
-	all = read_events(timeline, NULL);
+	recording = open_bytes(&trace->bytes, &opts);
+	all = read_events(recording, NULL);
 	for (size_t i = 0; i < all.count; i++)
 		kinds[all.items[i].kind]++;
-	assert_int_equal(hwclock_summarize(timeline->recording, NULL, NULL,
-					   &summary),
-			 0);
-	assert_int_equal(summary.queues->pt.cycles,
-			 all.items[all.count - 1].cycles);
-	assert_int_equal(summary.queues->facts.last_tsc,
-			 all.items[all.count - 1].tsc);
-	assert_int_equal(summary.queues->pt.overflows, kinds[HWCLOCK_KIND_OVF]);
-	assert_int_equal(summary.queues->errors, kinds[HWCLOCK_KIND_ERROR]);
-	assert_int_equal(summary.queues->facts.counts.mtcs,
-			 kinds[HWCLOCK_KIND_MTC]);
-	assert_int_equal(summary.queues->facts.counts.ptwrites,
-			 kinds[HWCLOCK_KIND_PTW]);
-	hwclock_summary_free(&summary);
-	hwclock_timeline_close(timeline);
+	assert_int_equal(hwclock_summarize(&summary, recording, NULL), 0);
+	queue = summary->queues[0];
+	assert_int_equal(queue->pt.cycles, all.items[all.count - 1].cycles);
+	assert_int_equal(queue->last_tsc, all.items[all.count - 1].tsc);
+	assert_int_equal(queue->pt.overflows, kinds[HWCLOCK_KIND_OVF]);
+	assert_int_equal(queue->errors, kinds[HWCLOCK_KIND_ERROR]);
+	assert_int_equal(queue->mtcs, kinds[HWCLOCK_KIND_MTC]);
+	assert_int_equal(queue->ptwrites, kinds[HWCLOCK_KIND_PTW]);
+	hwclock_summary_free(summary);
+	hwclock_recording_close(recording);
 	free(all.items);
 }
 
@@ -282,20 +278,22 @@ static void recovers_ratio(const struct core_setup *setup,
 			   struct core_trace *trace)
 {
 	struct hwclock_timeline_opts opts = { .sz = sizeof(opts), .raw = true };
-	struct hwclock_timeline *timeline = open_bytes(&trace->bytes, &opts);
-	const struct pt_setup *found = &timeline->recording->setup;
+	struct hwclock_recording *recording = open_bytes(&trace->bytes, &opts);
+	const struct pt_setup *own = &recording->setup;
+	const struct hwclock_pt_setup *found = &own->found;
 
-	assert_int_equal(found->config.cyc, setup->cyc);
-	assert_int_equal(found->ratio_origin,
-			 setup->no_mtc ? PT_FROM_NOWHERE : PT_FROM_TRACE);
+	assert_int_equal(own->config.cyc, setup->cyc);
+	assert_int_equal(found->ratio_origin, setup->no_mtc ?
+						      HWCLOCK_FROM_NOWHERE :
+						      HWCLOCK_FROM_TRACE);
 	assert_int_equal(found->tsc_ctc_n * setup->d,
 			 found->tsc_ctc_d * setup->n);
 	/* Few TMAs may have the very next MTC after them, but none misleads. */
 	if (!setup->no_mtc && !setup->upsets && setup->mtc_period <= 6)
-		assert_int_equal(found->period_origin, PT_FROM_TRACE);
+		assert_int_equal(found->period_origin, HWCLOCK_FROM_TRACE);
 	if (found->period_origin)
-		assert_int_equal(found->config.mtc_period, setup->mtc_period);
-	hwclock_timeline_close(timeline);
+		assert_int_equal(found->mtc_period, setup->mtc_period);
+	hwclock_recording_close(recording);
 }
 
 static void

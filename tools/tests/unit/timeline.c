@@ -120,17 +120,22 @@ static void marks_merge_and_passes_repeat(void **state __maybe_unused)
 					       .marks = marks,
 					       .nr_marks = 2 };
 	const struct hwclock_event *event;
-	struct hwclock_timeline *timeline;
+	struct hwclock_recording *recording;
 	struct core_trace trace;
+	struct hwclock_iterator *other;
 	struct events with;
 	size_t found = 0;
 
 	core_run(&setup, &trace);
 	opts.threads = 2;
-	timeline = open_bytes(&trace.bytes, &opts);
-	assert_int_equal(hwclock_timeline_next(timeline, &event), 0);
-	with = read_events(timeline, &selection);
-	assert_int_equal(hwclock_timeline_next(timeline, &event), HWCLOCK_END);
+	recording = open_bytes(&trace.bytes, &opts);
+	assert_int_equal(hwclock_iterator_open(&other, recording, NULL), 0);
+	assert_int_equal(hwclock_iterator_next(other, &event), 0);
+	with = read_events(recording, &selection);
+	/* That pass has not moved the other. */
+	assert_int_equal(hwclock_iterator_next(other, &event), 0);
+	assert_int_equal(event->tsc, trace.truths[1].tsc);
+	hwclock_iterator_close(other);
 	assert_int_equal(with.count, trace.nr_truths + 2);
 	for (size_t i = 0; i < with.count; i++) {
 		event = &with.items[i];
@@ -142,7 +147,7 @@ static void marks_merge_and_passes_repeat(void **state __maybe_unused)
 		}
 	}
 	assert_int_equal(found, 2);
-	hwclock_timeline_close(timeline);
+	hwclock_recording_close(recording);
 	core_trace_free(&trace);
 	free(with.items);
 }
@@ -157,7 +162,7 @@ static void inferred_switches_pair_up(void **state __maybe_unused)
 		.infer_switches = true,
 	};
 	const struct hwclock_event *last[64] = {};
-	struct hwclock_timeline *timeline;
+	struct hwclock_recording *recording;
 	struct events events;
 	size_t pairs = 0;
 	char path[4096];
@@ -166,8 +171,8 @@ static void inferred_switches_pair_up(void **state __maybe_unused)
 		 getenv("CORPUS") ?: "../shared/traces");
 	if (access(path, F_OK))
 		skip();
-	assert_int_equal(hwclock_timeline_open(&timeline, path, NULL), 0);
-	events = read_events(timeline, &selection);
+	assert_int_equal(hwclock_recording_open(&recording, path, NULL), 0);
+	events = read_events(recording, &selection);
 	for (size_t i = 0; i < events.count; i++) {
 		const struct hwclock_event *event = &events.items[i], *before;
 
@@ -183,7 +188,7 @@ static void inferred_switches_pair_up(void **state __maybe_unused)
 		pairs++;
 	}
 	assert_true(pairs > 20);
-	hwclock_timeline_close(timeline);
+	hwclock_recording_close(recording);
 	free(events.items);
 }
 

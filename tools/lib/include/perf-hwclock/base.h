@@ -26,6 +26,37 @@ enum hwclock_status {
 /* The calling thread's last failure, as a sentence that names its cause. */
 HWCLOCK_API const char *hwclock_error(void);
 
+/* For a callback that fails, so that the caller of the library learns why. */
+HWCLOCK_API void hwclock_set_error(const char *fmt, ...)
+	__attribute__((format(printf, 1, 2)));
+
+/* What a warning or a failure is about, so that a program can offer a remedy. */
+enum hwclock_problem {
+	HWCLOCK_PROBLEM_OTHER,
+	HWCLOCK_PROBLEM_DAMAGE, /* to the file */
+	HWCLOCK_PROBLEM_NOT_PERF_DATA,
+	HWCLOCK_PROBLEM_BARE_STREAM, /* opened as a perf.data */
+	HWCLOCK_PROBLEM_NOT_BARE_STREAM, /* but opened as one */
+	HWCLOCK_PROBLEM_RATE_IGNORED, /* the file has its own */
+	HWCLOCK_PROBLEM_NO_CONVERSION, /* between the TSC and the file's clock */
+	HWCLOCK_PROBLEM_NO_SWITCHES,
+	HWCLOCK_PROBLEM_NO_TSC_ART_RATIO,
+	HWCLOCK_PROBLEM_NO_MTC_PERIOD,
+	HWCLOCK_PROBLEM_NO_NONTURBO_RATIO,
+	HWCLOCK_PROBLEM_WRONG_TIMING, /* the trace refutes a ratio or the period */
+	HWCLOCK_PROBLEM_SKZ84,
+	HWCLOCK_PROBLEM_LOST_RECORDS,
+	HWCLOCK_PROBLEM_LOST_TRACE,
+	HWCLOCK_PROBLEM_TRACE_ERROR,
+	HWCLOCK_PROBLEM_MORE_TRACE_ERRORS,
+};
+
+/* What the calling thread's last failure was about. */
+HWCLOCK_API enum hwclock_problem hwclock_error_problem(void);
+
+typedef void hwclock_problem_fn(void *context, enum hwclock_problem problem,
+				const char *message);
+
 /* Receives what went wrong without stopping the work. */
 typedef void hwclock_warn_fn(void *context, const char *message);
 

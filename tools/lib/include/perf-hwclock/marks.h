@@ -44,6 +44,15 @@ HWCLOCK_API const struct hwclock_mark *
 hwclock_marks_get(const struct hwclock_marks *marks, size_t index);
 
 /*
+ * Call @visit for each mark in that order, until it gives anything but 0. Unlike
+ * getting them all, this takes a few megabytes however many there are.
+ */
+HWCLOCK_API int
+hwclock_marks_each(const struct hwclock_marks *marks,
+		   int (*visit)(void *context, const struct hwclock_mark *mark),
+		   void *context);
+
+/*
  * Count the marks that lie wholly outside a recording that runs from
  * @first_tsc to @last_tsc and, if there are any, pass @warn the likely cause.
  * @conv is the recording's conversion from ticks to nanoseconds.

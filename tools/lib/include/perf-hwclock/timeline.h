@@ -4,8 +4,16 @@
 #define PERF_HWCLOCK_TIMELINE_H
 
 #include "base.h"
+#include "pt.h"
 
+struct hwclock_index;
+struct hwclock_mark;
+struct hwclock_marks;
+struct hwclock_thread;
 struct hwclock_timeline;
+
+/* Names a record of a recording, to ask for more of it. 0 is none. */
+typedef uint64_t hwclock_record_t;
 
 enum hwclock_kind {
 	HWCLOCK_KIND_SAMPLE, /* tracepoints too */
@@ -60,6 +68,53 @@ struct hwclock_event {
 	uint64_t value; /* see the kinds; a sample's period; a mark's index */
 	const char *comm; /* any bytes, or NULL; valid until the close */
 	const char *name; /* the same, of a sample's event or of a mark */
+	const struct hwclock_thread
+		*thread; /* see recording.h; NULL if unknown */
+	/* By the kind. */
+	__extension__ union {
+		struct {
+			hwclock_record_t record;
+			uint64_t period;
+			uint32_t type; /* the index of its event type */
+		} sample;
+		struct {
+			/* The thread that comes or that left, or -1. */
+			int32_t other_pid, other_tid;
+		} sched;
+		struct {
+			uint64_t count; /* of records or samples */
+			bool samples;
+		} lost; /* with queue -1 */
+		struct {
+			enum hwclock_pt_cause cause;
+			union {
+				uint64_t mhz; /* CBR */
+				uint64_t payload; /* PTW and POWER */
+				uint64_t opcode; /* of a bad packet */
+				uint64_t bytes; /* that have no PSB before them */
+			};
+		} pt; /* with a queue */
+		const struct hwclock_mark *mark;
+	};
+};
+
+enum hwclock_field_kind {
+	HWCLOCK_FIELD_SIGNED,
+	HWCLOCK_FIELD_UNSIGNED,
+	HWCLOCK_FIELD_POINTER,
+	HWCLOCK_FIELD_STRING, /* any bytes, and not terminated */
+	HWCLOCK_FIELD_BYTES,
+};
+
+/* One field of a tracepoint. */
+struct hwclock_field {
+	const char *name;
+	enum hwclock_field_kind kind;
+	uint64_t value; /* of a number; sign-extended if signed */
+	const char *data; /* of a string or bytes, inside the sample */
+	size_t size;
+	size_t element_size; /* of bytes: 1, or 2, 4 or 8 for wider numbers */
+	const void *next; /* private */
 };
 
 /* A caller's own event, to be merged in. */
@@ -69,6 +124,9 @@ struct hwclock_timeline_mark {
 	const char *name;
 	int32_t tid; /* or -1 */
 };
+
+#define HWCLOCK_MAX_THREADS 256
+#define HWCLOCK_MAX_TSC_KHZ 100000000
 
 /* Zero is the default for every field. */
 struct hwclock_timeline_opts {
@@ -86,6 +144,9 @@ struct hwclock_timeline_opts {
 	uint32_t tsc_art_n, tsc_art_d;
 	uint32_t max_nonturbo_ratio;
 	uint64_t tsc_khz; /* ignored if the recording has a conversion */
+	/* Takes the place of @warn. Any thread that reads the recording may call it. */
+	hwclock_problem_fn *problem;
+	bool use_perf_config; /* for missing ratios; a timeline always does */
 };
 
 /* Which events a pass gives. Zero selects everything. */
@@ -111,6 +172,12 @@ struct hwclock_selection {
 	size_t nr_marks;
 	/* Further bounds like start and end, in ticks. */
 	uint64_t start_tsc, end_tsc;
+	/* In place of @marks. */
+	const struct hwclock_marks *mark_table;
+	/* For what works on spans: only those of this name. */
+	const char *span_name;
+	/* From a summary: start decoding near the start, and not from the beginning. */
+	const struct hwclock_index *index;
 };
 
 /* Owned by the timeline. It may grow. */
@@ -125,6 +192,13 @@ struct hwclock_timeline_info {
 	uint64_t first_ns, last_ns;
 	uint32_t nr_queues;
 	uint64_t pt_bytes;
+	const char *name; /* for messages: the path, or "standard input" */
+	bool damaged; /* a warning said that something is missing */
+	bool has_switches, has_wakeups;
+	uint64_t duration_ticks;
+	uint32_t nr_event_types;
+	const struct hwclock_pt_info *pt_info; /* NULL without AUXTRACE_INFO */
+	const struct hwclock_pt_setup *pt_setup;
 };
 
 /* "-" is standard input. @opts may be NULL. */
