@@ -10,12 +10,14 @@ CFLAGS ?= -O2 -g
 
 # Expanded on first use, which is after "make" has installed the packages.
 pkg = $(shell $(PKG_CONFIG) $(1) 2>/dev/null)
-LIB_PKGS := libtraceevent libzstd
-CMD_PKGS := $(LIB_PKGS) libelf libprotobuf-c
+LIB_PKGS := libdw libelf libtraceevent libzstd
+# These have no pkg-config file.
+LIB_OTHERS := -lZydis -liberty -pthread -lm
+CMD_PKGS := $(LIB_PKGS) libprotobuf-c
 PKG_CFLAGS = $(eval PKG_CFLAGS := \
 	$(patsubst -I%,-isystem %,$(call pkg,--cflags $(CMD_PKGS))))$(PKG_CFLAGS)
-LIB_LIBS = $(call pkg,--libs $(LIB_PKGS)) -pthread -lm
-CMD_LIBS = $(call pkg,--libs $(CMD_PKGS)) -pthread -lm
+LIB_LIBS = $(call pkg,--libs $(LIB_PKGS)) $(LIB_OTHERS)
+CMD_LIBS = $(call pkg,--libs $(CMD_PKGS)) $(LIB_OTHERS)
 
 ALL_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
 	-DHWCLOCK_VERSION='"$(VERSION)"' -Itools/lib/include -Itools/lib \

@@ -53,7 +53,7 @@ pkg_config_file() {
 		Requires.private: $LIB_PKGS
 		Cflags: -I\${includedir}
 		Libs: -L\${libdir} -lperf-hwclock
-		Libs.private: -pthread -lm
+		Libs.private: -lZydis -liberty -pthread -lm
 	EOF
 }
 

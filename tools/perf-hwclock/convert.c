@@ -75,7 +75,6 @@ static int parse_options(struct convert *convert, int argc, char **argv)
 	static const struct option options[] = {
 		{ "to", required_argument, NULL, OPT_TO },
 		{ "output", required_argument, NULL, 'o' },
-		{ "help", no_argument, NULL, 'h' },
 		READER_OPTIONS,
 		{}
 	};

@@ -20,7 +20,6 @@ struct request {
 	struct reader reader;
 	const char *output;
 	uint64_t max_mb;
-	bool help;
 };
 
 static void usage(void)
@@ -33,54 +32,21 @@ static void usage(void)
 	       DEFAULT_MAX_MB, reader_help);
 }
 
-static int take_option(struct request *request, int option, char **argv)
+static int take_option(void *context, int option)
 {
-	switch (option) {
-	case 'h':
-		request->help = true;
-		return 0;
-	case 'o':
+	struct request *request = context;
+
+	if (option == 'o')
 		request->output = optarg;
-		return 0;
-	case OPT_MAX_SIZE:
-		if (hwclock_parse_u64(optarg, &request->max_mb) &&
-		    request->max_mb && request->max_mb <= MEGABYTE)
-			return 0;
-		return usage_error(
-			"--max-size takes megabytes, from 1 to %d, not '%s'",
-			MEGABYTE, optarg);
-	default:
-		return reader_option(&request->reader, option, argv);
-	}
-}
-
-static int parse(struct request *request, int argc, char **argv)
-{
-	static const struct option options[] = {
-		{ "help", no_argument, NULL, 'h' },
-		{ "output", required_argument, NULL, 'o' },
-		{ "max-size", required_argument, NULL, OPT_MAX_SIZE },
-		READER_OPTIONS,
-		{},
-	};
-	int option, status;
-
-	while ((option = getopt_long(argc, argv, ":ho:" READER_SHORT, options,
-				     NULL)) >= 0) {
-		status = take_option(request, option, argv);
-		if (status || request->help)
-			return status;
-	}
-	status = reader_no_arguments(argc, argv);
-	if (!status && !request->output)
-		return usage_error("name the trace to write with -o FILE");
-	return status;
+	else if (!hwclock_parse_u64(optarg, &request->max_mb) || !request->max_mb || request->max_mb > MEGABYTE)
+		return usage_error("--max-size takes megabytes, from 1 to %d, not '%s'", MEGABYTE, optarg);
+	return 0;
 }
 
 static void explain(const struct exporter *exporter)
 {
 	const struct thinning *thinning = &exporter->thinning;
-	bool reduced = exporter->timing_interval;
+	bool reduced = exporter->timing_interval || exporter->reduced;
 
 	if (exporter->untimed)
 		pr_warning("left out %" PRIu64
@@ -143,10 +109,12 @@ static int run(struct request *request)
 	struct output output;
 	int status;
 
+	if (!request->output)
+		return usage_error("name the trace to write with -o FILE");
 	if (reader->marks && same_file(reader->marks, request->output))
 		return failure("%s is the marks file; choose another output",
 			       request->output);
-	status = reader_open(reader);
+	status = reader_open(reader) ?: reader_open_symbols(reader);
 	if (status)
 		return status;
 	if (reader->opts.raw && !reader->info->has_ns)
@@ -163,13 +131,19 @@ static int run(struct request *request)
 
 int cmd_export(int argc, char **argv)
 {
+	static const struct option options[] = {
+		{ "output", required_argument, NULL, 'o' },
+		{ "max-size", required_argument, NULL, OPT_MAX_SIZE },
+		READER_OPTIONS,
+		{},
+	};
 	struct request request = {
 		.reader = READER_INIT,
 		.max_mb = DEFAULT_MAX_MB,
 	};
-	int status = parse(&request, argc, argv);
+	int status = reader_parse(&request.reader, argc, argv, options, take_option, &request);
 
-	if (!status && request.help)
+	if (!status && request.reader.help)
 		usage();
 	else if (!status)
 		status = run(&request);

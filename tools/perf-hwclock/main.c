@@ -16,6 +16,8 @@ static const struct subcommand {
 	{ "convert", cmd_convert, "rewrite a recording in ns or in ticks" },
 #endif
 	{ "report", cmd_report, "summarise a recording" },
+	{ "explain", cmd_explain, "say why the slowest spans were slow" },
+	{ "functions", cmd_functions, "list what ran, by a trace or by samples" },
 	{ "script", cmd_script, "list a recording's events in time order" },
 	{ "export", cmd_export, "write a Perfetto trace" },
 };
@@ -24,7 +26,7 @@ static void usage(FILE *out)
 {
 	fputs("usage: perf hwclock SUBCOMMAND [OPTION...]\n\n", out);
 	for (size_t i = 0; i < ARRAY_SIZE(subcommands); i++)
-		fprintf(out, "  %-9s%s\n", subcommands[i].name,
+		fprintf(out, "  %-11s%s\n", subcommands[i].name,
 			subcommands[i].summary);
 	fputs("\nEach takes -h for its options; 'man perf-hwclock' has more.\n",
 	      out);

@@ -23,6 +23,11 @@ const char reader_help[] =
 	"      --comm NAMES         only the threads that have one of these names\n"
 	"      --time A,B           only from A to B: seconds as in perf script, or\n"
 	"                           TSC values; either may be left out\n"
+	"      --symfs DIR          look for the recorded files under this directory\n"
+	"      --kallsyms FILE      the kernel's symbols\n"
+	"      --vmlinux FILE       or its image, with source lines\n"
+	"      --image FILE[@ADDR]  code to put in every process: an ELF file, or plain\n"
+	"                           bytes at that address; may be repeated\n"
 	"      --tsc-art-ratio N:D  the TSC:CTC ratio [the file's, perf's\n"
 	"                           configuration, or found in the trace]\n"
 	"      --max-nonturbo-ratio N\n"
@@ -188,6 +193,26 @@ int reader_option(struct reader *reader, int option, char **argv)
 		return add_ids("--tid", &selection->tids, &selection->nr_tids);
 	case OPT_PID:
 		return add_ids("--pid", &reader->pids, &reader->nr_pids);
+	case 'h':
+		reader->help = true;
+		return 0;
+	case OPT_SYMFS:
+		reader->symbols.symfs = optarg;
+		return 0;
+	case OPT_KALLSYMS:
+		reader->symbols.kallsyms = optarg;
+		return 0;
+	case OPT_VMLINUX:
+		reader->symbols.vmlinux = optarg;
+		return 0;
+	case OPT_IMAGE:
+		if (hwclock_grow(&reader->images, &reader->images_capacity, reader->nr_images + 1, sizeof(char *)))
+			return library_failure();
+		reader->images[reader->nr_images++] = optarg;
+		return 0;
+	case OPT_INLINE:
+		reader->inlined = true;
+		return 0;
 	case OPT_COMM:
 		reader->comms = optarg;
 		return 0;
@@ -211,6 +236,23 @@ int reader_option(struct reader *reader, int option, char **argv)
 	default:
 		return option_error(option, argv);
 	}
+}
+
+int reader_parse(struct reader *reader, int argc, char **argv, const struct option *options,
+		 int (*take)(void *context, int option), void *context)
+{
+	const char *letters = ":h" READER_SHORT;
+	int option, status = 0;
+
+	for (const struct option *own = options; own->name; own++)
+		letters = own->val == 'o' ? ":ho:" READER_SHORT : letters;
+	while (!status && (option = getopt_long(argc, argv, letters, options, NULL)) >= 0) {
+		if (option >= OPT_TID || (option < 256 && strchr("?:h" READER_SHORT, option)))
+			status = reader_option(reader, option, argv);
+		else
+			status = take(context, option);
+	}
+	return status ?: reader_no_arguments(argc, argv);
 }
 
 static void warn(void *context __maybe_unused, enum hwclock_problem problem,
@@ -355,6 +397,45 @@ int reader_open(struct reader *reader)
 	return err ?: choose_threads(reader) ?: load_marks(reader);
 }
 
+/* A file's own name may have an @ too, but then no number follows it. */
+static int add_image(struct hwclock_symbols *symbols, char *text)
+{
+	char *at = strrchr(text, '@');
+	uint64_t address;
+
+	if (!at || !access(text, F_OK))
+		return hwclock_symbols_add_image(symbols, text, NULL) ? library_failure() : 0;
+	if (!hwclock_parse_u64(at + 1, &address) || (at[1] == '0' && isdigit((unsigned char)at[2])))
+		return usage_error("--image takes FILE@ADDRESS with an address such as 0x400000, not '%s'", at + 1);
+	*at = '\0';
+	return hwclock_symbols_add_image(symbols, text, &address) ? library_failure() : 0;
+}
+
+int reader_open_symbols(struct reader *reader)
+{
+	const char *dir = getenv("PERF_BUILDID_DIR"), *home = getenv("HOME");
+	int status = 0;
+
+	if ((!dir || !*dir) && home && asprintf(&reader->cache, "%s/.debug", home) < 0) {
+		reader->cache = NULL;
+		return failure("no memory for a path");
+	}
+	reader->symbols.sz = sizeof(reader->symbols);
+	reader->symbols.build_id_cache = reader->cache ?: dir;
+	if (hwclock_symbols_open(&reader->selection.symbols, reader->recording, &reader->symbols))
+		return library_failure();
+	for (size_t i = 0; !status && i < reader->nr_images; i++)
+		status = add_image(reader->selection.symbols, reader->images[i]);
+	return status;
+}
+
+int reader_check_name(const struct reader *reader)
+{
+	if (reader->selection.span_name && !reader->selection.mark_table)
+		return failure("--name chooses spans, but %s has no marks; give --marks FILE", reader->info->name);
+	return 0;
+}
+
 void reader_found_nothing(const struct reader *reader)
 {
 	const struct hwclock_selection *selection = &reader->selection;
@@ -367,6 +448,9 @@ void reader_found_nothing(const struct reader *reader)
 void reader_close(struct reader *reader)
 {
 	progress_clear();
+	hwclock_symbols_close(reader->selection.symbols);
+	free(reader->images);
+	free(reader->cache);
 	hwclock_marks_free(reader->table);
 	hwclock_recording_close(reader->recording);
 	free((void *)reader->pids);

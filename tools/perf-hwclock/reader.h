@@ -1,26 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The options that every subcommand that reads a recording takes:
- *
- *	static const struct option options[] = { ..., READER_OPTIONS, {} };
- *	struct reader reader = READER_INIT;
- *
- *	while ((c = getopt_long(argc, argv, ":h" READER_SHORT, options, 0)) >= 0)
- *		switch (c) {
- *		...
- *		default:
- *			status = reader_option(&reader, c, argv);
- *		}
- *	status = reader_open(&reader);
- *	...
- *	reader_close(&reader);
+ * The options that every subcommand that reads a recording takes. It ends its own table
+ * with READER_OPTIONS, and calls reader_parse(), reader_open() and reader_close().
  */
 #ifndef HWCLOCK_READER_H
 #define HWCLOCK_READER_H
 
 #include <getopt.h>
+#include <string.h>
 
 #include "base/util.h"
+#include "frame-names.h"
 #include "perf-hwclock.h"
 
 /* A subcommand's own long options stay below these. */
@@ -35,6 +25,11 @@ enum {
 	OPT_RAW,
 	OPT_MTC_PERIOD,
 	OPT_TSC_KHZ,
+	OPT_SYMFS,
+	OPT_KALLSYMS,
+	OPT_VMLINUX,
+	OPT_IMAGE,
+	OPT_INLINE,
 };
 
 #define READER_DEFAULT_TOP 10
@@ -43,6 +38,12 @@ enum {
 #define READER_SHORT "i:j:C:"
 /* clang-format off */
 #define READER_OPTIONS							\
+	{ "help", no_argument, NULL, 'h' },				\
+	{ "symfs", required_argument, NULL, OPT_SYMFS },		\
+	{ "kallsyms", required_argument, NULL, OPT_KALLSYMS },		\
+	{ "vmlinux", required_argument, NULL, OPT_VMLINUX },		\
+	{ "image", required_argument, NULL, OPT_IMAGE },		\
+	{ "inline", no_argument, NULL, OPT_INLINE },			\
 	{ "input", required_argument, NULL, 'i' },			\
 	{ "jobs", required_argument, NULL, 'j' },			\
 	{ "cpu", required_argument, NULL, 'C' },			\
@@ -72,6 +73,11 @@ struct reader {
 	const char *time, *marks, *comms;
 	const int32_t *pids;
 	size_t nr_pids;
+	struct hwclock_symbols_opts symbols;
+	char **images;
+	size_t nr_images, images_capacity;
+	char *cache;
+	bool inlined, help;
 };
 
 #define READER_INIT                                               \
@@ -95,7 +101,14 @@ int reader_number(const char *option, uint64_t min, uint64_t max,
 		  uint64_t *value);
 /* After the last option: refuses what is left. */
 int reader_no_arguments(int argc, char **argv);
+/* All of the command line. @take gets the subcommand's own options. */
+int reader_parse(struct reader *reader, int argc, char **argv, const struct option *options,
+		 int (*take)(void *context, int option), void *context);
 int reader_open(struct reader *reader);
+/* After that, for a subcommand that needs the selection's symbols. */
+int reader_open_symbols(struct reader *reader);
+/* Refuses --name without marks. */
+int reader_check_name(const struct reader *reader);
 
 /* Call this when the selection was empty; it warns if -C or --tid was given. */
 void reader_found_nothing(const struct reader *reader);

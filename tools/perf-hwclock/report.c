@@ -16,7 +16,7 @@ enum {
 struct request {
 	struct reader reader;
 	uint64_t top;
-	bool all, json, help;
+	bool all, json;
 };
 
 static void usage(void)
@@ -32,36 +32,17 @@ static void usage(void)
 	       reader_help);
 }
 
-static int parse_options(struct request *request, int argc, char **argv)
+static int take_option(void *context, int option)
 {
-	static const struct option options[] = {
-		{ "all", no_argument, NULL, OPT_ALL },
-		{ "help", no_argument, NULL, 'h' },
-		{ "json", no_argument, NULL, OPT_JSON },
-		{ "name", required_argument, NULL, OPT_NAME },
-		{ "top", required_argument, NULL, OPT_TOP },
-		READER_OPTIONS,
-		{},
-	};
-	int option, status = 0;
+	struct request *request = context;
 
-	while (!status && (option = getopt_long(argc, argv, ":h" READER_SHORT,
-						options, NULL)) >= 0) {
-		if (option == 'h')
-			request->help = true;
-		else if (option == OPT_ALL)
-			request->all = true;
-		else if (option == OPT_JSON)
-			request->json = true;
-		else if (option == OPT_NAME)
-			request->reader.selection.span_name = optarg;
-		else if (option == OPT_TOP)
-			status = reader_number("--top", 1, READER_MAX_TOP,
-					       &request->top);
-		else
-			status = reader_option(&request->reader, option, argv);
-	}
-	return status ?: reader_no_arguments(argc, argv);
+	if (option == OPT_TOP)
+		return reader_number("--top", 1, READER_MAX_TOP, &request->top);
+	if (option == OPT_NAME)
+		request->reader.selection.span_name = optarg;
+	request->all |= option == OPT_ALL;
+	request->json |= option == OPT_JSON;
+	return 0;
 }
 
 static void print(const struct request *request, const struct report *report)
@@ -113,14 +94,22 @@ static int summarise(struct request *request)
 
 int cmd_report(int argc, char **argv)
 {
+	static const struct option options[] = {
+		{ "all", no_argument, NULL, OPT_ALL },
+		{ "json", no_argument, NULL, OPT_JSON },
+		{ "name", required_argument, NULL, OPT_NAME },
+		{ "top", required_argument, NULL, OPT_TOP },
+		READER_OPTIONS,
+		{},
+	};
 	struct request request = { .reader = READER_INIT,
 				   .top = READER_DEFAULT_TOP };
-	int status = parse_options(&request, argc, argv);
+	int status = reader_parse(&request.reader, argc, argv, options, take_option, &request);
 
-	if (!status && request.help)
+	if (!status && request.reader.help)
 		usage();
 	else if (!status)
-		status = reader_open(&request.reader) ?: summarise(&request);
+		status = reader_open(&request.reader) ?: reader_check_name(&request.reader) ?: summarise(&request);
 	reader_close(&request.reader);
 	return status;
 }

@@ -7,16 +7,19 @@
 
 #include "message.h"
 #include "progress.h"
+#include "script/fields.h"
 #include "script/rows.h"
 
 enum {
 	OPT_CSV = 256,
+	OPT_FIELDS,
 	OPT_KIND,
 };
 
 struct script {
 	struct reader reader;
-	bool csv, help;
+	struct fields fields;
+	bool csv;
 };
 
 static void usage(void)
@@ -25,7 +28,10 @@ static void usage(void)
 	       "List a recording's samples, switches and Intel PT events in time order.\n\n"
 	       "      --csv                comma-separated values, with a header\n"
 	       "      --kind KINDS         only these kinds, as in sample,pge,pgd; or all\n"
-	       "                           but some, as in ^mtc,cyc\n"
+	       "                           but some, as in ^mtc,cyc; call,return is control flow\n"
+	       "      --fields FIELDS      these columns, or with + more of them, as in\n"
+	       "                           +symbol,+dso,+srcline,+stack,+period\n"
+	       "      --inline             with inlined functions\n"
 	       "%s",
 	       reader_help);
 }
@@ -44,9 +50,9 @@ static int parse_kinds(const char *text, uint32_t *result)
 		while ((name = hwclock_kind_name(kind)) &&
 		       (strlen(name) != size || strncmp(name, text, size) != 0))
 			kind++;
-		if (!(all & HWCLOCK_KIND_BIT(kind)))
+		if (!name || kind == HWCLOCK_KIND_EXIT)
 			return usage_error(
-				"--kind has no '%.*s'; it takes sample, switch-in, switch-out, mark, lost, error, tsc, mtc, cyc, cbr, pge, pgd, ovf, ptw and power",
+				"--kind has no '%.*s'; it takes sample, switch-in, switch-out, mark, lost, error, tsc, mtc, cyc, cbr, pge, pgd, ovf, ptw, power, call, return, interrupt, resume and wakeup",
 				(int)size, text);
 		kinds |= HWCLOCK_KIND_BIT(kind);
 		text += size;
@@ -55,30 +61,14 @@ static int parse_kinds(const char *text, uint32_t *result)
 	return *result ? 0 : usage_error("--kind leaves nothing to list");
 }
 
-static int parse_options(struct script *script, int argc, char **argv)
+static int take_option(void *context, int option)
 {
-	static const struct option options[] = {
-		{ "csv", no_argument, NULL, OPT_CSV },
-		{ "help", no_argument, NULL, 'h' },
-		{ "kind", required_argument, NULL, OPT_KIND },
-		READER_OPTIONS,
-		{},
-	};
-	int option, status = 0;
+	struct script *script = context;
 
-	while (!status && (option = getopt_long(argc, argv, ":h" READER_SHORT,
-						options, NULL)) >= 0) {
-		if (option == 'h')
-			script->help = true;
-		else if (option == OPT_CSV)
-			script->csv = true;
-		else if (option == OPT_KIND)
-			status = parse_kinds(optarg,
-					     &script->reader.selection.kinds);
-		else
-			status = reader_option(&script->reader, option, argv);
-	}
-	return status ?: reader_no_arguments(argc, argv);
+	script->csv |= option == OPT_CSV;
+	if (option == OPT_FIELDS)
+		return fields_parse(&script->fields, optarg);
+	return option == OPT_KIND ? parse_kinds(optarg, &script->reader.selection.kinds) : 0;
 }
 
 static int run(struct script *script)
@@ -89,6 +79,8 @@ static int run(struct script *script)
 	bool any = false;
 	int status = reader_open(reader);
 
+	if (!status && (fields_need_symbols(&script->fields) || reader->selection.kinds >= HWCLOCK_KIND_BIT(HWCLOCK_KIND_CALL)))
+		status = reader_open_symbols(reader);
 	/* A pipe may well end in a pager on the same terminal. */
 	if (isatty(STDOUT_FILENO) ||
 	    (!fstat(STDOUT_FILENO, &out) && S_ISFIFO(out.st_mode)))
@@ -96,7 +88,9 @@ static int run(struct script *script)
 	if (!status && hwclock_iterator_open(&events, reader->recording,
 					     &reader->selection))
 		status = library_failure();
-	if (!status)
+	if (!status && script->fields.count)
+		status = fields_print(&script->fields, reader, events, script->csv, &any);
+	else if (!status)
 		status = print_rows(reader, events, script->csv, &any);
 	if (!status && !any)
 		reader_found_nothing(reader);
@@ -106,10 +100,17 @@ static int run(struct script *script)
 
 int cmd_script(int argc, char **argv)
 {
+	static const struct option options[] = {
+		{ "csv", no_argument, NULL, OPT_CSV },
+		{ "fields", required_argument, NULL, OPT_FIELDS },
+		{ "kind", required_argument, NULL, OPT_KIND },
+		READER_OPTIONS,
+		{},
+	};
 	struct script script = { .reader = READER_INIT };
-	int status = parse_options(&script, argc, argv);
+	int status = reader_parse(&script.reader, argc, argv, options, take_option, &script);
 
-	if (!status && script.help)
+	if (!status && script.reader.help)
 		usage();
 	else if (!status)
 		status = run(&script);

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 #include "analysis/thread-intervals.h"
-#include "timeline/sample-reader.h"
+#include "perfdata/sample-reader.h"
 
 struct progress {
 	const struct hwclock_thread *thread; /* NULL until a record of its own */
@@ -26,6 +26,8 @@ struct sweep {
 	struct map cpus; /* the last that began to run on each */
 	const struct thread_visitor *visitor;
 	const struct entry *wakeup; /* while it ends a block */
+	enum hwclock_state next_state; /* while a switch ends an interval */
+	uint64_t switch_time;
 };
 
 static bool is_waiting(const struct progress *at)
@@ -47,6 +49,7 @@ static int advance(struct sweep *sweep, struct progress *at, uint64_t time,
 		.next_cpu = next_cpu,
 		.left = is_waiting(at) ? at->left : 0,
 		.waker_cpu = -1,
+		.next_state = time == sweep->switch_time ? sweep->next_state : HWCLOCK_STATE_UNKNOWN,
 	};
 
 	if (wakeup && wakeup->time == time &&
@@ -125,8 +128,12 @@ static int take_cpu(struct sweep *sweep, struct progress *at, int32_t cpu)
 static int enter(struct sweep *sweep, struct progress *at,
 		 const struct entry *entry, enum hwclock_state state, bool fits)
 {
-	int err = settle(sweep, at, entry->time, entry->cpu, fits);
+	int err;
 
+	sweep->next_state = state;
+	sweep->switch_time = entry->time;
+	err = settle(sweep, at, entry->time, entry->cpu, fits);
+	sweep->switch_time = 0;
 	at->state = state;
 	at->cpu = entry->cpu;
 	at->seen = entry->time;
@@ -182,6 +189,7 @@ static struct task writer_of(const struct entry *entry)
 	case ENTRY_LOST_RECORDS:
 	case ENTRY_LOST_SAMPLES:
 	case ENTRY_TRACE_START:
+	case ENTRY_MAP:
 	case ENTRY_IRQ_ENTRY:
 	case ENTRY_IRQ_EXIT:
 		return NO_TASK;

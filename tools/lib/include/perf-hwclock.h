@@ -5,9 +5,12 @@
 
 #include "perf-hwclock/analysis.h"
 #include "perf-hwclock/base.h"
+#include "perf-hwclock/calls.h"
 #include "perf-hwclock/clock.h"
+#include "perf-hwclock/explain.h"
 #include "perf-hwclock/marks.h"
 #include "perf-hwclock/recording.h"
+#include "perf-hwclock/symbols.h"
 #include "perf-hwclock/timeline.h"
 
 #endif /* PERF_HWCLOCK_H */

@@ -121,14 +121,16 @@ static int get_thread(struct hwclock_machine *machine, struct task task,
 	return 0;
 }
 
-int hwclock_machine_see(struct hwclock_machine *machine, struct task task,
-			uint64_t time)
+int hwclock_machine_see(struct hwclock_machine *machine, struct task task, uint64_t time, enum sighting how)
 {
-	struct thread *thread;
+	struct thread *thread = NULL;
+	int err = is_known(task) ? get_thread(machine, task, time, false, &thread) : 0;
 
-	return is_known(task) ?
-		       get_thread(machine, task, time, false, &thread) :
-		       0;
+	if (thread && how == THREAD_SAMPLED)
+		thread->sampled = true;
+	if (thread && how == THREAD_EXITED)
+		thread->shown.died = time;
+	return err;
 }
 
 int hwclock_machine_fork(struct hwclock_machine *machine, struct task child,

@@ -134,6 +134,27 @@ struct perfdata_comm {
 	char comm[]; /* a damaged file may lack the terminator */
 };
 
+#define PERFDATA_MISC_MMAP_BUILD_ID (1 << 14)
+
+/* PERF_RECORD_MMAP has its name where this has the file. */
+struct perfdata_mmap2 {
+	struct perf_event_header header;
+	int32_t pid, tid;
+	uint64_t start, size, offset;
+	union {
+		struct {
+			uint32_t major, minor;
+			uint64_t inode, generation;
+		} file;
+		struct {
+			uint8_t size, reserved[3];
+			uint8_t bytes[20];
+		} build_id; /* with PERFDATA_MISC_MMAP_BUILD_ID */
+	};
+	uint32_t prot, flags;
+	char name[];
+};
+
 /* PERF_RECORD_FORK and PERF_RECORD_EXIT */
 struct perfdata_task {
 	struct perf_event_header header;
@@ -168,6 +189,16 @@ struct perfdata_switch_cpu_wide {
 };
 
 /* The tool's records. */
+
+#define PERFDATA_MISC_BUILD_ID_SIZE (1 << 15)
+
+/* The file's name follows. */
+struct perfdata_build_id {
+	struct perf_event_header header;
+	int32_t pid;
+	uint8_t bytes[20];
+	uint8_t size, reserved[3]; /* with PERFDATA_MISC_BUILD_ID_SIZE */
+};
 
 /* @size bytes follow the record. */
 struct perfdata_tracing_data {

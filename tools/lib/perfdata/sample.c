@@ -148,23 +148,34 @@ static void skip_simd_regs(struct perfdata_bytes *bytes)
 	bytes_take_array(bytes, nr_masks, (uint16_t)mask_words * WORD);
 }
 
-static void skip_regs(struct perfdata_bytes *bytes, uint64_t mask)
+/* NULL if the sample has none. */
+static const void *take_regs(struct perfdata_bytes *bytes, uint64_t mask, uint8_t *kind)
 {
 	uint64_t abi = bytes_u64(bytes);
+	const void *regs = abi != PERF_SAMPLE_REGS_ABI_NONE ? bytes_take(bytes, count_bits(mask) * WORD) : NULL;
 
-	if (abi != PERF_SAMPLE_REGS_ABI_NONE)
-		skip_words(bytes, mask);
 	if (abi & PERFDATA_REGS_ABI_SIMD)
 		skip_simd_regs(bytes);
+	*kind = abi & ~PERFDATA_REGS_ABI_SIMD;
+	return regs;
 }
 
-static void skip_stack(struct perfdata_bytes *bytes)
+static void take_stack(struct perfdata_bytes *bytes, struct hwclock_sample *sample)
 {
 	uint64_t size = bytes_u64(bytes);
 
-	bytes_take(bytes, size);
-	if (size)
-		bytes_u64(bytes);
+	if (!size)
+		return;
+	sample->user_stack = bytes_take(bytes, size);
+	sample->user_stack_size = min_u64(bytes_u64(bytes), size);
+}
+
+static void take_chain(struct perfdata_bytes *bytes, struct hwclock_sample *sample)
+{
+	uint64_t length = bytes_u64(bytes);
+
+	sample->chain = bytes_take_array(bytes, length, WORD);
+	sample->chain_length = sample->chain ? length : 0;
 }
 
 /* From the counts to the branches, whose number it gives. */
@@ -177,7 +188,7 @@ static uint64_t take_middle(struct perfdata_bytes *bytes,
 	if (type & PERF_SAMPLE_READ)
 		take_counts(bytes, attr->read_format, sample);
 	if (type & PERF_SAMPLE_CALLCHAIN)
-		bytes_take_array(bytes, bytes_u64(bytes), WORD);
+		take_chain(bytes, sample);
 	if (type & PERF_SAMPLE_RAW) {
 		sample->raw_size = bytes_u32(bytes);
 		sample->raw = bytes_take(bytes, sample->raw_size);
@@ -198,15 +209,15 @@ static void take_tail(struct perfdata_bytes *bytes,
 	uint64_t type = attr->sample_type;
 
 	if (type & PERF_SAMPLE_REGS_USER)
-		skip_regs(bytes, attr->sample_regs_user);
+		sample->user_regs = take_regs(bytes, attr->sample_regs_user, &sample->user_abi);
 	if (type & PERF_SAMPLE_STACK_USER)
-		skip_stack(bytes);
+		take_stack(bytes, sample);
 	if (type & PERF_SAMPLE_WEIGHT_TYPE)
 		bytes_u64(bytes);
 	skip_words(bytes,
 		   type & (PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_TRANSACTION));
 	if (type & PERF_SAMPLE_REGS_INTR)
-		skip_regs(bytes, attr->sample_regs_intr);
+		take_regs(bytes, attr->sample_regs_intr, &(uint8_t){ 0 });
 	skip_words(bytes, type & (PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_CGROUP |
 				  PERF_SAMPLE_DATA_PAGE_SIZE |
 				  PERF_SAMPLE_CODE_PAGE_SIZE));
@@ -246,8 +257,9 @@ static bool take_off_cpu(struct hwclock_sample *sample)
 	sample->pid = bytes_u32(&raw);
 	sample->tid = bytes_u32(&raw);
 	sample->period = bytes_u64(&raw);
-	bytes_take(&raw, 2 * WORD); /* the chain's length and its context */
-	sample->ip = bytes_u64(&raw);
+	take_chain(&raw, sample);
+	if (sample->chain_length > 1)
+		memcpy(&sample->ip, (const char *)sample->chain + WORD, WORD);
 	return !raw.overrun;
 }
 
@@ -264,6 +276,7 @@ static bool parse_sample(const struct hwclock_perfdata *file,
 	uint64_t type = attr->sample_type, nr_branches;
 
 	sample->fields = type;
+	sample->in_guest = (header->misc & PERF_RECORD_MISC_CPUMODE_MASK) >= PERF_RECORD_MISC_GUEST_KERNEL;
 	if (type & PERF_SAMPLE_IDENTIFIER)
 		sample->id = bytes_u64(&bytes);
 	if (type & PERF_SAMPLE_IP)

@@ -20,6 +20,10 @@ struct hwclock_sample {
 	uint32_t raw_size, aux_size;
 	uint16_t nr_counts; /* of a group, where each has an ID */
 	const void *counts;
+	bool in_guest;
+	uint8_t user_abi; /* of @user_regs */
+	uint32_t chain_length, user_stack_size;
+	const void *chain, *user_regs, *user_stack; /* not aligned */
 	const void *raw;
 	const void *aux;
 	uint64_t aux_pos; /* of @aux, for hwclock_perfdata_read() */

@@ -97,15 +97,19 @@ bool hwclock_tracepoint_next(const struct hwclock_sample *sample,
 	return false;
 }
 
-bool hwclock_tracepoint_field(const struct hwclock_sample *sample,
-			      const char *name, struct hwclock_field *field)
+const char *hwclock_tracepoint_name(const struct hwclock_evsel *evsel)
 {
-	*field = (struct hwclock_field){ 0 };
-	while (hwclock_tracepoint_next(sample, field)) {
-		if (!strcmp(field->name, name))
-			return true;
-	}
-	return false;
+	return evsel->tracepoint && evsel->tracepoint->name ? evsel->tracepoint->name : "";
+}
+
+const void *hwclock_tracepoint_format(const struct hwclock_evsel *evsel, const char *name)
+{
+	return tep_find_field(evsel->tracepoint, name);
+}
+
+bool hwclock_tracepoint_read(const struct hwclock_sample *sample, const void *format, struct hwclock_field *field)
+{
+	return format && sample->raw && read_field(sample, format, field);
 }
 
 /* Like snprintf(), but the result may be any length that does not fit. */

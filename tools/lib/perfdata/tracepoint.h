@@ -10,12 +10,12 @@
 bool hwclock_tracepoint_next(const struct hwclock_sample *sample,
 			     struct hwclock_field *field);
 
-/*
- * The field called @name, such as sched_switch's "next_pid". The common_*
- * fields are left out, as is any that lies outside the sample.
- */
-bool hwclock_tracepoint_field(const struct hwclock_sample *sample,
-			      const char *name, struct hwclock_field *field);
+/* Such as "sched_switch", or "" for another kind of event. */
+const char *hwclock_tracepoint_name(const struct hwclock_evsel *evsel);
+/* Where a tracepoint has the field called @name, or NULL. */
+const void *hwclock_tracepoint_format(const struct hwclock_evsel *evsel, const char *name);
+/* False if @format is NULL, or lies outside the sample. */
+bool hwclock_tracepoint_read(const struct hwclock_sample *sample, const void *format, struct hwclock_field *field);
 
 /*
  * "name=value name=value", not escaped, cut to fit and terminated; @size is at

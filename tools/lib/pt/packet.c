@@ -182,6 +182,7 @@ static enum pt_type identify(const struct pt_config *config,
 		return parse_extended(bytes, avail, packet);
 	if (cursor->bip_size && (bytes[0] & 7) == 4)
 		return sized(packet, PT_BIP, bytes, 1, 1 + cursor->bip_size);
+	packet->payload = bytes[0] >> 1;
 	return bytes[0] == PT_OP_PAD ? PT_PAD : PT_TNT;
 }
 

@@ -78,6 +78,7 @@ struct pt_config {
 	uint32_t nonturbo;
 	uint8_t mtc_period;
 	bool cyc; /* without it, a CYC packet is garbage */
+	bool has_mtc;
 	bool on_host; /* so a TSC from inside a guest may not be the trace's own */
 	bool skz84; /* every TMA is corrupt, whatever it looks like */
 };

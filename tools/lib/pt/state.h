@@ -22,13 +22,23 @@ enum pt_kind {
 	PT_KIND_POWER,
 	PT_KIND_READING, /* only the time and the work */
 	PT_KIND_SLEEP, /* the core stops here, until the next event */
-	NR_PT_KINDS
+	PT_KIND_TAKEN, /* a TIP that has been used ahead of its turn */
+	/* These come only if branches are asked for. */
+	PT_KIND_TNT, /* value: its bits from the top down, and then a 1 */
+	PT_KIND_TIP,
+	PT_KIND_FUP, /* of an interrupt or an abort */
+	PT_KIND_SYNC, /* the end of a PSB+, with the address if tracing is on */
 };
 
 #define PT_KIND_BIT(kind) (1u << (kind))
 #define PT_KINDS_TIMING                                        \
 	(PT_KIND_BIT(PT_KIND_TSC) | PT_KIND_BIT(PT_KIND_MTC) | \
 	 PT_KIND_BIT(PT_KIND_CYC))
+
+static inline bool pt_kind_loses_data(int kind)
+{
+	return kind == PT_KIND_OVF || kind == PT_KIND_LOST || kind == PT_KIND_ERROR || kind == PT_KIND_READING;
+}
 
 static inline bool pt_kind_stops_tracing(int kind)
 {
@@ -48,6 +58,7 @@ enum pt_event_flag {
 	PT_ENDS_STRETCH = 1 << 2, /* a fraction of a cycle is dropped here */
 	PT_HIDDEN = 1 << 3, /* thinned out */
 	PT_ANCHOR = 1 << 4, /* the time is a packet's own, not an estimate */
+	PT_ABORTS = 1 << 5, /* the FUP of a transaction that does */
 };
 
 struct pt_event {
@@ -59,7 +70,15 @@ struct pt_event {
 	uint64_t value; /* as in struct hwclock_event's pt */
 	uint32_t run;
 	uint8_t kind, flags, cause;
+	uint8_t mode; /* enum exec_mode */
 };
+
+/* A PSB+ has its own event there, so what it implies is left out. */
+static inline bool pt_event_is_flow(const struct pt_event *event)
+{
+	return event->kind >= PT_KIND_TNT || pt_kind_loses_data(event->kind) ||
+	       ((event->kind == PT_KIND_PGE || event->kind == PT_KIND_PGD) && event->cause != HWCLOCK_PT_BY_PSB);
+}
 
 struct pt_counts {
 	uint64_t work;
@@ -117,6 +136,9 @@ struct pt_state {
 	bool timed;
 	bool after_cyc;
 	uint8_t cbr;
+	/* Only if branches are asked for. */
+	uint8_t exec_mode;
+	bool fup_is_bound, aborts; /* what the packet before says of a FUP */
 
 	/* These only save work, and do not count in comparisons. */
 	bool near_start;
@@ -133,6 +155,7 @@ struct pt_state {
 struct pt_request {
 	uint32_t kinds;
 	bool ips;
+	bool branches;
 	uint64_t interval; /* as in struct hwclock_selection */
 	uint64_t start; /* earlier events may be left out */
 	/*

@@ -34,7 +34,15 @@ void hwclock_pt_fast_path(struct pt_decoder *d);
 void hwclock_pt_skip_to_ip(struct pt_decoder *d, struct pt_cursor *cursor,
 			   uint64_t end);
 
+/* branches.c */
+/* In place of the fast path. */
+void hwclock_pt_list_branches(struct pt_decoder *d);
+void hwclock_pt_on_branch_packet(struct pt_decoder *d, const struct pt_packet *packet, bool after_ovf);
+void hwclock_pt_emit_sync(struct pt_decoder *d);
+
 /* trace-state.c */
+/* Bring the state's last IP up to its cursor. */
+void hwclock_pt_last_ip(struct pt_decoder *d);
 void hwclock_pt_on_state_packet(struct pt_decoder *d,
 				const struct pt_packet *packet);
 
@@ -108,6 +116,7 @@ static inline struct pt_event *pt_emit(struct pt_decoder *d, int kind,
 		.work = d->batch->counts.work,
 		.run = d->state.run,
 		.kind = kind,
+		.mode = d->state.exec_mode,
 		.flags = d->state.timed ? PT_TIMED : 0,
 	};
 	return event;

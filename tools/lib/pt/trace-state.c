@@ -72,6 +72,11 @@ static uint64_t last_ip_at(struct pt_decoder *d, uint64_t pos)
 	return s->last_ip;
 }
 
+void hwclock_pt_last_ip(struct pt_decoder *d)
+{
+	last_ip_at(d, d->state.cursor.pos);
+}
+
 static bool wants_ip(const struct pt_decoder *d, const struct pt_event *event)
 {
 	return d->request->ips && pt_wants(d, event->kind) &&
@@ -138,6 +143,8 @@ static void on_psbend(struct pt_decoder *d)
 		set_enabled(d, true, HWCLOCK_PT_BY_PSB, true);
 	else if (s->enabled && !s->psb_has_fup && find_evidence(d) == IS_OFF)
 		set_enabled(d, false, HWCLOCK_PT_BY_PSB, false);
+	if (d->request->branches)
+		hwclock_pt_emit_sync(d);
 	s->psb_has_fup = false;
 	s->after_ovf = false;
 	s->at_seam = true;
@@ -177,6 +184,7 @@ void hwclock_pt_on_state_packet(struct pt_decoder *d,
 				const struct pt_packet *packet)
 {
 	struct pt_state *s = &d->state;
+	bool after_ovf = s->after_ovf;
 
 	/* That FUP says nothing about the overflow. */
 	if (packet->fup_follows)
@@ -231,4 +239,6 @@ void hwclock_pt_on_state_packet(struct pt_decoder *d,
 	default:
 		break;
 	}
+	if (d->request->branches)
+		hwclock_pt_on_branch_packet(d, packet, after_ovf);
 }

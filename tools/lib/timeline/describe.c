@@ -9,7 +9,7 @@ const char *hwclock_kind_name(enum hwclock_kind kind)
 	static const char *const names[] = {
 		"sample", "switch-in", "switch-out", "mark", "lost", "error",
 		"tsc",	  "mtc",       "cyc",	     "cbr",  "pge",  "pgd",
-		"ovf",	  "ptw",       "power",	     "exit",
+		"ovf",	  "ptw",       "power",	     "exit", "call", "return", "interrupt", "resume", "wakeup",
 	};
 
 	return (size_t)kind < ARRAY_SIZE(names) ? names[kind] : NULL;
@@ -101,11 +101,13 @@ static void describe_switch(const struct entry *entry, char *text, size_t size)
 void hwclock_describe(const struct hwclock_event *event,
 		      const struct entry *entry, char *text, size_t size)
 {
-	if (event->queue >= 0)
+	if (event->queue >= 0 && event->kind < HWCLOCK_KIND_CALL)
 		describe_pt(event, text, size);
 	else if (event->kind == HWCLOCK_KIND_SWITCH_IN ||
 		 event->kind == HWCLOCK_KIND_SWITCH_OUT)
 		describe_switch(entry, text, size);
+	else if (event->kind == HWCLOCK_KIND_WAKEUP)
+		snprintf(text, size, "woken_tid=%d", event->sched.other_tid);
 	else if (event->kind == HWCLOCK_KIND_LOST)
 		snprintf(text, size, "%" PRIu64 " %s lost", event->lost.count,
 			 event->lost.samples ? "samples" : "records");

@@ -15,6 +15,7 @@ enum entry_type {
 	ENTRY_IRQ_EXIT,
 	ENTRY_LOST_RECORDS,
 	ENTRY_LOST_SAMPLES,
+	ENTRY_MAP,
 	ENTRY_COMM,
 	ENTRY_FORK,
 	ENTRY_EXIT,
@@ -39,6 +40,7 @@ struct entry {
 		struct {
 			const char *name;
 			bool own; /* the thread did it, so it was running */
+			bool exec;
 		} comm;
 		struct {
 			struct task task; /* that is woken */
@@ -49,6 +51,7 @@ struct entry {
 			bool soft;
 		} irq;
 		struct task parent; /* of a fork */
+		size_t mapping; /* its index; the task is its process */
 		uint64_t lost; /* how many */
 	};
 	struct task task;

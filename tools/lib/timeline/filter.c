@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 #include "timeline/filter.h"
 
-#define ALL_KINDS (HWCLOCK_KIND_BIT(HWCLOCK_KIND_EXIT + 1) - 1)
+#define ALL_KINDS (HWCLOCK_KIND_BIT(HWCLOCK_KIND_WAKEUP + 1) - 1)
+#define DEFAULT_KINDS (HWCLOCK_KIND_BIT(HWCLOCK_KIND_EXIT) - 1)
+/* The first release ignored these bits, so a program may set them all. */
+#define NEWER_KINDS (ALL_KINDS & -HWCLOCK_KIND_BIT(HWCLOCK_KIND_CALL))
 
 int hwclock_filter_init(struct filter *filter,
 			const struct hwclock_recording *recording,
@@ -13,10 +16,10 @@ int hwclock_filter_init(struct filter *filter,
 
 	if (err)
 		return err;
-	filter->kinds = selection->kinds ?
-				selection->kinds & ALL_KINDS :
-				ALL_KINDS &
-					~HWCLOCK_KIND_BIT(HWCLOCK_KIND_EXIT);
+	filter->kinds = (selection->kinds ?: DEFAULT_KINDS) & ALL_KINDS;
+	if (!selection->symbols)
+		filter->kinds &= ~NEWER_KINDS;
+
 	if (!recording->ticks_are_time) {
 		start = hwclock_unwrap_time(recording->time, start);
 		if (end < INT64_MAX)

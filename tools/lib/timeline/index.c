@@ -3,9 +3,10 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "timeline/code-records.h"
 #include "timeline/index.h"
 #include "timeline/owners.h"
-#include "timeline/sched-switch.h"
+#include "timeline/sched-events.h"
 
 #define PROGRESS_STEP (4 << 20)
 /* These samples were not lost: perf record --filter left them out. */
@@ -18,7 +19,7 @@ struct extent {
 struct indexer {
 	struct hwclock_recording *recording;
 	struct queue_index queues;
-	struct tid_map tids;
+	struct sched_reader sched;
 	struct map counts; /* the last value of each counter in a group */
 	const struct hwclock_evsel *switch_evsel;
 	bool wants_owners;
@@ -87,37 +88,39 @@ static int add_switch(struct indexer *ix, struct entry *entry,
 		       add_entry(ix, entry, ENTRY_SWITCH_OUT);
 }
 
-static int infer_switch(struct indexer *ix, struct entry *entry,
-			const struct hwclock_sample *sample)
+/* @entry is a switch-out. */
+static int infer_switch(struct indexer *ix, struct entry *entry, const struct hwclock_evsel *evsel)
 {
 	const struct hwclock_perfdata *file = ix->recording->file;
-	struct task self = entry->task;
-	struct sched_switch sched;
+	struct task self = entry->task, next = entry->sched.other;
 	int err;
 
-	if (file->counts[PERF_RECORD_SWITCH] ||
-	    file->counts[PERF_RECORD_SWITCH_CPU_WIDE])
+	if (file->counts[PERF_RECORD_SWITCH] || file->counts[PERF_RECORD_SWITCH_CPU_WIDE])
 		return 0;
-	err = hwclock_sched_switch_parse(file, &ix->tids, sample, &sched);
-	if (err)
-		return err == HWCLOCK_END ? 0 : err;
-	ix->switch_evsel = sample->evsel;
+	ix->switch_evsel = evsel;
 	ix->recording->switches.any = true;
 	/* Only an event on a whole CPU sees the idle task leave. */
 	ix->recording->switches.arrivals |= !self.tid;
-	entry->flags = 0;
-	entry->sched.other = sched.next;
-	entry->sched.has_other = entry->sched.inferred = true;
-	entry->sched.preempted = sched.preempted;
-	err = add_owner(ix, entry, self, sched.next, false) ?:
-		      add_entry(ix, entry, ENTRY_SWITCH_OUT);
-	if (err || sched.next.tid < 0)
+	err = add_owner(ix, entry, self, next, false) ?: add_entry(ix, entry, ENTRY_SWITCH_OUT);
+	if (err || next.tid < 0)
 		return err;
-
-	entry->task = sched.next;
+	entry->task = next;
 	entry->sched.other = self;
 	entry->sched.preempted = false;
 	return add_entry(ix, entry, ENTRY_SWITCH_IN);
+}
+
+/* Add what the tracepoint means, if anything, and tell @entry. */
+static int add_tracepoint(struct indexer *ix, struct entry *entry, const struct hwclock_sample *sample)
+{
+	struct entry meant = *entry;
+	int err = hwclock_sched_parse(&ix->sched, &ix->recording->machine, sample, &meant);
+
+	if (err)
+		return err == HWCLOCK_END ? 0 : err;
+	entry->sample_of_switch = meant.type == ENTRY_SWITCH_OUT;
+	ix->recording->info.has_wakeups |= meant.type == ENTRY_WAKEUP;
+	return entry->sample_of_switch ? infer_switch(ix, &meant, sample->evsel) : add_entry(ix, &meant, meant.type);
 }
 
 /*
@@ -159,8 +162,9 @@ static int add_sample(struct indexer *ix, struct entry *entry,
 {
 	const struct perf_event_attr *attr = &sample->evsel->attr;
 	bool is_tracepoint = attr->type == PERF_TYPE_TRACEPOINT;
-	int err;
+	int err = is_tracepoint ? add_tracepoint(ix, entry, sample) : 0;
 
+	entry->sample_of_switch |= attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_CONTEXT_SWITCHES;
 	entry->sample.ip = sample->ip;
 	entry->sample.addr = sample->addr;
 	entry->sample.period = sample->period;
@@ -170,9 +174,7 @@ static int add_sample(struct indexer *ix, struct entry *entry,
 		(sample->fields & PERF_SAMPLE_IP ? HWCLOCK_HAS_IP : 0) |
 		(sample->fields & PERF_SAMPLE_ADDR ? HWCLOCK_HAS_ADDR : 0) |
 		(is_tracepoint ? HWCLOCK_IS_TRACEPOINT : 0);
-	err = add_entry(ix, entry, ENTRY_SAMPLE) ?:
-		      add_members(ix, *entry, sample);
-	return err || !is_tracepoint ? err : infer_switch(ix, entry, sample);
+	return err ?: add_entry(ix, entry, ENTRY_SAMPLE) ?: add_members(ix, *entry, sample);
 }
 
 static int add_comm(struct indexer *ix, struct entry *entry,
@@ -180,6 +182,7 @@ static int add_comm(struct indexer *ix, struct entry *entry,
 {
 	size_t room = size > sizeof(*record) ? size - sizeof(*record) : 0;
 
+	entry->comm.exec = record->header.misc & PERF_RECORD_MISC_COMM_EXEC;
 	entry->comm.own = entry->task.tid == (int32_t)record->tid;
 	entry->task = (struct task){ record->pid, record->tid };
 	return hwclock_machine_intern(&ix->recording->machine, record->comm,
@@ -267,7 +270,9 @@ static int add_record(struct indexer *ix, const struct hwclock_record *record,
 			       add_entry(ix, &entry, ENTRY_LOST_SAMPLES) :
 			       0;
 	default:
-		return 0;
+		entry.task = NO_TASK;
+		err = hwclock_code_record(&ix->recording->maps, body, sample, &entry.mapping, &entry.task.pid);
+		return err || entry.mapping == NO_MAPPING ? err : add_entry(ix, &entry, ENTRY_MAP);
 	}
 }
 
@@ -340,19 +345,32 @@ static int read_records(struct indexer *ix)
 	return err == HWCLOCK_END ? 0 : err;
 }
 
-static int tell_machine(void *machine, const struct entry *entry)
+static int tell_machine(void *context, const struct entry *entry)
 {
-	if (entry->type == ENTRY_FORK)
-		return hwclock_machine_fork(machine, entry->task, entry->parent,
-					    entry->time);
-	if (entry->type == ENTRY_COMM)
-		return hwclock_machine_rename(machine, entry->task,
-					      entry->comm.name, entry->time);
-	return hwclock_machine_see(machine, entry->task, entry->time) ?:
-		       entry_is_switch(entry) ?
-		       hwclock_machine_see(machine, entry->sched.other,
-					   entry->time) :
-		       0;
+	struct hwclock_recording *recording = context;
+	struct hwclock_machine *machine = &recording->machine;
+	struct maps *maps = &recording->maps;
+	struct task task = entry->task;
+
+	switch (entry->type) {
+	case ENTRY_MAP:
+		return hwclock_maps_place(maps, task.pid, entry->mapping);
+	case ENTRY_FORK:
+		return hwclock_machine_fork(machine, task, entry->parent, entry->time) ?:
+		       hwclock_maps_fork(maps, task.pid, entry->parent.pid, entry->time);
+	case ENTRY_COMM:
+		return hwclock_machine_rename(machine, task, entry->comm.name, entry->time) ?:
+		       entry->comm.exec ? hwclock_maps_exec(maps, task.pid, entry->time) : 0;
+	case ENTRY_SWITCH_OUT:
+	case ENTRY_SWITCH_IN:
+		return hwclock_machine_see(machine, task, entry->time, THREAD_SEEN) ?:
+		       hwclock_machine_see(machine, entry->sched.other, entry->time, THREAD_SEEN);
+	case ENTRY_EXIT:
+		return hwclock_machine_see(machine, task, entry->time, THREAD_EXITED);
+	default:
+		return hwclock_machine_see(machine, task, entry->time,
+			entry->type == ENTRY_SAMPLE && !(entry->flags & HWCLOCK_IS_TRACEPOINT) ? THREAD_SAMPLED : THREAD_SEEN);
+	}
 }
 
 static int find_threads(struct hwclock_recording *recording)
@@ -362,11 +380,9 @@ static int find_threads(struct hwclock_recording *recording)
 
 	for (size_t i = 0; !err && i < recording->nr_queues; i++)
 		err = hwclock_machine_see(
-			machine, (struct task){ -1, recording->queues[i].tid },
-			0);
-	return err   ?:
-		       hwclock_recording_each_entry(recording, tell_machine,
-						    machine);
+			machine, (struct task){ -1, recording->queues[i].tid }, 0, THREAD_SEEN);
+	return err ?: hwclock_recording_each_entry(recording, tell_machine, recording) ?:
+	       hwclock_code_header(&recording->maps, recording->file) ?: hwclock_maps_finish(&recording->maps);
 }
 
 static void set_extent(struct hwclock_recording *recording,
@@ -418,7 +434,7 @@ int hwclock_index_records(struct hwclock_recording *recording)
 	recording->entries.compare = compare_entries;
 	recording->owners.item_size = sizeof(struct handover);
 	recording->owners.compare = hwclock_owners_compare;
-	err = read_records(&ix) ?: hwclock_table_sort(&recording->entries);
+	err = hwclock_sched_reader_init(&ix.sched, recording->file) ?: read_records(&ix) ?: hwclock_table_sort(&recording->entries);
 	if (!err)
 		err = hwclock_queues_assemble(recording, &ix.queues) ?:
 			      hwclock_owners_index(recording)	     ?:
@@ -431,7 +447,7 @@ int hwclock_index_records(struct hwclock_recording *recording)
 	if (!err)
 		finish(&ix);
 	hwclock_queue_index_free(&ix.queues);
-	hwclock_tid_map_free(&ix.tids);
+	hwclock_sched_reader_free(&ix.sched);
 	hwclock_map_free(&ix.counts);
 	return err;
 }

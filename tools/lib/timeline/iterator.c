@@ -10,10 +10,13 @@
 #include "timeline/checkpoints.h"
 #include "timeline/describe.h"
 #include "timeline/filter.h"
+#include "timeline/flow-track.h"
 #include "timeline/mark-cursor.h"
-#include "timeline/sample-reader.h"
+#include "perfdata/sample-reader.h"
 
 #define PROGRESS_ENTRIES 65536
+
+#define BRANCH_KINDS (HWCLOCK_KIND_BIT(HWCLOCK_KIND_RESUME + 1) - HWCLOCK_KIND_BIT(HWCLOCK_KIND_CALL))
 
 /* What the functions below give for an event that is not selected. */
 #define SKIPPED 1
@@ -37,6 +40,7 @@ struct hwclock_iterator {
 	size_t heap_size;
 	/* Before this time, the first track's MTC and CYC events have no rival. */
 	uint64_t streak_end;
+	struct flow_tracks flows;
 
 	/* The last event, and what its detail is made from. */
 	struct hwclock_event event;
@@ -79,6 +83,7 @@ static void release(struct hwclock_iterator *it)
 	hwclock_pt_parallel_close(it->decoder);
 	for (size_t i = 0; i < it->nr_tracks; i++)
 		hwclock_track_free(&it->tracks[i]);
+	hwclock_flow_tracks_close(&it->flows);
 	hwclock_table_cursor_free(&it->entries);
 	hwclock_mark_cursor_free(&it->marks);
 	hwclock_sample_reader_free(&it->samples);
@@ -234,6 +239,8 @@ static int start(struct hwclock_iterator *it)
 	it->started = true;
 	if (!err && it->recording->nr_queues && it->pt_kinds)
 		err = start_tracks(it);
+	if (!err && it->filter.kinds & BRANCH_KINDS)
+		err = hwclock_flow_tracks_open(&it->flows, it->recording, &it->filter);
 	return err ?: peek_entry(it);
 }
 
@@ -274,6 +281,9 @@ static bool kind_of(const struct entry *entry, enum hwclock_kind *kind)
 	case ENTRY_LOST_SAMPLES:
 		*kind = HWCLOCK_KIND_LOST;
 		return true;
+	case ENTRY_WAKEUP:
+		*kind = HWCLOCK_KIND_WAKEUP;
+		return true;
 	case ENTRY_EXIT:
 		*kind = HWCLOCK_KIND_EXIT;
 		return true;
@@ -302,6 +312,11 @@ static void set_entry_event(struct hwclock_iterator *it,
 							 0;
 		event->sched.other_pid = entry->sched.other.pid;
 		event->sched.other_tid = entry->sched.other.tid;
+	}
+	if (event->kind == HWCLOCK_KIND_WAKEUP) {
+		event->flags |= entry->wakeup.in_interrupt ? HWCLOCK_IS_IN_INTERRUPT : 0;
+		event->sched.other_pid = entry->wakeup.task.pid;
+		event->sched.other_tid = entry->wakeup.task.tid;
 	}
 	if (event->kind == HWCLOCK_KIND_SAMPLE) {
 		event->ip = entry->sample.ip;
@@ -411,22 +426,60 @@ static void set_pt_event(struct hwclock_iterator *it,
 		   hwclock_recording_time_of(recording, event->tsc));
 }
 
-static uint64_t earlier(uint64_t a, uint64_t b)
+static uint64_t next_branch(const struct hwclock_iterator *it)
 {
-	return a < b ? a : b;
+	const struct flow_track *track = it->flows.heap_size ? it->flows.heap[0] : NULL;
+
+	return track ? track->next->time : UINT64_MAX;
+}
+
+static int take_branch(struct hwclock_iterator *it)
+{
+	static const uint8_t kinds[FLOW_GAP + 1] = {
+		[FLOW_CALL] = HWCLOCK_KIND_CALL, [FLOW_PUSH] = HWCLOCK_KIND_CALL, [FLOW_RETURN] = HWCLOCK_KIND_RETURN,
+		[FLOW_INTERRUPT] = HWCLOCK_KIND_INTERRUPT, [FLOW_RESUME] = HWCLOCK_KIND_RESUME,
+	};
+	struct flow_track *track = it->flows.heap[0];
+	const struct flow_step step = *track->next++;
+	const struct hwclock_function *function = step.function ? &step_function(&step)->shown : NULL;
+	const struct filter *filter = &it->filter;
+	int err = track->next == track->end ? hwclock_flow_track_refill(track) : 0;
+
+	if (err)
+		return err;
+	track->instructions += step.instructions;
+	flow_track_note(track, &step);
+	hwclock_flow_tracks_reorder(&it->flows, step.time > filter->end);
+	if (!kinds[step.kind] || !(filter->kinds & HWCLOCK_KIND_BIT(kinds[step.kind])) ||
+	    !filter_has_ticks(filter, step.time) || !filter_has_thread(filter, track->thread))
+		return SKIPPED;
+	it->event = (struct hwclock_event){
+		.kind = kinds[step.kind],
+		.flags = (step.from ? HWCLOCK_HAS_IP : 0) | (step.to ? HWCLOCK_HAS_ADDR : 0),
+		.cpu = track->queue->cpu,
+		.queue = track->queue - it->recording->queues,
+		.ip = step.from,
+		.addr = step.to,
+		.name = function ? function->name : NULL,
+		.branch = { function, track->instructions },
+	};
+	if (step.time)
+		set_ticks(it->recording, &it->event, step.time);
+	set_thread(it, track->thread, hwclock_recording_time_of(it->recording, step.time));
+	return 0;
 }
 
 /* When anything but the first track may have its turn. */
 static uint64_t first_rival(const struct hwclock_iterator *it)
 {
-	uint64_t time = earlier(it->filter.end, it->marks.place.ticks);
+	uint64_t time = min_u64(min_u64(it->filter.end, next_branch(it)), it->marks.place.ticks);
 
 	if (it->entry)
-		time = earlier(time, it->entry_ticks);
+		time = min_u64(time, it->entry_ticks);
 	for (size_t i = 1; i <= 2 && i < it->heap_size; i++) {
 		const struct pt_track *track = it->heap[i];
 
-		time = earlier(time, track->next->time);
+		time = min_u64(time, track->next->time);
 	}
 	return time;
 }
@@ -482,14 +535,18 @@ static int take_next(struct hwclock_iterator *it)
 {
 	const struct pt_track *track = it->heap_size ? it->heap[0] : NULL;
 	uint64_t first = track ? track->next->time : UINT64_MAX;
-	bool is_mark = !it->marks.ended && it->marks.place.ticks <= first;
+	bool is_branch = it->flows.heap_size && (!track || next_branch(it) < first), is_mark;
 
+	first = min_u64(first, next_branch(it));
+	is_mark = !it->marks.ended && it->marks.place.ticks <= first;
 	if (is_mark)
 		first = it->marks.place.ticks;
 	if (it->entry && it->entry_ticks <= first)
 		return take_entry(it);
 	if (is_mark)
 		return take_mark(it);
+	if (is_branch)
+		return take_branch(it);
 	return track ? take_pt(it) : HWCLOCK_END;
 }
 

@@ -89,6 +89,20 @@ static int list_event_types(struct hwclock_recording *recording)
 	return err;
 }
 
+static int read_wall_clock(struct hwclock_recording *recording)
+{
+	struct perfdata_clock_data *data;
+	size_t size;
+	int err = hwclock_perfdata_feature(recording->file, PERFDATA_FEAT_CLOCK_DATA, (void **)&data, &size);
+
+	if (!err && data && size >= sizeof(*data)) {
+		recording->info.wall_ns = data->wall_ns;
+		recording->info.wall_time = data->time;
+	}
+	free(data);
+	return err;
+}
+
 static void finish_info(struct hwclock_recording *recording)
 {
 	struct hwclock_timeline_info *info = &recording->info;
@@ -99,6 +113,13 @@ static void finish_info(struct hwclock_recording *recording)
 	info->has_switches = recording->switches.any;
 	info->duration_ticks = recording->last_ticks - recording->first_ticks;
 	info->nr_event_types = recording->file->nr_evsels;
+	info->main_event = -1;
+	for (size_t i = 0; i < info->nr_event_types; i++) {
+		const struct hwclock_event_type *types = recording->event_types;
+
+		if (types[i].has_samples && (info->main_event < 0 || (types[info->main_event].is_tracepoint && !types[i].is_tracepoint)))
+			info->main_event = i;
+	}
 	info->pt_info = recording->file->pt;
 	info->pt_setup = &setup->found;
 	setup->found.nonturbo = setup->config.nonturbo;
@@ -126,7 +147,7 @@ static int read_recording(struct hwclock_recording *recording, const char *path)
 			  hwclock_index_records(recording);
 	if (!err)
 		err = hwclock_recording_set_up(recording) ?:
-			      hwclock_recording_find_extent(recording);
+			      hwclock_recording_find_extent(recording) ?: read_wall_clock(recording);
 	finish_info(recording);
 	return err;
 }
@@ -162,6 +183,7 @@ void hwclock_recording_close(struct hwclock_recording *recording)
 	free(recording->event_types);
 	free(recording->warnings);
 	hwclock_machine_free(&recording->machine);
+	hwclock_maps_free(&recording->maps);
 	hwclock_losses_free(&recording->losses);
 	hwclock_perfdata_close(recording->file);
 	free(recording);

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "perfdata/config.h"
+#include "pt/clock.h"
 #include "pt/inferred-config.h"
 #include "timeline/pt-setup.h"
 
@@ -20,6 +21,8 @@
 #define GLANCE_TOTAL (256 << 10)
 #define SEARCH_TOTAL (32 << 20)
 #define ENOUGH_SPANS 32
+/* CYC packets count cycles, but the first branch of a TNT is all that they time. */
+#define CYC_RESOLUTION 16
 
 void hwclock_warn_of_skz84(const struct hwclock_recording *recording)
 {
@@ -194,6 +197,7 @@ static void take_from_trace(struct hwclock_recording *recording,
 	}
 	setup->found.has_tsc = survey->tscs;
 	setup->found.has_mtc = survey->mtcs || survey->tmas;
+	config->has_mtc = survey->mtcs;
 	recover_period(recording, survey);
 	recover_ratio(recording, survey);
 	offer_ratios(setup, 0, 0, nonturbo <= UINT8_MAX ? nonturbo : 0,
@@ -205,6 +209,10 @@ static void take_from_trace(struct hwclock_recording *recording,
 				  !config->skz84;
 	setup->found.places_cyc = config->cyc &&
 				  (setup->found.places_mtc || config->nonturbo);
+	if (setup->found.places_cyc)
+		setup->found.resolution = max_u64(CYC_RESOLUTION, 1ULL << setup->found.cyc_thresh >> 1);
+	else if (setup->found.places_mtc)
+		setup->found.resolution = pt_clock_time(&(struct pt_clock){}, config, 1);
 	setup->found.has_cycles =
 		!setup->found.no_branches &&
 		(config->cyc || (setup->found.places_mtc && config->nonturbo));

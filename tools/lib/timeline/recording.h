@@ -12,6 +12,7 @@
 #define HWCLOCK_TIMELINE_RECORDING_H
 
 #include "base/table.h"
+#include "machine/maps.h"
 #include "perf-hwclock/recording.h"
 #include "perfdata/reader.h"
 #include "pt/assemble.h"
@@ -71,6 +72,7 @@ struct hwclock_recording {
 	struct table entries, owners;
 	struct hwclock_event_type *event_types; /* for each of the file's */
 	struct hwclock_machine machine;
+	struct maps maps;
 	struct switch_coverage switches;
 	struct losses losses;
 	struct queue *queues;
@@ -83,6 +85,8 @@ struct hwclock_recording {
 uint64_t hwclock_recording_time_of(const struct hwclock_recording *recording,
 				   uint64_t tsc);
 
+/* The ticks in @ns, which stand for themselves if the rate is unknown. */
+uint64_t hwclock_recording_ticks_in(const struct hwclock_recording *recording, uint64_t ns);
 /* The frequency that a CBR packet stands for. */
 uint64_t hwclock_cbr_mhz(const struct hwclock_recording *recording,
 			 unsigned int cbr);

@@ -14,4 +14,4 @@ $(PERFETTO_GEN).o: $(PERFETTO_GEN).c $(PERFETTO_GEN).h
 generated: $(PERFETTO_GEN).h
 $(COMMAND): $(PERFETTO_GEN).o
 # It is included as a system header, which -MMD leaves out.
-$(call objects,tools/perf-hwclock/export/packet.c): $(PERFETTO_GEN).h
+$(call objects,$(wildcard tools/perf-hwclock/export/*.c)): $(PERFETTO_GEN).h

@@ -20,6 +20,8 @@ struct exporter {
 	uint64_t start, end; /* --time, in nanoseconds */
 	uint64_t timing_interval; /* between readings of the cycles, in ticks */
 	uint64_t untimed; /* events that have no time to be shown at */
+	Perfetto__ClockId clock;
+	bool reduced; /* something has been left out to keep to the size */
 };
 
 /* Write the recording in about @max_bytes at most. Gives a library status. */
@@ -57,6 +59,11 @@ void export_item(struct exporter *exporter, struct owner *owner,
 void item_instant(struct item *item, const char *name, uint64_t ns);
 void item_slice(struct item *item, const char *name, uint64_t start,
 		uint64_t end);
+
+/* Each of these may take up to half of *@room, and takes what it used off it. */
+int export_calls(struct exporter *exporter, uint64_t *room);
+int export_sched_tables(struct exporter *exporter, uint64_t *room);
+int export_sample_tables(struct exporter *exporter, uint64_t *room);
 
 /* sched.c: which thread runs where, and which waits. */
 int export_sched(struct exporter *exporter);

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
 
-#include <perfetto.pb-c.h>
-
 #include "../text.h"
 #include "packet.h"
 
@@ -15,20 +13,25 @@ static void add_arg(struct packet_event *event, struct packet_arg arg)
 void packet_add_number(struct packet_event *event, const char *name,
 		       uint64_t number)
 {
-	add_arg(event, (struct packet_arg){ name, NULL, number, false });
+	add_arg(event, (struct packet_arg){ name, NULL, number, false, false });
+}
+
+void packet_add_signed(struct packet_event *event, const char *name, int64_t number)
+{
+	add_arg(event, (struct packet_arg){ name, NULL, number, false, true });
 }
 
 void packet_add_hex(struct packet_event *event, const char *name,
 		    uint64_t number)
 {
-	add_arg(event, (struct packet_arg){ name, NULL, number, true });
+	add_arg(event, (struct packet_arg){ name, NULL, number, true, false });
 }
 
 void packet_add_text(struct packet_event *event, const char *name,
 		     const char *text)
 {
 	if (*text)
-		add_arg(event, (struct packet_arg){ name, text, 0, false });
+		add_arg(event, (struct packet_arg){ name, text, 0, false, false });
 }
 
 /* Protobuf's strings must be UTF-8. */
@@ -40,16 +43,30 @@ static char *clean(char buf[PACKET_TEXT_MAX], const char *text)
 	return buf;
 }
 
-static void put_packet(FILE *out, Perfetto__Packet *packet)
+size_t packet_put(FILE *out, Perfetto__Packet *packet, enum packet_sequence sequence)
 {
-	/* The arguments' texts and a name, with room for all that is short. */
-	uint8_t bytes[(PACKET_MAX_ARGS + 2) * PACKET_TEXT_MAX];
+	/* The arguments' names and texts and a name, with room for all that is short. */
+	uint8_t bytes[(2 * PACKET_MAX_ARGS + 2) * PACKET_TEXT_MAX];
 	Perfetto__Trace trace = PERFETTO__TRACE__INIT;
 
-	packet->sequence = 1;
+	packet->sequence = sequence;
 	trace.n_packet = 1;
 	trace.packet = &packet;
-	fwrite(bytes, 1, perfetto__trace__pack(&trace, bytes), out);
+	if (!out)
+		return perfetto__trace__get_packed_size(&trace);
+	return fwrite(bytes, 1, perfetto__trace__pack(&trace, bytes), out);
+}
+
+void packet_start_sequence(FILE *out, enum packet_sequence sequence, Perfetto__ClockId clock)
+{
+	Perfetto__Defaults defaults = PERFETTO__DEFAULTS__INIT;
+	Perfetto__Packet packet = PERFETTO__PACKET__INIT;
+
+	defaults.clock = clock;
+	packet.defaults = &defaults;
+	packet.has_sequence_flags = true;
+	packet.sequence_flags = 1; /* nothing has been declared before this */
+	packet_put(out, &packet, sequence);
 }
 
 static void put_track(FILE *out, uint64_t id, Perfetto__Track *track)
@@ -58,7 +75,7 @@ static void put_track(FILE *out, uint64_t id, Perfetto__Track *track)
 
 	track->id = id;
 	packet.track = track;
-	put_packet(out, &packet);
+	packet_put(out, &packet, SEQUENCE_TRACKS);
 }
 
 void packet_process(FILE *out, uint64_t id, int32_t pid, const char *name)
@@ -110,24 +127,26 @@ static void put_event(FILE *out, uint64_t track, uint64_t ns,
 	packet.has_timestamp = true;
 	packet.timestamp = ns;
 	packet.event = event;
-	put_packet(out, &packet);
+	packet_put(out, &packet, SEQUENCE_TRACKS);
 }
 
 static void put_named(FILE *out, uint64_t track, Perfetto__Event__Type type,
 		      const struct packet_event *from)
 {
 	Perfetto__Argument args[PACKET_MAX_ARGS], *list[PACKET_MAX_ARGS];
-	char name[PACKET_TEXT_MAX], texts[PACKET_MAX_ARGS][PACKET_TEXT_MAX];
+	char name[PACKET_TEXT_MAX], names[PACKET_MAX_ARGS][PACKET_TEXT_MAX], texts[PACKET_MAX_ARGS][PACKET_TEXT_MAX];
 	Perfetto__Event event = PERFETTO__EVENT__INIT;
 
 	for (int i = 0; i < from->nr_args; i++) {
 		const struct packet_arg *arg = &from->args[i];
 
 		perfetto__argument__init(&args[i]);
-		args[i].name = (char *)arg->name;
+		args[i].name = clean(names[i], arg->name);
 		args[i].text = clean(texts[i], arg->text);
 		args[i].number = args[i].pointer = arg->number;
-		args[i].has_number = !arg->text && !arg->hex;
+		args[i].has_number = !arg->text && !arg->hex && !arg->is_signed;
+		args[i].signed_number = arg->number;
+		args[i].has_signed_number = arg->is_signed;
 		args[i].has_pointer = arg->hex;
 		list[i] = &args[i];
 	}

@@ -10,7 +10,9 @@
 #include <stdint.h>
 #include <stdio.h>
 
-#define PACKET_MAX_ARGS 6
+#include <perfetto.pb-c.h>
+
+#define PACKET_MAX_ARGS 16
 /* Longer names and texts are cut. */
 #define PACKET_TEXT_MAX 1024
 
@@ -18,7 +20,7 @@ struct packet_arg {
 	const char *name;
 	const char *text; /* NULL for a number */
 	uint64_t number;
-	bool hex;
+	bool hex, is_signed;
 };
 
 /* An instant, or the beginning of a slice. */
@@ -31,10 +33,18 @@ struct packet_event {
 
 void packet_add_number(struct packet_event *event, const char *name,
 		       uint64_t number);
+void packet_add_signed(struct packet_event *event, const char *name, int64_t number);
 void packet_add_hex(struct packet_event *event, const char *name,
 		    uint64_t number);
 void packet_add_text(struct packet_event *event, const char *name,
 		     const char *text);
+
+enum packet_sequence { SEQUENCE_TRACKS = 1, SEQUENCE_SAMPLES };
+
+/* Gives its size, and only that if @out is NULL. Its texts are no longer than those here. */
+size_t packet_put(FILE *out, Perfetto__Packet *packet, enum packet_sequence sequence);
+/* Before the others of a sequence. */
+void packet_start_sequence(FILE *out, enum packet_sequence sequence, Perfetto__ClockId clock);
 
 /* Tracks have IDs from 1, and are declared before use. Names may be NULL. */
 void packet_process(FILE *out, uint64_t id, int32_t pid, const char *name);

@@ -1,31 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
 #include <fcntl.h>
-#include <gelf.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/auxv.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "build-id.h"
-#include "base/sysfs.h"
-
-#define MISC_BUILD_ID_SIZE (1 << 15)
-
-struct build_id {
-	uint8_t bytes[20];
-	uint8_t size;
-	uint8_t reserved[3];
-};
-
-struct build_id_record {
-	struct perf_event_header header;
-	int32_t pid;
-	struct build_id id;
-};
+#include "symbols/dso.h"
 
 /* What to put in the cache: a file to link, a file to copy, or memory. */
 struct original {
@@ -35,74 +20,19 @@ struct original {
 	size_t size;
 };
 
-static bool find_in_notes(const char *notes, size_t size, struct build_id *id)
-{
-	Elf64_Nhdr note;
-
-	for (size_t at = 0; at + sizeof(note) <= size;) {
-		size_t name = at + sizeof(note), desc;
-
-		memcpy(&note, notes + at, sizeof(note));
-		desc = name + ROUND_UP((size_t)note.n_namesz, 4);
-		at = desc + ROUND_UP((size_t)note.n_descsz, 4);
-		if (at > size || note.n_type != NT_GNU_BUILD_ID ||
-		    note.n_namesz != 4 || memcmp(notes + name, "GNU", 4) != 0)
-			continue;
-		*id = (struct build_id){ .size = sizeof(id->bytes) };
-		if (note.n_descsz < id->size)
-			id->size = note.n_descsz;
-		memcpy(id->bytes, notes + desc, id->size);
-		return id->size;
-	}
-	return false;
-}
-
-/* Takes @elf, which may be NULL, and ends it. */
-static bool find_in_elf(Elf *elf, struct build_id *id)
-{
-	GElf_Phdr segment;
-	bool found = false;
-
-	for (int i = 0; elf && !found && gelf_getphdr(elf, i, &segment); i++) {
-		Elf_Data *data;
-
-		if (segment.p_type != PT_NOTE)
-			continue;
-		data = elf_getdata_rawchunk(elf, segment.p_offset,
-					    segment.p_filesz, ELF_T_BYTE);
-		found = data && find_in_notes(data->d_buf, data->d_size, id);
-	}
-	elf_end(elf);
-	return found;
-}
-
-static bool find_in_sysfs(const char *name, struct build_id *id)
-{
-	char path[PATH_MAX], notes[4096];
-	ssize_t size;
-	int fd;
-
-	snprintf(path, sizeof(path), "%s/%s", hwclock_sysfs_root(), name);
-	fd = open(path, O_RDONLY | O_CLOEXEC);
-	if (fd < 0)
-		return false;
-	size = read(fd, notes, sizeof(notes));
-	close(fd);
-	return size > 0 && find_in_notes(notes, size, id);
-}
-
 static void add_record(struct build_ids *ids, const char *name, uint16_t mode,
 		       const struct build_id *id)
 {
 	size_t room =
-		ROUND_UP(sizeof(struct build_id_record) + strlen(name) + 1, 8);
-	struct build_id_record record = {
-		.header = { PERFDATA_RECORD_BUILD_ID, mode | MISC_BUILD_ID_SIZE,
+		ROUND_UP(sizeof(struct perfdata_build_id) + strlen(name) + 1, 8);
+	struct perfdata_build_id record = {
+		.header = { PERFDATA_RECORD_BUILD_ID, mode | PERFDATA_MISC_BUILD_ID_SIZE,
 			    room },
 		.pid = -1,
-		.id = *id,
+		.size = id->size,
 	};
 
+	memcpy(record.bytes, id->bytes, sizeof(record.bytes));
 	hwclock_bytes_add(&ids->records, &record, sizeof(record));
 	hwclock_bytes_add(&ids->records, name, strlen(name));
 	hwclock_bytes_add(&ids->records, NULL,
@@ -165,7 +95,8 @@ static bool cache(const char *name, const char *kind, const struct build_id *id,
 {
 	const char *dir = getenv("PERF_BUILDID_DIR"), *home = getenv("HOME");
 	char root[PATH_MAX / 4], entry[PATH_MAX / 2], path[PATH_MAX];
-	char hex[2 * sizeof(id->bytes) + 1] = "";
+	struct build_id_text text = hwclock_build_id_text(id);
+	const char *hex = text.hex;
 
 	if (dir && *dir)
 		snprintf(root, sizeof(root), "%s", dir);
@@ -173,8 +104,6 @@ static bool cache(const char *name, const char *kind, const struct build_id *id,
 		snprintf(root, sizeof(root), "%s/.debug", home);
 	else
 		return false;
-	for (size_t i = 0; i < id->size; i++)
-		snprintf(hex + 2 * i, 3, "%02x", id->bytes[i]);
 	snprintf(path, sizeof(path), "%s/.build-id/%.2s/%s/%s", root, hex,
 		 hex + 2, kind);
 	if (!access(path, R_OK))
@@ -197,59 +126,97 @@ static bool cache(const char *name, const char *kind, const struct build_id *id,
 	return !symlink(entry, path) || errno == EEXIST;
 }
 
-static bool is_new(struct build_ids *ids, const char *name)
+/* The ID of the file at @path, if that is the one in @map. */
+static struct build_id identify(const char *path, const struct perfdata_mmap2 *map, const struct build_id *known)
 {
-	bool *seen = ids->off ? NULL :
-				hwclock_map_get(&ids->seen, name, strlen(name),
-						sizeof(*seen));
-
-	if (!seen || *seen)
-		return false;
-	*seen = true;
-	elf_version(EV_CURRENT);
-	return true;
-}
-
-void build_ids_add_file(struct build_ids *ids, const char *path, uint64_t inode)
-{
-	const struct original original = { .path = path };
-	struct build_id id;
+	int fd = hwclock_open_regular(path);
+	struct build_id id = {};
 	struct stat st;
-	int fd;
+	Elf *elf;
 
-	/* By now, or in our mount namespace, the name may be another file's. */
-	if (path[0] != '/' || !is_new(ids, path) || stat(path, &st) ||
-	    !S_ISREG(st.st_mode) || st.st_ino != inode)
-		return;
-	fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	if (fd < 0)
-		return;
-	if (find_in_elf(elf_begin(fd, ELF_C_READ, NULL), &id)) {
-		add_record(ids, path, PERF_RECORD_MISC_USER, &id);
-		if (!ids->no_cache)
-			cache(path, "elf", &id, &original);
+		return id;
+	if (known->size || (!fstat(fd, &st) && st.st_ino == map->file.inode)) {
+		elf = elf_begin(fd, ELF_C_READ, NULL);
+		id = hwclock_build_id_of_elf(elf);
+		elf_end(elf);
 	}
 	close(fd);
+	return !known->size || hwclock_build_id_equal(known, &id) ? id : (struct build_id){};
+}
+
+/* By now, or in our mount namespace, the name may be another file's. The process still has the right one. */
+static void find_file(struct build_ids *ids, const struct perfdata_mmap2 *map, const char *name, struct build_id *known)
+{
+	char paths[4][PATH_MAX + 32];
+
+	snprintf(paths[0], sizeof(*paths), "%s", name);
+	snprintf(paths[1], sizeof(*paths), "/proc/%d/root%s", map->pid, name);
+	snprintf(paths[2], sizeof(*paths), "/proc/%d/exe", map->pid);
+	snprintf(paths[3], sizeof(*paths), "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, map->pid, map->start, map->start + map->size);
+	for (size_t i = 0; i < ARRAY_SIZE(paths); i++) {
+		struct build_id id = identify(paths[i], map, known);
+
+		if (!id.size)
+			continue;
+		*known = id;
+		if (!ids->no_cache)
+			cache(name, "elf", known, &(struct original){ .path = paths[i], .copy = i > 0 });
+		return;
+	}
+}
+
+struct build_id build_ids_add_map(struct build_ids *ids, const struct perfdata_mmap2 *map, const char *path)
+{
+	size_t known = ids->seen.count, size = strnlen(path, PATH_MAX);
+	char key[sizeof(map->file) + PATH_MAX];
+	struct build_id *id;
+
+	if (ids->off || path[0] != '/' || path[1] == '/')
+		return (struct build_id){};
+	memcpy(mempcpy(key, &map->file, sizeof(map->file)), path, size);
+	id = hwclock_map_get(&ids->seen, key, sizeof(map->file) + size, sizeof(*id));
+	if (!id || ids->seen.count == known)
+		return id ? *id : (struct build_id){};
+	if (map->header.misc & PERFDATA_MISC_MMAP_BUILD_ID) {
+		id->size = min_u64(map->build_id.size, sizeof(id->bytes));
+		memcpy(id->bytes, map->build_id.bytes, id->size);
+	}
+	elf_version(EV_CURRENT);
+	find_file(ids, map, path, id);
+	if (id->size)
+		add_record(ids, path, PERF_RECORD_MISC_USER, id);
+	return *id;
+}
+
+void build_ids_stamp_map(struct build_ids *ids, struct perfdata_mmap2 *map, const char *path)
+{
+	struct build_id id = build_ids_add_map(ids, map, path);
+
+	if (!id.size)
+		return;
+	map->header.misc |= PERFDATA_MISC_MMAP_BUILD_ID;
+	memset(&map->build_id, 0, sizeof(map->build_id));
+	map->build_id.size = id.size;
+	memcpy(map->build_id.bytes, id.bytes, id.size);
 }
 
 void build_ids_add_vdso(struct build_ids *ids)
 {
-	const Elf64_Ehdr *header = (const void *)getauxval(AT_SYSINFO_EHDR);
-	struct original original = { .image = header };
+	struct original original = {};
+	char *copy = ids->off || ids->no_cache ? NULL : hwclock_vdso_copy(&original.size);
 	struct build_id id;
-	char *copy;
+	Elf *elf;
 
-	if (!header || !is_new(ids, "[vdso]"))
-		return;
-	original.size = header->e_shoff + header->e_shnum * header->e_shentsize;
-	/* libelf wants an image that it may write to. */
-	copy = malloc(original.size);
 	if (!copy)
 		return;
-	memcpy(copy, header, original.size);
+	elf_version(EV_CURRENT);
+	original.image = copy;
+	elf = elf_memory(copy, original.size);
+	id = hwclock_build_id_of_elf(elf);
+	elf_end(elf);
 	/* With an ID perf looks only in the cache; without, at its own vdso. */
-	if (find_in_elf(elf_memory(copy, original.size), &id) &&
-	    !ids->no_cache && cache("[vdso]", "vdso", &id, &original))
+	if (id.size && cache("[vdso]", "vdso", &id, &original))
 		add_record(ids, "[vdso]", PERF_RECORD_MISC_USER, &id);
 	free(copy);
 }
@@ -257,9 +224,9 @@ void build_ids_add_vdso(struct build_ids *ids)
 void build_ids_add_kernel(struct build_ids *ids, bool symbols)
 {
 	const struct original original = { "/proc/kallsyms", true, NULL, 0 };
-	struct build_id id;
+	struct build_id id = hwclock_build_id_of_kernel(NULL);
 
-	if (ids->off || !find_in_sysfs("kernel/notes", &id))
+	if (ids->off || !id.size)
 		return;
 	add_record(ids, KERNEL_NAME, PERF_RECORD_MISC_KERNEL, &id);
 	if (symbols && !ids->no_cache)
@@ -268,15 +235,12 @@ void build_ids_add_kernel(struct build_ids *ids, bool symbols)
 
 void build_ids_add_module(struct build_ids *ids, const char *module)
 {
-	struct build_id id;
+	struct build_id id = hwclock_build_id_of_kernel(module);
 	char name[256];
 
-	snprintf(name, sizeof(name), "module/%s/notes/.note.gnu.build-id",
-		 module);
-	if (ids->off || !find_in_sysfs(name, &id))
-		return;
 	snprintf(name, sizeof(name), "[%s]", module);
-	add_record(ids, name, PERF_RECORD_MISC_KERNEL, &id);
+	if (!ids->off && id.size)
+		add_record(ids, name, PERF_RECORD_MISC_KERNEL, &id);
 }
 
 void build_ids_free(struct build_ids *ids)

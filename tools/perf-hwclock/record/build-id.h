@@ -3,21 +3,20 @@
 #ifndef HWCLOCK_RECORD_BUILD_ID_H
 #define HWCLOCK_RECORD_BUILD_ID_H
 
-#include "base/map.h"
+#include "machine/maps.h"
 #include "perfdata/writer.h"
-
-#define KERNEL_NAME "[kernel.kallsyms]"
 
 /* All zero is empty. */
 struct build_ids {
 	bool off, no_cache;
-	struct map seen; /* names */
+	struct map seen; /* struct build_id, by the file's identity and name */
 	struct hwclock_bytes records;
 };
 
 /* Each adds a BUILD_ID record, if the code has an ID and is new. */
-void build_ids_add_file(struct build_ids *ids, const char *path,
-			uint64_t inode);
+struct build_id build_ids_add_map(struct build_ids *ids, const struct perfdata_mmap2 *map, const char *path);
+/* For a record of our own making, which then has the ID too. */
+void build_ids_stamp_map(struct build_ids *ids, struct perfdata_mmap2 *map, const char *path);
 void build_ids_add_vdso(struct build_ids *ids);
 /* @symbols: /proc/kallsyms shows addresses, and so is worth keeping. */
 void build_ids_add_kernel(struct build_ids *ids, bool symbols);

@@ -11,7 +11,7 @@
 static void note_record(struct session *session, struct ring *ring,
 			const struct perf_event_header *header)
 {
-	const struct mmap2_record *map = (const void *)header;
+	const struct perfdata_mmap2 *map = (const void *)header;
 	const struct perfdata_lost *lost = (const void *)header;
 	const struct perfdata_lost_samples *dropped = (const void *)header;
 	const struct perfdata_aux *aux = (const void *)header;
@@ -23,8 +23,7 @@ static void note_record(struct session *session, struct ring *ring,
 		break;
 	case PERF_RECORD_MMAP2:
 		if (map->prot & PROT_EXEC)
-			build_ids_add_file(&session->build_ids, map->name,
-					   map->inode);
+			build_ids_add_map(&session->build_ids, map, map->name);
 		break;
 	case PERF_RECORD_LOST:
 		ring->lost += lost->lost;

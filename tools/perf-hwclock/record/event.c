@@ -44,10 +44,10 @@ struct event *events_add(struct events *events, const char *name,
 	return event;
 }
 
-void events_free(struct events *events)
+void events_truncate(struct events *events, size_t count)
 {
-	for (size_t i = 0; i < events->count; i++) {
-		struct event *event = &events->list[i];
+	while (events->count > count) {
+		struct event *event = &events->list[--events->count];
 
 		for (size_t j = 0; j < event->nr_counters; j++)
 			close(event->counters[j].fd);
@@ -55,6 +55,11 @@ void events_free(struct events *events)
 		free(event->name);
 		free(event->tracepoint);
 	}
+}
+
+void events_free(struct events *events)
+{
+	events_truncate(events, 0);
 	free(events->list);
 	*events = (struct events){ 0 };
 }

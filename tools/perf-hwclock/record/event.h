@@ -3,6 +3,7 @@
 #ifndef HWCLOCK_RECORD_EVENT_H
 #define HWCLOCK_RECORD_EVENT_H
 
+#include "call-graph.h"
 #include "cpus.h"
 #include "pmu.h"
 
@@ -23,6 +24,7 @@ struct event {
 	struct cpus cpus;
 	bool has_levels; /* u, k or h was given */
 	bool has_period; /* by a term, which beats -c and -F */
+	struct call_graph call_graph; /* likewise */
 	bool max_precise; /* P: lower precise_ip until it opens */
 	bool is_default;
 	bool sideband; /* ours: records tasks and maps, and takes no samples */
@@ -44,6 +46,8 @@ int events_parse(struct events *events, const char *text);
 struct event *events_add(struct events *events, const char *name,
 			 const char *pmu);
 
+/* Keep only the first @count. */
+void events_truncate(struct events *events, size_t count);
 void events_free(struct events *events);
 
 /* The generic or software event called @name; false when there is none. */

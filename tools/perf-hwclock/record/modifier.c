@@ -89,6 +89,8 @@ static int set_term(struct event *event, char *term)
 		*text++ = '\0';
 	if (!strcmp(term, "name"))
 		return set_name(event, text ? text : "");
+	if (!strcmp(term, "call-graph"))
+		return call_graph_parse(text ?: "", &event->call_graph);
 	/* An event in sysfs may leave a term for the user to fill in. */
 	if (text && !strcmp(text, "?"))
 		return 0;
@@ -99,6 +101,8 @@ static int set_term(struct event *event, char *term)
 			term, text);
 	if (!strcmp(term, "period") || !strcmp(term, "freq"))
 		return set_period(event, term, value);
+	if (!strcmp(term, "stack-size"))
+		return call_graph_set_size(&event->call_graph, value);
 	return pmu_set_term(event->pmu, term, value, &event->attr);
 }
 

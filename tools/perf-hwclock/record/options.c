@@ -7,105 +7,12 @@
 #include <unistd.h>
 
 #include "../message.h"
-#include "options.h"
+#include "option-table.h"
 #include "sink.h"
 #include "base/sysfs.h"
 
 /* The kernel counts pages in an int, and perf's watermark has 32 bits. */
 #define MAX_BUFFER (1ULL << 33)
-
-static const char usage[] =
-	"usage: perf hwclock record [OPTION...] [--] [COMMAND [ARG...]]\n"
-	"\n"
-	"What to follow (default: COMMAND, or without one every CPU):\n"
-	"  -p, --pid PID,...         running processes\n"
-	"  -t, --tid TID,...         running threads\n"
-	"  -a, --all-cpus            every task\n"
-	"  -C, --cpu LIST            only these CPUs, such as 0,2-3\n"
-	"      --per-thread          a buffer for each thread; no new tasks\n"
-	"  -i, --no-inherit          do not follow new threads and children\n"
-	"\n"
-	"What to record:\n"
-	"  -e, --event EVENT,...     NAME[:MODIFIERS], rNNN, pmu/term=value/ or\n"
-	"                            system:tracepoint (default: cycles, or cpu-clock)\n"
-	"  -F, --freq HZ|max         samples a second (default: 4000)\n"
-	"  -c, --count N             one sample every N events\n"
-	"  -g, --call-graph fp       call chains, by frame pointers\n"
-	"  -d, --data                data addresses\n"
-	"  -R, --raw-samples         the PMU's raw data, such as IBS registers\n"
-	"      --switch-events       context switches\n"
-	"  -m, --mmap-pages N[,AUX]  buffer sizes, in pages or with B, K, M or G\n"
-	"  -S, --snapshot[=e][SIZE]  keep Intel PT only on SIGUSR2 (e: and at exit)\n"
-	"      --tsc-art-ratio N:D   TSC:CTC, where the machine does not say\n"
-	"      --max-nonturbo-ratio N\n"
-	"\n"
-	"Time:\n"
-	"  -k, --clockid CLOCK       perf_hw_clock_ns (default), perf_hw_clock, or a\n"
-	"                            POSIX clock such as monotonic\n"
-	"      --route NAME          demand kernel, native or fitted\n"
-	"\n"
-	"Output:\n"
-	"  -o, --output FILE         default: perf.data; - is a pipe\n"
-	"      --kcore               make it a directory, with the kernel's code too\n"
-	"  -B, --no-buildid          write no build IDs\n"
-	"  -N, --no-buildid-cache    leave perf's build-ID cache alone\n"
-	"  -q, --quiet               print only warnings and errors\n"
-	"      --dry-run [--json]    show each attr and its PMU; record nothing\n";
-
-enum {
-	OPT_PER_THREAD = 256,
-	OPT_CALL_GRAPH,
-	OPT_SWITCH_EVENTS,
-	OPT_TSC_ART_RATIO,
-	OPT_NONTURBO_RATIO,
-	OPT_ROUTE,
-	OPT_KCORE,
-	OPT_DRY_RUN,
-	OPT_JSON,
-};
-
-/* What people bring from "perf record" and will not find here. */
-static const char perf_only[] =
-	" -b -D -G -I -j -r -s -u -W -z --aux-sample --branch-any --branch-filter"
-	" --cgroup --compression-level --control --delay --filter"
-	" --max-size --off-cpu --overwrite --switch-output --threads --uid"
-	" --user-regs --weight ";
-
-static const char short_options[] = "+:p:t:aC:ie:F:c:gdRTm:S::k:o:BNqh";
-
-static const struct option long_options[] = {
-	{ "pid", required_argument, NULL, 'p' },
-	{ "tid", required_argument, NULL, 't' },
-	{ "all-cpus", no_argument, NULL, 'a' },
-	{ "cpu", required_argument, NULL, 'C' },
-	{ "per-thread", no_argument, NULL, OPT_PER_THREAD },
-	{ "no-inherit", no_argument, NULL, 'i' },
-	{ "event", required_argument, NULL, 'e' },
-	{ "freq", required_argument, NULL, 'F' },
-	{ "count", required_argument, NULL, 'c' },
-	{ "call-graph", required_argument, NULL, OPT_CALL_GRAPH },
-	{ "data", no_argument, NULL, 'd' },
-	{ "raw-samples", no_argument, NULL, 'R' },
-	{ "timestamp", no_argument, NULL, 'T' },
-	{ "sample-cpu", no_argument, NULL, 'T' },
-	{ "no-bpf-event", no_argument, NULL, 'T' },
-	{ "switch-events", no_argument, NULL, OPT_SWITCH_EVENTS },
-	{ "mmap-pages", required_argument, NULL, 'm' },
-	{ "snapshot", optional_argument, NULL, 'S' },
-	{ "tsc-art-ratio", required_argument, NULL, OPT_TSC_ART_RATIO },
-	{ "max-nonturbo-ratio", required_argument, NULL, OPT_NONTURBO_RATIO },
-	{ "clockid", required_argument, NULL, 'k' },
-	{ "route", required_argument, NULL, OPT_ROUTE },
-	{ "output", required_argument, NULL, 'o' },
-	{ "kcore", no_argument, NULL, OPT_KCORE },
-	{ "no-buildid", no_argument, NULL, 'B' },
-	{ "no-buildid-cache", no_argument, NULL, 'N' },
-	{ "quiet", no_argument, NULL, 'q' },
-	{ "dry-run", no_argument, NULL, OPT_DRY_RUN },
-	{ "json", no_argument, NULL, OPT_JSON },
-	{ "help", no_argument, NULL, 'h' },
-	{ 0 },
-};
 
 int ids_add(struct ids *ids, int id)
 {
@@ -169,6 +76,52 @@ static const char *parse_size(const char *text, size_t unit, size_t *bytes)
 	return end + !!suffix;
 }
 
+static int parse_pids(const char *text, struct record_options *options)
+{
+	return parse_ids('p', text, &options->pids);
+}
+
+static int parse_tids(const char *text, struct record_options *options)
+{
+	return parse_ids('t', text, &options->tids);
+}
+
+static int parse_cpus(const char *text, struct record_options *options)
+{
+	options->some_cpus = true;
+	return cpus_parse(text, &options->cpus) ? 0 : usage_error("-C takes a list such as 0,2-3, not '%s'", text);
+}
+
+static int parse_frequency(const char *text, struct record_options *options)
+{
+	if (strcasecmp(text, "max") != 0)
+		return parse_positive('F', text, &options->frequency);
+	options->frequency = hwclock_sysctl("perf_event_max_sample_rate", 1);
+	return 0;
+}
+
+static int parse_count(const char *text, struct record_options *options)
+{
+	return parse_positive('c', text, &options->period);
+}
+
+static int parse_call_graph(const char *text, struct record_options *options)
+{
+	return call_graph_parse(text ?: "fp", &options->call_graph) ? usage_error("--call-graph: %s", hwclock_error()) : 0;
+}
+
+static int parse_clock(const char *text, struct record_options *options)
+{
+	options->clock = text;
+	return hwclock_clock_parse(text, &options->clockid) ? usage_error("%s", hwclock_error()) : 0;
+}
+
+static int parse_output(const char *text, struct record_options *options)
+{
+	options->output = text;
+	return *text ? 0 : usage_error("-o needs a file's name");
+}
+
 static int parse_buffers(const char *text, struct record_options *options)
 {
 	const char *at = text;
@@ -199,8 +152,10 @@ static int parse_snapshot(const char *text, struct record_options *options)
 		"-S takes e, a size, or both, as in -Se64K, not '%s'", text);
 }
 
-static int parse_route(const char *text, enum hwclock_route *route)
+static int parse_route(const char *text, struct record_options *options)
 {
+	enum hwclock_route *route = &options->route;
+
 	for (*route = 0; hwclock_route_name(*route); ++*route) {
 		if (!strcmp(text, hwclock_route_name(*route)))
 			return 0;
@@ -210,20 +165,20 @@ static int parse_route(const char *text, enum hwclock_route *route)
 		text);
 }
 
-static int parse_ratio(int option, const char *text,
-		       struct hwclock_pt_config *ratios)
+static int parse_tsc_art_ratio(const char *text, struct record_options *options)
 {
-	if (option == OPT_TSC_ART_RATIO &&
-	    !hwclock_parse_tsc_art_ratio(text, &ratios->tsc_ctc_n,
-					 &ratios->tsc_ctc_d))
-		return usage_error(
-			"--tsc-art-ratio takes N:D, such as 200:2, not '%s'",
-			text);
-	if (option == OPT_NONTURBO_RATIO &&
-	    !hwclock_parse_nonturbo_ratio(text, &ratios->max_nonturbo_ratio))
-		return usage_error(
-			"--max-nonturbo-ratio takes 1 to 255, not '%s'", text);
-	return 0;
+	struct hwclock_pt_config *ratios = &options->ratios.values;
+
+	if (hwclock_parse_tsc_art_ratio(text, &ratios->tsc_ctc_n, &ratios->tsc_ctc_d))
+		return 0;
+	return usage_error("--tsc-art-ratio takes N:D, such as 200:2, not '%s'", text);
+}
+
+static int parse_nonturbo_ratio(const char *text, struct record_options *options)
+{
+	if (hwclock_parse_nonturbo_ratio(text, &options->ratios.values.max_nonturbo_ratio))
+		return 0;
+	return usage_error("--max-nonturbo-ratio takes 1 to 255, not '%s'", text);
 }
 
 static int add_event(const char *text, struct record_options *options)
@@ -235,39 +190,59 @@ static int add_event(const char *text, struct record_options *options)
 	return 0;
 }
 
-/* False when @option is not a plain switch. */
-static bool set_switch(int option, struct record_options *options)
-{
-	bool always;
-	const struct {
-		int option;
-		bool *value;
-	} switches[] = {
-		{ 'a', &options->system_wide },
-		{ 'i', &options->no_inherit },
-		{ 'g', &options->callchains },
-		{ 'd', &options->addresses },
-		{ 'R', &options->raw },
-		{ 'T', &always },
-		{ 'B', &options->no_build_ids },
-		{ 'N', &options->no_cache },
-		{ 'q', &options->quiet },
-		{ 'h', &options->help },
-		{ OPT_PER_THREAD, &options->per_thread },
-		{ OPT_SWITCH_EVENTS, &options->switch_events },
-		{ OPT_KCORE, &options->kcore },
-		{ OPT_DRY_RUN, &options->dry_run },
-		{ OPT_JSON, &options->json },
-	};
+#define FLAG(member) .flag = offsetof(struct record_options, member)
 
-	for (size_t i = 0; i < ARRAY_SIZE(switches); i++) {
-		if (switches[i].option == option) {
-			*switches[i].value = true;
-			return true;
-		}
-	}
-	return false;
-}
+/* The one list of the options, which gives the parser and the help. */
+static const struct option_spec specs[] = {
+	{ .help = "What to follow (default: COMMAND, or without one every CPU):" },
+	{ 'p', "pid", "PID,...", "running processes", .parse = parse_pids },
+	{ 't', "tid", "TID,...", "running threads", .parse = parse_tids },
+	{ 'a', "all-cpus", NULL, "every task", FLAG(system_wide) },
+	{ 'C', "cpu", "LIST", "only these CPUs, such as 0,2-3", .parse = parse_cpus },
+	{ 0, "per-thread", NULL, "a buffer for each thread; no new tasks", FLAG(per_thread) },
+	{ 'i', "no-inherit", NULL, "do not follow new threads and children", FLAG(no_inherit) },
+
+	{ .help = "What to record:" },
+	{ 'e', "event", "EVENT,...", "NAME[:MODIFIERS], rNNN, pmu/term=value/ or\nsystem:tracepoint (default: cycles, or cpu-clock)", .parse = add_event },
+	{ 0, "waits", NULL, "all that 'explain' needs: switches, wake-ups,\ninterrupts and samples, with their stacks", FLAG(waits) },
+	{ 'F', "freq", "HZ|max", "samples a second (default: 4000)", .parse = parse_frequency },
+	{ 'c', "count", "N", "one sample every N events", .parse = parse_count },
+	{ 'g', NULL, NULL, "call chains, by frame pointers", .parse = parse_call_graph },
+	{ 0, "call-graph", "MODE", "fp, or dwarf[,BYTES] to copy the stack", .parse = parse_call_graph },
+	{ 'd', "data", NULL, "data addresses", FLAG(addresses) },
+	{ 'R', "raw-samples", NULL, "the PMU's raw data, such as IBS registers", FLAG(raw) },
+	{ 0, "switch-events", NULL, "context switches", FLAG(switch_events) },
+	{ 'm', "mmap-pages", "N[,AUX]", "buffer sizes, in pages or with B, K, M or G", .parse = parse_buffers },
+	{ 'S', "snapshot", "[=e][SIZE]", "keep Intel PT only on SIGUSR2 (e: and at exit)", .parse = parse_snapshot },
+	{ 0, "tsc-art-ratio", "N:D", "TSC:CTC, where the machine does not say", .parse = parse_tsc_art_ratio },
+	{ 0, "max-nonturbo-ratio", "N", "", .parse = parse_nonturbo_ratio },
+
+	{ .help = "Time:" },
+	{ 'k', "clockid", "CLOCK", "perf_hw_clock_ns (default), perf_hw_clock, or a\nPOSIX clock such as monotonic", .parse = parse_clock },
+	{ 0, "route", "NAME", "demand kernel, native or fitted", .parse = parse_route },
+
+	{ .help = "Output:" },
+	{ 'o', "output", "FILE", "default: perf.data; - is a pipe", .parse = parse_output },
+	{ 0, "kcore", NULL, "make it a directory, with the kernel's code too", FLAG(kcore) },
+	{ 'B', "no-buildid", NULL, "write no build IDs", FLAG(no_build_ids) },
+	{ 'N', "no-buildid-cache", NULL, "leave perf's build-ID cache alone", FLAG(no_cache) },
+	{ 'q', "quiet", NULL, "print only warnings and errors", FLAG(quiet) },
+	{ 0, "dry-run", NULL, "show each attr and its PMU; record nothing", FLAG(dry_run) },
+	{ 0, "json", NULL, "with --dry-run, as JSON", FLAG(json) },
+
+	/* These have no line in the help. perf's habits among them are what we always do. */
+	{ 'h', "help", NULL, NULL, FLAG(help) },
+	{ 'T', "timestamp", NULL, NULL, FLAG(always) },
+	{ 0, "sample-cpu", NULL, NULL, FLAG(always) },
+	{ 0, "no-bpf-event", NULL, NULL, FLAG(always) },
+};
+
+/* What people bring from "perf record" and will not find here. */
+static const char perf_only[] =
+	" -b -D -G -I -j -r -s -u -W -z --aux-sample --branch-any --branch-filter"
+	" --cgroup --compression-level --control --delay --filter"
+	" --max-size --off-cpu --overwrite --switch-output --threads --uid"
+	" --user-regs --weight ";
 
 static int unknown_option(int result, char **argv)
 {
@@ -278,64 +253,8 @@ static int unknown_option(int result, char **argv)
 
 	snprintf(entry, sizeof(entry), " %.*s ", len, word);
 	if (result == '?' && !strchr(word, ' ') && strstr(perf_only, entry))
-		return usage_error(
-			"only 'perf record' has %.*s; with the patch series it also takes -k perf_hw_clock_ns",
-			len, word);
+		return usage_error("only 'perf record' has %.*s; with the patch series it also takes -k perf_hw_clock_ns", len, word);
 	return option_error(result, argv);
-}
-
-static int set_option(int option, const char *text,
-		      struct record_options *options)
-{
-	switch (option) {
-	case 'p':
-		return parse_ids(option, text, &options->pids);
-	case 't':
-		return parse_ids(option, text, &options->tids);
-	case 'C':
-		options->some_cpus = true;
-		if (cpus_parse(text, &options->cpus))
-			return 0;
-		return usage_error("-C takes a list such as 0,2-3, not '%s'",
-				   text);
-	case 'e':
-		return add_event(text, options);
-	case 'F':
-		if (strcasecmp(text, "max") != 0)
-			return parse_positive(option, text,
-					      &options->frequency);
-		options->frequency =
-			hwclock_sysctl("perf_event_max_sample_rate", 1);
-		return 0;
-	case 'c':
-		return parse_positive(option, text, &options->period);
-	case OPT_CALL_GRAPH:
-		options->callchains = true;
-		if (!strcmp(text, "fp"))
-			return 0;
-		return usage_error(
-			"--call-graph takes only fp, not '%s'; build with -fno-omit-frame-pointer",
-			text);
-	case 'm':
-		return parse_buffers(text, options);
-	case 'S':
-		return parse_snapshot(text, options);
-	case OPT_TSC_ART_RATIO:
-	case OPT_NONTURBO_RATIO:
-		return parse_ratio(option, text, &options->ratios.values);
-	case 'k':
-		options->clock = text;
-		if (hwclock_clock_parse(text, &options->clockid))
-			return usage_error("%s", hwclock_error());
-		return 0;
-	case OPT_ROUTE:
-		return parse_route(text, &options->route);
-	case 'o':
-		options->output = text;
-		return *text ? 0 : usage_error("-o needs a file's name");
-	default:
-		return unknown_option(option, options->argv);
-	}
 }
 
 static int check_together(struct record_options *options)
@@ -350,6 +269,8 @@ static int check_together(struct record_options *options)
 	if (options->per_thread && !attach && !options->command &&
 	    !options->dry_run)
 		return usage_error("--per-thread needs a command, -p or -t");
+	if (options->waits && options->per_thread)
+		return usage_error("--waits follows threads across CPUs, so not with --per-thread");
 	if (options->kcore && sink_is_stdout(options->output))
 		return usage_error(
 			"--kcore makes a directory, so not with -o -");
@@ -368,7 +289,7 @@ static int check_together(struct record_options *options)
 
 int record_options_parse(struct record_options *options, int argc, char **argv)
 {
-	int option, status;
+	int status;
 
 	*options = (struct record_options){
 		.argc = argc,
@@ -376,18 +297,13 @@ int record_options_parse(struct record_options *options, int argc, char **argv)
 		.output = "perf.data",
 		.clockid = CLOCK_PERF_HW_CLOCK_NS,
 	};
-	while ((option = getopt_long(argc, argv, short_options, long_options,
-				     NULL)) != -1) {
-		status = set_switch(option, options) ?
-				 0 :
-				 set_option(option, optarg, options);
-		if (status)
-			return status;
-		if (options->help) {
-			fputs(usage, stdout);
-			return 0;
-		}
+	status = option_table_parse(specs, ARRAY_SIZE(specs), options, unknown_option);
+	if (!status && options->help) {
+		puts("usage: perf hwclock record [OPTION...] [--] [COMMAND [ARG...]]");
+		option_table_print(specs, ARRAY_SIZE(specs));
 	}
+	if (status || options->help)
+		return status;
 	if (optind < argc)
 		options->command = argv + optind;
 	return check_together(options);

@@ -25,7 +25,8 @@ struct record_options {
 	bool per_thread;
 	bool no_inherit;
 	uint64_t frequency, period; /* 0 when not given */
-	bool callchains, addresses, raw, switch_events;
+	struct call_graph call_graph;
+	bool addresses, raw, switch_events, waits;
 	size_t data_bytes, aux_bytes; /* 0 for the default */
 	bool snapshot, snapshot_at_exit;
 	size_t snapshot_bytes;
@@ -36,6 +37,7 @@ struct record_options {
 	struct pt_ratios ratios;
 	bool kcore, no_build_ids, no_cache;
 	bool quiet, dry_run, json, help;
+	bool always; /* for options that change nothing */
 };
 
 /* Gives an exit status, after a message if it is not 0. */

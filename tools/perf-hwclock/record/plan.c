@@ -12,9 +12,11 @@
 #include "precise.h"
 #include "sink.h"
 #include "base/sysfs.h"
+#include "waits.h"
 
 #define DEFAULT_FREQUENCY 4000
 #define DEFAULT_DATA_BYTES (512 << 10)
+#define STACKS_DATA_BYTES (8 << 20) /* with copies of the stack */
 #define DEFAULT_AUX_BYTES (4 << 20)
 #define LEAST_DEFAULT_BYTES (64 << 10)
 
@@ -55,14 +57,20 @@ const char *plan_fault(const struct event *event,
 static int parse_events(struct events *events,
 			const struct record_options *options)
 {
+	bool needs_default = !options->nr_events || options->waits;
+	size_t first;
 	int err = 0;
 
 	for (size_t i = 0; i < options->nr_events && !err; i++)
 		err = events_parse(events, options->events[i]);
-	if (options->nr_events)
+	/* A trace says what ran better than samples do, but tracepoints do not. */
+	for (size_t i = 0; options->waits && i < events->count; i++)
+		needs_default &= events->list[i].attr.type == PERF_TYPE_TRACEPOINT;
+	if (err || !needs_default)
 		return err;
+	first = events->count;
 	err = events_parse(events, core_pmus()[0] ? "cycles" : "cpu-clock");
-	for (size_t i = 0; i < events->count; i++)
+	for (size_t i = first; i < events->count; i++)
 		events->list[i].is_default = true;
 	return err;
 }
@@ -97,14 +105,20 @@ static void set_period(struct event *event,
 static void set_sampling(struct event *event,
 			 const struct record_options *options)
 {
+	struct call_graph graph = event->call_graph.mode ? event->call_graph : options->call_graph;
 	struct perf_event_attr *attr = &event->attr;
 
 	set_period(event, options);
 	/* With this field a software event ignores a fixed period. */
 	if (attr->freq || attr->sample_period == 1)
 		attr->sample_type |= PERF_SAMPLE_PERIOD;
-	if (options->callchains)
+	graph.bytes = event->call_graph.bytes ?: graph.bytes;
+	call_graph_apply(graph, attr);
+	/* "perf sched timehist" shows no stacks unless every event has the field. */
+	if (options->waits && graph.mode == CALL_GRAPH_NO) {
 		attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
+		attr->exclude_callchain_kernel = attr->exclude_callchain_user = 1;
+	}
 	if (options->addresses)
 		attr->sample_type |= PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC;
 	if (options->raw || attr->type == PERF_TYPE_TRACEPOINT)
@@ -142,7 +156,7 @@ static int size_buffers(struct plan *plan, const struct record_options *options)
 	size_t room = lockable_bytes();
 
 	plan->data_bytes = power_of_two(
-		options->data_bytes ? options->data_bytes : DEFAULT_DATA_BYTES);
+		options->data_bytes ? options->data_bytes : options->call_graph.mode >= CALL_GRAPH_DWARF ? STACKS_DATA_BYTES : DEFAULT_DATA_BYTES);
 	if (plan->pt)
 		plan->aux_bytes = power_of_two(aux ? aux : DEFAULT_AUX_BYTES);
 	/* Sizes that the user gave stay, and the kernel decides on them. */
@@ -243,7 +257,8 @@ static struct event *add_sideband(struct plan *plan)
 	/* "perf script -F" wants each field in every event. */
 	event->attr.sample_type =
 		plan->events.list[0].attr.sample_type &
-		(PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_PERIOD);
+		(PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN);
+	event->attr.exclude_callchain_kernel = !!(event->attr.sample_type & PERF_SAMPLE_CALLCHAIN);
 	event_modify(event, "u");
 	return event;
 }
@@ -256,12 +271,21 @@ static int add_tracking(struct plan *plan, const struct record_options *options)
 {
 	struct event *event = plan->events.list;
 
-	if (!options_launch(options) || plan->pt || event->some_cpus)
+	if (!options_launch(options) || plan->pt || event->some_cpus || event->every_task)
 		event = add_sideband(plan);
 	if (!event)
 		return HWCLOCK_ESYS;
 	plan->tracking = event - plan->events.list;
 	event->every_cpu = true;
+	/* That one still shows when the followed tasks have ended. */
+	if (plan->sees_all_tasks && !options->system_wide) {
+		event = add_sideband(plan);
+		if (!event)
+			return HWCLOCK_ESYS;
+		event->every_cpu = event->every_task = true;
+	}
+	/* The kernel reads the ID from the very file, whatever has its name later. */
+	event->attr.build_id = !options->no_build_ids && kernel_accepts((struct perf_event_attr){ .build_id = 1 }, false);
 	event->attr.mmap = 1;
 	event->attr.mmap2 = 1;
 	event->attr.mmap_data = options->addresses;
@@ -307,7 +331,9 @@ static int add_pt_sideband(struct plan *plan,
 		!events_find(&plan->events, INTEL_PT)->attr.exclude_kernel;
 	bool sees_all;
 
-	if (!options->system_wide && (kernel || !options->per_thread) &&
+	if (plan->sees_all_tasks) {
+		event = &plan->events.list[plan->events.count - 1];
+	} else if (!options->system_wide && (kernel || !options->per_thread) &&
 	    kernel_accepts((struct perf_event_attr){ 0 }, true)) {
 		event->attr.context_switch &= options->per_thread;
 		event = add_sideband(plan);
@@ -360,6 +386,8 @@ int plan_make(struct plan *plan, struct record_options *options)
 
 	*plan = (struct plan){ 0 };
 	err = parse_events(&plan->events, options);
+	if (!err && options->waits)
+		err = waits_add_events(plan, options);
 	if (err)
 		return err;
 	plan->pt = events_find(&plan->events, INTEL_PT);

@@ -167,7 +167,7 @@ static void synth_thread(const struct synth *synth, int pid, int tid,
 /* Lines are "START-END rwxp OFFSET MAJOR:MINOR INODE NAME". */
 static void synth_map(const struct synth *synth, int pid, char *line)
 {
-	struct mmap2_record record = {
+	struct perfdata_mmap2 record = {
 		.header = { PERF_RECORD_MMAP2, PERF_RECORD_MISC_USER, 0 },
 		.pid = pid,
 		.tid = pid,
@@ -178,9 +178,9 @@ static void synth_map(const struct synth *synth, int pid, char *line)
 	record.size = strtoull(line + 1, &line, 16) - record.start;
 	mode = line + 1;
 	record.offset = strtoull(line + strlen(" rwxp "), &line, 16);
-	record.major = strtoul(line, &line, 16);
-	record.minor = strtoul(line + 1, &line, 16);
-	record.inode = strtoull(line, &line, 10);
+	record.file.major = strtoul(line, &line, 16);
+	record.file.minor = strtoul(line + 1, &line, 16);
+	record.file.inode = strtoull(line, &line, 10);
 	line += strspn(line, " ");
 	line[strcspn(line, "\n")] = '\0';
 
@@ -189,7 +189,7 @@ static void synth_map(const struct synth *synth, int pid, char *line)
 		      (mode[2] == 'x' ? PROT_EXEC : 0);
 	record.flags = mode[3] == 's' ? MAP_SHARED : MAP_PRIVATE;
 	if (record.prot & PROT_EXEC)
-		build_ids_add_file(synth->build_ids, line, record.inode);
+		build_ids_stamp_map(synth->build_ids, &record, line);
 	else if (synth->data_maps && record.prot & PROT_READ)
 		record.header.misc |= PERF_RECORD_MISC_MMAP_DATA;
 	else
@@ -234,16 +234,16 @@ static void synth_process(const struct synth *synth, int pid)
 }
 
 void synth_tasks(const struct synth *synth,
-		 const struct record_options *options)
+		 const struct record_options *options, bool all_tasks)
 {
 	const struct ids *lists[] = { &options->pids, &options->tids };
-	DIR *all = options->system_wide ? opendir("/proc") : NULL;
+	DIR *all = options->system_wide || all_tasks ? opendir("/proc") : NULL;
 	struct ids pids = { 0 };
 	int pid;
 
 	while ((pid = next_id(all)))
 		synth_process(synth, pid);
-	for (size_t i = 0; i < ARRAY_SIZE(lists); i++) {
+	for (size_t i = 0; !all_tasks && i < ARRAY_SIZE(lists); i++) {
 		for (size_t j = 0; j < lists[i]->count; j++) {
 			size_t before = pids.count;
 

@@ -6,17 +6,6 @@
 #include "build-id.h"
 #include "options.h"
 
-/* PERF_RECORD_MMAP2, up to its name. */
-struct mmap2_record {
-	struct perf_event_header header;
-	int32_t pid, tid;
-	uint64_t start, size, offset;
-	uint32_t major, minor;
-	uint64_t inode, generation;
-	uint32_t prot, flags;
-	char name[];
-};
-
 /* What ends each of the kernel's records; @id only among several events. */
 struct sample_id {
 	int32_t pid, tid;
@@ -40,9 +29,9 @@ void synth_record(const struct synth *synth, void *head, size_t size,
 /* False when the kernel hides its addresses. */
 bool synth_kernel(const struct synth *synth);
 
-/* The names and maps of the tasks that the options follow. */
+/* The names and maps of the tasks that the options follow, or of @all_tasks. */
 void synth_tasks(const struct synth *synth,
-		 const struct record_options *options);
+		 const struct record_options *options, bool all_tasks);
 
 /* The process that has this thread; 0 when it has gone. */
 int process_of(int tid);

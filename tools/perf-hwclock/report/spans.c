@@ -29,23 +29,13 @@ struct sampled {
 	const char *name;
 };
 
-/* The first one, but a tracepoint only if there is nothing else. */
 static struct sampled pick_event(const struct report *report)
 {
-	const struct hwclock_event_type *type;
-	struct sampled sampled = {};
-	bool settled = false;
+	const struct hwclock_event_type *type = hwclock_recording_event_type(report->recording, report->info->main_event);
+	struct sampled sampled = { 0, type ? report->info->main_event : 0, type ? type->name : NULL };
 
-	for (size_t i = 0;
-	     (type = hwclock_recording_event_type(report->recording, i)); i++) {
-		if (!type->has_samples)
-			continue;
-		if (!sampled.count++ || (!settled && !type->is_tracepoint)) {
-			sampled.index = i;
-			sampled.name = type->name;
-		}
-		settled |= !type->is_tracepoint;
-	}
+	for (size_t i = 0; (type = hwclock_recording_event_type(report->recording, i)); i++)
+		sampled.count += type->has_samples;
 	return sampled;
 }
 
@@ -133,12 +123,20 @@ static void print_histogram(const struct report *report,
 	}
 }
 
+static void print_input(const struct reader *reader)
+{
+	if (!strcmp(reader->input, "perf.data"))
+		return;
+	fputs(" -i ", stdout);
+	text_print(stdout, reader->input, 0);
+}
+
 static void print_advice(const struct report *report)
 {
 	const struct reader *reader = report->reader;
 
-	fputs("  To see why: perf hwclock explain -i ", stdout);
-	text_print(stdout, reader->input, 0);
+	fputs("  To see why: perf hwclock explain", stdout);
+	print_input(reader);
 	if (reader->marks) {
 		fputs(" --marks ", stdout);
 		text_print(stdout, reader->marks, 0);
@@ -172,10 +170,12 @@ static void print_slowest(const struct report *report, size_t width)
 			    span->has_thread && event.count);
 		if (pt)
 			print_count(11, span->cycles, span->cycles);
-		printf("%c perf script --time %s\n",
-		       span->incomplete ? '*' : ' ',
-		       hwclock_recording_range(report->recording, mark->tsc,
-					       mark->end, range));
+		printf("%c perf script --time %s", span->incomplete ? '*' : ' ',
+		       hwclock_recording_range(report->recording, mark->tsc, mark->end, range));
+		if (mark->tid >= 0)
+			printf(" --tid %d", mark->tid);
+		print_input(report->reader);
+		putchar('\n');
 		incomplete |= span->incomplete;
 		any_off_cpu |= has_off_cpu(span);
 	}

@@ -4,7 +4,7 @@
 # shellcheck source=tools/tests/tap.sh
 . "$(dirname "$0")/../tap.sh"
 
-LAYERS='base clock perfdata marks machine pt timeline analysis'
+LAYERS='base clock perfdata marks machine symbols pt timeline analysis'
 
 # Lines of "FILE INCLUDED", both from tools/lib, but for the public headers.
 includes() {

@@ -50,7 +50,7 @@ static struct hwclock_bytes read_recording(const char *path, const char *vdso,
 	hwclock_cursor_init(&cursor, file, 0, file->size);
 	while (!hwclock_cursor_next(&cursor, &record)) {
 		const struct perfdata_auxtrace *aux = (void *)record.header;
-		const struct mmap2_record *map = (void *)record.header;
+		const struct perfdata_mmap2 *map = (void *)record.header;
 
 		if (record.header->type == PERF_RECORD_MMAP2)
 			pt_image_add_file(image,

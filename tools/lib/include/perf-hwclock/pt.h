@@ -43,6 +43,7 @@ struct hwclock_pt_setup {
 	bool places_mtc, places_cyc; /* those packets give times */
 	bool has_cycles;
 	bool no_branches; /* so nothing says when tracing is on */
+	uint64_t resolution; /* ticks by which a time may be out; 0 if only TSC packets give it */
 };
 
 /* Why a PGE, PGD, ERROR or LOST event came about, or the type of a POWER. */

@@ -26,6 +26,7 @@ struct hwclock_thread {
 	int32_t pid, tid;
 	size_t index; /* counts the recording's threads from 0 */
 	uint64_t born; /* time; 0 if that was not recorded */
+	uint64_t died; /* the same */
 };
 
 /* One of the events that were recorded, such as "cycles". */

@@ -6,9 +6,11 @@
 #include "base.h"
 #include "pt.h"
 
+struct hwclock_function;
 struct hwclock_index;
 struct hwclock_mark;
 struct hwclock_marks;
+struct hwclock_symbols;
 struct hwclock_thread;
 struct hwclock_timeline;
 
@@ -32,6 +34,12 @@ enum hwclock_kind {
 	HWCLOCK_KIND_PTW, /* value: the payload */
 	HWCLOCK_KIND_POWER,
 	HWCLOCK_KIND_EXIT, /* a thread ends; given only when asked for */
+	/* So are these, which need the selection's symbols. They go from ip to addr. */
+	HWCLOCK_KIND_CALL,
+	HWCLOCK_KIND_RETURN,
+	HWCLOCK_KIND_INTERRUPT, /* or a system call; ip is where it should go on */
+	HWCLOCK_KIND_RESUME, /* the return from one */
+	HWCLOCK_KIND_WAKEUP, /* sched.other_tid is woken; it has a sample too */
 };
 
 #define HWCLOCK_KIND_BIT(kind) (1u << (kind))
@@ -52,6 +60,7 @@ enum hwclock_event_flag {
 	HWCLOCK_IS_TRACEPOINT = 1 << 6,
 	HWCLOCK_IS_PREEMPTED = 1 << 7, /* switched out while runnable */
 	HWCLOCK_IS_SNAPSHOT_END = 1 << 8, /* LOST, but only as was asked for */
+	HWCLOCK_IS_IN_INTERRUPT = 1 << 9, /* a wake-up that its thread did not make */
 };
 
 /* Owned by the timeline and valid until its next step. It may grow. */
@@ -95,6 +104,10 @@ struct hwclock_event {
 			};
 		} pt; /* with a queue */
 		const struct hwclock_mark *mark;
+		struct {
+			const struct hwclock_function *function; /* at addr, or NULL */
+			uint64_t instructions; /* the queue's running total */
+		} branch;
 	};
 };
 
@@ -178,6 +191,8 @@ struct hwclock_selection {
 	const char *span_name;
 	/* From a summary: start decoding near the start, and not from the beginning. */
 	const struct hwclock_index *index;
+	/* For names, and for the code that a trace ran. */
+	struct hwclock_symbols *symbols;
 };
 
 /* Owned by the timeline. It may grow. */
@@ -196,7 +211,10 @@ struct hwclock_timeline_info {
 	bool damaged; /* a warning said that something is missing */
 	bool has_switches, has_wakeups;
 	uint64_t duration_ticks;
+	uint64_t wall_ns, wall_time; /* one instant on the wall clock and on the file's, or 0 */
 	uint32_t nr_event_types;
+	/* The first type that has samples, but a tracepoint only as the last resort; or -1. */
+	int32_t main_event;
 	const struct hwclock_pt_info *pt_info; /* NULL without AUXTRACE_INFO */
 	const struct hwclock_pt_setup *pt_setup;
 };

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
-#include "timeline/sample-reader.h"
+#include "perfdata/sample-reader.h"
 
 #define NEAR (64 << 10)
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause */
 /* Goes back to a sample's record, for the fields that its entry does not keep. */
-#ifndef HWCLOCK_TIMELINE_SAMPLE_READER_H
-#define HWCLOCK_TIMELINE_SAMPLE_READER_H
+#ifndef HWCLOCK_PERFDATA_SAMPLE_READER_H
+#define HWCLOCK_PERFDATA_SAMPLE_READER_H
 
 #include "perf-hwclock/timeline.h"
 #include "perfdata/sample.h"
@@ -29,4 +29,4 @@ hwclock_sample_read(struct sample_reader *reader,
 		    hwclock_record_t record);
 void hwclock_sample_reader_free(struct sample_reader *reader);
 
-#endif /* HWCLOCK_TIMELINE_SAMPLE_READER_H */
+#endif /* HWCLOCK_PERFDATA_SAMPLE_READER_H */

@@ -1,0 +1,183 @@
+// SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
+#include <Zydis/Zydis.h>
+#include <string.h>
+
+#include "pt/blocks.h"
+
+#define MAX_INSTRUCTION 15
+
+int hwclock_block_view_number(struct block_cache *cache, struct block_view *view)
+{
+	const uint64_t key[] = { (uintptr_t)view->image.space, view->image.since, view->mode };
+	uint32_t *number = map_get(&cache->images, key, uint32_t);
+
+	if (!number)
+		return HWCLOCK_ESYS;
+	view->number = *number = *number ?: cache->images.count;
+	return 0;
+}
+
+void hwclock_block_cache_clear(struct block_cache *cache)
+{
+	if (cache->blocks.count)
+		memset(cache->recent, 0, sizeof(cache->recent));
+	hwclock_map_free(&cache->blocks);
+	hwclock_map_free(&cache->images);
+}
+
+static bool is_far(const ZydisDecodedInstruction *instruction)
+{
+	switch (instruction->opcode) {
+	case 0x9a:
+	case 0xca:
+	case 0xcb:
+	case 0xea:
+		return true;
+	default:
+		return instruction->opcode == 0xff && instruction->raw.modrm.reg & 1;
+	}
+}
+
+/* False for an instruction that is no branch. */
+static bool classify(const ZydisDecodedInstruction *instruction, uint8_t *kind)
+{
+	bool direct = instruction->raw.imm[0].is_relative;
+
+	switch (instruction->mnemonic) {
+	case ZYDIS_MNEMONIC_CALL:
+		*kind = direct ? BLOCK_CALL : BLOCK_INDIRECT_CALL;
+		if (is_far(instruction))
+			*kind = BLOCK_FAR_CALL;
+		return true;
+	case ZYDIS_MNEMONIC_JMP:
+		*kind = direct ? BLOCK_JUMP : BLOCK_INDIRECT_JUMP;
+		return true;
+	case ZYDIS_MNEMONIC_RET:
+		*kind = is_far(instruction) ? BLOCK_FAR_RETURN : BLOCK_RETURN;
+		return true;
+	case ZYDIS_MNEMONIC_SYSCALL:
+	case ZYDIS_MNEMONIC_SYSENTER:
+	case ZYDIS_MNEMONIC_INT:
+	case ZYDIS_MNEMONIC_INT1:
+	case ZYDIS_MNEMONIC_INT3:
+	case ZYDIS_MNEMONIC_VMLAUNCH:
+	case ZYDIS_MNEMONIC_VMRESUME:
+		*kind = BLOCK_FAR_CALL;
+		return true;
+	case ZYDIS_MNEMONIC_SYSRET:
+	case ZYDIS_MNEMONIC_SYSEXIT:
+	case ZYDIS_MNEMONIC_IRET:
+	case ZYDIS_MNEMONIC_IRETD:
+	case ZYDIS_MNEMONIC_IRETQ:
+	case ZYDIS_MNEMONIC_UIRET:
+		*kind = BLOCK_FAR_RETURN;
+		return true;
+	case ZYDIS_MNEMONIC_XBEGIN: /* its address is only where an abort goes */
+		return false;
+	default:
+		if (direct)
+			*kind = BLOCK_CONDITIONAL;
+		return direct;
+	}
+}
+
+static size_t peek(const struct block_view *view, uint64_t address, uint8_t *bytes, size_t size)
+{
+	struct code_owner owner;
+
+	return view->source->read(view->source, &view->image, address, bytes, size, &owner);
+}
+
+/* "mov %reg,(%rsp)", less any prefix. */
+static bool replaces_return_address(const uint8_t *bytes)
+{
+	return bytes[0] == 0x89 && (bytes[1] & 0xc7) == 0x04 && bytes[2] == 0x24;
+}
+
+/* A retpoline calls code that replaces the return address, or drops it, and then returns. */
+static void look_for_retpoline(const struct block_view *view, struct block *block)
+{
+	uint8_t bytes[8] = { 0 };
+	const uint8_t *at = bytes;
+
+	/* The code that it calls follows a short trap for speculation. */
+	if (block->target - block_end(block) > BLOCK_MAX_BYTES)
+		return;
+	peek(view, block->target, bytes, sizeof(bytes));
+	at += view->mode == EXEC_64 && (bytes[0] & 0xf8) == 0x48;
+	block->is_jump = replaces_return_address(at) && (at[3] == 0xc3 || at[3] == 0xe9);
+	if (block->is_jump || (!memcmp(at, "\x8d\x64\x24", 3) && at[4] == 0xc3))
+		block->kind = BLOCK_RETPOLINE;
+}
+
+static void finish_branch(const struct block_view *view, struct block *block, const ZydisDecodedInstruction *branch,
+			  const uint8_t *bytes)
+{
+	uint8_t before[3];
+
+	block->branch_size = branch->length;
+	block->takes_bit = block->kind == BLOCK_CONDITIONAL;
+	block->target = block_end(block) + branch->raw.imm[0].value.s;
+	if (view->mode != EXEC_64)
+		block->target = (uint32_t)block->target;
+	if (block->kind == BLOCK_CALL && block->target == block_end(block))
+		block->kind = BLOCK_PUSH_IP;
+	else if (block->kind == BLOCK_CALL)
+		look_for_retpoline(view, block);
+	if (block->kind != BLOCK_RETURN || branch->length > 1)
+		return;
+	if (block->size > sizeof(before))
+		block->is_jump = replaces_return_address(bytes + block->size - 1 - sizeof(before));
+	else if (peek(view, block_end(block) - 1 - sizeof(before), before, sizeof(before)) == sizeof(before))
+		block->is_jump = replaces_return_address(before);
+}
+
+static void disassemble(const struct block_view *view, struct block *block)
+{
+	static const struct {
+		ZydisMachineMode machine;
+		ZydisStackWidth width;
+	} modes[NR_EXEC_MODES] = {
+		[EXEC_64] = { ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64 },
+		[EXEC_32] = { ZYDIS_MACHINE_MODE_LONG_COMPAT_32, ZYDIS_STACK_WIDTH_32 },
+		[EXEC_16] = { ZYDIS_MACHINE_MODE_LONG_COMPAT_16, ZYDIS_STACK_WIDTH_16 },
+	};
+	uint8_t bytes[BLOCK_MAX_BYTES + MAX_INSTRUCTION];
+	ZydisDecodedInstruction instruction;
+	struct code_owner owner;
+	ZydisDecoder decoder;
+	size_t size = view->source->read(view->source, &view->image, block->start, bytes, sizeof(bytes), &owner);
+
+	block->function = owner.function;
+	block->callee = owner.callee;
+	block->is_entry = owner.is_entry;
+	block->kind = size ? BLOCK_BAD_INSTRUCTION : BLOCK_NO_CODE;
+	ZydisDecoderInit(&decoder, modes[view->mode].machine, modes[view->mode].width);
+	ZydisDecoderEnableMode(&decoder, ZYDIS_DECODER_MODE_MINIMAL, ZYAN_TRUE);
+	while (block->size < min_u64(min_u64(owner.size ?: 1, size), BLOCK_MAX_BYTES) &&
+	       ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, NULL, bytes + block->size, size - block->size, &instruction))) {
+		block->starts |= 1ULL << block->size;
+		block->instructions++;
+		block->size += instruction.length;
+		block->kind = BLOCK_JUMP;
+		block->target = block_end(block);
+		if (classify(&instruction, &block->kind)) {
+			finish_branch(view, block, &instruction, bytes);
+			break;
+		}
+	}
+}
+
+struct block *hwclock_block_load(struct block_cache *cache, const struct block_view *view, uint64_t address)
+{
+	const uint64_t key[] = { address, view->number };
+	struct block *block = map_get(&cache->blocks, key, struct block);
+
+	if (block && !block->image) {
+		block->image = view->number;
+		block->start = address;
+		disassemble(view, block);
+	}
+	*block_slot(cache, view->number, address) = block;
+	return block;
+}

@@ -1,0 +1,119 @@
+/* SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause */
+/*
+ * The traced code as basic blocks. Each is disassembled once, and linked to the blocks
+ * that follow it when those first run. A cache belongs to one thread.
+ */
+#ifndef HWCLOCK_PT_BLOCKS_H
+#define HWCLOCK_PT_BLOCKS_H
+
+#include "base/history.h"
+#include "base/map.h"
+
+/* The code of the kernel or of one process, while nothing in it is replaced. */
+struct code_image {
+	const void *space;
+	uint64_t since; /* with @space, this identifies it */
+	uint64_t time; /* at which to read it */
+	struct period ticks; /* when it is the one that runs */
+};
+
+/* Functions are the caller's, and only compared here. */
+struct code_owner {
+	const void *function;
+	const void *callee; /* the function that a call to this address enters */
+	uint64_t size; /* of the function, from this address on */
+	bool is_entry;
+};
+
+/* Any thread calls these, and gets the same answer to the same question. */
+struct code_source {
+	void (*find_image)(const struct code_source *source, bool kernel, uint64_t ticks, struct code_image *image);
+	/* Gives how many bytes there are, up to @size. */
+	size_t (*read)(const struct code_source *source, const struct code_image *image, uint64_t address,
+		       uint8_t *bytes, size_t size, struct code_owner *owner);
+};
+
+enum exec_mode { EXEC_64, EXEC_32, EXEC_16, NR_EXEC_MODES };
+
+/* How a block ends. */
+enum block_kind {
+	/* These need no packet. */
+	BLOCK_JUMP, /* or it runs into the next block */
+	BLOCK_CALL,
+	BLOCK_PUSH_IP, /* a call to the next instruction */
+	BLOCK_RETPOLINE, /* a call whose return address is then replaced or dropped */
+
+	BLOCK_CONDITIONAL,
+	BLOCK_INDIRECT_JUMP,
+	BLOCK_INDIRECT_CALL,
+	BLOCK_RETURN,
+	BLOCK_FAR_CALL, /* a system call or a software interrupt */
+	BLOCK_FAR_RETURN,
+
+	/* These have no instructions. */
+	BLOCK_NO_CODE,
+	BLOCK_BAD_INSTRUCTION,
+};
+
+#define BLOCK_MAX_BYTES 64
+
+struct block {
+	/* By the TNT bit: where it goes, if that is in the same function. */
+	struct block *inside[2];
+	uint8_t instructions;
+	uint8_t takes_bit; /* 1 for a conditional branch */
+	uint8_t kind;
+	uint8_t size, branch_size;
+	bool is_entry;
+	bool is_jump; /* a return, or a retpoline, that stands for an indirect jump */
+	uint32_t image;
+	uint64_t start;
+	const void *function, *callee;
+	struct block *next[2]; /* as @inside, for any function */
+	uint64_t target;
+	uint64_t starts; /* a bit for each byte at which an instruction starts */
+};
+
+static inline uint64_t block_end(const struct block *block)
+{
+	return block->start + block->size;
+}
+
+#define BLOCK_RECENT_BITS 15
+
+/* Start with zeros. */
+struct block_cache {
+	struct map blocks, images;
+	struct block *recent[1 << BLOCK_RECENT_BITS];
+};
+
+/* An image in one mode. */
+struct block_view {
+	const struct code_source *source;
+	struct code_image image;
+	enum exec_mode mode;
+	uint32_t number;
+};
+
+/* Give @view its number. */
+int hwclock_block_view_number(struct block_cache *cache, struct block_view *view);
+/* NULL after hwclock_fail(). */
+struct block *hwclock_block_load(struct block_cache *cache, const struct block_view *view, uint64_t address);
+/* Also to make room. The cache stays usable, but views need new numbers. */
+void hwclock_block_cache_clear(struct block_cache *cache);
+
+static inline struct block **block_slot(struct block_cache *cache, uint32_t image, uint64_t address)
+{
+	return &cache->recent[(address + image) * 0x9e3779b97f4a7c15 >> (64 - BLOCK_RECENT_BITS)];
+}
+
+static inline struct block *block_at(struct block_cache *cache, const struct block_view *view, uint64_t address)
+{
+	struct block *block = *block_slot(cache, view->number, address);
+
+	if (likely(block && block->start == address && block->image == view->number))
+		return block;
+	return hwclock_block_load(cache, view, address);
+}
+
+#endif /* HWCLOCK_PT_BLOCKS_H */

@@ -1,0 +1,106 @@
+/* SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause */
+/* One file's worth of code: a program, a library, the kernel, a module or a JIT's output. */
+#ifndef HWCLOCK_SYMBOLS_DSO_H
+#define HWCLOCK_SYMBOLS_DSO_H
+
+#include <elfutils/libdwfl.h>
+
+#include "machine/maps.h"
+#include "perf-hwclock/symbols.h"
+
+/* Beside enum hwclock_function_flag, for those who follow calls. */
+enum {
+	FUNCTION_SETJMP = 1 << 16,
+	FUNCTION_SWITCHES_TASKS = 1 << 17,
+	FUNCTION_REGION = 1 << 18, /* code in which functions cannot be told apart */
+};
+
+struct function {
+	struct hwclock_function shown;
+	uint32_t traits;
+	struct dso *dso;
+	struct function *whole; /* itself, or the function that this is a cold part of */
+};
+
+/* Addresses are the file's own, as its symbols have them. */
+struct symbol {
+	uint64_t start, end;
+	const char *name; /* as in the file; NULL if only the unwind tables know it */
+	uint32_t order; /* of their adding */
+	uint8_t binding;
+	bool is_stub;
+	struct function *function; /* made on first use */
+};
+
+/* All zeros is empty. */
+struct symbol_table {
+	struct symbol *list;
+	size_t count, capacity;
+};
+
+struct segment {
+	uint64_t address, size, offset;
+};
+
+struct segments {
+	struct segment *list;
+	size_t count, capacity;
+};
+
+struct dso {
+	const char *name; /* as shown */
+	uint32_t flags; /* that its functions get */
+	char *problem; /* why it cannot be used, or NULL */
+	enum hwclock_problem problem_code;
+	bool told;
+
+	/* Of a file. */
+	Dwfl *dwfl;
+	Dwfl_Module *module;
+	Elf *elf; /* the module's */
+	char *path;
+	char *cached_debug; /* where perf's cache would have its debug file */
+	const uint8_t *bytes;
+	size_t size;
+	void *buffer; /* to be freed */
+	struct segments segments;
+
+	uint64_t bias; /* of the kernel and modules: the file's address less the recorded */
+	struct symbol_table symbols;
+	struct symbol_table frames; /* what the unwind tables take for functions */
+	bool has_symbols, has_frames; /* they have been read */
+	struct map by_name; /* symbols, once a cold part needs that */
+	struct map unnamed, lines, rules; /* by address */
+};
+
+/* Where files are looked for. */
+struct search_paths {
+	const char *symfs; /* may be "" */
+	const char *cache; /* or NULL */
+	bool same_release; /* this machine's kernel has the recorded one's name */
+	char *debug_path;
+	Dwfl_Callbacks callbacks;
+};
+
+int hwclock_search_paths_init(struct search_paths *paths);
+
+/* Open the right @file for the zeroed @dso, or else set its problem. */
+void hwclock_dso_find(struct dso *dso, const struct mapped_file *file, struct search_paths *paths);
+/* The same for @path alone. An @id of size 0 takes any file. */
+bool hwclock_dso_open(struct dso *dso, const char *path, const struct build_id *id, struct search_paths *paths);
+__printf(3, 4) void hwclock_dso_set_problem(struct dso *dso, enum hwclock_problem code, const char *fmt, ...);
+void hwclock_dso_free(struct dso *dso);
+
+/* The path of a file of this @kind in perf's cache. False without a cache or an ID. */
+bool hwclock_cache_path(const struct search_paths *paths, const struct build_id *id, const char *kind,
+			char *path, size_t size);
+/* -1 unless it is a regular file, since opening a device or a FIFO can hang or do harm. */
+int hwclock_open_regular(const char *path);
+
+int hwclock_segments_read(struct segments *segments, Elf *elf);
+/* NULL if none has it. */
+const struct segment *hwclock_segment_at(const struct segments *segments, uint64_t address);
+/* The address of a file offset. False if no segment has it. */
+bool hwclock_dso_address(const struct dso *dso, uint64_t offset, uint64_t *address);
+
+#endif /* HWCLOCK_SYMBOLS_DSO_H */

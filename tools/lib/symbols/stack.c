@@ -1,0 +1,257 @@
+// SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
+/* From a sample to its frames. They are gathered innermost first, and then turned round. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "symbols/lines.h"
+#include "symbols/stack.h"
+#include "symbols/unwind.h"
+
+#define CACHE_BITS 15
+#define MAX_FRAMES 4096
+/* In a call chain: a number follows, and the user's part comes in a later record. */
+#define CONTEXT_USER_DEFERRED ((uint64_t)-640)
+
+/* The last answer for the addresses that share a slot. */
+struct cached {
+	const struct address_space *space;
+	uint64_t address;
+	struct period valid;
+	struct function *function;
+	struct dso *dso;
+	uint64_t dso_address;
+	const struct unwind_rule *rule;
+};
+
+struct stack_reader {
+	struct hwclock_symbols *symbols;
+	struct sample_reader samples;
+
+	/* Of the present call. */
+	uint32_t flags;
+	uint64_t time;
+	int32_t pid;
+	const struct address_space *user;
+	struct period user_valid;
+	size_t count;
+
+	struct hwclock_frame frames[MAX_FRAMES];
+	struct cached cache[1 << CACHE_BITS];
+};
+
+int hwclock_stacks_init(struct hwclock_symbols *symbols)
+{
+	symbols->stacks = calloc(1, sizeof(*symbols->stacks));
+	if (!symbols->stacks)
+		return hwclock_fail_errno("cannot allocate the stacks");
+	symbols->stacks->symbols = symbols;
+	return 0;
+}
+
+void hwclock_stacks_free(struct hwclock_symbols *symbols)
+{
+	if (symbols->stacks)
+		hwclock_sample_reader_free(&symbols->stacks->samples);
+	free(symbols->stacks);
+}
+
+static bool holds(struct period period, uint64_t time)
+{
+	return time >= period.from && time < period.until;
+}
+
+static void begin(struct stack_reader *reader, int32_t pid, uint64_t time, uint32_t flags)
+{
+	/* A sample without a time sees the maps as they were in the end. */
+	time = time && time < UINT64_MAX ? time : UINT64_MAX - 1;
+	if (pid != reader->pid || !holds(reader->user_valid, time)) {
+		reader->user_valid = ALL_TIME;
+		reader->user = hwclock_maps_space(reader->symbols->maps, pid, time, &reader->user_valid);
+	}
+	reader->pid = pid;
+	reader->time = time;
+	reader->flags = flags;
+	reader->count = 0;
+}
+
+static int end(struct stack_reader *reader, const struct hwclock_frame **frames)
+{
+	*frames = reader->frames + MAX_FRAMES - reader->count;
+	if (reader->symbols->functions.no_memory)
+		return hwclock_fail(HWCLOCK_ESYS, "no memory for the symbols");
+	return reader->count;
+}
+
+static struct cached *look_up(struct stack_reader *reader, const struct address_space *space, uint64_t address)
+{
+	uint64_t hash = (address + (uintptr_t)space) * 0x9e3779b97f4a7c15;
+	struct cached *slot = &reader->cache[hash >> (64 - CACHE_BITS)];
+	struct location at;
+
+	if (likely(slot->address == address && slot->space == space && holds(slot->valid, reader->time)))
+		return slot;
+	slot->function = hwclock_resolve(reader->symbols, space, address, reader->time, &at);
+	*slot = (struct cached){ space, address, at.valid, slot->function, at.dso, at.address, NULL };
+	if (!at.symbol)
+		hwclock_resolver_tell(reader->symbols, at.dso);
+	return slot;
+}
+
+static void push(struct stack_reader *reader, struct hwclock_frame frame)
+{
+	if (reader->count < MAX_FRAMES)
+		reader->frames[MAX_FRAMES - ++reader->count] = frame;
+}
+
+static const struct hwclock_function *shown(const struct function *function)
+{
+	return function ? &function->shown : NULL;
+}
+
+static void push_source(struct stack_reader *reader, const struct cached *at, struct hwclock_frame frame)
+{
+	struct hwclock_symbols *symbols = reader->symbols;
+	const struct source_frames *source;
+
+	pthread_mutex_lock(&symbols->lock);
+	source = hwclock_source_frames(&symbols->functions, at->dso, at->dso_address);
+	pthread_mutex_unlock(&symbols->lock);
+	for (size_t i = source ? source->count : 0; i--;) {
+		frame.file = source->list[i].file;
+		frame.line = source->list[i].line;
+		if (!i || !(reader->flags & HWCLOCK_STACK_INLINE))
+			break;
+		push(reader, (struct hwclock_frame){ frame.ip, shown(source->list[i].inlined), frame.file, frame.line, true });
+	}
+	push(reader, frame);
+}
+
+/* A return address lies behind its call, and perhaps behind the function. */
+static struct cached *add(struct stack_reader *reader, const struct address_space *space, uint64_t ip, bool is_return)
+{
+	struct cached *at = look_up(reader, space, ip - is_return);
+	struct hwclock_frame frame = { .ip = ip, .function = shown(at->function) };
+
+	if (unlikely(reader->flags & (HWCLOCK_STACK_LINES | HWCLOCK_STACK_INLINE)))
+		push_source(reader, at, frame);
+	else
+		push(reader, frame);
+	return at;
+}
+
+static const struct address_space *space_of(const struct stack_reader *reader, uint64_t ip)
+{
+	return is_kernel_address(ip) ? &reader->symbols->maps->kernel : reader->user;
+}
+
+/* Some entries of a call chain. */
+struct chain {
+	const char *at;
+	size_t count;
+};
+
+static uint64_t take(struct chain *chain)
+{
+	uint64_t ip;
+
+	memcpy(&ip, chain->at, sizeof(ip));
+	chain->at += sizeof(ip);
+	chain->count--;
+	return ip;
+}
+
+/*
+ * Add the kernel's frames, and leave @chain at the user's. An interrupt puts an exact
+ * address in the middle of them, so none is taken for a return address.
+ */
+static void add_kernel_part(struct stack_reader *reader, struct chain *chain)
+{
+	uint64_t context = PERF_CONTEXT_KERNEL;
+
+	while (chain->count && context != PERF_CONTEXT_USER) {
+		uint64_t ip = take(chain);
+
+		if (ip == CONTEXT_USER_DEFERRED)
+			chain->count = 0;
+		else if (ip >= PERF_CONTEXT_MAX)
+			context = ip;
+		else
+			add(reader, context == PERF_CONTEXT_KERNEL ? space_of(reader, ip) : NULL, ip, false);
+	}
+}
+
+static void add_user_part(struct stack_reader *reader, struct chain *chain, bool is_return)
+{
+	for (; chain->count; is_return = true) {
+		uint64_t ip = take(chain);
+
+		if (ip && ip < PERF_CONTEXT_MAX)
+			add(reader, reader->user, ip, is_return);
+	}
+}
+
+/*
+ * Unwind as far as the copy of the stack reaches. If the chain of frame pointers has
+ * the last address too, it goes on from there.
+ */
+static void unwind(struct stack_reader *reader, struct unwind_state *state, struct chain chain)
+{
+	struct hwclock_symbols *symbols = reader->symbols;
+	size_t seen = 0;
+	uint64_t ip;
+	struct cached *at;
+
+	do {
+		ip = state->registers[UNWIND_IP];
+		at = add(reader, reader->user, ip, !state->interrupted);
+		if (!at->rule) {
+			pthread_mutex_lock(&symbols->lock);
+			at->rule = hwclock_unwind_rule(at->dso, at->dso_address);
+			pthread_mutex_unlock(&symbols->lock);
+		}
+	} while (at->dso && reader->count < MAX_FRAMES && hwclock_unwind_step(state, at->rule));
+
+	/* In a recursion it is the same turn that counts. */
+	for (size_t i = MAX_FRAMES - reader->count; i < MAX_FRAMES; i++)
+		seen += reader->frames[i].ip == ip && !reader->frames[i].inlined;
+	while (!state->outermost && chain.count && seen)
+		seen -= take(&chain) == ip;
+	if (!seen)
+		add_user_part(reader, &chain, true);
+}
+
+int hwclock_symbols_stack(struct hwclock_symbols *symbols, hwclock_record_t record, uint32_t flags,
+			  const struct hwclock_frame **frames)
+{
+	struct stack_reader *reader = symbols->stacks;
+	const struct hwclock_sample *sample = hwclock_sample_read(&reader->samples, symbols->file, record);
+	struct unwind_state state;
+	struct chain chain;
+
+	if (!sample) {
+		reader->count = 0;
+		return end(reader, frames);
+	}
+	begin(reader, sample->pid, sample->time, flags);
+	chain = (struct chain){ sample->chain, sample->chain_length };
+	if (!(flags & HWCLOCK_STACK_LEAF)) {
+		add_kernel_part(reader, &chain);
+		if (hwclock_unwind_start(&state, sample) && !sample->in_guest)
+			unwind(reader, &state, chain);
+		else
+			add_user_part(reader, &chain, false);
+	}
+	if (!reader->count && sample->fields & PERF_SAMPLE_IP)
+		add(reader, sample->in_guest ? NULL : space_of(reader, sample->ip), sample->ip, false);
+	return end(reader, frames);
+}
+
+int hwclock_symbols_locate(struct hwclock_symbols *symbols, const struct hwclock_thread *thread, uint64_t time,
+			   uint64_t ip, uint32_t flags, const struct hwclock_frame **frames)
+{
+	struct stack_reader *reader = symbols->stacks;
+
+	begin(reader, thread ? thread->pid : -1, time, flags);
+	add(reader, space_of(reader, ip), ip, false);
+	return end(reader, frames);
+}

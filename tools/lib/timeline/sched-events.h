@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause */
+/*
+ * What the scheduler's and the interrupts' tracepoints say. Before Linux 4.3, and in
+ * many recordings, sched:sched_switch is all there is of context switches.
+ */
+#ifndef HWCLOCK_TIMELINE_SCHED_EVENTS_H
+#define HWCLOCK_TIMELINE_SCHED_EVENTS_H
+
+#include "perfdata/sample.h"
+#include "timeline/entry.h"
+
+/* Start with zeros. */
+struct sched_reader {
+	const struct hwclock_perfdata *file;
+	struct sched_format *formats; /* for each event */
+	/*
+	 * A tracepoint's fields number threads as the kernel does, and all else in a
+	 * recording as the recorder's PID namespace does.
+	 */
+	bool learnt, differs;
+	struct map aliases; /* tasks, by the kernel's number */
+};
+
+int hwclock_sched_reader_init(struct sched_reader *reader, const struct hwclock_perfdata *file);
+void hwclock_sched_reader_free(struct sched_reader *reader);
+
+/*
+ * Set the type of @entry and what goes with it: a switch-out, a wake-up, or an
+ * interrupt's entry or exit. HWCLOCK_END for a sample of anything else.
+ */
+int hwclock_sched_parse(struct sched_reader *reader, struct hwclock_machine *machine,
+			const struct hwclock_sample *sample, struct entry *entry);
+
+#endif /* HWCLOCK_TIMELINE_SCHED_EVENTS_H */

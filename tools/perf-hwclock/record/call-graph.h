@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* How an event gets its samples' stacks. */
+#ifndef HWCLOCK_RECORD_CALL_GRAPH_H
+#define HWCLOCK_RECORD_CALL_GRAPH_H
+
+#include <linux/perf_event.h>
+
+#include "base/util.h"
+
+enum call_graph_mode {
+	CALL_GRAPH_UNSET,
+	CALL_GRAPH_NO,
+	CALL_GRAPH_FP,
+	CALL_GRAPH_DWARF,
+	/* Both: a little of the stack takes a reader through the C library, which has no frame pointers. */
+	CALL_GRAPH_MIXED,
+};
+
+struct call_graph {
+	enum call_graph_mode mode;
+	uint32_t bytes; /* of the stack to copy; 0 for the default */
+};
+
+/* "no", "fp", "dwarf" or "dwarf,BYTES". */
+int call_graph_parse(const char *text, struct call_graph *graph);
+int call_graph_set_size(struct call_graph *graph, uint64_t bytes);
+void call_graph_apply(struct call_graph graph, struct perf_event_attr *attr);
+
+#endif /* HWCLOCK_RECORD_CALL_GRAPH_H */
