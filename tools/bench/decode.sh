@@ -3,17 +3,16 @@
 # report and script beside stock perf and libipt, on two real PT streams that
 # are repeated with time kept rising. The files are in the page cache.
 # MB=200 is their size; perf's log is so slow that it gets LOG_MB=10 of it.
-set -eu -o pipefail
 
-: "${BUILD:=$(dirname "$0")/../../build}" "${CORPUS:=$BUILD/../../shared/traces}"
+# shellcheck source=tools/bench/lib/race.sh
+. "$(dirname "$0")/lib/race.sh"
+
+: "${CORPUS:=$BUILD/../../shared/traces}"
 : "${MB:=200}" "${LOG_MB:=10}" "${LARGE_MB:=2000}" "${STREAMS:=quipper cyc}"
-export PATH=$BUILD:$BUILD/bench:$BUILD/tests/programs:$PATH LC_ALL=C
 if [ ! -d "$CORPUS/quipper" ]; then
 	echo "There are no recordings in $CORPUS; set CORPUS." >&2
 	exit 1
 fi
-dir=$(mktemp -d "$BUILD/bench.XXXXXX")
-trap 'rm -rf "$dir"' EXIT
 
 # repeat STREAM OUTPUT MEGABYTES [-r]
 repeat() {
@@ -23,30 +22,6 @@ repeat() {
 		repeat-trace "${@:4}" "$CORPUS/dynamorio/pt.bin" "$2" "$3" 308 2 37
 	fi
 	sync "$2"
-}
-
-declare -A best
-
-# run NAME MEGABYTES COMMAND...: keep the highest MB/s under that name.
-run() {
-	local start=${EPOCHREALTIME/./}
-
-	"${@:3}" >/dev/null
-	best[$1]=$(awk -v size="$2" -v us=$((${EPOCHREALTIME/./} - start)) -v old="${best[$1]:-0}" \
-		'BEGIN { new = size * 1e6 / us; print (new > old ? new : old) }')
-}
-
-# What the machine's second core is worth at best.
-twice() {
-	"$@" &
-	"$@"
-	wait $!
-}
-
-# row WHAT OURS PEER
-row() {
-	awk -v what="$1" -v ours="${best[$2]}" -v peer="${best[$3]}" 'BEGIN {
-		printf "  %-44s %7.0f %7.1f %7.2fx\n", what, ours, peer, ours / peer }'
 }
 
 # The contenders take turns, so that a machine's slow spells hit them all.
@@ -83,19 +58,13 @@ speed() {
 	row "script --csv -j1, the same" csv_one log
 }
 
-# peak MEGABYTES COMMAND...
-peak() {
-	env time -o "$dir/time" -f %M "${@:2}" -i "$dir/$1" >/dev/null
-	awk '{ printf "%.0f", $1 / 1024 }' "$dir/time"
-}
-
 # scaling COMMAND...: time is linear if the rate stays the same.
 scaling() {
 	local size
 
 	printf '  %-28s' "$*"
 	for size in "$MB" "$LARGE_MB"; do
-		printf ' %7s' "$(peak "$size" "$@")"
+		printf ' %7s' "$(peak "$@" -i "$dir/$size")"
 		best=()
 		for _ in 1 2; do
 			run rate "$size" "$@" -i "$dir/$size"
@@ -115,7 +84,12 @@ memory() {
 	scaling perf-hwclock report
 	scaling perf-hwclock script --csv
 	printf '  %-28s %7s %7s %7s\n' "perf script --itrace=qe" \
-		"$(peak "$MB" perf script --itrace=qe)" "" "$(peak "$LARGE_MB" perf script --itrace=qe)"
+		"$(peak perf script --itrace=qe -i "$dir/$MB")" "" "$(peak perf script --itrace=qe -i "$dir/$LARGE_MB")"
+	one-span "$dir/$LARGE_MB"
+	rm "$dir/$LARGE_MB"
+	make-trace "$dir/samples" with-aux-samples random=1,1000 "samples=0,5,1100000,100000,$((LARGE_MB * 1000))"
+	echo "report on $(du -m "$dir/samples" | cut -f1) MB of 1 kB AUX samples:" \
+		"$(peak perf-hwclock report -i "$dir/samples" 2>/dev/null) MB"
 }
 
 for stream in $STREAMS; do

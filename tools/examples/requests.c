@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * A toy server that marks its requests. Most take half a millisecond. A few are
- * slow, and the report of a recording tells the reasons apart:
+ * slow, and "explain" tells the reasons apart:
  *
- *  - one that misses the cache waits for a disk: it is off its CPU;
- *  - one that rebuilds the index computes: it has many samples;
+ *  - one that misses the cache waits for a disk;
+ *  - one that rebuilds the index computes;
  *  - and one that needs the index meanwhile waits for the lock.
  *
- *	perf hwclock record --switch-events -- requests marks.csv
- *	perf hwclock report --marks marks.csv
+ *	perf hwclock record --waits -- requests marks.csv
+ *	perf hwclock explain --marks marks.csv
  */
 #include <pthread.h>
 #include <stdio.h>
@@ -16,6 +16,9 @@
 #include <time.h>
 
 #include <perf-hwclock-marks.h>
+
+/* So that each has a frame in the stacks, with no need for --inline. */
+#define NOINLINE __attribute__((noinline))
 
 #define WORKERS 2
 #define REQUESTS 60 /* for each worker */
@@ -30,7 +33,7 @@ static long cpu_microseconds(void)
 	return now.tv_sec * 1000000 + now.tv_nsec / 1000;
 }
 
-static void compute(long microseconds)
+static NOINLINE void compute(long microseconds)
 {
 	long end = cpu_microseconds() + microseconds;
 
@@ -40,21 +43,21 @@ static void compute(long microseconds)
 	}
 }
 
-static void wait_for_io(long microseconds)
+static NOINLINE void wait_for_io(long microseconds)
 {
 	struct timespec delay = { .tv_nsec = microseconds * 1000 };
 
 	nanosleep(&delay, NULL);
 }
 
-static void rebuild_index(void)
+static NOINLINE void rebuild_index(void)
 {
 	HWMARK_SCOPE("rebuild index");
 
 	compute(4000);
 }
 
-static void look_up(int worker, int request)
+static NOINLINE void look_up(int worker, int request)
 {
 	HWMARK_SCOPE("look up");
 

@@ -4,7 +4,11 @@
 #include "message.h"
 #include "progress.h"
 
-enum { OPT_JSON = 256, OPT_NAME, OPT_TOP };
+enum {
+	OPT_JSON = 256,
+	OPT_NAME,
+	OPT_TOP
+};
 
 static void usage(void)
 {
@@ -15,7 +19,8 @@ static void usage(void)
 	       "      --top N              how many spans [10], or threads\n"
 	       "      --all                every cause, and its whole stacks\n"
 	       "      --json               everything, as JSON\n"
-	       "%s", reader_help);
+	       "%s",
+	       reader_help);
 }
 
 static int take_option(void *context, int option)
@@ -37,17 +42,26 @@ static int run(struct explain *explain)
 	int status;
 
 	if (reader->selection.nr_cpus)
-		return usage_error("a span's time is explained on every CPU; leave out -C");
-	status = reader_open(reader) ?: reader_check_name(reader) ?: reader_open_symbols(reader);
+		return usage_error(
+			"a span's time is explained on every CPU; leave out -C");
+	status = reader_open(reader)		   ?:
+			 reader_check_name(reader) ?:
+						     reader_open_symbols(reader);
 	if (status)
 		return status;
-	if (hwclock_explain(&explain->found, reader->recording, &reader->selection, explain->top ?: READER_DEFAULT_TOP))
+	if (hwclock_explain(&explain->found, reader->recording,
+			    &reader->selection,
+			    explain->top ?: READER_DEFAULT_TOP))
 		return library_failure();
 	progress_clear();
 	if (!explain->found->nr_spans)
-		pr_warning("no %s inside the recording is selected; 'perf hwclock report' lists them",
-			   reader->selection.mark_table ? "span" : "thread");
-	explain->nr_shown = min_u64(explain->found->nr_spans, explain->top ?: explain->json ? SIZE_MAX : READER_DEFAULT_TOP);
+		pr_warning(
+			"no %s inside the recording is selected; 'perf hwclock report' lists them",
+			reader->selection.mark_table ? "span" : "thread");
+	explain->nr_shown = min_u64(explain->found->nr_spans,
+				    explain->top	  ?:
+					    explain->json ? SIZE_MAX :
+							    READER_DEFAULT_TOP);
 	if (explain->json)
 		explain_write_json(explain);
 	else
@@ -67,7 +81,8 @@ int cmd_explain(int argc, char **argv)
 		{},
 	};
 	struct explain explain = { .reader = READER_INIT };
-	int status = reader_parse(&explain.reader, argc, argv, options, take_option, &explain);
+	int status = reader_parse(&explain.reader, argc, argv, options,
+				  take_option, &explain);
 
 	if (!status && explain.reader.help)
 		usage();

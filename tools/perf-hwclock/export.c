@@ -38,8 +38,11 @@ static int take_option(void *context, int option)
 
 	if (option == 'o')
 		request->output = optarg;
-	else if (!hwclock_parse_u64(optarg, &request->max_mb) || !request->max_mb || request->max_mb > MEGABYTE)
-		return usage_error("--max-size takes megabytes, from 1 to %d, not '%s'", MEGABYTE, optarg);
+	else if (!hwclock_parse_u64(optarg, &request->max_mb) ||
+		 !request->max_mb || request->max_mb > MEGABYTE)
+		return usage_error(
+			"--max-size takes megabytes, from 1 to %d, not '%s'",
+			MEGABYTE, optarg);
 	return 0;
 }
 
@@ -141,7 +144,8 @@ int cmd_export(int argc, char **argv)
 		.reader = READER_INIT,
 		.max_mb = DEFAULT_MAX_MB,
 	};
-	int status = reader_parse(&request.reader, argc, argv, options, take_option, &request);
+	int status = reader_parse(&request.reader, argc, argv, options,
+				  take_option, &request);
 
 	if (!status && request.reader.help)
 		usage();

@@ -20,19 +20,24 @@ static char *make_text(const char *name, bool csv)
 	return strndup(text, at - text);
 }
 
-const struct frame_name *frame_name(struct frame_names *names, const struct hwclock_function *function)
+const struct frame_name *frame_name(struct frame_names *names,
+				    const struct hwclock_function *function)
 {
-	static const struct frame_name unknown = { "[unknown]", sizeof("[unknown]") - 1 };
+	static const struct frame_name unknown = { "[unknown]",
+						   sizeof("[unknown]") - 1 };
 	size_t old = names->capacity;
 	struct frame_name *name;
 
 	if (!function)
 		return &unknown;
 	if (function->index >= old) {
-		names->failed |= hwclock_grow(&names->list, &names->capacity, function->index + 1, sizeof(*name));
+		names->failed |= hwclock_grow(&names->list, &names->capacity,
+					      function->index + 1,
+					      sizeof(*name));
 		if (function->index >= names->capacity)
 			return &unknown;
-		memset(names->list + old, 0, (names->capacity - old) * sizeof(*name));
+		memset(names->list + old, 0,
+		       (names->capacity - old) * sizeof(*name));
 	}
 	name = &names->list[function->index];
 	if (!name->text) {
@@ -48,5 +53,6 @@ int frame_names_free(struct frame_names *names)
 	for (size_t i = 0; i < names->capacity; i++)
 		free((void *)names->list[i].text);
 	free(names->list);
-	return names->failed ? failure("no memory for the functions' names") : 0;
+	return names->failed ? failure("no memory for the functions' names") :
+			       0;
 }

@@ -24,7 +24,8 @@ static inline const char *function_name(const struct hwclock_function *function)
 }
 
 /* A ';' in the name becomes ':', since that is what separates frames. */
-const struct frame_name *frame_name(struct frame_names *names, const struct hwclock_function *function);
+const struct frame_name *frame_name(struct frame_names *names,
+				    const struct hwclock_function *function);
 /* Gives an exit status, which says if there was no memory for a name. */
 int frame_names_free(struct frame_names *names);
 

@@ -6,7 +6,14 @@
 
 #define DEFAULT_ROWS 30
 
-enum { OPT_CSV = 256, OPT_FOLDED, OPT_JSON, OPT_NAME, OPT_SAMPLES, OPT_TOP };
+enum {
+	OPT_CSV = 256,
+	OPT_FOLDED,
+	OPT_JSON,
+	OPT_NAME,
+	OPT_SAMPLES,
+	OPT_TOP
+};
 
 static void usage(void)
 {
@@ -19,7 +26,8 @@ static void usage(void)
 	       "      --name NAME          only inside the spans of this name\n"
 	       "      --samples            use the samples, even if there is a trace\n"
 	       "      --inline             with samples, count inlined functions too\n"
-	       "%s", DEFAULT_ROWS, reader_help);
+	       "%s",
+	       DEFAULT_ROWS, reader_help);
 }
 
 static int take_option(void *context, int option)
@@ -37,7 +45,8 @@ static int take_option(void *context, int option)
 		return 0;
 	default:
 		if (functions->format && functions->format != option)
-			return usage_error("give only one of --json, --csv and --folded");
+			return usage_error(
+				"give only one of --json, --csv and --folded");
 		functions->format = option;
 		return 0;
 	}
@@ -45,7 +54,10 @@ static int take_option(void *context, int option)
 
 static int print(struct functions *functions)
 {
-	functions->nr_shown = min_u64(functions->profile->nr_functions, functions->top ?: functions->format ? SIZE_MAX : DEFAULT_ROWS);
+	functions->nr_shown = min_u64(functions->profile->nr_functions,
+				      functions->top		?:
+					      functions->format ? SIZE_MAX :
+								  DEFAULT_ROWS);
 	if (functions->format == OPT_FOLDED)
 		return functions_print_folded(functions);
 	if (functions->format == OPT_JSON)
@@ -60,16 +72,22 @@ static int print(struct functions *functions)
 static int run(struct functions *functions)
 {
 	struct reader *reader = &functions->reader;
-	int status = reader_open(reader) ?: reader_check_name(reader) ?: reader_open_symbols(reader);
+	int status = reader_open(reader)	       ?:
+			     reader_check_name(reader) ?:
+			     reader_open_symbols(reader);
 
 	if (status)
 		return status;
-	functions->flags |= (functions->format == OPT_FOLDED ? HWCLOCK_PROFILE_STACKS : 0) | (reader->inlined ? HWCLOCK_PROFILE_INLINE : 0);
-	if (hwclock_profile_open(&functions->profile, reader->recording, &reader->selection, functions->flags))
+	functions->flags |=
+		(functions->format == OPT_FOLDED ? HWCLOCK_PROFILE_STACKS : 0) |
+		(reader->inlined ? HWCLOCK_PROFILE_INLINE : 0);
+	if (hwclock_profile_open(&functions->profile, reader->recording,
+				 &reader->selection, functions->flags))
 		return library_failure();
 	progress_clear();
 	if (!functions->profile->nr_functions && !functions->profile->errors)
-		pr_warning("no samples and no traced code are selected; 'perf hwclock report' shows what there is");
+		pr_warning(
+			"no samples and no traced code are selected; 'perf hwclock report' shows what there is");
 	status = print(functions);
 	hwclock_profile_close(functions->profile);
 	return status;
@@ -88,7 +106,8 @@ int cmd_functions(int argc, char **argv)
 		{},
 	};
 	struct functions functions = { .reader = READER_INIT };
-	int status = reader_parse(&functions.reader, argc, argv, options, take_option, &functions);
+	int status = reader_parse(&functions.reader, argc, argv, options,
+				  take_option, &functions);
 
 	if (!status && functions.reader.help)
 		usage();

@@ -17,7 +17,8 @@ static const struct subcommand {
 #endif
 	{ "report", cmd_report, "summarise a recording" },
 	{ "explain", cmd_explain, "say why the slowest spans were slow" },
-	{ "functions", cmd_functions, "list what ran, by a trace or by samples" },
+	{ "functions", cmd_functions,
+	  "list what ran, by a trace or by samples" },
 	{ "script", cmd_script, "list a recording's events in time order" },
 	{ "export", cmd_export, "write a Perfetto trace" },
 };

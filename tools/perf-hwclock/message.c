@@ -107,14 +107,22 @@ const char *remedy(enum hwclock_problem problem)
 		[HWCLOCK_PROBLEM_LOST_TRACE] =
 			"; a larger AUX buffer (-m,SIZE) helps",
 		[HWCLOCK_PROBLEM_MORE_TRACE_ERRORS] = "; script lists them all",
-		[HWCLOCK_PROBLEM_NO_CODE] = "; give a copy of the recorded files with --symfs DIR, or unpack 'perf archive' of the recording into ~/.debug",
-		[HWCLOCK_PROBLEM_DAMAGED_CODE] = "; give a copy of the recorded files with --symfs DIR",
-		[HWCLOCK_PROBLEM_OTHER_BUILD] = "; give a copy of the recorded files with --symfs DIR, or add that build with 'perf buildid-cache -a'",
-		[HWCLOCK_PROBLEM_NO_KERNEL_SYMBOLS] = "; run as root on the machine that recorded, or give --kallsyms FILE or --vmlinux FILE",
-		[HWCLOCK_PROBLEM_NO_JIT_SYMBOLS] = "; have its JIT write one, as 'node --perf-prof' does",
-		[HWCLOCK_PROBLEM_NO_KERNEL_CODE] = "; record with --kcore, or only user code with intel_pt//u",
-		[HWCLOCK_PROBLEM_UNMAPPED_CODE] = "; give it with --image FILE@ADDRESS",
-		[HWCLOCK_PROBLEM_CODE_MISMATCH] = "; give the file that ran, with --symfs DIR or --image FILE@ADDRESS",
+		[HWCLOCK_PROBLEM_NO_CODE] =
+			"; give a copy of the recorded files with --symfs DIR, or unpack 'perf archive' of the recording into ~/.debug",
+		[HWCLOCK_PROBLEM_DAMAGED_CODE] =
+			"; give a copy of the recorded files with --symfs DIR",
+		[HWCLOCK_PROBLEM_OTHER_BUILD] =
+			"; give a copy of the recorded files with --symfs DIR, or add that build with 'perf buildid-cache -a'",
+		[HWCLOCK_PROBLEM_NO_KERNEL_SYMBOLS] =
+			"; run as root on the machine that recorded, or give --kallsyms FILE or --vmlinux FILE",
+		[HWCLOCK_PROBLEM_NO_JIT_SYMBOLS] =
+			"; have its JIT write one, as 'node --perf-prof' does",
+		[HWCLOCK_PROBLEM_NO_KERNEL_CODE] =
+			"; record with --kcore, or only user code with intel_pt//u",
+		[HWCLOCK_PROBLEM_UNMAPPED_CODE] =
+			"; give it with --image FILE@ADDRESS",
+		[HWCLOCK_PROBLEM_CODE_MISMATCH] =
+			"; give the file that ran, with --symfs DIR or --image FILE@ADDRESS",
 	};
 
 	return (problem < ARRAY_SIZE(remedies) ? remedies[problem] : NULL) ?:

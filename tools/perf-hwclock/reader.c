@@ -206,7 +206,8 @@ int reader_option(struct reader *reader, int option, char **argv)
 		reader->symbols.vmlinux = optarg;
 		return 0;
 	case OPT_IMAGE:
-		if (hwclock_grow(&reader->images, &reader->images_capacity, reader->nr_images + 1, sizeof(char *)))
+		if (hwclock_grow(&reader->images, &reader->images_capacity,
+				 reader->nr_images + 1, sizeof(char *)))
 			return library_failure();
 		reader->images[reader->nr_images++] = optarg;
 		return 0;
@@ -238,7 +239,8 @@ int reader_option(struct reader *reader, int option, char **argv)
 	}
 }
 
-int reader_parse(struct reader *reader, int argc, char **argv, const struct option *options,
+int reader_parse(struct reader *reader, int argc, char **argv,
+		 const struct option *options,
 		 int (*take)(void *context, int option), void *context)
 {
 	const char *letters = ":h" READER_SHORT;
@@ -246,8 +248,10 @@ int reader_parse(struct reader *reader, int argc, char **argv, const struct opti
 
 	for (const struct option *own = options; own->name; own++)
 		letters = own->val == 'o' ? ":ho:" READER_SHORT : letters;
-	while (!status && (option = getopt_long(argc, argv, letters, options, NULL)) >= 0) {
-		if (option >= OPT_TID || (option < 256 && strchr("?:h" READER_SHORT, option)))
+	while (!status && (option = getopt_long(argc, argv, letters, options,
+						NULL)) >= 0) {
+		if (option >= OPT_TID ||
+		    (option < 256 && strchr("?:h" READER_SHORT, option)))
 			status = reader_option(reader, option, argv);
 		else
 			status = take(context, option);
@@ -404,11 +408,18 @@ static int add_image(struct hwclock_symbols *symbols, char *text)
 	uint64_t address;
 
 	if (!at || !access(text, F_OK))
-		return hwclock_symbols_add_image(symbols, text, NULL) ? library_failure() : 0;
-	if (!hwclock_parse_u64(at + 1, &address) || (at[1] == '0' && isdigit((unsigned char)at[2])))
-		return usage_error("--image takes FILE@ADDRESS with an address such as 0x400000, not '%s'", at + 1);
+		return hwclock_symbols_add_image(symbols, text, NULL) ?
+			       library_failure() :
+			       0;
+	if (!hwclock_parse_u64(at + 1, &address) ||
+	    (at[1] == '0' && isdigit((unsigned char)at[2])))
+		return usage_error(
+			"--image takes FILE@ADDRESS with an address such as 0x400000, not '%s'",
+			at + 1);
 	*at = '\0';
-	return hwclock_symbols_add_image(symbols, text, &address) ? library_failure() : 0;
+	return hwclock_symbols_add_image(symbols, text, &address) ?
+		       library_failure() :
+		       0;
 }
 
 int reader_open_symbols(struct reader *reader)
@@ -416,23 +427,28 @@ int reader_open_symbols(struct reader *reader)
 	const char *dir = getenv("PERF_BUILDID_DIR"), *home = getenv("HOME");
 	int status = 0;
 
-	if ((!dir || !*dir) && home && asprintf(&reader->cache, "%s/.debug", home) < 0) {
+	if ((!dir || !*dir) && home &&
+	    asprintf(&reader->cache, "%s/.debug", home) < 0) {
 		reader->cache = NULL;
 		return failure("no memory for a path");
 	}
 	reader->symbols.sz = sizeof(reader->symbols);
 	reader->symbols.build_id_cache = reader->cache ?: dir;
-	if (hwclock_symbols_open(&reader->selection.symbols, reader->recording, &reader->symbols))
+	if (hwclock_symbols_open(&reader->selection.symbols, reader->recording,
+				 &reader->symbols))
 		return library_failure();
 	for (size_t i = 0; !status && i < reader->nr_images; i++)
-		status = add_image(reader->selection.symbols, reader->images[i]);
+		status =
+			add_image(reader->selection.symbols, reader->images[i]);
 	return status;
 }
 
 int reader_check_name(const struct reader *reader)
 {
 	if (reader->selection.span_name && !reader->selection.mark_table)
-		return failure("--name chooses spans, but %s has no marks; give --marks FILE", reader->info->name);
+		return failure(
+			"--name chooses spans, but %s has no marks; give --marks FILE",
+			reader->info->name);
 	return 0;
 }
 

@@ -102,7 +102,8 @@ int reader_number(const char *option, uint64_t min, uint64_t max,
 /* After the last option: refuses what is left. */
 int reader_no_arguments(int argc, char **argv);
 /* All of the command line. @take gets the subcommand's own options. */
-int reader_parse(struct reader *reader, int argc, char **argv, const struct option *options,
+int reader_parse(struct reader *reader, int argc, char **argv,
+		 const struct option *options,
 		 int (*take)(void *context, int option), void *context);
 int reader_open(struct reader *reader);
 /* After that, for a subcommand that needs the selection's symbols. */

@@ -104,12 +104,15 @@ int cmd_report(int argc, char **argv)
 	};
 	struct request request = { .reader = READER_INIT,
 				   .top = READER_DEFAULT_TOP };
-	int status = reader_parse(&request.reader, argc, argv, options, take_option, &request);
+	int status = reader_parse(&request.reader, argc, argv, options,
+				  take_option, &request);
 
 	if (!status && request.reader.help)
 		usage();
 	else if (!status)
-		status = reader_open(&request.reader) ?: reader_check_name(&request.reader) ?: summarise(&request);
+		status = reader_open(&request.reader)		    ?:
+				 reader_check_name(&request.reader) ?:
+				 summarise(&request);
 	reader_close(&request.reader);
 	return status;
 }

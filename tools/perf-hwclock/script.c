@@ -68,7 +68,9 @@ static int take_option(void *context, int option)
 	script->csv |= option == OPT_CSV;
 	if (option == OPT_FIELDS)
 		return fields_parse(&script->fields, optarg);
-	return option == OPT_KIND ? parse_kinds(optarg, &script->reader.selection.kinds) : 0;
+	return option == OPT_KIND ?
+		       parse_kinds(optarg, &script->reader.selection.kinds) :
+		       0;
 }
 
 static int run(struct script *script)
@@ -79,7 +81,9 @@ static int run(struct script *script)
 	bool any = false;
 	int status = reader_open(reader);
 
-	if (!status && (fields_need_symbols(&script->fields) || reader->selection.kinds >= HWCLOCK_KIND_BIT(HWCLOCK_KIND_CALL)))
+	if (!status &&
+	    (fields_need_symbols(&script->fields) ||
+	     reader->selection.kinds >= HWCLOCK_KIND_BIT(HWCLOCK_KIND_CALL)))
 		status = reader_open_symbols(reader);
 	/* A pipe may well end in a pager on the same terminal. */
 	if (isatty(STDOUT_FILENO) ||
@@ -89,7 +93,8 @@ static int run(struct script *script)
 					     &reader->selection))
 		status = library_failure();
 	if (!status && script->fields.count)
-		status = fields_print(&script->fields, reader, events, script->csv, &any);
+		status = fields_print(&script->fields, reader, events,
+				      script->csv, &any);
 	else if (!status)
 		status = print_rows(reader, events, script->csv, &any);
 	if (!status && !any)
@@ -108,7 +113,8 @@ int cmd_script(int argc, char **argv)
 		{},
 	};
 	struct script script = { .reader = READER_INIT };
-	int status = reader_parse(&script.reader, argc, argv, options, take_option, &script);
+	int status = reader_parse(&script.reader, argc, argv, options,
+				  take_option, &script);
 
 	if (!status && script.reader.help)
 		usage();

@@ -15,7 +15,7 @@ perf_flow() {
 # decoders_agree PERF FILE: on each call and return, which the file "flow" then
 # has, and neither finds an error.
 decoders_agree() {
-	libipt-flow "$2" "$HOME"/.debug/\[vdso\]/*/vdso >libipt
+	libipt-flow "$2" "$HOME"/.debug/\[vdso\]/*/vdso >libipt 2>instructions
 	perf_flow "$1" "$2" >flow
 	lacks libipt '^error'
 	lacks flow '^error'

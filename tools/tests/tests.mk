@@ -21,11 +21,16 @@ $(TEST_SUPPORT): $(call objects,$(wildcard tools/tests/support/*.c))
 
 $(UNIT_TESTS): TEST_LIBS := -lcmocka -lipt
 $(O)/tests/programs/libipt-flow: TEST_LIBS := -lipt
+$(O)/obj/tools/tests/programs/planted.o: ALL_CFLAGS += -fno-omit-frame-pointer -fno-optimize-sibling-calls
 $(O)/tests/programs/calls $(O)/tests/programs/control-flow: TEST_LIBS := -no-pie
 
 $(UNIT_TESTS) $(TEST_PROGRAMS): $(O)/%: $(O)/obj/tools/%.o $(TEST_SUPPORT) $(LIB)
 	@mkdir -p $(@D)
 	$(call say,LINK)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(TEST_LIBS) $(LIB_LIBS)
+
+$(O)/tests/programs/stacks: tools/tests/programs/stacks.cc
+	@mkdir -p $(@D)
+	$(call say,CXX)$(CXX) -O2 -g -Wall -Wextra -fcf-protection=none -pthread -o $@ $<
 
 # The command with the subcommands that only read, as a user could build it. Of the
 # library's own code it takes the containers and the parsers of numbers.
@@ -38,7 +43,7 @@ $(O)/tests/readers: tools/perf-hwclock/main.c $(call objects,$(READER_SRCS)) $(O
 
 .PHONY: test test-host test-tree test-patches test-hardware test-build test-deps
 
-test-build: tools $(O)/tests/readers $(O)/vm-init $(UNIT_TESTS) $(TEST_PROGRAMS)
+test-build: tools $(O)/tests/programs/stacks $(O)/tests/readers $(O)/vm-init $(UNIT_TESTS) $(TEST_PROGRAMS)
 	@:
 
 test-deps:

@@ -30,37 +30,47 @@ struct stack_tree {
 static void *checked(struct call_stack *stack, void *allocated)
 {
 	if (!allocated && !stack->sink->status)
-		stack->sink->status = hwclock_fail(HWCLOCK_ESYS, "no memory for the stacks");
+		stack->sink->status =
+			hwclock_fail(HWCLOCK_ESYS, "no memory for the stacks");
 	return allocated;
 }
 
-static __attribute__((noinline)) struct function_use *add_page(struct call_stack *stack, size_t page)
+static __attribute__((noinline)) struct function_use *
+add_page(struct call_stack *stack, size_t page)
 {
 	size_t old = stack->nr_pages;
 
-	if (hwclock_grow(&stack->uses, &stack->nr_pages, page + 1, sizeof(void *)))
+	if (hwclock_grow(&stack->uses, &stack->nr_pages, page + 1,
+			 sizeof(void *)))
 		return checked(stack, NULL);
 	memset(stack->uses + old, 0, (stack->nr_pages - old) * sizeof(void *));
-	stack->uses[page] = checked(stack, calloc(USES_PER_PAGE, sizeof(**stack->uses)));
+	stack->uses[page] =
+		checked(stack, calloc(USES_PER_PAGE, sizeof(**stack->uses)));
 	return stack->uses[page];
 }
 
-static inline struct function_use *use_of(struct call_stack *stack, const struct function *function)
+static inline struct function_use *use_of(struct call_stack *stack,
+					  const struct function *function)
 {
-	size_t index = function ? function->shown.index + 1 : 0, page = index / USES_PER_PAGE;
-	struct function_use *uses = (page < stack->nr_pages ? stack->uses[page] : NULL) ?: add_page(stack, page);
+	size_t index = function ? function->shown.index + 1 : 0,
+	       page = index / USES_PER_PAGE;
+	struct function_use *uses =
+		(page < stack->nr_pages ? stack->uses[page] : NULL) ?:
+			add_page(stack, page);
 
 	return uses ? &uses[index % USES_PER_PAGE] : NULL;
 }
 
-static __attribute__((noinline)) bool make_room(struct call_stack *stack, uint64_t time)
+static __attribute__((noinline)) bool make_room(struct call_stack *stack,
+						uint64_t time)
 {
 	/* Only frames that were never really left can pile up like this. */
 	if (stack->depth == CALL_STACK_MAX_DEPTH)
 		hwclock_stack_end_era(stack, time);
 	if (!stack->capacity)
 		stack->era_start = time;
-	if (hwclock_grow(&stack->frames, &stack->capacity, stack->depth + 1, sizeof(*stack->frames)))
+	if (hwclock_grow(&stack->frames, &stack->capacity, stack->depth + 1,
+			 sizeof(*stack->frames)))
 		return checked(stack, NULL);
 	stack->top = stack->depth ? &stack->frames[stack->depth - 1] : NULL;
 	return true;
@@ -70,15 +80,20 @@ static inline void note_setjmp(struct call_stack *stack)
 {
 	struct call_frame *frame = stack->top;
 
-	if (unlikely(frame->function && frame->function->traits & FUNCTION_SETJMP) && stack->depth > 1)
+	if (unlikely(frame->function &&
+		     frame->function->traits & FUNCTION_SETJMP) &&
+	    stack->depth > 1)
 		frame[-1].landing = frame->resume;
 }
 
-void hwclock_stack_enter(struct call_stack *stack, const struct function *function, uint64_t resume, uint32_t flags, uint64_t time)
+void hwclock_stack_enter(struct call_stack *stack,
+			 const struct function *function, uint64_t resume,
+			 uint32_t flags, uint64_t time)
 {
 	struct function_use *use;
 
-	if (unlikely(stack->depth == stack->capacity) && !make_room(stack, time))
+	if (unlikely(stack->depth == stack->capacity) &&
+	    !make_room(stack, time))
 		return;
 	use = use_of(stack, function);
 	if (unlikely(!use))
@@ -86,19 +101,29 @@ void hwclock_stack_enter(struct call_stack *stack, const struct function *functi
 	use->open++;
 	stack->top = &stack->frames[stack->depth++];
 	*stack->top = (struct call_frame){
-		.function = function, .use = use, .resume = resume, .flags = flags, .start = time,
-		.start_cycles = stack->cycles, .start_instructions = stack->instructions,
+		.function = function,
+		.use = use,
+		.resume = resume,
+		.flags = flags,
+		.start = time,
+		.start_cycles = stack->cycles,
+		.start_instructions = stack->instructions,
 	};
 	note_setjmp(stack);
 }
 
-static struct hwclock_costs excess(struct hwclock_costs a, struct hwclock_costs b)
+static struct hwclock_costs excess(struct hwclock_costs a,
+				   struct hwclock_costs b)
 {
-	return (struct hwclock_costs){ a.ticks - min_u64(a.ticks, b.ticks), a.cycles - min_u64(a.cycles, b.cycles),
-		a.instructions - min_u64(a.instructions, b.instructions) };
+	return (struct hwclock_costs){
+		a.ticks - min_u64(a.ticks, b.ticks),
+		a.cycles - min_u64(a.cycles, b.cycles),
+		a.instructions - min_u64(a.instructions, b.instructions)
+	};
 }
 
-void hwclock_stack_leave(struct call_stack *stack, uint32_t flags, uint64_t time)
+void hwclock_stack_leave(struct call_stack *stack, uint32_t flags,
+			 uint64_t time)
 {
 	struct call_frame *frame = stack->top;
 	struct call_sink *sink = stack->sink;
@@ -106,7 +131,8 @@ void hwclock_stack_leave(struct call_stack *stack, uint32_t flags, uint64_t time
 		.frame = frame,
 		.stack = stack,
 		.end = max_u64(time, frame->start),
-		.total = { 0, stack->cycles - frame->start_cycles, stack->instructions - frame->start_instructions },
+		.total = { 0, stack->cycles - frame->start_cycles,
+			   stack->instructions - frame->start_instructions },
 		.is_outermost = !--frame->use->open,
 		.entered = !(frame->flags & HWCLOCK_CALL_NO_START),
 	};
@@ -115,13 +141,19 @@ void hwclock_stack_leave(struct call_stack *stack, uint32_t flags, uint64_t time
 	frame->flags |= flags;
 	call.total.ticks = call.end - frame->start;
 	if (unlikely(stack->windows)) {
-		call.total.ticks = hwclock_windows_until(stack->windows, call.end) - hwclock_windows_until(stack->windows, frame->start);
-		call.entered &= hwclock_windows_have(stack->windows, frame->start);
-		counts &= call.entered || call.total.ticks || call.total.instructions;
+		call.total.ticks =
+			hwclock_windows_until(stack->windows, call.end) -
+			hwclock_windows_until(stack->windows, frame->start);
+		call.entered &=
+			hwclock_windows_have(stack->windows, frame->start);
+		counts &= call.entered || call.total.ticks ||
+			  call.total.instructions;
 	}
 	if (call.is_outermost) {
 		/* An adopted frame reaches back over its function's earlier calls. */
-		call.fresh = unlikely(frame->flags & FRAME_ADOPTED) ? excess(call.total, frame->use->counted) : call.total;
+		call.fresh = unlikely(frame->flags & FRAME_ADOPTED) ?
+				     excess(call.total, frame->use->counted) :
+				     call.total;
 		costs_add(&frame->use->counted, call.fresh);
 	}
 	stack->top = --stack->depth ? frame - 1 : NULL;
@@ -129,14 +161,17 @@ void hwclock_stack_leave(struct call_stack *stack, uint32_t flags, uint64_t time
 		sink->status = sink->call(sink->context, &call);
 }
 
-static struct stack_node *child_of(struct call_stack *stack, struct stack_node *parent, const struct function *function)
+static struct stack_node *child_of(struct call_stack *stack,
+				   struct stack_node *parent,
+				   const struct function *function)
 {
 	const void *key[] = { parent, function };
 	struct stack_node *node = parent->last_child;
 
 	if (node && node->function == function)
 		return node;
-	node = checked(stack, map_get(&stack->tree->nodes, key, struct stack_node));
+	node = checked(stack,
+		       map_get(&stack->tree->nodes, key, struct stack_node));
 	if (!node)
 		return NULL;
 	node->parent = parent;
@@ -149,7 +184,8 @@ static struct stack_node *new_root(struct call_stack *stack)
 {
 	size_t key = stack->tree->nodes.count;
 
-	return checked(stack, map_get(&stack->tree->nodes, key, struct stack_node));
+	return checked(stack,
+		       map_get(&stack->tree->nodes, key, struct stack_node));
 }
 
 static struct stack_node *top_node(struct call_stack *stack)
@@ -171,18 +207,22 @@ static struct stack_node *top_node(struct call_stack *stack)
 	return node;
 }
 
-static void spend_in_tree(struct call_stack *stack, void *tag, struct hwclock_costs costs)
+static void spend_in_tree(struct call_stack *stack, void *tag,
+			  struct hwclock_costs costs)
 {
 	/* What a stub costs goes to its caller here, since its target is not known yet. */
 	struct stack_node *node = stack->top->node ?: top_node(stack);
 	const struct function *function = stack->top->function;
 
-	if (node && function && function->shown.flags & HWCLOCK_FUNCTION_STUB && stack->depth > 1)
+	if (node && function && function->shown.flags & HWCLOCK_FUNCTION_STUB &&
+	    stack->depth > 1)
 		node = node->parent;
 	if (node && (!node->last_costs || node->last_costs->tag != tag)) {
 		const void *key[] = { node, tag };
 
-		node->last_costs = checked(stack, map_get(&stack->tree->costs, key, struct node_costs));
+		node->last_costs =
+			checked(stack, map_get(&stack->tree->costs, key,
+					       struct node_costs));
 	}
 	if (!node || !node->last_costs)
 		return;
@@ -191,16 +231,24 @@ static void spend_in_tree(struct call_stack *stack, void *tag, struct hwclock_co
 	costs_add(&node->last_costs->self, costs);
 }
 
-static struct hwclock_costs part_inside(const struct window *window, uint64_t start, struct hwclock_costs costs)
+static struct hwclock_costs part_inside(const struct window *window,
+					uint64_t start,
+					struct hwclock_costs costs)
 {
-	uint64_t ticks = overlap_u64(window->start, window->end, start, start + costs.ticks);
+	uint64_t ticks = overlap_u64(window->start, window->end, start,
+				     start + costs.ticks);
 
 	if (ticks == costs.ticks)
 		return start <= window->end ? costs : (struct hwclock_costs){};
-	return (struct hwclock_costs){ ticks, pt_scale(costs.cycles, ticks, costs.ticks), pt_scale(costs.instructions, ticks, costs.ticks) };
+	return (struct hwclock_costs){
+		ticks, pt_scale(costs.cycles, ticks, costs.ticks),
+		pt_scale(costs.instructions, ticks, costs.ticks)
+	};
 }
 
-struct hwclock_costs hwclock_stack_spend(struct call_stack *stack, uint64_t start, struct hwclock_costs costs)
+struct hwclock_costs hwclock_stack_spend(struct call_stack *stack,
+					 uint64_t start,
+					 struct hwclock_costs costs)
 {
 	struct hwclock_costs inside = {};
 	const struct window *window;
@@ -212,11 +260,15 @@ struct hwclock_costs hwclock_stack_spend(struct call_stack *stack, uint64_t star
 		if (stack->sink->stack)
 			spend_in_tree(stack, NULL, costs);
 	} else {
-		windows_for_each(window, stack->windows, &stack->first_window, start, start + costs.ticks) {
-			struct hwclock_costs part = part_inside(window, start, costs);
+		windows_for_each(window, stack->windows, &stack->first_window,
+				 start, start + costs.ticks)
+		{
+			struct hwclock_costs part =
+				part_inside(window, start, costs);
 
 			costs_add(&inside, part);
-			if (stack->sink->stack && (part.ticks || part.instructions))
+			if (stack->sink->stack &&
+			    (part.ticks || part.instructions))
 				spend_in_tree(stack, window->tag, part);
 		}
 	}
@@ -224,11 +276,14 @@ struct hwclock_costs hwclock_stack_spend(struct call_stack *stack, uint64_t star
 	return inside;
 }
 
-void hwclock_stack_adopt(struct call_stack *stack, const struct function *function, uint32_t flags)
+void hwclock_stack_adopt(struct call_stack *stack,
+			 const struct function *function, uint32_t flags)
 {
 	struct stack_node *old = stack->tree ? stack->tree->root : NULL;
 
-	hwclock_stack_enter(stack, function, 0, flags | HWCLOCK_CALL_NO_START | FRAME_ADOPTED, stack->era_start);
+	hwclock_stack_enter(stack, function, 0,
+			    flags | HWCLOCK_CALL_NO_START | FRAME_ADOPTED,
+			    stack->era_start);
 	if (!stack->top)
 		return;
 	stack->top->start_cycles = stack->top->start_instructions = 0;
@@ -239,7 +294,8 @@ void hwclock_stack_adopt(struct call_stack *stack, const struct function *functi
 	old->parent = stack->tree->root = new_root(stack);
 }
 
-void hwclock_stack_rename(struct call_stack *stack, const struct function *function)
+void hwclock_stack_rename(struct call_stack *stack,
+			  const struct function *function)
 {
 	struct function_use *use = use_of(stack, function);
 	struct call_frame *frame = stack->top;
@@ -264,15 +320,21 @@ static void flush_tree(struct call_stack *stack)
 	map_for_each(&stack->tree->costs, costs) {
 		size_t depth = 0, at;
 
-		for (const struct stack_node *node = costs->node; node->parent; node = node->parent)
+		for (const struct stack_node *node = costs->node; node->parent;
+		     node = node->parent)
 			depth++;
-		sink->status = sink->status ?: hwclock_grow(&functions, &capacity, depth + 1, sizeof(void *));
+		sink->status = sink->status ?:
+					      hwclock_grow(&functions, &capacity,
+							   depth + 1, sizeof(void *));
 		if (sink->status)
 			break;
 		at = depth;
-		for (const struct stack_node *node = costs->node; at; node = node->parent)
-			functions[--at] = node->function ? &node->function->shown : NULL;
-		sink->status = sink->stack(sink->context, costs->tag, functions, depth, &costs->self);
+		for (const struct stack_node *node = costs->node; at;
+		     node = node->parent)
+			functions[--at] =
+				node->function ? &node->function->shown : NULL;
+		sink->status = sink->stack(sink->context, costs->tag, functions,
+					   depth, &costs->self);
 	}
 	free(functions);
 	hwclock_map_free(&stack->tree->costs);
@@ -291,7 +353,12 @@ void hwclock_stack_end_era(struct call_stack *stack, uint64_t time)
 	free(stack->uses);
 	free(stack->frames);
 	*stack = (struct call_stack){
-		.thread = stack->thread, .sink = stack->sink, .windows = stack->windows, .ignored = stack->ignored,
-		.cpu = stack->cpu, .first_window = stack->first_window, .last_time = stack->last_time,
+		.thread = stack->thread,
+		.sink = stack->sink,
+		.windows = stack->windows,
+		.ignored = stack->ignored,
+		.cpu = stack->cpu,
+		.first_window = stack->first_window,
+		.last_time = stack->last_time,
 	};
 }

@@ -14,8 +14,12 @@
 
 enum {
 	FRAME_KERNEL = 1 << 16,
-	FRAME_BOUNDARY = 1 << 17, /* it was not called: @resume is where the code below it stopped */
-	FRAME_ADOPTED = 1 << 18, /* it turned out to have been there for all of the era */
+	FRAME_BOUNDARY =
+		1
+		<< 17, /* it was not called: @resume is where the code below it stopped */
+	FRAME_ADOPTED =
+		1
+		<< 18, /* it turned out to have been there for all of the era */
 };
 
 /* What an era knows of one function. */
@@ -51,8 +55,9 @@ struct ended_call {
 struct call_sink {
 	int (*call)(void *context, const struct ended_call *call);
 	/* What was spent with exactly these @functions on the stack, in a window with this @tag. */
-	int (*stack)(void *context, void *tag, const struct hwclock_function *const *functions, size_t depth,
-		     const struct hwclock_costs *self);
+	int (*stack)(void *context, void *tag,
+		     const struct hwclock_function *const *functions,
+		     size_t depth, const struct hwclock_costs *self);
 	void *context;
 	int status; /* the first failure, after which neither is called */
 };
@@ -80,20 +85,28 @@ struct call_stack {
 };
 
 /* These do nothing more once the sink has failed. */
-void hwclock_stack_enter(struct call_stack *stack, const struct function *function, uint64_t resume, uint32_t flags, uint64_t time);
+void hwclock_stack_enter(struct call_stack *stack,
+			 const struct function *function, uint64_t resume,
+			 uint32_t flags, uint64_t time);
 /* End the top call, with @flags added to its own. */
-void hwclock_stack_leave(struct call_stack *stack, uint32_t flags, uint64_t time);
+void hwclock_stack_leave(struct call_stack *stack, uint32_t flags,
+			 uint64_t time);
 /* The stack is empty, and @function turns out to have been below it for all of the era. */
-void hwclock_stack_adopt(struct call_stack *stack, const struct function *function, uint32_t flags);
+void hwclock_stack_adopt(struct call_stack *stack,
+			 const struct function *function, uint32_t flags);
 /* The top frame was only a stub for @function. */
-void hwclock_stack_rename(struct call_stack *stack, const struct function *function);
+void hwclock_stack_rename(struct call_stack *stack,
+			  const struct function *function);
 /* End every call and the era, and give back the memory. */
 void hwclock_stack_end_era(struct call_stack *stack, uint64_t time);
 
 /* The top call ran from @start to @end. Gives how much of that counts. */
-struct hwclock_costs hwclock_stack_spend(struct call_stack *stack, uint64_t start, struct hwclock_costs costs);
+struct hwclock_costs hwclock_stack_spend(struct call_stack *stack,
+					 uint64_t start,
+					 struct hwclock_costs costs);
 
-static inline void costs_add(struct hwclock_costs *sum, struct hwclock_costs part)
+static inline void costs_add(struct hwclock_costs *sum,
+			     struct hwclock_costs part)
 {
 	sum->ticks += part.ticks;
 	sum->cycles += part.cycles;
@@ -101,7 +114,8 @@ static inline void costs_add(struct hwclock_costs *sum, struct hwclock_costs par
 }
 
 /* For a stack with a top, no windows and no sink of stacks, this is all that spending does. */
-static inline void stack_credit(struct call_stack *stack, struct hwclock_costs costs)
+static inline void stack_credit(struct call_stack *stack,
+				struct hwclock_costs costs)
 {
 	costs_add(&stack->top->self, costs);
 	stack->cycles += costs.cycles;

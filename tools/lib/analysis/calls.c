@@ -38,20 +38,27 @@ static void sweep(struct follower *follower, uint64_t now)
 {
 	struct call_stack *stack;
 
-	follower->next_sweep = follower->stacks.count + max_u64(follower->stacks.count / 8, MIN_SWEEP);
+	follower->next_sweep = follower->stacks.count +
+			       max_u64(follower->stacks.count / 8, MIN_SWEEP);
 	map_for_each(&follower->stacks, stack) {
-		if (stack->capacity && stack->thread && stack->thread->died && now > stack->last_time + EXIT_TICKS &&
-		    now > hwclock_unwrap_time(follower->recording->time, stack->thread->died) + EXIT_TICKS)
+		if (stack->capacity && stack->thread && stack->thread->died &&
+		    now > stack->last_time + EXIT_TICKS &&
+		    now > hwclock_unwrap_time(follower->recording->time,
+					      stack->thread->died) +
+				    EXIT_TICKS)
 			hwclock_stack_end_era(stack, stack->last_time);
 	}
 }
 
-static struct call_stack *stack_of(struct follower *follower, const struct flow_track *track, uint64_t now)
+static struct call_stack *stack_of(struct follower *follower,
+				   const struct flow_track *track, uint64_t now)
 {
 	const struct hwclock_thread *thread = track->thread;
 	/* The idle task and unknown threads run on several CPUs at once. */
-	const void *key[] = { thread, thread && thread->tid > 0 ? NULL : track };
-	struct call_stack *stack = map_get(&follower->stacks, key, struct call_stack);
+	const void *key[] = { thread,
+			      thread && thread->tid > 0 ? NULL : track };
+	struct call_stack *stack =
+		map_get(&follower->stacks, key, struct call_stack);
 
 	if (!stack) {
 		follower->sink->status = HWCLOCK_ESYS;
@@ -60,7 +67,10 @@ static struct call_stack *stack_of(struct follower *follower, const struct flow_
 	if (!stack->sink) {
 		stack->thread = thread;
 		stack->sink = follower->sink;
-		stack->windows = follower->windows ? hwclock_windows_of(follower->windows, thread) : NULL;
+		stack->windows =
+			follower->windows ?
+				hwclock_windows_of(follower->windows, thread) :
+				NULL;
 		stack->ignored = !filter_has_thread(follower->filter, thread);
 	}
 	if (follower->stacks.count > follower->next_sweep)
@@ -69,35 +79,47 @@ static struct call_stack *stack_of(struct follower *follower, const struct flow_
 	return stack;
 }
 
-static const void *space_of(const struct follower *follower, const struct call_stack *stack, uint64_t ticks)
+static const void *space_of(const struct follower *follower,
+			    const struct call_stack *stack, uint64_t ticks)
 {
 	const struct hwclock_recording *recording = follower->recording;
 
-	return stack->thread ? hwclock_maps_space(&recording->maps, stack->thread->pid,
-		hwclock_recording_time_of(recording, ticks), &ALL_TIME) : NULL;
+	return stack->thread ?
+		       hwclock_maps_space(&recording->maps, stack->thread->pid,
+					  hwclock_recording_time_of(recording,
+								    ticks),
+					  &ALL_TIME) :
+		       NULL;
 }
 
 /* The part of a step that concerns the thread that goes on after it. */
-static void arrive(struct follower *follower, const struct flow_track *track, struct lane *lane, const struct flow_step *step)
+static void arrive(struct follower *follower, const struct flow_track *track,
+		   struct lane *lane, const struct flow_step *step)
 {
-	struct call_stack *stack = lane->stack = stack_of(follower, track, step->time);
+	struct call_stack *stack = lane->stack =
+		stack_of(follower, track, step->time);
 
 	if (!stack)
 		return;
 	if (step->kind != FLOW_JUMP)
-		hwclock_stack_arrive(stack, step, space_of(follower, stack, step->time));
+		hwclock_stack_arrive(stack, step,
+				     space_of(follower, stack, step->time));
 	else if (stack->top)
 		hwclock_stack_jump(stack, step);
 	else
-		hwclock_stack_enter(stack, step->function, 0, FRAME_KERNEL, step->time);
+		hwclock_stack_enter(stack, step->function, 0, FRAME_KERNEL,
+				    step->time);
 }
 
 /* For the steps that the track has noted. True if the lane's turn is over. */
-static bool take_rare(struct follower *follower, const struct flow_track *track, struct lane *lane, const struct flow_step *step)
+static bool take_rare(struct follower *follower, const struct flow_track *track,
+		      struct lane *lane, const struct flow_step *step)
 {
 	struct call_stack *stack = lane->stack;
 
-	follower->counts->gaps += step->kind == FLOW_GAP && step->size == FLOW_NO_DATA && stack && step + 1 < track->end;
+	follower->counts->gaps += step->kind == FLOW_GAP &&
+				  step->size == FLOW_NO_DATA && stack &&
+				  step + 1 < track->end;
 	if (stack)
 		stack->last_time = step->time;
 	switch (step->kind) {
@@ -139,34 +161,47 @@ static bool take_rare(struct follower *follower, const struct flow_track *track,
 	return true;
 }
 
-static inline void take_common(struct call_stack *stack, const struct flow_step *step)
+static inline void take_common(struct call_stack *stack,
+			       const struct flow_step *step)
 {
 	if (step->kind == FLOW_CALL)
-		hwclock_stack_enter(stack, step->function, step->from + step->size, frame_side(step->to), step->time);
-	else if (step->kind == FLOW_RETURN && stack->top && stack->top->resume == step->to && !(stack->top->flags & FRAME_BOUNDARY))
+		hwclock_stack_enter(stack, step->function,
+				    step->from + step->size,
+				    frame_side(step->to), step->time);
+	else if (step->kind == FLOW_RETURN && stack->top &&
+		 stack->top->resume == step->to &&
+		 !(stack->top->flags & FRAME_BOUNDARY))
 		hwclock_stack_leave(stack, 0, step->time);
 	else if (step->kind == FLOW_RETURN)
 		hwclock_stack_return(stack, step);
-	else if (step->kind == FLOW_JUMP)
+	else if (step->kind == FLOW_JUMP || step->kind == FLOW_RETURN_JUMP)
 		hwclock_stack_jump(stack, step);
 	else if (step->kind == FLOW_INTERRUPT)
 		hwclock_stack_enter(stack, step->function, step->from,
-			frame_side(step->to) | FRAME_BOUNDARY | HWCLOCK_CALL_INTERRUPTS, step->time);
+				    frame_side(step->to) | FRAME_BOUNDARY |
+					    HWCLOCK_CALL_INTERRUPTS,
+				    step->time);
 }
 
-static inline void spend(struct follower *follower, struct call_stack *stack, uint64_t since, const struct flow_step *step)
+static inline void spend(struct follower *follower, struct call_stack *stack,
+			 uint64_t since, const struct flow_step *step)
 {
-	struct hwclock_costs costs = { step->kind == FLOW_WAKE ? 0 : step->time - since, step->work, step->instructions };
+	struct hwclock_costs costs = { step->kind == FLOW_WAKE ?
+					       0 :
+					       step->time - since,
+				       step->work, step->instructions };
 	bool counts = !stack->ignored;
 
-	if (likely(!stack->windows && !stack->sink->stack && counts && stack->top)) {
+	if (likely(!stack->windows && !stack->sink->stack && counts &&
+		   stack->top)) {
 		stack_credit(stack, costs);
 	} else {
 		costs = hwclock_stack_spend(stack, since, costs);
 		counts &= !stack->windows || costs.instructions;
 	}
 	follower->counts->instructions += costs.instructions;
-	follower->counts->calls += counts && (step->kind == FLOW_CALL || step->kind == FLOW_PUSH);
+	follower->counts->calls +=
+		counts && (step->kind == FLOW_CALL || step->kind == FLOW_PUSH);
 }
 
 static int take_turn(struct follower *follower, struct flow_track *track)
@@ -193,23 +228,31 @@ static int take_turn(struct follower *follower, struct flow_track *track)
 				take_common(stack, step);
 		}
 		track->next = step;
-		err = follower->sink->status ?: step == track->end ? hwclock_flow_track_refill(track) : 0;
+		err = follower->sink->status ?:
+			      step == track->end ?
+			      hwclock_flow_track_refill(track) :
+			      0;
 	}
 	if (lane->stack)
 		lane->stack->last_time = lane->time;
 	if (!err)
-		hwclock_flow_tracks_reorder(&follower->tracks, lane->time > follower->until);
+		hwclock_flow_tracks_reorder(&follower->tracks,
+					    lane->time > follower->until);
 	return err;
 }
 
-int hwclock_follow_calls(const struct hwclock_recording *recording, const struct filter *filter,
-			 const struct windows *windows, uint64_t until, struct call_sink *sink, struct call_counts *counts)
+int hwclock_follow_calls(const struct hwclock_recording *recording,
+			 const struct filter *filter,
+			 const struct windows *windows, uint64_t until,
+			 struct call_sink *sink, struct call_counts *counts)
 {
-	struct follower follower = { recording, filter, windows, sink, counts, .until = until };
+	struct follower follower = { recording, filter, windows,
+				     sink,	counts, .until = until };
 	struct flow_tracks *tracks = &follower.tracks;
 	struct call_stack *stack;
 	int err = hwclock_flow_tracks_open(tracks, recording, filter) ?:
-		  hwclock_calloc(&follower.lanes, tracks->count, sizeof(*follower.lanes));
+			  hwclock_calloc(&follower.lanes, tracks->count,
+					 sizeof(*follower.lanes));
 
 	while (!err && tracks->heap_size)
 		err = take_turn(&follower, tracks->heap[0]);
@@ -218,14 +261,15 @@ int hwclock_follow_calls(const struct hwclock_recording *recording, const struct
 		hwclock_stack_end_era(stack, stack->last_time);
 	for (size_t i = 0; i < tracks->count; i++)
 		counts->errors += tracks->list[i].errors;
-	counts->longest_wait = tracks->longest_wait;
+	counts->waits = tracks->waits;
 	hwclock_map_free(&follower.stacks);
 	hwclock_flow_tracks_close(tracks);
 	free(follower.lanes);
 	return sink->status;
 }
 
-uint64_t hwclock_work_to_cycles(const struct hwclock_recording *recording, uint64_t work)
+uint64_t hwclock_work_to_cycles(const struct hwclock_recording *recording,
+				uint64_t work)
 {
 	const struct pt_config *config = &recording->setup.config;
 
@@ -248,7 +292,9 @@ static int show_call(void *context, const struct ended_call *ended)
 		.function = frame->function ? &frame->function->shown : NULL,
 		.thread = ended->stack->thread,
 		.cpu = ended->stack->cpu,
-		.flags = frame->flags & (HWCLOCK_CALL_NO_START | HWCLOCK_CALL_NO_END | HWCLOCK_CALL_INTERRUPTS),
+		.flags = frame->flags &
+			 (HWCLOCK_CALL_NO_START | HWCLOCK_CALL_NO_END |
+			  HWCLOCK_CALL_INTERRUPTS),
 		.depth = ended->stack->depth,
 		.start = frame->start,
 		.end = ended->end,
@@ -256,13 +302,18 @@ static int show_call(void *context, const struct ended_call *ended)
 		.total = ended->total,
 	};
 
-	call.self.cycles = hwclock_work_to_cycles(visitor->recording, call.self.cycles);
-	call.total.cycles = hwclock_work_to_cycles(visitor->recording, call.total.cycles);
+	call.self.cycles =
+		hwclock_work_to_cycles(visitor->recording, call.self.cycles);
+	call.total.cycles =
+		hwclock_work_to_cycles(visitor->recording, call.total.cycles);
 	return visitor->visit(visitor->context, &call);
 }
 
-int hwclock_calls_each(const struct hwclock_recording *recording, const struct hwclock_selection *selection,
-		       int (*visit)(void *context, const struct hwclock_call *call), void *context)
+int hwclock_calls_each(const struct hwclock_recording *recording,
+		       const struct hwclock_selection *selection,
+		       int (*visit)(void *context,
+				    const struct hwclock_call *call),
+		       void *context)
 {
 	struct visitor visitor = { recording, visit, context };
 	struct call_sink sink = { .call = show_call, .context = &visitor };
@@ -270,9 +321,14 @@ int hwclock_calls_each(const struct hwclock_recording *recording, const struct h
 	struct windows windows = {};
 	struct filter filter;
 	bool all;
-	int err = hwclock_filter_init(&filter, recording, selection) ?: hwclock_windows_select(&windows, recording, &filter, &all);
+	int err = hwclock_filter_init(&filter, recording, selection) ?:
+			  hwclock_windows_select(&windows, recording, &filter,
+						 &all);
 
-	err = err ?: hwclock_follow_calls(recording, &filter, all ? NULL : &windows, filter.end, &sink, &counts);
+	err = err   ?:
+		      hwclock_follow_calls(recording, &filter,
+					   all ? NULL : &windows, filter.end,
+					   &sink, &counts);
 	hwclock_windows_free(&windows);
 	return err;
 }

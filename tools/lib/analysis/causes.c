@@ -9,9 +9,12 @@ struct key {
 	const void *function, *by_thread, *by_name, *stack, *by_stack;
 };
 
-static struct key key_of(const struct hwclock_cause *cause, enum cause_detail detail)
+static struct key key_of(const struct hwclock_cause *cause,
+			 enum cause_detail detail)
 {
-	struct key key = { .state = cause->state, .reason = cause->reason, .function = cause->function };
+	struct key key = { .state = cause->state,
+			   .reason = cause->reason,
+			   .function = cause->function };
 
 	if (detail >= BY_PLACE_AND_CULPRIT) {
 		key.by_thread = cause->by_thread;
@@ -24,8 +27,8 @@ static struct key key_of(const struct hwclock_cause *cause, enum cause_detail de
 	return key;
 }
 
-int hwclock_causes_add(struct causes *causes, const struct hwclock_cause *part, enum cause_detail detail,
-		       struct hwclock_cause **leads)
+int hwclock_causes_add(struct causes *causes, const struct hwclock_cause *part,
+		       enum cause_detail detail, struct hwclock_cause **leads)
 {
 	struct key key = key_of(part, detail);
 	struct tally *tally;
@@ -49,7 +52,9 @@ int hwclock_causes_add(struct causes *causes, const struct hwclock_cause *part, 
 	return 0;
 }
 
-int hwclock_causes_merge(struct causes *to, const struct causes *from, enum cause_detail detail, uint64_t times, uint64_t over)
+int hwclock_causes_merge(struct causes *to, const struct causes *from,
+			 enum cause_detail detail, uint64_t times,
+			 uint64_t over)
 {
 	const struct tally *tally;
 	int err = 0;
@@ -63,7 +68,8 @@ int hwclock_causes_merge(struct causes *to, const struct causes *from, enum caus
 	return err;
 }
 
-uint64_t hwclock_causes_at(const struct causes *causes, const struct hwclock_cause *place)
+uint64_t hwclock_causes_at(const struct causes *causes,
+			   const struct hwclock_cause *place)
 {
 	struct key key = key_of(place, BY_PLACE);
 	const struct tally *tally = map_find(&causes->tallies, key);
@@ -73,17 +79,22 @@ uint64_t hwclock_causes_at(const struct causes *causes, const struct hwclock_cau
 
 static int largest_first(const void *a, const void *b, void *by_excess)
 {
-	const struct hwclock_cause *x = *(void *const *)a, *y = *(void *const *)b;
-	uint64_t left = x->ns - (by_excess ? x->typical_ns : 0), right = y->ns - (by_excess ? y->typical_ns : 0);
+	const struct hwclock_cause *x = *(void *const *)a,
+				   *y = *(void *const *)b;
+	uint64_t left = x->ns - (by_excess ? x->typical_ns : 0),
+		 right = y->ns - (by_excess ? y->typical_ns : 0);
 
 	if (left != right)
 		return left > right ? -1 : 1;
 	if (x->state != y->state || x->reason != y->reason)
-		return x->state != y->state ? (int)x->state - (int)y->state : (int)x->reason - (int)y->reason;
-	return strcmp(x->function ? x->function->name : "", y->function ? y->function->name : "");
+		return x->state != y->state ? (int)x->state - (int)y->state :
+					      (int)x->reason - (int)y->reason;
+	return strcmp(x->function ? x->function->name : "",
+		      y->function ? y->function->name : "");
 }
 
-int hwclock_causes_list(const struct causes *causes, bool by_excess, struct hwclock_cause ***list, size_t *count)
+int hwclock_causes_list(const struct causes *causes, bool by_excess,
+			struct hwclock_cause ***list, size_t *count)
 {
 	struct tally *tally;
 	int err = hwclock_calloc(list, causes->tallies.count, sizeof(void *));
@@ -94,6 +105,7 @@ int hwclock_causes_list(const struct causes *causes, bool by_excess, struct hwcl
 		if (!by_excess || tally->cause.ns > tally->cause.typical_ns)
 			(*list)[(*count)++] = &tally->cause;
 	}
-	qsort_r(*list, *count, sizeof(void *), largest_first, by_excess ? list : NULL);
+	qsort_r(*list, *count, sizeof(void *), largest_first,
+		by_excess ? list : NULL);
 	return 0;
 }

@@ -13,21 +13,27 @@ struct histogram {
 	uint64_t *octaves[64 - HISTOGRAM_BITS + 1];
 };
 
-uint64_t *hwclock_histogram_grow(struct histogram *histogram, unsigned int octave);
+uint64_t *hwclock_histogram_grow(struct histogram *histogram,
+				 unsigned int octave);
 /* By nearest rank; 0 when it is empty. */
-uint64_t hwclock_histogram_percentile(const struct histogram *histogram, unsigned int percent);
+uint64_t hwclock_histogram_percentile(const struct histogram *histogram,
+				      unsigned int percent);
 void hwclock_histogram_free(struct histogram *histogram);
 
 /* Octave 0 has the small values one by one. The others have their top bits. */
 static inline int histogram_add(struct histogram *histogram, uint64_t value)
 {
-	unsigned int octave = 64 - HISTOGRAM_BITS - __builtin_clzll(value | ((1 << HISTOGRAM_BITS) - 1));
-	uint64_t *buckets = histogram->octaves[octave] ?: hwclock_histogram_grow(histogram, octave);
+	unsigned int octave =
+		64 - HISTOGRAM_BITS -
+		__builtin_clzll(value | ((1 << HISTOGRAM_BITS) - 1));
+	uint64_t *buckets = histogram->octaves[octave] ?:
+				    hwclock_histogram_grow(histogram, octave);
 
 	if (unlikely(!buckets))
 		return HWCLOCK_ESYS;
 	buckets[value >> (octave - !!octave) & ((1 << HISTOGRAM_BITS) - 1)]++;
-	histogram->min = histogram->count++ ? min_u64(histogram->min, value) : value;
+	histogram->min = histogram->count++ ? min_u64(histogram->min, value) :
+					      value;
 	histogram->max = max_u64(histogram->max, value);
 	return 0;
 }

@@ -18,6 +18,9 @@ struct known_stack {
 };
 
 /* NULL after hwclock_fail(). @stacks is a map that holds them. */
-const struct known_stack *hwclock_know_stack(struct map *stacks, const struct hwclock_function *const *functions, size_t depth);
+const struct known_stack *
+hwclock_know_stack(struct map *stacks,
+		   const struct hwclock_function *const *functions,
+		   size_t depth);
 
 #endif /* HWCLOCK_ANALYSIS_REASONS_H */

@@ -8,23 +8,27 @@
 #define INHERITED (FRAME_BOUNDARY | FRAME_KERNEL | HWCLOCK_CALL_INTERRUPTS)
 
 /* From the top down, through the frames on the same side of the kernel as @address. */
-#define for_each_frame(frame, stack, address) \
-	for (struct call_frame *frame = (stack)->top; \
-	     frame && (stack)->top - frame < MAX_SEARCH && (frame->flags & FRAME_KERNEL) == frame_side(address); \
+#define for_each_frame(frame, stack, address)                      \
+	for (struct call_frame *frame = (stack)->top;              \
+	     frame && (stack)->top - frame < MAX_SEARCH &&         \
+	     (frame->flags & FRAME_KERNEL) == frame_side(address); \
 	     frame = frame > (stack)->frames ? frame - 1 : NULL)
 
 /* End the calls above @frame, or all if that is NULL. */
-static void drop_to(struct call_stack *stack, const struct call_frame *frame, uint32_t flags, uint64_t time)
+static void drop_to(struct call_stack *stack, const struct call_frame *frame,
+		    uint32_t flags, uint64_t time)
 {
 	while (stack->top != frame)
 		hwclock_stack_leave(stack, flags, time);
 }
 
-static struct call_frame *find_function(const struct call_stack *stack, const struct flow_step *step)
+static struct call_frame *find_function(const struct call_stack *stack,
+					const struct flow_step *step)
 {
 	struct call_frame *found = NULL;
 
-	for_each_frame(frame, stack, step->to) {
+	for_each_frame(frame, stack, step->to)
+	{
 		if (frame->landing == step->to)
 			return frame;
 		if (!found && frame->function == step->function)
@@ -35,26 +39,37 @@ static struct call_frame *find_function(const struct call_stack *stack, const st
 
 static bool is_transparent(const struct function *function)
 {
-	return function && (function->shown.flags & HWCLOCK_FUNCTION_STUB || function->traits & FUNCTION_REGION);
+	return function && (function->shown.flags & HWCLOCK_FUNCTION_STUB ||
+			    function->traits & FUNCTION_REGION);
+}
+
+static bool is_unnamed(const struct function *function)
+{
+	return function && function->shown.flags & HWCLOCK_FUNCTION_UNNAMED;
 }
 
 /* The flow is in the middle of a function that has no frame. */
-static void discover(struct call_stack *stack, const struct flow_step *step, uint64_t resume, uint32_t flags)
+static void discover(struct call_stack *stack, const struct flow_step *step,
+		     uint64_t resume, uint32_t flags)
 {
 	flags |= frame_side(step->to) | HWCLOCK_CALL_NO_START;
 	/* A thread's first frames may be the kernel's, with those of user code still to be found. */
 	if (stack->top || !stack->capacity)
-		hwclock_stack_enter(stack, step->function, resume, flags, step->time);
+		hwclock_stack_enter(stack, step->function, resume, flags,
+				    step->time);
 	else
-		hwclock_stack_adopt(stack, step->function, flags & ~FRAME_BOUNDARY);
+		hwclock_stack_adopt(stack, step->function,
+				    flags & ~FRAME_BOUNDARY);
 }
 
-void hwclock_stack_return(struct call_stack *stack, const struct flow_step *step)
+void hwclock_stack_return(struct call_stack *stack,
+			  const struct flow_step *step)
 {
 	const struct call_frame *caller;
 	struct call_frame left = {};
 
-	for_each_frame(frame, stack, step->to) {
+	for_each_frame(frame, stack, step->to)
+	{
 		if (frame->resume != step->to || frame->flags & FRAME_BOUNDARY)
 			continue;
 		drop_to(stack, frame, HWCLOCK_CALL_NO_END, step->time);
@@ -67,9 +82,15 @@ void hwclock_stack_return(struct call_stack *stack, const struct flow_step *step
 	}
 	caller = find_function(stack, step);
 	if (caller)
-		drop_to(stack, caller, left.flags & HWCLOCK_CALL_NO_START ? HWCLOCK_CALL_NO_END : 0, step->time);
+		drop_to(stack, caller,
+			left.flags & HWCLOCK_CALL_NO_START ?
+				HWCLOCK_CALL_NO_END :
+				0,
+			step->time);
 	else
-		discover(stack, step, left.flags & FRAME_BOUNDARY ? left.resume : 0, left.flags & INHERITED);
+		discover(stack, step,
+			 left.flags & FRAME_BOUNDARY ? left.resume : 0,
+			 left.flags & INHERITED);
 }
 
 void hwclock_stack_jump(struct call_stack *stack, const struct flow_step *step)
@@ -84,28 +105,38 @@ void hwclock_stack_jump(struct call_stack *stack, const struct flow_step *step)
 		return;
 	}
 	left = *stack->top;
-	if (is_transparent(left.function) && !(left.flags & HWCLOCK_CALL_NO_START)) {
+	if (is_transparent(left.function) &&
+	    !(left.flags & HWCLOCK_CALL_NO_START)) {
 		hwclock_stack_rename(stack, step->function);
 		return;
 	}
 	/* Into the middle of a function: longjmp(), an exception, or back from a cold part. */
 	if (!step->is_entry) {
 		frame = find_function(stack, step);
-		if (frame && (!is_kernel_address(step->to) || frame == stack->top || step->is_indirect)) {
+		if (frame && (!is_kernel_address(step->to) ||
+			      frame == stack->top || step->is_indirect)) {
 			drop_to(stack, frame, 0, step->time);
 			return;
 		}
-		if (step->is_indirect && !is_kernel_address(step->to)) {
-			drop_to(stack, NULL, 0, step->time);
+		/* Where there are no symbols, it may be an entry after all. */
+		if (step->is_indirect && !is_kernel_address(step->to) &&
+		    !is_unnamed(step->function)) {
+			/* Below a frame whose start was seen there is none, so this is another stack. */
+			if (stack->frames->flags & HWCLOCK_CALL_NO_START)
+				drop_to(stack, NULL, 0, step->time);
+			else
+				hwclock_stack_end_era(stack, step->time);
 			discover(stack, step, 0, 0);
 			return;
 		}
 	}
 	hwclock_stack_leave(stack, 0, step->time);
-	hwclock_stack_enter(stack, step->function, left.resume, left.flags & INHERITED, step->time);
+	hwclock_stack_enter(stack, step->function, left.resume,
+			    left.flags & INHERITED, step->time);
 }
 
-static void leave_kernel(struct call_stack *stack, uint32_t flags, uint64_t time)
+static void leave_kernel(struct call_stack *stack, uint32_t flags,
+			 uint64_t time)
 {
 	while (stack->top && stack->top->flags & FRAME_KERNEL) {
 		if (stack->top->flags & FRAME_BOUNDARY)
@@ -114,7 +145,8 @@ static void leave_kernel(struct call_stack *stack, uint32_t flags, uint64_t time
 	}
 }
 
-void hwclock_stack_leave_interrupt(struct call_stack *stack, const struct flow_step *step)
+void hwclock_stack_leave_interrupt(struct call_stack *stack,
+				   const struct flow_step *step)
 {
 	stack->expected = 0;
 	if (!is_kernel_address(step->to)) {
@@ -124,8 +156,10 @@ void hwclock_stack_leave_interrupt(struct call_stack *stack, const struct flow_s
 	/* The kernel also uses IRET to go to the next instruction. */
 	if (step->to == step->from + step->size)
 		return;
-	for_each_frame(frame, stack, step->to) {
-		if (!(frame->flags & HWCLOCK_CALL_INTERRUPTS) || !is_kernel_address(frame->resume))
+	for_each_frame(frame, stack, step->to)
+	{
+		if (!(frame->flags & HWCLOCK_CALL_INTERRUPTS) ||
+		    !is_kernel_address(frame->resume))
 			continue;
 		stack->expected = frame->resume;
 		drop_to(stack, frame, 0, step->time);
@@ -136,10 +170,12 @@ void hwclock_stack_leave_interrupt(struct call_stack *stack, const struct flow_s
 
 static bool goes_on(uint64_t expected, uint64_t address)
 {
-	return expected && (address == expected || address + SYSCALL_SIZE == expected);
+	return expected &&
+	       (address == expected || address + SYSCALL_SIZE == expected);
 }
 
-void hwclock_stack_arrive(struct call_stack *stack, const struct flow_step *step, const void *space)
+void hwclock_stack_arrive(struct call_stack *stack,
+			  const struct flow_step *step, const void *space)
 {
 	bool kernel = is_kernel_address(step->to);
 	const struct call_frame *found;
@@ -157,8 +193,10 @@ void hwclock_stack_arrive(struct call_stack *stack, const struct flow_step *step
 	if (stack->top && goes_on(expected, step->to))
 		return;
 	/* The end of a signal's handler. */
-	for_each_frame(frame, stack, step->to) {
-		if (!(frame->flags & FRAME_BOUNDARY) || !goes_on(frame->resume, step->to))
+	for_each_frame(frame, stack, step->to)
+	{
+		if (!(frame->flags & FRAME_BOUNDARY) ||
+		    !goes_on(frame->resume, step->to))
 			continue;
 		drop_to(stack, frame, 0, step->time);
 		hwclock_stack_leave(stack, 0, step->time);
@@ -168,8 +206,11 @@ void hwclock_stack_arrive(struct call_stack *stack, const struct flow_step *step
 	if (found && (found == stack->top || !kernel))
 		drop_to(stack, found, HWCLOCK_CALL_NO_END, step->time);
 	else if (step->is_entry)
-		hwclock_stack_enter(stack, step->function, expected,
-			FRAME_BOUNDARY | frame_side(step->to) | (stack->top ? HWCLOCK_CALL_INTERRUPTS : 0), step->time);
+		hwclock_stack_enter(
+			stack, step->function, expected,
+			FRAME_BOUNDARY | frame_side(step->to) |
+				(stack->top ? HWCLOCK_CALL_INTERRUPTS : 0),
+			step->time);
 	else
 		discover(stack, step, expected, FRAME_BOUNDARY);
 }

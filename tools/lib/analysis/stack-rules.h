@@ -7,12 +7,15 @@
 #include "timeline/flow-track.h"
 
 /* For all but calls, and returns to where the top call came from. */
-void hwclock_stack_return(struct call_stack *stack, const struct flow_step *step);
+void hwclock_stack_return(struct call_stack *stack,
+			  const struct flow_step *step);
 void hwclock_stack_jump(struct call_stack *stack, const struct flow_step *step);
 /* The return from an interrupt or a system call, up to where it arrives. */
-void hwclock_stack_leave_interrupt(struct call_stack *stack, const struct flow_step *step);
+void hwclock_stack_leave_interrupt(struct call_stack *stack,
+				   const struct flow_step *step);
 /* The thread goes on at step->to, in the address space @space, and not by a branch of its own. */
-void hwclock_stack_arrive(struct call_stack *stack, const struct flow_step *step, const void *space);
+void hwclock_stack_arrive(struct call_stack *stack,
+			  const struct flow_step *step, const void *space);
 void hwclock_stack_gap(struct call_stack *stack, const struct flow_step *step);
 
 static inline uint32_t frame_side(uint64_t address)

@@ -49,7 +49,9 @@ static int advance(struct sweep *sweep, struct progress *at, uint64_t time,
 		.next_cpu = next_cpu,
 		.left = is_waiting(at) ? at->left : 0,
 		.waker_cpu = -1,
-		.next_state = time == sweep->switch_time ? sweep->next_state : HWCLOCK_STATE_UNKNOWN,
+		.next_state = time == sweep->switch_time ?
+				      sweep->next_state :
+				      HWCLOCK_STATE_UNKNOWN,
 	};
 
 	if (wakeup && wakeup->time == time &&

@@ -22,8 +22,8 @@ static struct build_id find_in_notes(const char *notes, size_t size)
 		memcpy(&note, notes + at, sizeof(note));
 		desc = name + ROUND_UP((size_t)note.n_namesz, 4);
 		at = desc + ROUND_UP((size_t)note.n_descsz, 4);
-		if (at > size || note.n_type != NT_GNU_BUILD_ID || note.n_namesz != 4 ||
-		    memcmp(notes + name, "GNU", 4) != 0)
+		if (at > size || note.n_type != NT_GNU_BUILD_ID ||
+		    note.n_namesz != 4 || memcmp(notes + name, "GNU", 4) != 0)
 			continue;
 		id.size = min_u64(note.n_descsz, sizeof(id.bytes));
 		memcpy(id.bytes, notes + desc, id.size);
@@ -36,9 +36,14 @@ struct build_id hwclock_build_id_of_elf(Elf *elf)
 	struct build_id id = {};
 	GElf_Phdr segment;
 
-	for (int i = 0; elf && !id.size && gelf_getphdr(elf, i, &segment); i++) {
+	for (int i = 0; elf && !id.size && gelf_getphdr(elf, i, &segment);
+	     i++) {
 		Elf_Data *data = segment.p_type == PT_NOTE ?
-			elf_getdata_rawchunk(elf, segment.p_offset, segment.p_filesz, ELF_T_BYTE) : NULL;
+					 elf_getdata_rawchunk(elf,
+							      segment.p_offset,
+							      segment.p_filesz,
+							      ELF_T_BYTE) :
+					 NULL;
 
 		if (data)
 			id = find_in_notes(data->d_buf, data->d_size);
@@ -53,9 +58,12 @@ struct build_id hwclock_build_id_of_kernel(const char *module)
 	int fd;
 
 	if (module)
-		snprintf(path, sizeof(path), "%s/module/%s/notes/.note.gnu.build-id", hwclock_sysfs_root(), module);
+		snprintf(path, sizeof(path),
+			 "%s/module/%s/notes/.note.gnu.build-id",
+			 hwclock_sysfs_root(), module);
 	else
-		snprintf(path, sizeof(path), "%s/kernel/notes", hwclock_sysfs_root());
+		snprintf(path, sizeof(path), "%s/kernel/notes",
+			 hwclock_sysfs_root());
 	fd = open(path, O_RDONLY | O_CLOEXEC);
 	if (fd < 0)
 		return (struct build_id){};
@@ -66,7 +74,8 @@ struct build_id hwclock_build_id_of_kernel(const char *module)
 
 bool hwclock_build_id_equal(const struct build_id *a, const struct build_id *b)
 {
-	return a->size && b->size && !memcmp(a->bytes, b->bytes, sizeof(a->bytes));
+	return a->size && b->size &&
+	       !memcmp(a->bytes, b->bytes, sizeof(a->bytes));
 }
 
 struct build_id_text hwclock_build_id_text(const struct build_id *id)

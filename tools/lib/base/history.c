@@ -10,10 +10,12 @@
 
 static unsigned int class_of(const struct history_item *item)
 {
-	return min_u64(64 - __builtin_clzll((item->end - item->start - 1) | 1), 63);
+	return min_u64(64 - __builtin_clzll((item->end - item->start - 1) | 1),
+		       63);
 }
 
-static int compare_key(const struct history_item *item, unsigned int class, uint64_t cell, uint64_t time)
+static int compare_key(const struct history_item *item, unsigned int class,
+		       uint64_t cell, uint64_t time)
 {
 	unsigned int own = class_of(item);
 
@@ -29,7 +31,8 @@ static int by_cell(const void *a, const void *b)
 	const struct history_item *x = a, *y = b;
 	unsigned int class = class_of(y);
 
-	return compare_key(x, class, y->start >> class, y->from) ?: (x->order > y->order) - (x->order < y->order);
+	return compare_key(x, class, y->start >> class, y->from) ?:
+		       (x->order > y->order) - (x->order < y->order);
 }
 
 int hwclock_history_add(struct history *history, struct history_item item)
@@ -38,7 +41,8 @@ int hwclock_history_add(struct history *history, struct history_item item)
 
 	if (item.end <= item.start)
 		return 0;
-	err = hwclock_grow(&history->items, &history->capacity, history->count + 1, sizeof(item));
+	err = hwclock_grow(&history->items, &history->capacity,
+			   history->count + 1, sizeof(item));
 	if (err)
 		return err;
 	item.order = history->count;
@@ -59,7 +63,9 @@ int hwclock_history_finish(struct history *history)
 	qsort(items, history->count, sizeof(*items), compare_leading_u64);
 	for (size_t i = 0; !err && i < history->count; i++) {
 		if (items[i].start < end) {
-			err = hwclock_moments_add(&history->changes, max_u64(earliest, items[i].from));
+			err = hwclock_moments_add(&history->changes,
+						  max_u64(earliest,
+							  items[i].from));
 			earliest = min_u64(earliest, items[i].from);
 		} else {
 			earliest = items[i].from;
@@ -78,14 +84,16 @@ void hwclock_history_free(struct history *history)
 }
 
 /* The index of the first item that sorts after the key. */
-static size_t search(const struct history *history, unsigned int class, uint64_t cell, uint64_t time)
+static size_t search(const struct history *history, unsigned int class,
+		     uint64_t cell, uint64_t time)
 {
 	size_t low = 0, high = history->count;
 
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
 
-		if (compare_key(&history->items[middle], class, cell, time) <= 0)
+		if (compare_key(&history->items[middle], class, cell, time) <=
+		    0)
 			low = middle + 1;
 		else
 			high = middle;
@@ -94,10 +102,13 @@ static size_t search(const struct history *history, unsigned int class, uint64_t
 }
 
 /* Step from @time to later items of the cell, or to earlier ones, until one has @address. */
-static const struct history_item *scan(const struct history *history, unsigned int class, uint64_t cell,
-				       uint64_t address, uint64_t time, bool later)
+static const struct history_item *scan(const struct history *history,
+				       unsigned int class, uint64_t cell,
+				       uint64_t address, uint64_t time,
+				       bool later)
 {
-	for (size_t at = search(history, class, cell, time) - !later; at < history->count; at += later ? 1 : -1) {
+	for (size_t at = search(history, class, cell, time) - !later;
+	     at < history->count; at += later ? 1 : -1) {
 		const struct history_item *item = &history->items[at];
 
 		if (compare_key(item, class, cell, item->from))
@@ -113,7 +124,8 @@ static bool is_newer(const struct history_item *a, const struct history_item *b)
 	return a->from != b->from ? a->from > b->from : a->order > b->order;
 }
 
-static const struct history_item *find(const struct history *history, uint64_t address, uint64_t time, bool later)
+static const struct history_item *
+find(const struct history *history, uint64_t address, uint64_t time, bool later)
 {
 	const struct history_item *best = NULL;
 
@@ -121,7 +133,9 @@ static const struct history_item *find(const struct history *history, uint64_t a
 		unsigned int class = __builtin_ctzll(left);
 
 		for (uint64_t back = 0; back < 2; back++) {
-			const struct history_item *item = scan(history, class, (address >> class) - back, address, time, later);
+			const struct history_item *item =
+				scan(history, class, (address >> class) - back,
+				     address, time, later);
 
 			if (item && (!best || is_newer(item, best) != later))
 				best = item;
@@ -130,19 +144,23 @@ static const struct history_item *find(const struct history *history, uint64_t a
 	return best;
 }
 
-const struct history_item *hwclock_history_at(const struct history *history, uint64_t address, uint64_t time)
+const struct history_item *hwclock_history_at(const struct history *history,
+					      uint64_t address, uint64_t time)
 {
 	return find(history, address, time, false);
 }
 
-const struct history_item *hwclock_history_after(const struct history *history, uint64_t address, uint64_t time)
+const struct history_item *hwclock_history_after(const struct history *history,
+						 uint64_t address,
+						 uint64_t time)
 {
 	return find(history, address, time, true);
 }
 
 int hwclock_moments_add(struct moments *moments, uint64_t time)
 {
-	int err = hwclock_grow(&moments->times, &moments->capacity, moments->count + 1, sizeof(time));
+	int err = hwclock_grow(&moments->times, &moments->capacity,
+			       moments->count + 1, sizeof(time));
 
 	if (!err)
 		moments->times[moments->count++] = time;
@@ -152,10 +170,12 @@ int hwclock_moments_add(struct moments *moments, uint64_t time)
 void hwclock_moments_sort(struct moments *moments)
 {
 	if (moments->count)
-		qsort(moments->times, moments->count, sizeof(*moments->times), compare_leading_u64);
+		qsort(moments->times, moments->count, sizeof(*moments->times),
+		      compare_leading_u64);
 }
 
-void hwclock_moments_narrow(const struct moments *moments, uint64_t time, struct period *period)
+void hwclock_moments_narrow(const struct moments *moments, uint64_t time,
+			    struct period *period)
 {
 	size_t at;
 

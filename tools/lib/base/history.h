@@ -41,13 +41,17 @@ int hwclock_history_finish(struct history *history);
 void hwclock_history_free(struct history *history);
 
 /* The item that is at @address at @time, or NULL. */
-const struct history_item *hwclock_history_at(const struct history *history, uint64_t address, uint64_t time);
+const struct history_item *hwclock_history_at(const struct history *history,
+					      uint64_t address, uint64_t time);
 /* The first that comes there after @time, or NULL. */
-const struct history_item *hwclock_history_after(const struct history *history, uint64_t address, uint64_t time);
+const struct history_item *hwclock_history_after(const struct history *history,
+						 uint64_t address,
+						 uint64_t time);
 
 int hwclock_moments_add(struct moments *moments, uint64_t time);
 void hwclock_moments_sort(struct moments *moments);
 /* Cut @period down to the part around @time that has none of them inside. */
-void hwclock_moments_narrow(const struct moments *moments, uint64_t time, struct period *period);
+void hwclock_moments_narrow(const struct moments *moments, uint64_t time,
+			    struct period *period);
 
 #endif /* HWCLOCK_BASE_HISTORY_H */

@@ -22,10 +22,11 @@ struct file_key {
 	char name[PATH_MAX];
 };
 
-static int intern_file(struct maps *maps, const struct mapped_file *file, uint64_t inode,
-		       const struct mapped_file **result)
+static int intern_file(struct maps *maps, const struct mapped_file *file,
+		       uint64_t inode, const struct mapped_file **result)
 {
-	size_t known = maps->files.count, length = strnlen(file->name, PATH_MAX);
+	size_t known = maps->files.count,
+	       length = strnlen(file->name, PATH_MAX);
 	struct mapped_file *own;
 	struct file_key key;
 
@@ -33,26 +34,33 @@ static int intern_file(struct maps *maps, const struct mapped_file *file, uint64
 	key.id = file->id;
 	key.kind = file->kind;
 	memcpy(key.name, file->name, length);
-	own = hwclock_map_get(&maps->files, &key, offsetof(struct file_key, name) + length, sizeof(*own));
+	own = hwclock_map_get(&maps->files, &key,
+			      offsetof(struct file_key, name) + length,
+			      sizeof(*own));
 	if (!own)
 		return HWCLOCK_ESYS;
 	if (maps->files.count > known) {
 		*own = *file;
-		own->name = (const char *)hwclock_map_key(own) + offsetof(struct file_key, name);
+		own->name = (const char *)hwclock_map_key(own) +
+			    offsetof(struct file_key, name);
 		own->index = known;
 	}
 	*result = own;
 	return 0;
 }
 
-int hwclock_maps_declare(struct maps *maps, struct mapping mapping, const struct mapped_file *file,
-			 uint64_t inode, size_t *index)
+int hwclock_maps_declare(struct maps *maps, struct mapping mapping,
+			 const struct mapped_file *file, uint64_t inode,
+			 size_t *index)
 {
 	int err;
 
 	if (maps->nr_mappings == MAPS_MAX_MAPPINGS)
-		return hwclock_fail(HWCLOCK_ELIMIT, "more than the limit of %d mappings", MAPS_MAX_MAPPINGS);
-	err = hwclock_grow(&maps->mappings, &maps->mappings_capacity, maps->nr_mappings + 1, sizeof(mapping));
+		return hwclock_fail(HWCLOCK_ELIMIT,
+				    "more than the limit of %d mappings",
+				    MAPS_MAX_MAPPINGS);
+	err = hwclock_grow(&maps->mappings, &maps->mappings_capacity,
+			   maps->nr_mappings + 1, sizeof(mapping));
 	if (!err && file)
 		err = intern_file(maps, file, inode, &mapping.file);
 	if (err)
@@ -62,14 +70,18 @@ int hwclock_maps_declare(struct maps *maps, struct mapping mapping, const struct
 	return 0;
 }
 
-int hwclock_maps_build_id(struct maps *maps, const char *name, const struct build_id *id)
+int hwclock_maps_build_id(struct maps *maps, const char *name,
+			  const struct build_id *id)
 {
-	struct build_id *own = hwclock_map_get(&maps->header_ids, name, strlen(name), sizeof(*own));
+	struct build_id *own = hwclock_map_get(&maps->header_ids, name,
+					       strlen(name), sizeof(*own));
 
 	if (!own)
 		return HWCLOCK_ESYS;
 	/* With two for one name it could be either, so it gets one that no file has. */
-	*own = own->size && !hwclock_build_id_equal(own, id) ? (struct build_id){ .size = 1 } : *id;
+	*own = own->size && !hwclock_build_id_equal(own, id) ?
+		       (struct build_id){ .size = 1 } :
+		       *id;
 	return 0;
 }
 
@@ -77,52 +89,67 @@ int hwclock_maps_poke(struct maps *maps, struct text_poke poke)
 {
 	size_t size = poke.old_size + poke.new_size;
 	uint8_t *copy;
-	int err = hwclock_grow(&maps->pokes, &maps->pokes_capacity, maps->nr_pokes + 1, sizeof(poke)) ?:
-		  hwclock_moments_add(&maps->kernel.maps.changes, poke.time) ?: hwclock_calloc(&copy, size, 1);
+	int err =
+		hwclock_grow(&maps->pokes, &maps->pokes_capacity, maps->nr_pokes + 1, sizeof(poke)) ?:
+			hwclock_moments_add(&maps->kernel.maps.changes, poke.time) ?:
+			hwclock_calloc(&copy, size, 1);
 
 	if (err)
 		return err;
 	poke.bytes = memcpy(copy, poke.bytes, size);
 	maps->pokes[maps->nr_pokes++] = poke;
-	maps->longest_poke = max_u64(maps->longest_poke, max_u64(poke.old_size, poke.new_size));
+	maps->longest_poke = max_u64(maps->longest_poke,
+				     max_u64(poke.old_size, poke.new_size));
 	return 0;
 }
 
 /* The process's present space, or with @fresh a new one that starts at @time. */
-static struct address_space *get_space(struct maps *maps, int32_t pid, bool fresh, uint64_t time)
+static struct address_space *get_space(struct maps *maps, int32_t pid,
+				       bool fresh, uint64_t time)
 {
-	struct process *process = map_get(&maps->processes, pid, struct process);
+	struct process *process =
+		map_get(&maps->processes, pid, struct process);
 	struct address_space *space;
 
 	if (!process)
 		return NULL;
 	if (process->count && !fresh)
 		return process->lives[process->count - 1].space;
-	if (hwclock_grow(&process->lives, &process->capacity, process->count + 1, sizeof(*process->lives)) ||
+	if (hwclock_grow(&process->lives, &process->capacity,
+			 process->count + 1, sizeof(*process->lives)) ||
 	    hwclock_calloc(&space, 0, sizeof(*space)))
 		return NULL;
-	*space = (struct address_space){ .pid = pid, .index = ++maps->nr_spaces, .from = time };
+	*space = (struct address_space){ .pid = pid,
+					 .index = ++maps->nr_spaces,
+					 .from = time };
 	process->lives[process->count++] = (struct life){ time, space };
 	return space;
 }
 
 int hwclock_maps_place(struct maps *maps, int32_t pid, size_t index)
 {
-	struct address_space *space = pid < 0 ? &maps->kernel : get_space(maps, pid, false, 0);
+	struct address_space *space = pid < 0 ? &maps->kernel :
+						get_space(maps, pid, false, 0);
 	struct mapping *mapping = &maps->mappings[index];
 
 	if (!space)
 		return HWCLOCK_ESYS;
-	if (mapping->file && !space->jitdump && !fnmatch("*/jit-[0-9]*.dump", mapping->file->name, 0))
+	if (mapping->file && !space->jitdump &&
+	    !fnmatch("*/jit-[0-9]*.dump", mapping->file->name, 0))
 		space->jitdump = mapping;
 	/* It may cover one of the parent's. */
-	if (space->parent && hwclock_moments_add(&space->maps.changes, mapping->from))
+	if (space->parent &&
+	    hwclock_moments_add(&space->maps.changes, mapping->from))
 		return HWCLOCK_ESYS;
-	return hwclock_history_add(&space->maps, (struct history_item){
-		.start = mapping->start, .end = mapping->end, .from = mapping->from, .value = mapping });
+	return hwclock_history_add(
+		&space->maps, (struct history_item){ .start = mapping->start,
+						     .end = mapping->end,
+						     .from = mapping->from,
+						     .value = mapping });
 }
 
-int hwclock_maps_fork(struct maps *maps, int32_t pid, int32_t parent, uint64_t time)
+int hwclock_maps_fork(struct maps *maps, int32_t pid, int32_t parent,
+		      uint64_t time)
 {
 	const struct address_space *origin;
 	struct address_space *space;
@@ -140,14 +167,17 @@ int hwclock_maps_fork(struct maps *maps, int32_t pid, int32_t parent, uint64_t t
 
 int hwclock_maps_exec(struct maps *maps, int32_t pid, uint64_t time)
 {
-	return pid < 0 || !time || get_space(maps, pid, true, time) ? 0 : HWCLOCK_ESYS;
+	return pid < 0 || !time || get_space(maps, pid, true, time) ?
+		       0 :
+		       HWCLOCK_ESYS;
 }
 
 static int by_address_and_time(const void *a, const void *b)
 {
 	const struct text_poke *x = a, *y = b;
 
-	return compare_leading_u64(x, y) ?: compare_leading_u64(&x->time, &y->time);
+	return compare_leading_u64(x, y) ?:
+		       compare_leading_u64(&x->time, &y->time);
 }
 
 int hwclock_maps_finish(struct maps *maps)
@@ -158,18 +188,22 @@ int hwclock_maps_finish(struct maps *maps)
 
 	map_for_each(&maps->processes, process) {
 		for (size_t i = 0; !err && i < process->count; i++)
-			err = hwclock_history_finish(&process->lives[i].space->maps);
+			err = hwclock_history_finish(
+				&process->lives[i].space->maps);
 	}
 	map_for_each(&maps->files, file) {
-		const char *name = file->kind == FILE_KERNEL ? KERNEL_NAME : file->name;
-		const struct build_id *id = hwclock_map_find(&maps->header_ids, name, strlen(name));
+		const char *name = file->kind == FILE_KERNEL ? KERNEL_NAME :
+							       file->name;
+		const struct build_id *id =
+			hwclock_map_find(&maps->header_ids, name, strlen(name));
 
 		if (id && !file->id.size)
 			file->id = *id;
 	}
 	hwclock_moments_sort(&maps->kernel.maps.changes);
 	if (maps->nr_pokes)
-		qsort(maps->pokes, maps->nr_pokes, sizeof(*maps->pokes), by_address_and_time);
+		qsort(maps->pokes, maps->nr_pokes, sizeof(*maps->pokes),
+		      by_address_and_time);
 	return err;
 }
 
@@ -194,7 +228,8 @@ void hwclock_maps_free(struct maps *maps)
 	free(maps->pokes);
 }
 
-const struct address_space *hwclock_maps_space(const struct maps *maps, int32_t pid, uint64_t time,
+const struct address_space *hwclock_maps_space(const struct maps *maps,
+					       int32_t pid, uint64_t time,
 					       struct period *period)
 {
 	const struct process *process = map_find(&maps->processes, pid);
@@ -202,21 +237,25 @@ const struct address_space *hwclock_maps_space(const struct maps *maps, int32_t 
 
 	if (!process || !process->count)
 		return NULL;
-	at = last_at_most(process->lives, process->count, sizeof(*process->lives), time);
+	at = last_at_most(process->lives, process->count,
+			  sizeof(*process->lives), time);
 	if (at)
 		period->from = max_u64(period->from, process->lives[at].from);
 	if (at + 1 < process->count)
-		period->until = min_u64(period->until, process->lives[at + 1].from);
+		period->until =
+			min_u64(period->until, process->lives[at + 1].from);
 	return process->lives[at].space;
 }
 
-const struct mapping *hwclock_space_find(const struct address_space *space, uint64_t address, uint64_t time,
+const struct mapping *hwclock_space_find(const struct address_space *space,
+					 uint64_t address, uint64_t time,
 					 bool or_later)
 {
 	const struct history_item *item = NULL;
 	uint64_t then = time;
 
-	for (const struct address_space *at = space; at && !item; at = at->parent) {
+	for (const struct address_space *at = space; at && !item;
+	     at = at->parent) {
 		item = hwclock_history_at(&at->maps, address, then);
 		then = at->from;
 	}
@@ -225,8 +264,9 @@ const struct mapping *hwclock_space_find(const struct address_space *space, uint
 	return item ? item->value : NULL;
 }
 
-static size_t overlay(uint8_t *bytes, uint64_t address, size_t size, size_t known, uint64_t at,
-		      const uint8_t *text, size_t length)
+static size_t overlay(uint8_t *bytes, uint64_t address, size_t size,
+		      size_t known, uint64_t at, const uint8_t *text,
+		      size_t length)
 {
 	uint64_t count = overlap_u64(address, address + size, at, at + length);
 	uint64_t first = max_u64(address, at);
@@ -234,28 +274,38 @@ static size_t overlay(uint8_t *bytes, uint64_t address, size_t size, size_t know
 	if (!count)
 		return known;
 	memcpy(bytes + (first - address), text + (first - at), count);
-	return first - address <= known ? max_u64(known, first - address + count) : known;
+	return first - address <= known ?
+		       max_u64(known, first - address + count) :
+		       known;
 }
 
 /* The code was copied at some moment, so undo all later changes and redo all earlier ones. */
-size_t hwclock_maps_apply_pokes(const struct maps *maps, uint64_t address, uint64_t time, uint8_t *bytes,
-				size_t size, size_t known)
+size_t hwclock_maps_apply_pokes(const struct maps *maps, uint64_t address,
+				uint64_t time, uint8_t *bytes, size_t size,
+				size_t known)
 {
 	const struct text_poke *pokes = maps->pokes;
 	size_t first, end;
 
 	if (!maps->nr_pokes)
 		return known;
-	first = last_at_most(pokes, maps->nr_pokes, sizeof(*pokes), address - maps->longest_poke);
-	end = last_at_most(pokes, maps->nr_pokes, sizeof(*pokes), address + size - 1) + 1;
+	first = last_at_most(pokes, maps->nr_pokes, sizeof(*pokes),
+			     address - maps->longest_poke);
+	end = last_at_most(pokes, maps->nr_pokes, sizeof(*pokes),
+			   address + size - 1) +
+	      1;
 	for (size_t i = end; i-- > first;) {
 		if (pokes[i].time > time)
-			known = overlay(bytes, address, size, known, pokes[i].address, pokes[i].bytes, pokes[i].old_size);
+			known = overlay(bytes, address, size, known,
+					pokes[i].address, pokes[i].bytes,
+					pokes[i].old_size);
 	}
 	for (size_t i = first; i < end; i++) {
 		if (pokes[i].time <= time)
-			known = overlay(bytes, address, size, known, pokes[i].address,
-					pokes[i].bytes + pokes[i].old_size, pokes[i].new_size);
+			known = overlay(bytes, address, size, known,
+					pokes[i].address,
+					pokes[i].bytes + pokes[i].old_size,
+					pokes[i].new_size);
 	}
 	return known;
 }

@@ -41,9 +41,11 @@ struct address_space {
 	int32_t pid;
 	uint32_t index;
 	uint64_t from;
-	const struct address_space *parent; /* whose maps it started with, or NULL */
+	const struct address_space
+		*parent; /* whose maps it started with, or NULL */
 	struct history maps;
-	struct mapping *jitdump; /* a JIT compiler maps that file to announce it */
+	struct mapping
+		*jitdump; /* a JIT compiler maps that file to announce it */
 };
 
 /* A change to the kernel's code: @old_size bytes, and then @new_size bytes. */
@@ -65,32 +67,38 @@ struct maps {
 };
 
 /* In any order. @file is copied, and its inode tells files of one name apart. */
-int hwclock_maps_declare(struct maps *maps, struct mapping mapping, const struct mapped_file *file,
-			 uint64_t inode, size_t *index);
+int hwclock_maps_declare(struct maps *maps, struct mapping mapping,
+			 const struct mapped_file *file, uint64_t inode,
+			 size_t *index);
 /* For the files of that name that came with no ID. */
-int hwclock_maps_build_id(struct maps *maps, const char *name, const struct build_id *id);
+int hwclock_maps_build_id(struct maps *maps, const char *name,
+			  const struct build_id *id);
 /* @poke's bytes are copied. */
 int hwclock_maps_poke(struct maps *maps, struct text_poke poke);
 
 /* Then these, in order of time. @pid is -1 for the kernel. */
 int hwclock_maps_place(struct maps *maps, int32_t pid, size_t index);
-int hwclock_maps_fork(struct maps *maps, int32_t pid, int32_t parent, uint64_t time);
+int hwclock_maps_fork(struct maps *maps, int32_t pid, int32_t parent,
+		      uint64_t time);
 int hwclock_maps_exec(struct maps *maps, int32_t pid, uint64_t time);
 int hwclock_maps_finish(struct maps *maps);
 void hwclock_maps_free(struct maps *maps);
 
 /* NULL if the process has no records of maps. @period is cut down to the space's life. */
-const struct address_space *hwclock_maps_space(const struct maps *maps, int32_t pid, uint64_t time,
+const struct address_space *hwclock_maps_space(const struct maps *maps,
+					       int32_t pid, uint64_t time,
 					       struct period *period);
 /* NULL if nothing is there. With @or_later, what comes first serves in that case. */
-const struct mapping *hwclock_space_find(const struct address_space *space, uint64_t address, uint64_t time,
+const struct mapping *hwclock_space_find(const struct address_space *space,
+					 uint64_t address, uint64_t time,
 					 bool or_later);
 /*
  * Bring @size bytes of the kernel's code, of which the first @known are valid, to
  * how they were at @time. Gives how many are valid then.
  */
-size_t hwclock_maps_apply_pokes(const struct maps *maps, uint64_t address, uint64_t time, uint8_t *bytes,
-				size_t size, size_t known);
+size_t hwclock_maps_apply_pokes(const struct maps *maps, uint64_t address,
+				uint64_t time, uint8_t *bytes, size_t size,
+				size_t known);
 
 static inline bool is_kernel_address(uint64_t address)
 {

@@ -121,10 +121,13 @@ static int get_thread(struct hwclock_machine *machine, struct task task,
 	return 0;
 }
 
-int hwclock_machine_see(struct hwclock_machine *machine, struct task task, uint64_t time, enum sighting how)
+int hwclock_machine_see(struct hwclock_machine *machine, struct task task,
+			uint64_t time, enum sighting how)
 {
 	struct thread *thread = NULL;
-	int err = is_known(task) ? get_thread(machine, task, time, false, &thread) : 0;
+	int err = is_known(task) ?
+			  get_thread(machine, task, time, false, &thread) :
+			  0;
 
 	if (thread && how == THREAD_SAMPLED)
 		thread->sampled = true;

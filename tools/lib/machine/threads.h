@@ -51,10 +51,15 @@ struct hwclock_machine {
 int hwclock_machine_intern(struct hwclock_machine *machine, const char *text,
 			   size_t size, const char **name);
 
-enum sighting { THREAD_SEEN, THREAD_SAMPLED, THREAD_EXITED };
+enum sighting {
+	THREAD_SEEN,
+	THREAD_SAMPLED,
+	THREAD_EXITED
+};
 
 /* A record mentions @task. */
-int hwclock_machine_see(struct hwclock_machine *machine, struct task task, uint64_t time, enum sighting how);
+int hwclock_machine_see(struct hwclock_machine *machine, struct task task,
+			uint64_t time, enum sighting how);
 int hwclock_machine_fork(struct hwclock_machine *machine, struct task child,
 			 struct task parent, uint64_t time);
 /* @name is an interned one. */

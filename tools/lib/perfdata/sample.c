@@ -149,10 +149,13 @@ static void skip_simd_regs(struct perfdata_bytes *bytes)
 }
 
 /* NULL if the sample has none. */
-static const void *take_regs(struct perfdata_bytes *bytes, uint64_t mask, uint8_t *kind)
+static const void *take_regs(struct perfdata_bytes *bytes, uint64_t mask,
+			     uint8_t *kind)
 {
 	uint64_t abi = bytes_u64(bytes);
-	const void *regs = abi != PERF_SAMPLE_REGS_ABI_NONE ? bytes_take(bytes, count_bits(mask) * WORD) : NULL;
+	const void *regs = abi != PERF_SAMPLE_REGS_ABI_NONE ?
+				   bytes_take(bytes, count_bits(mask) * WORD) :
+				   NULL;
 
 	if (abi & PERFDATA_REGS_ABI_SIMD)
 		skip_simd_regs(bytes);
@@ -160,7 +163,8 @@ static const void *take_regs(struct perfdata_bytes *bytes, uint64_t mask, uint8_
 	return regs;
 }
 
-static void take_stack(struct perfdata_bytes *bytes, struct hwclock_sample *sample)
+static void take_stack(struct perfdata_bytes *bytes,
+		       struct hwclock_sample *sample)
 {
 	uint64_t size = bytes_u64(bytes);
 
@@ -170,7 +174,8 @@ static void take_stack(struct perfdata_bytes *bytes, struct hwclock_sample *samp
 	sample->user_stack_size = min_u64(bytes_u64(bytes), size);
 }
 
-static void take_chain(struct perfdata_bytes *bytes, struct hwclock_sample *sample)
+static void take_chain(struct perfdata_bytes *bytes,
+		       struct hwclock_sample *sample)
 {
 	uint64_t length = bytes_u64(bytes);
 
@@ -209,7 +214,8 @@ static void take_tail(struct perfdata_bytes *bytes,
 	uint64_t type = attr->sample_type;
 
 	if (type & PERF_SAMPLE_REGS_USER)
-		sample->user_regs = take_regs(bytes, attr->sample_regs_user, &sample->user_abi);
+		sample->user_regs = take_regs(bytes, attr->sample_regs_user,
+					      &sample->user_abi);
 	if (type & PERF_SAMPLE_STACK_USER)
 		take_stack(bytes, sample);
 	if (type & PERF_SAMPLE_WEIGHT_TYPE)
@@ -276,7 +282,8 @@ static bool parse_sample(const struct hwclock_perfdata *file,
 	uint64_t type = attr->sample_type, nr_branches;
 
 	sample->fields = type;
-	sample->in_guest = (header->misc & PERF_RECORD_MISC_CPUMODE_MASK) >= PERF_RECORD_MISC_GUEST_KERNEL;
+	sample->in_guest = (header->misc & PERF_RECORD_MISC_CPUMODE_MASK) >=
+			   PERF_RECORD_MISC_GUEST_KERNEL;
 	if (type & PERF_SAMPLE_IDENTIFIER)
 		sample->id = bytes_u64(&bytes);
 	if (type & PERF_SAMPLE_IP)

@@ -99,15 +99,19 @@ bool hwclock_tracepoint_next(const struct hwclock_sample *sample,
 
 const char *hwclock_tracepoint_name(const struct hwclock_evsel *evsel)
 {
-	return evsel->tracepoint && evsel->tracepoint->name ? evsel->tracepoint->name : "";
+	return evsel->tracepoint && evsel->tracepoint->name ?
+		       evsel->tracepoint->name :
+		       "";
 }
 
-const void *hwclock_tracepoint_format(const struct hwclock_evsel *evsel, const char *name)
+const void *hwclock_tracepoint_format(const struct hwclock_evsel *evsel,
+				      const char *name)
 {
 	return tep_find_field(evsel->tracepoint, name);
 }
 
-bool hwclock_tracepoint_read(const struct hwclock_sample *sample, const void *format, struct hwclock_field *field)
+bool hwclock_tracepoint_read(const struct hwclock_sample *sample,
+			     const void *format, struct hwclock_field *field)
 {
 	return format && sample->raw && read_field(sample, format, field);
 }

@@ -13,9 +13,11 @@ bool hwclock_tracepoint_next(const struct hwclock_sample *sample,
 /* Such as "sched_switch", or "" for another kind of event. */
 const char *hwclock_tracepoint_name(const struct hwclock_evsel *evsel);
 /* Where a tracepoint has the field called @name, or NULL. */
-const void *hwclock_tracepoint_format(const struct hwclock_evsel *evsel, const char *name);
+const void *hwclock_tracepoint_format(const struct hwclock_evsel *evsel,
+				      const char *name);
 /* False if @format is NULL, or lies outside the sample. */
-bool hwclock_tracepoint_read(const struct hwclock_sample *sample, const void *format, struct hwclock_field *field);
+bool hwclock_tracepoint_read(const struct hwclock_sample *sample,
+			     const void *format, struct hwclock_field *field);
 
 /*
  * "name=value name=value", not escaped, cut to fit and terminated; @size is at

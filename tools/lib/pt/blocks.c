@@ -6,9 +6,11 @@
 
 #define MAX_INSTRUCTION 15
 
-int hwclock_block_view_number(struct block_cache *cache, struct block_view *view)
+int hwclock_block_view_number(struct block_cache *cache,
+			      struct block_view *view)
 {
-	const uint64_t key[] = { (uintptr_t)view->image.space, view->image.since, view->mode };
+	const uint64_t key[] = { (uintptr_t)view->image.space,
+				 view->image.since, view->mode };
 	uint32_t *number = map_get(&cache->images, key, uint32_t);
 
 	if (!number)
@@ -34,7 +36,8 @@ static bool is_far(const ZydisDecodedInstruction *instruction)
 	case 0xea:
 		return true;
 	default:
-		return instruction->opcode == 0xff && instruction->raw.modrm.reg & 1;
+		return instruction->opcode == 0xff &&
+		       instruction->raw.modrm.reg & 1;
 	}
 }
 
@@ -81,21 +84,25 @@ static bool classify(const ZydisDecodedInstruction *instruction, uint8_t *kind)
 	}
 }
 
-static size_t peek(const struct block_view *view, uint64_t address, uint8_t *bytes, size_t size)
+static size_t peek(const struct block_view *view, uint64_t address,
+		   uint8_t *bytes, size_t size)
 {
 	struct code_owner owner;
 
-	return view->source->read(view->source, &view->image, address, bytes, size, &owner);
+	return view->source->read(view->source, &view->image, address, bytes,
+				  size, &owner);
 }
 
 /* "mov %reg,(%rsp)", less any prefix. */
 static bool replaces_return_address(const uint8_t *bytes)
 {
-	return bytes[0] == 0x89 && (bytes[1] & 0xc7) == 0x04 && bytes[2] == 0x24;
+	return bytes[0] == 0x89 && (bytes[1] & 0xc7) == 0x04 &&
+	       bytes[2] == 0x24;
 }
 
 /* A retpoline calls code that replaces the return address, or drops it, and then returns. */
-static void look_for_retpoline(const struct block_view *view, struct block *block)
+static void look_for_retpoline(const struct block_view *view,
+			       struct block *block)
 {
 	uint8_t bytes[8] = { 0 };
 	const uint8_t *at = bytes;
@@ -105,12 +112,14 @@ static void look_for_retpoline(const struct block_view *view, struct block *bloc
 		return;
 	peek(view, block->target, bytes, sizeof(bytes));
 	at += view->mode == EXEC_64 && (bytes[0] & 0xf8) == 0x48;
-	block->is_jump = replaces_return_address(at) && (at[3] == 0xc3 || at[3] == 0xe9);
+	block->is_jump = replaces_return_address(at) &&
+			 (at[3] == 0xc3 || at[3] == 0xe9);
 	if (block->is_jump || (!memcmp(at, "\x8d\x64\x24", 3) && at[4] == 0xc3))
 		block->kind = BLOCK_RETPOLINE;
 }
 
-static void finish_branch(const struct block_view *view, struct block *block, const ZydisDecodedInstruction *branch,
+static void finish_branch(const struct block_view *view, struct block *block,
+			  const ZydisDecodedInstruction *branch,
 			  const uint8_t *bytes)
 {
 	uint8_t before[3];
@@ -127,8 +136,10 @@ static void finish_branch(const struct block_view *view, struct block *block, co
 	if (block->kind != BLOCK_RETURN || branch->length > 1)
 		return;
 	if (block->size > sizeof(before))
-		block->is_jump = replaces_return_address(bytes + block->size - 1 - sizeof(before));
-	else if (peek(view, block_end(block) - 1 - sizeof(before), before, sizeof(before)) == sizeof(before))
+		block->is_jump = replaces_return_address(bytes + block->size -
+							 1 - sizeof(before));
+	else if (peek(view, block_end(block) - 1 - sizeof(before), before,
+		      sizeof(before)) == sizeof(before))
 		block->is_jump = replaces_return_address(before);
 }
 
@@ -138,24 +149,33 @@ static void disassemble(const struct block_view *view, struct block *block)
 		ZydisMachineMode machine;
 		ZydisStackWidth width;
 	} modes[NR_EXEC_MODES] = {
-		[EXEC_64] = { ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64 },
-		[EXEC_32] = { ZYDIS_MACHINE_MODE_LONG_COMPAT_32, ZYDIS_STACK_WIDTH_32 },
-		[EXEC_16] = { ZYDIS_MACHINE_MODE_LONG_COMPAT_16, ZYDIS_STACK_WIDTH_16 },
+		[EXEC_64] = { ZYDIS_MACHINE_MODE_LONG_64,
+			      ZYDIS_STACK_WIDTH_64 },
+		[EXEC_32] = { ZYDIS_MACHINE_MODE_LONG_COMPAT_32,
+			      ZYDIS_STACK_WIDTH_32 },
+		[EXEC_16] = { ZYDIS_MACHINE_MODE_LONG_COMPAT_16,
+			      ZYDIS_STACK_WIDTH_16 },
 	};
 	uint8_t bytes[BLOCK_MAX_BYTES + MAX_INSTRUCTION];
 	ZydisDecodedInstruction instruction;
 	struct code_owner owner;
 	ZydisDecoder decoder;
-	size_t size = view->source->read(view->source, &view->image, block->start, bytes, sizeof(bytes), &owner);
+	size_t size = view->source->read(view->source, &view->image,
+					 block->start, bytes, sizeof(bytes),
+					 &owner);
 
 	block->function = owner.function;
 	block->callee = owner.callee;
 	block->is_entry = owner.is_entry;
 	block->kind = size ? BLOCK_BAD_INSTRUCTION : BLOCK_NO_CODE;
-	ZydisDecoderInit(&decoder, modes[view->mode].machine, modes[view->mode].width);
+	ZydisDecoderInit(&decoder, modes[view->mode].machine,
+			 modes[view->mode].width);
 	ZydisDecoderEnableMode(&decoder, ZYDIS_DECODER_MODE_MINIMAL, ZYAN_TRUE);
-	while (block->size < min_u64(min_u64(owner.size ?: 1, size), BLOCK_MAX_BYTES) &&
-	       ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, NULL, bytes + block->size, size - block->size, &instruction))) {
+	while (block->size < min_u64(min_u64(owner.size ?: 1, size),
+				     BLOCK_MAX_BYTES) &&
+	       ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(
+		       &decoder, NULL, bytes + block->size, size - block->size,
+		       &instruction))) {
 		block->starts |= 1ULL << block->size;
 		block->instructions++;
 		block->size += instruction.length;
@@ -168,7 +188,9 @@ static void disassemble(const struct block_view *view, struct block *block)
 	}
 }
 
-struct block *hwclock_block_load(struct block_cache *cache, const struct block_view *view, uint64_t address)
+struct block *hwclock_block_load(struct block_cache *cache,
+				 const struct block_view *view,
+				 uint64_t address)
 {
 	const uint64_t key[] = { address, view->number };
 	struct block *block = map_get(&cache->blocks, key, struct block);

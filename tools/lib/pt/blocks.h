@@ -27,13 +27,20 @@ struct code_owner {
 
 /* Any thread calls these, and gets the same answer to the same question. */
 struct code_source {
-	void (*find_image)(const struct code_source *source, bool kernel, uint64_t ticks, struct code_image *image);
+	void (*find_image)(const struct code_source *source, bool kernel,
+			   uint64_t ticks, struct code_image *image);
 	/* Gives how many bytes there are, up to @size. */
-	size_t (*read)(const struct code_source *source, const struct code_image *image, uint64_t address,
+	size_t (*read)(const struct code_source *source,
+		       const struct code_image *image, uint64_t address,
 		       uint8_t *bytes, size_t size, struct code_owner *owner);
 };
 
-enum exec_mode { EXEC_64, EXEC_32, EXEC_16, NR_EXEC_MODES };
+enum exec_mode {
+	EXEC_64,
+	EXEC_32,
+	EXEC_16,
+	NR_EXEC_MODES
+};
 
 /* How a block ends. */
 enum block_kind {
@@ -96,22 +103,30 @@ struct block_view {
 };
 
 /* Give @view its number. */
-int hwclock_block_view_number(struct block_cache *cache, struct block_view *view);
+int hwclock_block_view_number(struct block_cache *cache,
+			      struct block_view *view);
 /* NULL after hwclock_fail(). */
-struct block *hwclock_block_load(struct block_cache *cache, const struct block_view *view, uint64_t address);
+struct block *hwclock_block_load(struct block_cache *cache,
+				 const struct block_view *view,
+				 uint64_t address);
 /* Also to make room. The cache stays usable, but views need new numbers. */
 void hwclock_block_cache_clear(struct block_cache *cache);
 
-static inline struct block **block_slot(struct block_cache *cache, uint32_t image, uint64_t address)
+static inline struct block **block_slot(struct block_cache *cache,
+					uint32_t image, uint64_t address)
 {
-	return &cache->recent[(address + image) * 0x9e3779b97f4a7c15 >> (64 - BLOCK_RECENT_BITS)];
+	return &cache->recent[(address + image) * 0x9e3779b97f4a7c15 >>
+			      (64 - BLOCK_RECENT_BITS)];
 }
 
-static inline struct block *block_at(struct block_cache *cache, const struct block_view *view, uint64_t address)
+static inline struct block *block_at(struct block_cache *cache,
+				     const struct block_view *view,
+				     uint64_t address)
 {
 	struct block *block = *block_slot(cache, view->number, address);
 
-	if (likely(block && block->start == address && block->image == view->number))
+	if (likely(block && block->start == address &&
+		   block->image == view->number))
 		return block;
 	return hwclock_block_load(cache, view, address);
 }

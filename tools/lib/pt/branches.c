@@ -11,23 +11,29 @@
 #define MODE_TSX_ABORT 2
 
 /* @payload has a 1 above its bits. They join the event before if no time has passed. */
-static inline void add_bits(struct pt_decoder *d, uint64_t payload, uint64_t time)
+static inline void add_bits(struct pt_decoder *d, uint64_t payload,
+			    uint64_t time)
 {
 	struct pt_batch *batch = d->batch;
-	struct pt_event *last = &batch->events[batch->nr_events ? batch->nr_events - 1 : 0];
+	struct pt_event *last =
+		&batch->events[batch->nr_events ? batch->nr_events - 1 : 0];
 	int count = 63 - __builtin_clzll(payload | 1), room;
 	uint64_t bits = (payload << 1 | 1) << (63 - count);
 
 	if (!count)
 		return;
-	if (batch->nr_events && last->kind == PT_KIND_TNT && last->time == time && last->work == batch->counts.work &&
+	if (batch->nr_events && last->kind == PT_KIND_TNT &&
+	    last->time == time && last->work == batch->counts.work &&
 	    (room = __builtin_ctzll(last->value)) >= count)
-		last->value = (last->value & (last->value - 1)) | bits >> (63 - room);
+		last->value = (last->value & (last->value - 1)) |
+			      bits >> (63 - room);
 	else
-		pt_emit(d, PT_KIND_TNT, time)->value = bits;
+		(last = pt_emit(d, PT_KIND_TNT, time))->value = bits;
+	last->last_bits = count;
 }
 
-static inline struct pt_event *emit_ip(struct pt_decoder *d, enum pt_kind kind, uint64_t time, bool has_ip)
+static inline struct pt_event *emit_ip(struct pt_decoder *d, enum pt_kind kind,
+				       uint64_t time, bool has_ip)
 {
 	struct pt_event *event = pt_emit(d, kind, time);
 
@@ -46,10 +52,12 @@ static void on_mode(struct pt_state *s, uint64_t payload)
 	if (payload & MODE_EXEC_LONG)
 		s->exec_mode = EXEC_64;
 	else
-		s->exec_mode = payload & MODE_EXEC_DEFAULT_32 ? EXEC_32 : EXEC_16;
+		s->exec_mode = payload & MODE_EXEC_DEFAULT_32 ? EXEC_32 :
+								EXEC_16;
 }
 
-void hwclock_pt_on_branch_packet(struct pt_decoder *d, const struct pt_packet *packet, bool after_ovf)
+void hwclock_pt_on_branch_packet(struct pt_decoder *d,
+				 const struct pt_packet *packet, bool after_ovf)
 {
 	struct pt_state *s = &d->state;
 	bool bound = s->fup_is_bound, aborts = s->aborts;
@@ -65,14 +73,17 @@ void hwclock_pt_on_branch_packet(struct pt_decoder *d, const struct pt_packet *p
 		add_bits(d, packet->payload, pt_now(d));
 	else if (packet->type == PT_TIP)
 		emit_ip(d, PT_KIND_TIP, pt_now(d), packet->ip_bytes);
-	else if (packet->type == PT_FUP && !bound && !after_ovf && !s->cursor.in_psb && packet->ip_bytes)
-		emit_ip(d, PT_KIND_FUP, pt_now(d), true)->flags |= aborts ? PT_ABORTS : 0;
+	else if (packet->type == PT_FUP && !bound && !after_ovf &&
+		 !s->cursor.in_psb && packet->ip_bytes)
+		emit_ip(d, PT_KIND_FUP, pt_now(d), true)->flags |=
+			aborts ? PT_ABORTS : 0;
 }
 
 void hwclock_pt_emit_sync(struct pt_decoder *d)
 {
 	hwclock_pt_last_ip(d);
-	emit_ip(d, PT_KIND_SYNC, pt_now(d), d->state.enabled && d->state.psb_has_fup);
+	emit_ip(d, PT_KIND_SYNC, pt_now(d),
+		d->state.enabled && d->state.psb_has_fup);
 }
 
 /* Gives the size of the TIP at @bytes, or 0 if it needs the parser. */
@@ -99,7 +110,8 @@ static inline unsigned int take_tip(struct pt_state *s, const uint8_t *bytes)
 }
 
 /* The same for any packet, which it then handles as the parser's callers would. */
-static inline unsigned int take_common(struct pt_decoder *d, const uint8_t *bytes)
+static inline unsigned int take_common(struct pt_decoder *d,
+				       const uint8_t *bytes)
 {
 	struct pt_state *s = &d->state;
 	unsigned int size;
@@ -145,7 +157,9 @@ void hwclock_pt_list_branches(struct pt_decoder *d)
 	hwclock_pt_last_ip(d);
 	bytes = pt_window_at(&d->window, s->cursor.pos, d->limit, &avail);
 	/* It leaves room for the parser's next packet, so a batch ends at the same one either way. */
-	for (unsigned int size = 1; size && avail >= PT_PACKET_MAX && d->batch->nr_events < most; avail -= size) {
+	for (unsigned int size = 1;
+	     size && avail >= PT_PACKET_MAX && d->batch->nr_events < most;
+	     avail -= size) {
 		d->packet_pos = s->cursor.pos;
 		size = take_common(d, bytes);
 		bytes += size;

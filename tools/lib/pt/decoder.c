@@ -228,7 +228,8 @@ bool hwclock_pt_state_equal(const struct pt_state *a, const struct pt_state *b)
 	       clock_equal(&a->clock, &b->clock) && a->timed == b->timed &&
 	       a->time == b->time && a->cycles == b->cycles &&
 	       a->adrift == b->adrift && a->cbr == b->cbr &&
-	       a->next_reading == b->next_reading && a->enabled == b->enabled && a->exec_mode == b->exec_mode;
+	       a->next_reading == b->next_reading && a->enabled == b->enabled &&
+	       a->exec_mode == b->exec_mode;
 }
 
 int hwclock_pt_decode(struct pt_decoder *d, uint64_t until, uint64_t max_bytes,
@@ -246,7 +247,8 @@ int hwclock_pt_decode(struct pt_decoder *d, uint64_t until, uint64_t max_bytes,
 			continue;
 		}
 		if (!s->cursor.in_psb && !s->cursor.bip_size && !s->after_ovf)
-			(d->request->branches ? hwclock_pt_list_branches : hwclock_pt_fast_path)(d);
+			(d->request->branches ? hwclock_pt_list_branches :
+						hwclock_pt_fast_path)(d);
 		step(d);
 	}
 	return d->window.error ?: d->side.error;

@@ -6,7 +6,8 @@ struct flow_step *hwclock_flow_grow(struct flow_walk *walk)
 {
 	static __thread struct flow_step spare;
 	struct flow_steps *steps = walk->steps;
-	int err = hwclock_grow(&steps->list, &steps->capacity, steps->count + 1, sizeof(spare));
+	int err = hwclock_grow(&steps->list, &steps->capacity, steps->count + 1,
+			       sizeof(spare));
 
 	walk->error = walk->error ?: err;
 	return err ? &spare : &steps->list[steps->count++];
@@ -15,21 +16,31 @@ struct flow_step *hwclock_flow_grow(struct flow_walk *walk)
 /* Rounding must not take it past the whole. */
 static inline uint64_t part_of(uint64_t whole, double share)
 {
-	return share < 1 ? min_u64((int64_t)((int64_t)(whole & INT64_MAX) * share), whole) : whole;
+	return share < 1 ?
+		       min_u64((int64_t)((int64_t)(whole & INT64_MAX) * share),
+			       whole) :
+		       whole;
 }
 
 static void reach(struct flow_walk *walk, struct flow_anchor to)
 {
 	struct flow_state *state = &walk->state;
 	const struct flow_anchor from = state->anchor;
-	struct flow_step *step = walk->steps->list + walk->untimed, *end = walk->steps->list + walk->steps->count;
+	struct flow_step *step = walk->steps->list + walk->untimed,
+			 *end = walk->steps->list + walk->steps->count;
 
 	state->anchor = to;
 	if (step == end || step->time > to.instructions)
 		return;
-	for (double each = 1.0 / (int64_t)((to.instructions - from.instructions) ?: 1);
+	for (double each =
+		     1.0 /
+		     (int64_t)((to.instructions - from.instructions) ?: 1);
 	     step < end && step->time <= to.instructions; step++) {
-		double share = step->time == to.instructions ? 1 : (int64_t)(step->time - from.instructions) * each;
+		double share =
+			step->time == to.instructions ?
+				1 :
+				(int64_t)(step->time - from.instructions) *
+					each;
 		uint64_t work = from.work + part_of(to.work - from.work, share);
 
 		step->time = from.time + part_of(to.time - from.time, share);
@@ -43,16 +54,23 @@ void hwclock_flow_anchor(struct flow_walk *walk, const struct pt_event *event)
 {
 	struct flow_state *state = &walk->state;
 	const struct flow_anchor from = state->anchor;
-	const struct flow_anchor to = { state->instructions, max_u64(event->time, from.time), state->batch_work + event->work };
+	const struct flow_anchor to = { state->instructions,
+					max_u64(event->time, from.time),
+					state->batch_work + event->work };
 	uint64_t period = walk->decoder->mtc_ticks, wait = to.time - from.time;
 
 	/* The packets since the anchor all came before the next MTC, however long it took from there. */
-	if (period && wait > period && state->packet_instructions > from.instructions &&
+	if (period && wait > period &&
+	    state->packet_instructions > from.instructions &&
 	    state->packet_instructions < to.instructions)
-		reach(walk, (struct flow_anchor){ state->packet_instructions, from.time + period,
-			from.work + part_of(to.work - from.work, (double)period / wait) });
-	if (from.time && to.instructions > from.instructions && wait > walk->steps->longest_wait)
-		walk->steps->longest_wait = wait;
+		reach(walk,
+		      (struct flow_anchor){
+			      state->packet_instructions, from.time + period,
+			      from.work + part_of(to.work - from.work,
+						  (double)period / wait) });
+	if (from.time && wait && to.instructions > from.instructions)
+		flow_waits_add(&walk->steps->waits,
+			       (struct flow_waits){ 1, wait, wait });
 	reach(walk, to);
 }
 
@@ -60,5 +78,7 @@ void hwclock_flow_settle(struct flow_walk *walk)
 {
 	const struct flow_state *state = &walk->state;
 
-	reach(walk, (struct flow_anchor){ state->instructions, state->anchor.time, state->anchor.work });
+	reach(walk,
+	      (struct flow_anchor){ state->instructions, state->anchor.time,
+				    state->anchor.work });
 }

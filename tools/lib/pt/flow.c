@@ -23,7 +23,8 @@ static void find_view(struct flow_walk *walk, bool kernel, uint64_t ticks)
 	view->source = walk->code;
 	view->mode = walk->state.mode;
 	walk->code->find_image(walk->code, kernel, ticks, &view->image);
-	walk->error = hwclock_block_view_number(&walk->decoder->cache, view) ?: walk->error;
+	walk->error = hwclock_block_view_number(&walk->decoder->cache, view) ?:
+			      walk->error;
 }
 
 /* After a failure the walk ends before it looks at the block. */
@@ -44,9 +45,15 @@ static inline struct block *look_up(struct flow_walk *walk, uint64_t ip)
 	struct block_view *view = &decoder->views[is_kernel(ip)];
 	uint64_t time = walk->state.anchor.time;
 
-	if (unlikely(time >= view->image.ticks.until || view->mode != walk->state.mode))
+	if (unlikely(time >= view->image.ticks.until ||
+		     view->mode != walk->state.mode))
 		find_view(walk, is_kernel(ip), time);
 	return checked(walk, block_at(&decoder->cache, view, ip));
+}
+
+struct block *hwclock_flow_look_up(struct flow_walk *walk, uint64_t ip)
+{
+	return look_up(walk, ip);
 }
 
 /* With coarse times, an exec or a switch may seem to come after the code that follows it. */
@@ -56,9 +63,12 @@ static struct block *look_up_later_too(struct flow_walk *walk, uint64_t ip)
 	const struct pt_event *later = walk->event;
 	struct block *block = look_up(walk, ip);
 
-	if (block->function || block->kind != BLOCK_NO_CODE || view->image.ticks.until > walk->end[-1].time)
+	if (block->function || block->kind != BLOCK_NO_CODE ||
+	    view->image.ticks.until > walk->end[-1].time)
 		return block;
-	for (int i = 0; i < MAX_SILENT_BLOCKS && later + 1 < walk->end && later->time <= walk->state.anchor.time; i++)
+	for (int i = 0; i < MAX_SILENT_BLOCKS && later + 1 < walk->end &&
+			later->time <= walk->state.anchor.time;
+	     i++)
 		later++;
 	if (later < walk->end && view->image.ticks.until <= later->time)
 		find_view(walk, is_kernel(ip), view->image.ticks.until);
@@ -78,13 +88,15 @@ static inline struct pt_event *peek(const struct flow_walk *walk)
 /* The time that the core was stopped is no instruction's. */
 static void pass_sleeps(struct flow_walk *walk, const struct pt_event *until)
 {
-	for (const struct pt_event *event = walk->event; event < until; event++) {
+	for (const struct pt_event *event = walk->event; event < until;
+	     event++) {
 		if (event->kind != PT_KIND_SLEEP || !walk->state.running)
 			continue;
 		flow_emit(walk, FLOW_SLEEP);
 		hwclock_flow_anchor(walk, event);
 		flow_emit(walk, FLOW_WAKE);
-		hwclock_flow_anchor(walk, event + 1 < walk->end ? event + 1 : event);
+		hwclock_flow_anchor(walk,
+				    event + 1 < walk->end ? event + 1 : event);
 	}
 }
 
@@ -95,12 +107,14 @@ static inline void take(struct flow_walk *walk, struct pt_event *event)
 	if (unlikely(event != walk->event))
 		pass_sleeps(walk, event);
 	walk->event = event + 1;
-	if (event->time > state->anchor.time || state->batch_work + event->work != state->anchor.work)
+	if (event->time > state->anchor.time ||
+	    state->batch_work + event->work != state->anchor.work)
 		hwclock_flow_anchor(walk, event);
 	state->packet_instructions = state->instructions;
 }
 
-static inline struct flow_step *emit_at(struct flow_walk *walk, enum flow_kind kind, const struct block *to)
+static inline struct flow_step *
+emit_at(struct flow_walk *walk, enum flow_kind kind, const struct block *to)
 {
 	struct flow_step *step = flow_emit(walk, kind);
 
@@ -110,7 +124,9 @@ static inline struct flow_step *emit_at(struct flow_walk *walk, enum flow_kind k
 	return step;
 }
 
-static inline struct flow_step *emit_branch(struct flow_walk *walk, enum flow_kind kind, const struct block *from,
+static inline struct flow_step *emit_branch(struct flow_walk *walk,
+					    enum flow_kind kind,
+					    const struct block *from,
 					    const struct block *to)
 {
 	struct flow_step *step = emit_at(walk, kind, to);
@@ -125,7 +141,8 @@ static void lose_flow(struct flow_walk *walk, enum flow_gap cause)
 	struct flow_state *state = &walk->state;
 	const struct block *block = walk->block;
 
-	(block ? emit_at(walk, FLOW_GAP, block) : flow_emit(walk, FLOW_GAP))->size = cause;
+	(block ? emit_at(walk, FLOW_GAP, block) : flow_emit(walk, FLOW_GAP))
+		->size = cause;
 	hwclock_flow_settle(walk);
 	/* The kernel leaves the calls of user code as they were. */
 	if (cause == FLOW_NO_DATA || !block || !is_kernel(block->start))
@@ -136,7 +153,8 @@ static void lose_flow(struct flow_walk *walk, enum flow_gap cause)
 	walk->block = NULL;
 }
 
-static void start_at(struct flow_walk *walk, const struct pt_event *event, enum flow_kind kind)
+static void start_at(struct flow_walk *walk, const struct pt_event *event,
+		     enum flow_kind kind)
 {
 	struct flow_state *state = &walk->state;
 	struct block *block;
@@ -145,10 +163,18 @@ static void start_at(struct flow_walk *walk, const struct pt_event *event, enum 
 	block = look_up_later_too(walk, event->ip);
 	if (state->in_gap && !block->instructions)
 		return;
+	if (state->in_gap && event->kind == PT_KIND_TIP) {
+		uint64_t bits = hwclock_flow_bits_after(walk, event);
+
+		if (!bits)
+			return;
+		state->bits = bits;
+	}
 	if (state->in_gap) {
 		state->returns_lost |= event->ip != state->user_ip;
 		state->top = state->user_top;
-		state->depth = event->ip == state->user_ip ? state->user_depth : 0;
+		state->depth = event->ip == state->user_ip ? state->user_depth :
+							     0;
 	}
 	state->in_gap = false;
 	state->running = true;
@@ -157,7 +183,8 @@ static void start_at(struct flow_walk *walk, const struct pt_event *event, enum 
 	hwclock_flow_anchor(walk, event);
 }
 
-static void stop(struct flow_walk *walk, const struct pt_event *event, uint64_t expected)
+static void stop(struct flow_walk *walk, const struct pt_event *event,
+		 uint64_t expected)
 {
 	flow_emit(walk, FLOW_STOP)->to = expected;
 	hwclock_flow_anchor(walk, event);
@@ -173,11 +200,49 @@ static void synchronize(struct flow_walk *walk, const struct pt_event *event)
 	state->depth = state->user_depth = 0;
 	state->user_ip = 0;
 	state->in_gap = state->returns_lost = false;
-	walk->decoder->views[0].image.ticks.until = walk->decoder->views[1].image.ticks.until = 0;
+	walk->decoder->views[0].image.ticks.until =
+		walk->decoder->views[1].image.ticks.until = 0;
 	if (event->flags & PT_HAS_IP)
 		start_at(walk, event, FLOW_SYNC);
 	else
 		stop(walk, event, 0);
+}
+
+static void enter_interrupt(struct flow_walk *walk, uint64_t resume,
+			    const struct pt_event *tip)
+{
+	struct flow_state *state = &walk->state;
+
+	if (!is_kernel(resume)) {
+		state->user_ip = resume;
+		state->user_top = state->top;
+		state->user_depth = state->depth;
+	}
+	state->mode = tip->mode;
+	walk->block = look_up(walk, tip->ip);
+	emit_at(walk, FLOW_INTERRUPT, walk->block)->from = resume;
+}
+
+/* The flow has reached the address of @fup. What follows says where it went from there. */
+static void take_asynchronous(struct flow_walk *walk,
+			      const struct pt_event *fup)
+{
+	struct pt_event *next = peek(walk);
+
+	if (next && next->kind == PT_KIND_PGD) {
+		take(walk, next);
+		stop(walk, next, fup->ip);
+	} else if (!next || next->kind != PT_KIND_TIP ||
+		   !(next->flags & PT_HAS_IP)) {
+		walk->block = look_up(walk, fup->ip);
+	} else if (fup->flags & PT_ABORTS) {
+		take(walk, next);
+		walk->block = look_up(walk, next->ip);
+		emit_at(walk, FLOW_JUMP, walk->block)->is_indirect = true;
+	} else {
+		take(walk, next);
+		enter_interrupt(walk, fup->ip, next);
+	}
 }
 
 /* Take an event while it is not known what runs. */
@@ -193,6 +258,8 @@ static void take_idle(struct flow_walk *walk, struct pt_event *event)
 	case PT_KIND_PGE:
 		if (event->flags & PT_HAS_IP)
 			start_at(walk, event, FLOW_START);
+		if (event->kind == PT_KIND_FUP && walk->state.running)
+			take_asynchronous(walk, event);
 		break;
 	case PT_KIND_PGD:
 	case PT_KIND_TNT:
@@ -201,43 +268,12 @@ static void take_idle(struct flow_walk *walk, struct pt_event *event)
 		lose_flow(walk, FLOW_NO_DATA);
 	}
 	/* Code that cannot be read is an error again wherever tracing starts in it. */
-	if (event->kind == PT_KIND_PGE && event->flags & PT_HAS_IP && !walk->state.running) {
+	if (event->kind == PT_KIND_PGE && event->flags & PT_HAS_IP &&
+	    !walk->state.running) {
 		walk->block = look_up(walk, event->ip);
-		lose_flow(walk, walk->block->kind == BLOCK_NO_CODE ? FLOW_NO_CODE : FLOW_BAD_INSTRUCTION);
-	}
-}
-
-static void enter_interrupt(struct flow_walk *walk, uint64_t resume, const struct pt_event *tip)
-{
-	struct flow_state *state = &walk->state;
-
-	if (!is_kernel(resume)) {
-		state->user_ip = resume;
-		state->user_top = state->top;
-		state->user_depth = state->depth;
-	}
-	state->mode = tip->mode;
-	walk->block = look_up(walk, tip->ip);
-	emit_at(walk, FLOW_INTERRUPT, walk->block)->from = resume;
-}
-
-/* The flow has reached the address of @fup. What follows says where it went from there. */
-static void take_asynchronous(struct flow_walk *walk, const struct pt_event *fup)
-{
-	struct pt_event *next = peek(walk);
-
-	if (next && next->kind == PT_KIND_PGD) {
-		take(walk, next);
-		stop(walk, next, fup->ip);
-	} else if (!next || next->kind != PT_KIND_TIP || !(next->flags & PT_HAS_IP)) {
-		walk->block = look_up(walk, fup->ip);
-	} else if (fup->flags & PT_ABORTS) {
-		take(walk, next);
-		walk->block = look_up(walk, next->ip);
-		emit_at(walk, FLOW_JUMP, walk->block)->is_indirect = true;
-	} else {
-		take(walk, next);
-		enter_interrupt(walk, fup->ip, next);
+		lose_flow(walk, walk->block->kind == BLOCK_NO_CODE ?
+					FLOW_NO_CODE :
+					FLOW_BAD_INSTRUCTION);
 	}
 }
 
@@ -247,9 +283,11 @@ static bool reaches(struct flow_walk *walk, struct pt_event *event)
 	const struct block *block = walk->block;
 	uint64_t offset = event->ip - block->start;
 
-	if (offset && (offset >= BLOCK_MAX_BYTES || !(block->starts >> offset & 1)))
+	if (offset &&
+	    (offset >= BLOCK_MAX_BYTES || !(block->starts >> offset & 1)))
 		return false;
-	walk->state.instructions += __builtin_popcountll(block->starts & ((1ULL << offset) - 1));
+	walk->state.instructions +=
+		__builtin_popcountll(block->starts & ((1ULL << offset) - 1));
 	take(walk, event);
 	return true;
 }
@@ -258,7 +296,8 @@ static bool reaches(struct flow_walk *walk, struct pt_event *event)
 static bool leaves_trace(struct flow_walk *walk, struct pt_event *pgd)
 {
 	const struct block *block = walk->block;
-	bool is_call = block->kind == BLOCK_CALL || block->kind == BLOCK_INDIRECT_CALL;
+	bool is_call = block->kind == BLOCK_CALL ||
+		       block->kind == BLOCK_INDIRECT_CALL;
 	bool has_ip = pgd->flags & PT_HAS_IP;
 
 	if (has_ip && block->start == pgd->ip) {
@@ -266,17 +305,21 @@ static bool leaves_trace(struct flow_walk *walk, struct pt_event *pgd)
 		stop(walk, pgd, pgd->ip);
 		return true;
 	}
-	if (!block->instructions || (block->kind < BLOCK_CONDITIONAL && !(has_ip && block->target == pgd->ip)))
+	if (!block->instructions || (block->kind < BLOCK_CONDITIONAL &&
+				     !(has_ip && block->target == pgd->ip)))
 		return false;
 	walk->state.instructions += block->instructions;
 	take(walk, pgd);
 	if (is_call)
-		emit_branch(walk, FLOW_PUSH, block, has_ip ? look_up(walk, pgd->ip) : block);
+		emit_branch(walk, FLOW_PUSH, block,
+			    has_ip ? look_up(walk, pgd->ip) : block);
 	else if (block->kind == BLOCK_RETURN && has_ip)
 		emit_branch(walk, FLOW_RETURN, block, look_up(walk, pgd->ip));
 	else if (block->kind == BLOCK_FAR_RETURN)
 		flow_emit(walk, FLOW_RESUME);
-	stop(walk, pgd, is_call || block->kind == BLOCK_FAR_CALL ? block_end(block) : pgd->ip);
+	stop(walk, pgd,
+	     is_call || block->kind == BLOCK_FAR_CALL ? block_end(block) :
+							pgd->ip);
 	return true;
 }
 
@@ -287,7 +330,8 @@ static bool take_boundary(struct flow_walk *walk, struct pt_event *event)
 
 	if (event->kind == PT_KIND_PGD)
 		return leaves_trace(walk, event);
-	if (has_ip && (event->kind == PT_KIND_FUP || event->kind == PT_KIND_SYNC)) {
+	if (has_ip &&
+	    (event->kind == PT_KIND_FUP || event->kind == PT_KIND_SYNC)) {
 		if (!reaches(walk, event))
 			return false;
 		if (event->kind == PT_KIND_FUP)
@@ -303,18 +347,22 @@ static bool take_boundary(struct flow_walk *walk, struct pt_event *event)
 	return true;
 }
 
-static inline void push_return(struct flow_state *state, uint64_t address, bool retpoline)
+static inline void push_return(struct flow_state *state, uint64_t address,
+			       bool retpoline)
 {
 	uint32_t at = ++state->top % FLOW_RETURN_STACK;
 
 	state->returns[at] = address;
-	state->retpolines = (state->retpolines & ~(1ULL << at)) | (uint64_t)retpoline << at;
+	state->retpolines = (state->retpolines & ~(1ULL << at)) |
+			    (uint64_t)retpoline << at;
 	state->depth += state->depth < FLOW_RETURN_STACK;
 }
 
-static __attribute__((noinline)) struct block *link_block(struct flow_walk *walk, struct block *block, bool taken)
+static __attribute__((noinline)) struct block *
+link_block(struct flow_walk *walk, struct block *block, bool taken)
 {
-	struct block *next = look_up(walk, taken ? block->target : block_end(block));
+	struct block *next =
+		look_up(walk, taken ? block->target : block_end(block));
 
 	if (next->image != block->image || walk->error)
 		return next;
@@ -324,21 +372,25 @@ static __attribute__((noinline)) struct block *link_block(struct flow_walk *walk
 	if (block->kind == BLOCK_CONDITIONAL)
 		block->inside[taken] = next;
 	/* A loop of plain jumps must not get into the loop that waits for bits to run out. */
-	else if (block->kind == BLOCK_JUMP && (next->start > block->start || next->takes_bit))
+	else if (block->kind == BLOCK_JUMP &&
+		 (next->start > block->start || next->takes_bit))
 		block->inside[0] = block->inside[1] = next;
 	return next;
 }
 
-static inline void jump(struct flow_walk *walk, const struct block *from, struct block *to, bool indirect)
+static inline void jump(struct flow_walk *walk, const struct block *from,
+			struct block *to, bool indirect)
 {
 	walk->block = to;
 	if (to->function != from->function)
 		emit_branch(walk, FLOW_JUMP, from, to)->is_indirect = indirect;
 }
 
-static inline void run_direct(struct flow_walk *walk, struct block *block, bool taken)
+static inline void run_direct(struct flow_walk *walk, struct block *block,
+			      bool taken)
 {
-	struct block *next = block->next[taken] ?: link_block(walk, block, taken);
+	struct block *next = block->next[taken] ?:
+						  link_block(walk, block, taken);
 
 	if (block->kind == BLOCK_CALL) {
 		push_return(&walk->state, block_end(block), false);
@@ -348,25 +400,34 @@ static inline void run_direct(struct flow_walk *walk, struct block *block, bool 
 	}
 	if (unlikely(block->kind == BLOCK_RETPOLINE))
 		push_return(&walk->state, block_end(block), block->is_jump);
-	if (unlikely(block->kind == BLOCK_RETPOLINE || block->kind == BLOCK_PUSH_IP))
+	if (unlikely(block->kind == BLOCK_RETPOLINE ||
+		     block->kind == BLOCK_PUSH_IP))
 		emit_branch(walk, FLOW_PUSH, block, next);
 	jump(walk, block, next, false);
 }
 
-static inline void run_return(struct flow_walk *walk, const struct block *block, uint64_t target)
+static inline void run_return(struct flow_walk *walk, const struct block *block,
+			      uint64_t target)
 {
 	struct flow_state *state = &walk->state;
-	bool is_jump = block->is_jump || (state->depth && state->retpolines >> state->top % FLOW_RETURN_STACK & 1);
+	bool is_jump =
+		block->is_jump ||
+		(state->depth &&
+		 state->retpolines >> state->top % FLOW_RETURN_STACK & 1);
 
 	if (state->depth) {
 		state->depth--;
 		state->top--;
 	}
 	walk->block = look_up(walk, target);
-	emit_branch(walk, is_jump ? FLOW_JUMP : FLOW_RETURN, block, walk->block)->is_indirect = true;
+	emit_branch(walk, is_jump ? FLOW_RETURN_JUMP : FLOW_RETURN, block,
+		    walk->block)
+		->is_indirect = true;
 }
 
-static inline void run_indirect(struct flow_walk *walk, const struct block *block, const struct pt_event *tip)
+static inline void run_indirect(struct flow_walk *walk,
+				const struct block *block,
+				const struct pt_event *tip)
 {
 	walk->state.mode = tip->mode;
 	switch (block->kind) {
@@ -395,20 +456,25 @@ static struct pt_event *find_deferred_tip(struct flow_walk *walk)
 {
 	if (walk->tip < walk->event)
 		walk->tip = walk->event;
-	while (walk->tip < walk->end && (walk->tip->kind == PT_KIND_TNT || !pt_event_is_flow(walk->tip)))
+	while (walk->tip < walk->end &&
+	       (walk->tip->kind == PT_KIND_TNT || !pt_event_is_flow(walk->tip)))
 		walk->tip++;
 	return walk->tip < walk->end ? walk->tip : NULL;
 }
 
 /* These give false when the batch has no more events. */
-static inline bool run_with_tip(struct flow_walk *walk, struct block *block, struct pt_event *next)
+static inline bool run_with_tip(struct flow_walk *walk, struct block *block,
+				struct pt_event *next)
 {
-	struct pt_event *tip = next && next->kind == PT_KIND_TIP ? next : find_deferred_tip(walk);
+	struct pt_event *tip = next && next->kind == PT_KIND_TIP ?
+				       next :
+				       find_deferred_tip(walk);
 
 	if (!tip)
 		return false;
 	if (unlikely(tip->kind != PT_KIND_TIP || !(tip->flags & PT_HAS_IP))) {
-		lose_flow(walk, pt_kind_loses_data(tip->kind) ? FLOW_NO_DATA : FLOW_MISMATCH);
+		lose_flow(walk, pt_kind_loses_data(tip->kind) ? FLOW_NO_DATA :
+								FLOW_MISMATCH);
 		return true;
 	}
 	walk->state.instructions += block->instructions;
@@ -420,7 +486,8 @@ static inline bool run_with_tip(struct flow_walk *walk, struct block *block, str
 	return true;
 }
 
-static inline void run_with_bit(struct flow_walk *walk, struct block *block, struct pt_event *next)
+static inline void run_with_bit(struct flow_walk *walk, struct block *block,
+				struct pt_event *next)
 {
 	struct flow_state *state = &walk->state;
 	bool taken, load = state->bits == NO_BITS;
@@ -440,13 +507,17 @@ static inline void run_with_bit(struct flow_walk *walk, struct block *block, str
 	if (block->kind == BLOCK_CONDITIONAL)
 		run_direct(walk, block, taken);
 	else if (likely(taken && state->depth))
-		run_return(walk, block, state->returns[state->top % FLOW_RETURN_STACK]);
+		run_return(walk, block,
+			   state->returns[state->top % FLOW_RETURN_STACK]);
 	else
-		lose_flow(walk, taken && state->returns_lost ? FLOW_UNKNOWN_RETURN : FLOW_MISMATCH);
+		lose_flow(walk, taken && state->returns_lost ?
+					FLOW_UNKNOWN_RETURN :
+					FLOW_MISMATCH);
 }
 
 /* Most of a trace is spent here: branches that stay inside their function. */
-static inline struct block *run_inside(struct flow_state *state, struct block *block)
+static inline struct block *run_inside(struct flow_state *state,
+				       struct block *block)
 {
 	uint64_t bits = state->bits, instructions = state->instructions;
 	struct block *next;
@@ -466,7 +537,8 @@ static inline struct block *run_inside(struct flow_state *state, struct block *b
 static inline bool run_block(struct flow_walk *walk)
 {
 	struct flow_state *state = &walk->state;
-	const struct block_view *view = &walk->decoder->views[is_kernel(walk->block->start)];
+	const struct block_view *view =
+		&walk->decoder->views[is_kernel(walk->block->start)];
 	struct pt_event *next;
 	struct block *block;
 	bool has_bits;
@@ -478,32 +550,42 @@ static inline bool run_block(struct flow_walk *walk)
 	next = peek(walk);
 	if (!has_bits && !next)
 		return false;
-	if (!has_bits && unlikely(next->kind != PT_KIND_TNT && next->kind != PT_KIND_TIP) && take_boundary(walk, next))
+	if (!has_bits &&
+	    unlikely(next->kind != PT_KIND_TNT && next->kind != PT_KIND_TIP) &&
+	    take_boundary(walk, next))
 		return true;
 
-	if (block->kind == BLOCK_CONDITIONAL || (block->kind == BLOCK_RETURN && (has_bits || next->kind == PT_KIND_TNT))) {
+	if (block->kind == BLOCK_CONDITIONAL ||
+	    (block->kind == BLOCK_RETURN &&
+	     (has_bits || next->kind == PT_KIND_TNT))) {
 		run_with_bit(walk, block, next);
 	} else if (block->kind < BLOCK_CONDITIONAL) {
 		state->instructions += block->instructions;
 		run_direct(walk, block, true);
-		if (unlikely(state->instructions - state->packet_instructions > MAX_SILENT_BLOCKS * 4 ||
+		if (unlikely(state->instructions - state->packet_instructions >
+				     MAX_SILENT_BLOCKS * 4 ||
 			     walk->steps->count > walk->max_steps))
 			lose_flow(walk, FLOW_MISMATCH);
 	} else if (likely(block->instructions)) {
 		return run_with_tip(walk, block, next);
 	} else {
-		lose_flow(walk, block->kind == BLOCK_NO_CODE ? FLOW_NO_CODE : FLOW_BAD_INSTRUCTION);
+		lose_flow(walk, block->kind == BLOCK_NO_CODE ?
+					FLOW_NO_CODE :
+					FLOW_BAD_INSTRUCTION);
 	}
 	return true;
 }
 
-int hwclock_flow_follow(struct flow_decoder *decoder, const struct code_source *code, struct flow_state *state,
-			struct pt_batch *batch, struct flow_steps *steps)
+int hwclock_flow_follow(struct flow_decoder *decoder,
+			const struct code_source *code,
+			struct flow_state *state, struct pt_batch *batch,
+			struct flow_steps *steps)
 {
 	struct flow_walk walk = {
 		.state = *state,
 		.decoder = decoder,
 		.code = code,
+		.first = batch->events,
 		.event = batch->events,
 		.tip = batch->events,
 		.end = batch->events + batch->nr_events,
@@ -515,9 +597,11 @@ int hwclock_flow_follow(struct flow_decoder *decoder, const struct code_source *
 
 	if (decoder->cache.blocks.count > decoder->max_blocks)
 		hwclock_block_cache_clear(&decoder->cache);
-	decoder->views[0].image.ticks.until = decoder->views[1].image.ticks.until = 0;
+	decoder->views[0].image.ticks.until =
+		decoder->views[1].image.ticks.until = 0;
 	walk.state.bits = walk.state.bits ?: NO_BITS;
-	if (!steps->capacity && hwclock_grow(&steps->list, &steps->capacity, 1, sizeof(*steps->list)))
+	if (!steps->capacity && hwclock_grow(&steps->list, &steps->capacity, 1,
+					     sizeof(*steps->list)))
 		return HWCLOCK_ESYS;
 	if (state->running)
 		walk.block = look_up(&walk, state->ip);

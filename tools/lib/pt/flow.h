@@ -14,6 +14,7 @@ enum flow_kind {
 	FLOW_CALL,
 	FLOW_RETURN,
 	FLOW_JUMP, /* into another function */
+	FLOW_RETURN_JUMP, /* a return instruction that stands for an indirect jump */
 	FLOW_PUSH, /* a call instruction that enters nothing that is traced */
 	FLOW_INTERRUPT, /* or a system call. @from is where it should go on afterwards. */
 	FLOW_RESUME, /* the return from one. @to is 0 if tracing stops there. */
@@ -50,10 +51,23 @@ struct flow_step {
 	};
 };
 
+/* The ticks from one known time to the next, where there are instructions between them. */
+struct flow_waits {
+	uint64_t count, sum, longest;
+};
+
+static inline void flow_waits_add(struct flow_waits *all,
+				  struct flow_waits more)
+{
+	all->count += more.count;
+	all->sum += more.sum;
+	all->longest = max_u64(all->longest, more.longest);
+}
+
 struct flow_steps {
 	struct flow_step *list;
 	size_t count, capacity;
-	uint64_t longest_wait; /* ticks between two times, with instructions between them */
+	struct flow_waits waits;
 };
 
 #define FLOW_RETURN_STACK 64
@@ -96,7 +110,9 @@ struct flow_decoder {
 };
 
 /* Add the steps of @batch, whose events it overwrites. */
-int hwclock_flow_follow(struct flow_decoder *decoder, const struct code_source *code, struct flow_state *state,
-			struct pt_batch *batch, struct flow_steps *steps);
+int hwclock_flow_follow(struct flow_decoder *decoder,
+			const struct code_source *code,
+			struct flow_state *state, struct pt_batch *batch,
+			struct flow_steps *steps);
 
 #endif /* HWCLOCK_PT_FLOW_H */

@@ -68,27 +68,35 @@ struct pt_parallel {
 };
 
 /* From one PSB+ to the next at a time, so that where a chunk starts changes no step. */
-static int follow_code(const struct pt_parallel *parallel, struct worker *worker, const struct pt_source *source,
+static int follow_code(const struct pt_parallel *parallel,
+		       struct worker *worker, const struct pt_source *source,
 		       uint64_t until, struct progress *to)
 {
 	const struct pt_state *state = &worker->decoder.state;
 	/* A job that stops short leaves the rest of its chunk to the reader. */
-	size_t most = parallel->depth ? 4 * parallel->batch_size : parallel->batch_size / 8;
+	size_t most = parallel->depth ? 4 * parallel->batch_size :
+					parallel->batch_size / 8;
 	uint64_t end = state->cursor.pos + MAX_BATCH_BYTES;
 	int err = 0;
 
 	to->steps.count = 0;
-	while (!err && !pt_state_reached(state, until) && to->steps.count < most && state->cursor.pos < end)
+	while (!err && !pt_state_reached(state, until) &&
+	       to->steps.count < most && state->cursor.pos < end)
 		err = hwclock_pt_decode(&worker->decoder, state->at_seam ? state->psb + 1 : 0, INT64_MAX, &worker->branches) ?:
-		      hwclock_flow_follow(worker->flow, source->code, &to->flow, &worker->branches, &to->steps);
+			      hwclock_flow_follow(worker->flow, source->code,
+						  &to->flow, &worker->branches,
+						  &to->steps);
 	return err;
 }
 
-static int decode(const struct pt_parallel *parallel, struct worker *worker, const struct pt_source *source,
-		  uint64_t until, struct progress *to)
+static int decode(const struct pt_parallel *parallel, struct worker *worker,
+		  const struct pt_source *source, uint64_t until,
+		  struct progress *to)
 {
-	int err = source->code ? follow_code(parallel, worker, source, until, to) :
-				 hwclock_pt_decode(&worker->decoder, until, MAX_BATCH_BYTES, &to->batch);
+	int err = source->code ?
+			  follow_code(parallel, worker, source, until, to) :
+			  hwclock_pt_decode(&worker->decoder, until,
+					    MAX_BATCH_BYTES, &to->batch);
 
 	to->state = worker->decoder.state;
 	return err;
@@ -101,17 +109,23 @@ static void run_job(struct pool_job *work, unsigned int thread)
 	const struct pt_source *source = job->source;
 	struct progress *result = &job->result;
 
-	hwclock_pt_decoder_attach(&worker->decoder, source->stream, &source->request, SIZE_MAX);
-	job->usable = hwclock_pt_decoder_guess(&worker->decoder, job->from, job->until,
-					       source->code ? &worker->branches : &result->batch);
+	hwclock_pt_decoder_attach(&worker->decoder, source->stream,
+				  &source->request, SIZE_MAX);
+	job->usable = hwclock_pt_decoder_guess(
+		&worker->decoder, job->from, job->until,
+		source->code ? &worker->branches : &result->batch);
 	job->entry = worker->decoder.state;
 	/* The reader meets a failure again, and has the message then. */
 	if (job->usable && source->code) {
 		result->flow = (struct flow_state){};
-		job->usable = !hwclock_flow_follow(worker->flow, source->code, &result->flow, &worker->branches, &result->steps);
-		result->steps.longest_wait = 0;
+		job->usable = !hwclock_flow_follow(worker->flow, source->code,
+						   &result->flow,
+						   &worker->branches,
+						   &result->steps);
+		result->steps.waits = (struct flow_waits){};
 	}
-	job->usable = job->usable && !decode(job->parallel, worker, source, job->until, result);
+	job->usable = job->usable && !decode(job->parallel, worker, source,
+					     job->until, result);
 }
 
 static void plan_jobs(struct pt_parallel *parallel, struct lane *lane)
@@ -163,8 +177,9 @@ static int decode_here(struct pt_parallel *parallel, struct lane *lane)
 {
 	struct worker *worker = parallel->workers;
 
-	hwclock_pt_decoder_attach(&worker->decoder, lane->source->stream, &lane->source->request,
-				  parallel->nr_lanes > 1 ? 2 * lane->chunk : SIZE_MAX);
+	hwclock_pt_decoder_attach(
+		&worker->decoder, lane->source->stream, &lane->source->request,
+		parallel->nr_lanes > 1 ? 2 * lane->chunk : SIZE_MAX);
 	worker->decoder.state = lane->at.state;
 	return decode(parallel, worker, lane->source, lane->until, &lane->at);
 }
@@ -205,7 +220,8 @@ int hwclock_pt_parallel_next(struct pt_parallel *parallel, size_t index,
 	return 0;
 }
 
-int hwclock_pt_parallel_steps(struct pt_parallel *parallel, size_t index, const struct flow_steps **steps)
+int hwclock_pt_parallel_steps(struct pt_parallel *parallel, size_t index,
+			      const struct flow_steps **steps)
 {
 	const struct pt_batch *unused;
 
@@ -244,8 +260,9 @@ static int init_lane(struct pt_parallel *parallel, struct lane *lane,
 		/* That was for another request. */
 		lane->at.state.next_reading = 0;
 	}
-	lane->until = parallel->depth ? lane->at.state.cursor.pos + lane->chunk :
-					PT_NONE;
+	lane->until = parallel->depth ?
+			      lane->at.state.cursor.pos + lane->chunk :
+			      PT_NONE;
 	lane->planned = lane->until;
 	if (!source->stream->nr_runs)
 		lane->at.state.mode = PT_DONE;
@@ -261,7 +278,9 @@ static int init_lane(struct pt_parallel *parallel, struct lane *lane,
 	return err;
 }
 
-static int init_worker(const struct pt_parallel *parallel, struct worker *worker, const struct pt_config *config, bool follows_code)
+static int init_worker(const struct pt_parallel *parallel,
+		       struct worker *worker, const struct pt_config *config,
+		       bool follows_code)
 {
 	int err = hwclock_pt_decoder_init(&worker->decoder, config);
 
@@ -270,9 +289,12 @@ static int init_worker(const struct pt_parallel *parallel, struct worker *worker
 	worker->flow = calloc(1, sizeof(*worker->flow));
 	if (!worker->flow)
 		return hwclock_fail_errno("cannot allocate a decoder");
-	worker->flow->max_blocks = BLOCK_MEMORY / BLOCK_BYTES / parallel->threads;
-	if (!config->cyc && config->tsc_ctc_d && !config->skz84 && config->has_mtc)
-		worker->flow->mtc_ticks = pt_clock_time(&(struct pt_clock){}, config, 1);
+	worker->flow->max_blocks =
+		BLOCK_MEMORY / BLOCK_BYTES / parallel->threads;
+	if (!config->cyc && config->tsc_ctc_d && !config->skz84 &&
+	    config->has_mtc)
+		worker->flow->mtc_ticks =
+			pt_clock_time(&(struct pt_clock){}, config, 1);
 	return init_batch(&worker->branches, MAX_EVENTS);
 }
 
@@ -312,10 +334,15 @@ static int init_parallel(struct pt_parallel *parallel,
 			(parallel->threads * JOBS_PER_THREAD - 1) / nr_sources +
 			1;
 
-	parallel->batch_size = pt_clamp(EVENT_MEMORY / sizeof(struct pt_event) / ((nr_sources ?: 1) * (parallel->depth + 1)), MIN_EVENTS, MAX_EVENTS);
-	err = hwclock_calloc(&parallel->workers, parallel->threads, sizeof(*parallel->workers));
+	parallel->batch_size =
+		pt_clamp(EVENT_MEMORY / sizeof(struct pt_event) /
+				 ((nr_sources ?: 1) * (parallel->depth + 1)),
+			 MIN_EVENTS, MAX_EVENTS);
+	err = hwclock_calloc(&parallel->workers, parallel->threads,
+			     sizeof(*parallel->workers));
 	for (size_t i = 0; !err && i < parallel->threads; i++)
-		err = init_worker(parallel, &parallel->workers[i], config, nr_sources && sources->code);
+		err = init_worker(parallel, &parallel->workers[i], config,
+				  nr_sources && sources->code);
 	err = err ?: hwclock_pool_open(&parallel->pool, parallel->threads);
 	for (size_t i = 0; !err && i < nr_sources; i++)
 		err = init_lane(parallel, &parallel->lanes[i], &sources[i]);

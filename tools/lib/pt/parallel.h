@@ -21,7 +21,8 @@ struct pt_source {
 	const struct pt_stream *stream;
 	struct pt_request request;
 	const struct pt_state *from; /* NULL for the stream's start */
-	const struct code_source *code; /* to follow control flow; for all sources or none */
+	const struct code_source
+		*code; /* to follow control flow; for all sources or none */
 };
 
 /* @threads counts the caller's. Memory does not grow with the streams. */
@@ -39,7 +40,8 @@ int hwclock_pt_parallel_next(struct pt_parallel *parallel, size_t index,
 			     const struct pt_batch **batch);
 
 /* The same for a source with code. */
-int hwclock_pt_parallel_steps(struct pt_parallel *parallel, size_t index, const struct flow_steps **steps);
+int hwclock_pt_parallel_steps(struct pt_parallel *parallel, size_t index,
+			      const struct flow_steps **steps);
 /* Where that next batch will start. Another decoder can start from a copy. */
 const struct pt_state *
 hwclock_pt_parallel_state(const struct pt_parallel *parallel, size_t index);

@@ -37,7 +37,8 @@ enum pt_kind {
 
 static inline bool pt_kind_loses_data(int kind)
 {
-	return kind == PT_KIND_OVF || kind == PT_KIND_LOST || kind == PT_KIND_ERROR || kind == PT_KIND_READING;
+	return kind == PT_KIND_OVF || kind == PT_KIND_LOST ||
+	       kind == PT_KIND_ERROR || kind == PT_KIND_READING;
 }
 
 static inline bool pt_kind_stops_tracing(int kind)
@@ -70,14 +71,18 @@ struct pt_event {
 	uint64_t value; /* as in struct hwclock_event's pt */
 	uint32_t run;
 	uint8_t kind, flags, cause;
-	uint8_t mode; /* enum exec_mode */
+	union {
+		uint8_t mode; /* enum exec_mode */
+		uint8_t last_bits; /* of a TNT: how many came in its last packet */
+	};
 };
 
 /* A PSB+ has its own event there, so what it implies is left out. */
 static inline bool pt_event_is_flow(const struct pt_event *event)
 {
 	return event->kind >= PT_KIND_TNT || pt_kind_loses_data(event->kind) ||
-	       ((event->kind == PT_KIND_PGE || event->kind == PT_KIND_PGD) && event->cause != HWCLOCK_PT_BY_PSB);
+	       ((event->kind == PT_KIND_PGE || event->kind == PT_KIND_PGD) &&
+		event->cause != HWCLOCK_PT_BY_PSB);
 }
 
 struct pt_counts {

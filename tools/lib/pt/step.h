@@ -37,7 +37,9 @@ void hwclock_pt_skip_to_ip(struct pt_decoder *d, struct pt_cursor *cursor,
 /* branches.c */
 /* In place of the fast path. */
 void hwclock_pt_list_branches(struct pt_decoder *d);
-void hwclock_pt_on_branch_packet(struct pt_decoder *d, const struct pt_packet *packet, bool after_ovf);
+void hwclock_pt_on_branch_packet(struct pt_decoder *d,
+				 const struct pt_packet *packet,
+				 bool after_ovf);
 void hwclock_pt_emit_sync(struct pt_decoder *d);
 
 /* trace-state.c */

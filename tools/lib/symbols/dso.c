@@ -12,7 +12,8 @@
 
 #define DELETED " (deleted)"
 
-void hwclock_dso_set_problem(struct dso *dso, enum hwclock_problem code, const char *fmt, ...)
+void hwclock_dso_set_problem(struct dso *dso, enum hwclock_problem code,
+			     const char *fmt, ...)
 {
 	char text[HWCLOCK_MESSAGE_MAX];
 	va_list ap;
@@ -30,22 +31,27 @@ int hwclock_open_regular(const char *path)
 {
 	struct stat st;
 
-	return stat(path, &st) || !S_ISREG(st.st_mode) ? -1 : open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	return stat(path, &st) || !S_ISREG(st.st_mode) ?
+		       -1 :
+		       open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 }
 
-bool hwclock_cache_path(const struct search_paths *paths, const struct build_id *id, const char *kind,
-			char *path, size_t size)
+bool hwclock_cache_path(const struct search_paths *paths,
+			const struct build_id *id, const char *kind, char *path,
+			size_t size)
 {
 	struct build_id_text text = hwclock_build_id_text(id);
 
 	if (!paths->cache || id->size < 2)
 		return false;
-	snprintf(path, size, "%s/.build-id/%.2s/%s/%s", paths->cache, text.hex, text.hex + 2, kind);
+	snprintf(path, size, "%s/.build-id/%.2s/%s/%s", paths->cache, text.hex,
+		 text.hex + 2, kind);
 	return true;
 }
 
 /* The file is open already, so that libdwfl need not hold a descriptor for each. */
-static int give_elf(Dwfl_Module *module __maybe_unused, void **user, const char *name __maybe_unused,
+static int give_elf(Dwfl_Module *module __maybe_unused, void **user,
+		    const char *name __maybe_unused,
 		    Dwarf_Addr base __maybe_unused, char **path, Elf **elf)
 {
 	struct dso *dso = *user;
@@ -55,12 +61,14 @@ static int give_elf(Dwfl_Module *module __maybe_unused, void **user, const char 
 	return -1;
 }
 
-static int find_debug_file(Dwfl_Module *module, void **user, const char *name, Dwarf_Addr base,
-			   const char *path, const char *link, GElf_Word crc, char **found)
+static int find_debug_file(Dwfl_Module *module, void **user, const char *name,
+			   Dwarf_Addr base, const char *path, const char *link,
+			   GElf_Word crc, char **found)
 {
 	struct dso *dso = *user;
 	Dwarf_Addr bias;
-	int fd = dwfl_standard_find_debuginfo(module, user, name, base, path, link, crc, found);
+	int fd = dwfl_standard_find_debuginfo(module, user, name, base, path,
+					      link, crc, found);
 
 	/* Once it has the debug file, libdwfl asks in the same way for what that refers to. */
 	dwfl_module_info(module, NULL, NULL, NULL, &bias, NULL, NULL, NULL);
@@ -78,7 +86,8 @@ int hwclock_search_paths_init(struct search_paths *paths)
 		.section_address = dwfl_offline_section_address,
 		.debuginfo_path = &paths->debug_path,
 	};
-	if (asprintf(&paths->debug_path, ":.debug:%s/usr/lib/debug", paths->symfs) >= 0)
+	if (asprintf(&paths->debug_path, ":.debug:%s/usr/lib/debug",
+		     paths->symfs) >= 0)
 		return 0;
 	paths->debug_path = NULL;
 	return hwclock_fail_errno("cannot allocate a path");
@@ -91,29 +100,36 @@ int hwclock_segments_read(struct segments *segments, Elf *elf)
 	for (int i = 0; gelf_getphdr(elf, i, &header); i++) {
 		if (header.p_type != PT_LOAD)
 			continue;
-		if (hwclock_grow(&segments->list, &segments->capacity, segments->count + 1, sizeof(*segments->list)))
+		if (hwclock_grow(&segments->list, &segments->capacity,
+				 segments->count + 1, sizeof(*segments->list)))
 			return HWCLOCK_ESYS;
-		segments->list[segments->count++] = (struct segment){ header.p_vaddr, header.p_filesz, header.p_offset };
+		segments->list[segments->count++] =
+			(struct segment){ header.p_vaddr, header.p_filesz,
+					  header.p_offset };
 	}
 	return 0;
 }
 
-const struct segment *hwclock_segment_at(const struct segments *segments, uint64_t address)
+const struct segment *hwclock_segment_at(const struct segments *segments,
+					 uint64_t address)
 {
 	for (size_t i = 0; i < segments->count; i++) {
-		if (address - segments->list[i].address < segments->list[i].size)
+		if (address - segments->list[i].address <
+		    segments->list[i].size)
 			return &segments->list[i];
 	}
 	return NULL;
 }
 
-bool hwclock_dso_address(const struct dso *dso, uint64_t offset, uint64_t *address)
+bool hwclock_dso_address(const struct dso *dso, uint64_t offset,
+			 uint64_t *address)
 {
 	for (size_t i = 0; i < dso->segments.count; i++) {
 		const struct segment *segment = &dso->segments.list[i];
 
 		if (offset - segment->offset < segment->size) {
-			*address = segment->address + (offset - segment->offset);
+			*address =
+				segment->address + (offset - segment->offset);
 			return true;
 		}
 	}
@@ -137,26 +153,32 @@ static bool is_whole(const struct dso *dso)
 	for (size_t i = 0; i < dso->segments.count; i++) {
 		const struct segment *segment = &dso->segments.list[i];
 
-		if (segment->offset > dso->size || segment->size > dso->size - segment->offset)
+		if (segment->offset > dso->size ||
+		    segment->size > dso->size - segment->offset)
 			return false;
 	}
 	return dso->segments.count;
 }
 
-static bool attach(struct dso *dso, Elf *elf, const char *path, struct search_paths *paths)
+static bool attach(struct dso *dso, Elf *elf, const char *path,
+		   struct search_paths *paths)
 {
 	Dwarf_Addr bias;
 	void **user;
 
 	dso->path = strdup(path);
 	dso->dwfl = dso->path ? dwfl_begin(&paths->callbacks) : NULL;
-	dso->module = dso->dwfl ? dwfl_report_module(dso->dwfl, path, first_address(elf), UINT64_MAX) : NULL;
+	dso->module = dso->dwfl ? dwfl_report_module(dso->dwfl, path,
+						     first_address(elf),
+						     UINT64_MAX) :
+				  NULL;
 	if (!dso->module) {
 		elf_end(elf);
 		return false;
 	}
 	dwfl_report_end(dso->dwfl, NULL, NULL);
-	dwfl_module_info(dso->module, &user, NULL, NULL, NULL, NULL, NULL, NULL);
+	dwfl_module_info(dso->module, &user, NULL, NULL, NULL, NULL, NULL,
+			 NULL);
 	*user = dso;
 	dso->elf = elf;
 	return dwfl_module_getelf(dso->module, &bias);
@@ -175,20 +197,26 @@ static void detach(struct dso *dso)
 }
 
 /* Takes over @elf, which may be NULL. */
-static bool adopt(struct dso *dso, Elf *elf, const char *path, const struct build_id *wanted,
-		  struct search_paths *paths)
+static bool adopt(struct dso *dso, Elf *elf, const char *path,
+		  const struct build_id *wanted, struct search_paths *paths)
 {
 	struct build_id id = hwclock_build_id_of_elf(elf);
 	char debug[PATH_MAX];
 
 	dso->bytes = elf ? (const uint8_t *)elf_rawfile(elf, &dso->size) : NULL;
-	if (!dso->bytes || elf_kind(elf) != ELF_K_ELF || hwclock_segments_read(&dso->segments, elf) || !is_whole(dso)) {
-		hwclock_dso_set_problem(dso, HWCLOCK_PROBLEM_DAMAGED_CODE, "%s is damaged, or is no ELF program", path);
+	if (!dso->bytes || elf_kind(elf) != ELF_K_ELF ||
+	    hwclock_segments_read(&dso->segments, elf) || !is_whole(dso)) {
+		hwclock_dso_set_problem(dso, HWCLOCK_PROBLEM_DAMAGED_CODE,
+					"%s is damaged, or is no ELF program",
+					path);
 	} else if (wanted->size && !hwclock_build_id_equal(wanted, &id)) {
-		hwclock_dso_set_problem(dso, HWCLOCK_PROBLEM_OTHER_BUILD, "%s is not the file that was recorded, whose build ID is %s",
+		hwclock_dso_set_problem(
+			dso, HWCLOCK_PROBLEM_OTHER_BUILD,
+			"%s is not the file that was recorded, whose build ID is %s",
 			path, hwclock_build_id_text(wanted).hex);
 	} else if (attach(dso, elf, path, paths)) {
-		if (hwclock_cache_path(paths, &id, "debug", debug, sizeof(debug)))
+		if (hwclock_cache_path(paths, &id, "debug", debug,
+				       sizeof(debug)))
 			dso->cached_debug = strdup(debug);
 		free(dso->problem);
 		dso->problem = NULL;
@@ -201,7 +229,8 @@ static bool adopt(struct dso *dso, Elf *elf, const char *path, const struct buil
 	return false;
 }
 
-bool hwclock_dso_open(struct dso *dso, const char *path, const struct build_id *id, struct search_paths *paths)
+bool hwclock_dso_open(struct dso *dso, const char *path,
+		      const struct build_id *id, struct search_paths *paths)
 {
 	int fd = hwclock_open_regular(path);
 	Elf *elf;
@@ -215,17 +244,20 @@ bool hwclock_dso_open(struct dso *dso, const char *path, const struct build_id *
 	return adopt(dso, elf, path, id, paths);
 }
 
-static bool open_own_vdso(struct dso *dso, const struct mapped_file *file, struct search_paths *paths)
+static bool open_own_vdso(struct dso *dso, const struct mapped_file *file,
+			  struct search_paths *paths)
 {
 	size_t size;
 
 	if (!file->id.size && !paths->same_release)
 		return false;
 	dso->buffer = hwclock_vdso_copy(&size);
-	return dso->buffer && adopt(dso, elf_memory(dso->buffer, size), "this kernel's [vdso]", &file->id, paths);
+	return dso->buffer && adopt(dso, elf_memory(dso->buffer, size),
+				    "this kernel's [vdso]", &file->id, paths);
 }
 
-static bool open_by_name(struct dso *dso, const struct mapped_file *file, struct search_paths *paths)
+static bool open_by_name(struct dso *dso, const struct mapped_file *file,
+			 struct search_paths *paths)
 {
 	const char *deleted = strstr(file->name, DELETED);
 	int length = deleted ? deleted - file->name : PATH_MAX;
@@ -234,26 +266,34 @@ static bool open_by_name(struct dso *dso, const struct mapped_file *file, struct
 	/* Another file has the name of one that was deleted, unless the ID says otherwise. */
 	if (file->name[0] != '/' || (deleted && !file->id.size))
 		return false;
-	snprintf(path, sizeof(path), "%s%.*s", paths->symfs, length, file->name);
+	snprintf(path, sizeof(path), "%s%.*s", paths->symfs, length,
+		 file->name);
 	if (hwclock_dso_open(dso, path, &file->id, paths))
 		return true;
 	/* A container's file, if the process is still there. */
-	snprintf(path, sizeof(path), "/proc/%d/root%.*s", file->pid, length, file->name);
+	snprintf(path, sizeof(path), "/proc/%d/root%.*s", file->pid, length,
+		 file->name);
 	return file->id.size && hwclock_dso_open(dso, path, &file->id, paths);
 }
 
-void hwclock_dso_find(struct dso *dso, const struct mapped_file *file, struct search_paths *paths)
+void hwclock_dso_find(struct dso *dso, const struct mapped_file *file,
+		      struct search_paths *paths)
 {
 	bool vdso = !strcmp(file->name, "[vdso]");
 	char path[PATH_MAX];
 
 	if (open_by_name(dso, file, paths) ||
-	    (hwclock_cache_path(paths, &file->id, vdso ? "vdso" : "elf", path, sizeof(path)) &&
+	    (hwclock_cache_path(paths, &file->id, vdso ? "vdso" : "elf", path,
+				sizeof(path)) &&
 	     hwclock_dso_open(dso, path, &file->id, paths)) ||
 	    (vdso && open_own_vdso(dso, file, paths)))
 		return;
-	hwclock_dso_set_problem(dso, HWCLOCK_PROBLEM_NO_CODE, "%s%s cannot be found or read%s%s", file->name[0] == '/' ? paths->symfs : "",
-		file->name, file->id.size ? "; its build ID is " : "", hwclock_build_id_text(&file->id).hex);
+	hwclock_dso_set_problem(dso, HWCLOCK_PROBLEM_NO_CODE,
+				"%s%s cannot be found or read%s%s",
+				file->name[0] == '/' ? paths->symfs : "",
+				file->name,
+				file->id.size ? "; its build ID is " : "",
+				hwclock_build_id_text(&file->id).hex);
 }
 
 void hwclock_dso_free(struct dso *dso)

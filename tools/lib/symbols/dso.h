@@ -12,20 +12,23 @@
 enum {
 	FUNCTION_SETJMP = 1 << 16,
 	FUNCTION_SWITCHES_TASKS = 1 << 17,
-	FUNCTION_REGION = 1 << 18, /* code in which functions cannot be told apart */
+	FUNCTION_REGION =
+		1 << 18, /* code in which functions cannot be told apart */
 };
 
 struct function {
 	struct hwclock_function shown;
 	uint32_t traits;
 	struct dso *dso;
-	struct function *whole; /* itself, or the function that this is a cold part of */
+	struct function *
+		whole; /* itself, or the function that this is a cold part of */
 };
 
 /* Addresses are the file's own, as its symbols have them. */
 struct symbol {
 	uint64_t start, end;
-	const char *name; /* as in the file; NULL if only the unwind tables know it */
+	const char *
+		name; /* as in the file; NULL if only the unwind tables know it */
 	uint32_t order; /* of their adding */
 	uint8_t binding;
 	bool is_stub;
@@ -67,7 +70,8 @@ struct dso {
 
 	uint64_t bias; /* of the kernel and modules: the file's address less the recorded */
 	struct symbol_table symbols;
-	struct symbol_table frames; /* what the unwind tables take for functions */
+	struct symbol_table
+		frames; /* what the unwind tables take for functions */
 	bool has_symbols, has_frames; /* they have been read */
 	struct map by_name; /* symbols, once a cold part needs that */
 	struct map unnamed, lines, rules; /* by address */
@@ -85,22 +89,29 @@ struct search_paths {
 int hwclock_search_paths_init(struct search_paths *paths);
 
 /* Open the right @file for the zeroed @dso, or else set its problem. */
-void hwclock_dso_find(struct dso *dso, const struct mapped_file *file, struct search_paths *paths);
+void hwclock_dso_find(struct dso *dso, const struct mapped_file *file,
+		      struct search_paths *paths);
 /* The same for @path alone. An @id of size 0 takes any file. */
-bool hwclock_dso_open(struct dso *dso, const char *path, const struct build_id *id, struct search_paths *paths);
-__printf(3, 4) void hwclock_dso_set_problem(struct dso *dso, enum hwclock_problem code, const char *fmt, ...);
+bool hwclock_dso_open(struct dso *dso, const char *path,
+		      const struct build_id *id, struct search_paths *paths);
+__printf(3, 4) void hwclock_dso_set_problem(struct dso *dso,
+					    enum hwclock_problem code,
+					    const char *fmt, ...);
 void hwclock_dso_free(struct dso *dso);
 
 /* The path of a file of this @kind in perf's cache. False without a cache or an ID. */
-bool hwclock_cache_path(const struct search_paths *paths, const struct build_id *id, const char *kind,
-			char *path, size_t size);
+bool hwclock_cache_path(const struct search_paths *paths,
+			const struct build_id *id, const char *kind, char *path,
+			size_t size);
 /* -1 unless it is a regular file, since opening a device or a FIFO can hang or do harm. */
 int hwclock_open_regular(const char *path);
 
 int hwclock_segments_read(struct segments *segments, Elf *elf);
 /* NULL if none has it. */
-const struct segment *hwclock_segment_at(const struct segments *segments, uint64_t address);
+const struct segment *hwclock_segment_at(const struct segments *segments,
+					 uint64_t address);
 /* The address of a file offset. False if no segment has it. */
-bool hwclock_dso_address(const struct dso *dso, uint64_t offset, uint64_t *address);
+bool hwclock_dso_address(const struct dso *dso, uint64_t offset,
+			 uint64_t *address);
 
 #endif /* HWCLOCK_SYMBOLS_DSO_H */

@@ -14,7 +14,8 @@ static uint64_t code_end(Elf *elf, GElf_Word index)
 {
 	GElf_Shdr section;
 
-	if (!gelf_getshdr(elf_getscn(elf, index), &section) || !(section.sh_flags & SHF_EXECINSTR))
+	if (!gelf_getshdr(elf_getscn(elf, index), &section) ||
+	    !(section.sh_flags & SHF_EXECINSTR))
 		return 0;
 	return section.sh_addr + section.sh_size;
 }
@@ -28,7 +29,9 @@ static void add_functions(struct dso *dso)
 		GElf_Word section;
 		GElf_Sym symbol;
 		Elf *elf;
-		const char *name = dwfl_module_getsym_info(dso->module, i, &symbol, &address, &section, &elf, NULL);
+		const char *name =
+			dwfl_module_getsym_info(dso->module, i, &symbol,
+						&address, &section, &elf, NULL);
 		int type;
 
 		/* Arm's "$x" and "$d" only say what kind of bytes follow. */
@@ -36,19 +39,27 @@ static void add_functions(struct dso *dso)
 			continue;
 		type = GELF_ST_TYPE(symbol.st_info);
 		if (type != STT_FUNC && type != STT_GNU_IFUNC &&
-		    (type != STT_NOTYPE || GELF_ST_VISIBILITY(symbol.st_other) == STV_HIDDEN || address >= code_end(elf, section)))
+		    (type != STT_NOTYPE ||
+		     GELF_ST_VISIBILITY(symbol.st_other) == STV_HIDDEN ||
+		     address >= code_end(elf, section)))
 			continue;
-		hwclock_symbol_add(&dso->symbols, (struct symbol){
-			.start = address, .end = address + symbol.st_size, .name = name,
-			.binding = GELF_ST_BIND(symbol.st_info) });
+		hwclock_symbol_add(
+			&dso->symbols,
+			(struct symbol){
+				.start = address,
+				.end = address + symbol.st_size,
+				.name = name,
+				.binding = GELF_ST_BIND(symbol.st_info) });
 	}
 }
 
 /* Which function each slot of the GOT is for. */
-static void read_slots(struct dso *dso, Elf_Scn *section, const GElf_Shdr *header, struct map *slots)
+static void read_slots(struct dso *dso, Elf_Scn *section,
+		       const GElf_Shdr *header, struct map *slots)
 {
 	Elf_Scn *symbols = elf_getscn(dso->elf, header->sh_link);
-	Elf_Data *data = elf_getdata(section, NULL), *table = elf_getdata(symbols, NULL);
+	Elf_Data *data = elf_getdata(section, NULL),
+		 *table = elf_getdata(symbols, NULL);
 	GElf_Shdr symbols_header;
 	GElf_Rela slot;
 
@@ -61,11 +72,15 @@ static void read_slots(struct dso *dso, Elf_Scn *section, const GElf_Shdr *heade
 		GElf_Sym symbol;
 		uint64_t next;
 
-		if (type == R_X86_64_IRELATIVE && (resolver = hwclock_symbol_find(&dso->symbols, slot.r_addend, &next)))
+		if (type == R_X86_64_IRELATIVE &&
+		    (resolver = hwclock_symbol_find(&dso->symbols,
+						    slot.r_addend, &next)))
 			name = resolver->name;
-		else if ((type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT) &&
+		else if ((type == R_X86_64_JUMP_SLOT ||
+			  type == R_X86_64_GLOB_DAT) &&
 			 gelf_getsym(table, GELF_R_SYM(slot.r_info), &symbol))
-			name = elf_strptr(dso->elf, symbols_header.sh_link, symbol.st_name);
+			name = elf_strptr(dso->elf, symbols_header.sh_link,
+					  symbol.st_name);
 		own = name ? map_get(slots, slot.r_offset, const char *) : NULL;
 		if (own)
 			*own = name;
@@ -73,14 +88,18 @@ static void read_slots(struct dso *dso, Elf_Scn *section, const GElf_Shdr *heade
 }
 
 /* An entry is named after the slot that its "jmp *slot(%rip)" goes through. */
-static void add_stubs(struct dso *dso, Elf_Scn *section, const GElf_Shdr *header, const struct map *slots)
+static void add_stubs(struct dso *dso, Elf_Scn *section,
+		      const GElf_Shdr *header, const struct map *slots)
 {
 	size_t size = header->sh_entsize >= 8 ? header->sh_entsize : PLT_ENTRY;
 	Elf_Data *data = elf_rawdata(section, NULL);
 
-	for (size_t at = 0; data && data->d_buf && size <= data->d_size && at <= data->d_size - size; at += size) {
+	for (size_t at = 0; data && data->d_buf && size <= data->d_size &&
+			    at <= data->d_size - size;
+	     at += size) {
 		const char *entry = (const char *)data->d_buf + at;
-		const char *jump = memmem(entry, size - 4, "\xff\x25", 2), **name = NULL;
+		const char *jump = memmem(entry, size - 4, "\xff\x25", 2),
+			   **name = NULL;
 		uint64_t start = header->sh_addr + at, slot;
 		int32_t distance;
 
@@ -89,8 +108,11 @@ static void add_stubs(struct dso *dso, Elf_Scn *section, const GElf_Shdr *header
 			slot = start + (jump - entry) + 6 + distance;
 			name = map_find(slots, slot);
 		}
-		hwclock_symbol_add(&dso->symbols, (struct symbol){
-			.start = start, .end = start + size, .name = name ? *name : "", .is_stub = true });
+		hwclock_symbol_add(&dso->symbols,
+				   (struct symbol){ .start = start,
+						    .end = start + size,
+						    .name = name ? *name : "",
+						    .is_stub = true });
 	}
 }
 
@@ -102,14 +124,20 @@ static void add_plt(struct dso *dso)
 	GElf_Ehdr file;
 	size_t names;
 
-	if (!gelf_getehdr(dso->elf, &file) || elf_getshdrstrndx(dso->elf, &names))
+	if (!gelf_getehdr(dso->elf, &file) ||
+	    elf_getshdrstrndx(dso->elf, &names))
 		return;
-	while (file.e_machine == EM_X86_64 && (section = elf_nextscn(dso->elf, section))) {
-		if (gelf_getshdr(section, &header) && header.sh_type == SHT_RELA)
+	while (file.e_machine == EM_X86_64 &&
+	       (section = elf_nextscn(dso->elf, section))) {
+		if (gelf_getshdr(section, &header) &&
+		    header.sh_type == SHT_RELA)
 			read_slots(dso, section, &header, &slots);
 	}
 	while ((section = elf_nextscn(dso->elf, section))) {
-		const char *name = gelf_getshdr(section, &header) ? elf_strptr(dso->elf, names, header.sh_name) : NULL;
+		const char *name =
+			gelf_getshdr(section, &header) ?
+				elf_strptr(dso->elf, names, header.sh_name) :
+				NULL;
 
 		if (name && !strncmp(name, ".plt", strlen(".plt")))
 			add_stubs(dso, section, &header, &slots);
@@ -138,7 +166,8 @@ void hwclock_elf_read_frames(struct dso *dso)
 		if (!gelf_getphdr(dso->elf, i, &segment))
 			return;
 	}
-	if (segment.p_offset > dso->size || dso->size - segment.p_offset < sizeof(head))
+	if (segment.p_offset > dso->size ||
+	    dso->size - segment.p_offset < sizeof(head))
 		return;
 	memcpy(&head, dso->bytes + segment.p_offset, sizeof(head));
 	if (head.version != 1 || head.count_form != DW_EH_PE_udata4 ||
@@ -148,9 +177,13 @@ void hwclock_elf_read_frames(struct dso *dso)
 	for (size_t i = 0; i < head.count; i++) {
 		int32_t distance;
 
-		memcpy(&distance, dso->bytes + segment.p_offset + sizeof(head) + 8 * i, sizeof(distance));
-		hwclock_symbol_add(&dso->frames, (struct symbol){
-			.start = segment.p_vaddr + distance, .end = segment.p_vaddr + distance });
+		memcpy(&distance,
+		       dso->bytes + segment.p_offset + sizeof(head) + 8 * i,
+		       sizeof(distance));
+		hwclock_symbol_add(
+			&dso->frames,
+			(struct symbol){ .start = segment.p_vaddr + distance,
+					 .end = segment.p_vaddr + distance });
 	}
 	hwclock_symbol_table_finish(&dso->frames);
 }
@@ -158,7 +191,9 @@ void hwclock_elf_read_frames(struct dso *dso)
 bool hwclock_elf_is_mid_function(struct dso *dso, uint64_t address)
 {
 	Dwarf_Addr bias;
-	Dwarf_CFI *cfi = gelf_getclass(dso->elf) == ELFCLASS64 ? dwfl_module_eh_cfi(dso->module, &bias) : NULL;
+	Dwarf_CFI *cfi = gelf_getclass(dso->elf) == ELFCLASS64 ?
+				 dwfl_module_eh_cfi(dso->module, &bias) :
+				 NULL;
 	Dwarf_Frame *frame;
 	Dwarf_Op *rule;
 	size_t length;
@@ -166,8 +201,10 @@ bool hwclock_elf_is_mid_function(struct dso *dso, uint64_t address)
 
 	if (!cfi || dwarf_cfi_addrframe(cfi, address - bias, &frame))
 		return false;
-	set_up = !dwarf_frame_cfa(frame, &rule, &length) && length == 1 && rule->atom == DW_OP_bregx &&
-		 (rule->number != DWARF_RSP || rule->number2 != sizeof(uint64_t));
+	set_up = !dwarf_frame_cfa(frame, &rule, &length) && length == 1 &&
+		 rule->atom == DW_OP_bregx &&
+		 (rule->number != DWARF_RSP ||
+		  rule->number2 != sizeof(uint64_t));
 	free(frame);
 	return set_up;
 }

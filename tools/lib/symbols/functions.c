@@ -17,8 +17,10 @@
 /* Retpolines and return thunks, of the compilers and of the kernel. */
 static bool is_thunk(const char *name)
 {
-	static const char *const patterns[] = { "__x86_indirect_*", "*_return_thunk", "__llvm_retpoline_*",
-		"srso_*safe_ret", "__SCT__*" };
+	static const char *const patterns[] = { "__x86_indirect_*",
+						"*_return_thunk",
+						"__llvm_retpoline_*",
+						"srso_*safe_ret", "__SCT__*" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(patterns); i++) {
 		if (!fnmatch(patterns[i], name, 0))
@@ -29,22 +31,26 @@ static bool is_thunk(const char *name)
 
 static const char *keep(struct functions *functions, const char *name)
 {
-	const void *value = hwclock_map_get(&functions->names, name, strlen(name), 0);
+	const void *value =
+		hwclock_map_get(&functions->names, name, strlen(name), 0);
 
 	return value ? hwclock_map_key(value) : NULL;
 }
 
-static struct function *add(struct functions *functions, struct dso *dso, const char *name, uint32_t flags)
+static struct function *add(struct functions *functions, struct dso *dso,
+			    const char *name, uint32_t flags)
 {
 	struct function *function = name ? malloc(sizeof(*function)) : NULL;
 
-	if (!function || hwclock_grow(&functions->list, &functions->capacity, functions->count + 1, sizeof(void *))) {
+	if (!function || hwclock_grow(&functions->list, &functions->capacity,
+				      functions->count + 1, sizeof(void *))) {
 		free(function);
 		functions->no_memory = true;
 		return NULL;
 	}
 	*function = (struct function){
-		.shown = { name, dso->name, functions->count, dso->flags | flags },
+		.shown = { name, dso->name, functions->count,
+			   dso->flags | flags },
 		.dso = dso,
 		.whole = function,
 	};
@@ -52,39 +58,51 @@ static struct function *add(struct functions *functions, struct dso *dso, const 
 	return function;
 }
 
-static struct function *add_demangled(struct functions *functions, struct dso *dso, const char *name, bool is_stub)
+static struct function *add_demangled(struct functions *functions,
+				      struct dso *dso, const char *name,
+				      bool is_stub)
 {
 	char *plain = cplus_demangle(name, DMGL_AUTO), *stub = NULL;
 	const char *shown = plain ? keep(functions, plain) : name;
 
 	if (is_stub && shown)
-		shown = asprintf(&stub, "%s@plt", shown) < 0 ? NULL : keep(functions, stub);
+		shown = asprintf(&stub, "%s@plt", shown) < 0 ?
+				NULL :
+				keep(functions, stub);
 	if (shown)
 		free(stub);
 	free(plain);
-	return add(functions, dso, shown, is_stub || is_thunk(name) ? HWCLOCK_FUNCTION_STUB : 0);
+	return add(functions, dso, shown,
+		   is_stub || is_thunk(name) ? HWCLOCK_FUNCTION_STUB : 0);
 }
 
-static struct function *add_unnamed(struct functions *functions, struct dso *dso, uint64_t offset)
+static struct function *add_unnamed(struct functions *functions,
+				    struct dso *dso, uint64_t offset)
 {
 	char name[UNNAMED_MAX];
 
-	snprintf(name, sizeof(name), "%.255s+0x%" PRIx64, basename(dso->name), offset);
-	return add(functions, dso, keep(functions, name), HWCLOCK_FUNCTION_UNNAMED);
+	snprintf(name, sizeof(name), "%.255s+0x%" PRIx64, basename(dso->name),
+		 offset);
+	return add(functions, dso, keep(functions, name),
+		   HWCLOCK_FUNCTION_UNNAMED);
 }
 
-static struct function *add_named(struct functions *functions, struct dso *dso, const struct symbol *symbol)
+static struct function *add_named(struct functions *functions, struct dso *dso,
+				  const struct symbol *symbol)
 {
-	struct function *function = add_demangled(functions, dso, symbol->name, symbol->is_stub);
+	struct function *function =
+		add_demangled(functions, dso, symbol->name, symbol->is_stub);
 
 	if (function && !symbol->is_stub && strstr(symbol->name, "setjmp"))
 		function->traits |= FUNCTION_SETJMP;
-	if (function && dso->flags & HWCLOCK_FUNCTION_KERNEL && !strcmp(symbol->name, "__switch_to"))
+	if (function && dso->flags & HWCLOCK_FUNCTION_KERNEL &&
+	    !strcmp(symbol->name, "__switch_to"))
 		function->traits |= FUNCTION_SWITCHES_TASKS;
 	return function;
 }
 
-struct function *hwclock_function_of(struct functions *functions, struct dso *dso, struct symbol *symbol)
+struct function *hwclock_function_of(struct functions *functions,
+				     struct dso *dso, struct symbol *symbol)
 {
 	const char *cold = symbol->name ? strstr(symbol->name, ".cold") : NULL;
 	struct function *function;
@@ -92,25 +110,34 @@ struct function *hwclock_function_of(struct functions *functions, struct dso *ds
 
 	if (symbol->function)
 		return symbol->function;
-	function = symbol->name ? add_named(functions, dso, symbol) : add_unnamed(functions, dso, symbol->start);
+	function = symbol->name ? add_named(functions, dso, symbol) :
+				  add_unnamed(functions, dso, symbol->start);
 	symbol->function = function;
 	if (!function)
 		return NULL;
-	whole = cold ? hwclock_symbol_named(dso, symbol->name, cold - symbol->name) : NULL;
+	whole = cold ? hwclock_symbol_named(dso, symbol->name,
+					    cold - symbol->name) :
+		       NULL;
 	if (whole && !whole->function)
 		whole->function = add_named(functions, dso, whole);
 	if (whole && whole->function)
 		function->whole = whole->function;
 	/* A cold part whose function is not known belongs to whichever jumps to it. */
-	else if (cold || (!symbol->name && hwclock_elf_is_mid_function(dso, symbol->start)))
+	else if (cold || (!symbol->name &&
+			  hwclock_elf_is_mid_function(dso, symbol->start)))
 		function->shown.flags |= HWCLOCK_FUNCTION_STUB;
 	return function;
 }
 
 /* The keys of dso->unnamed. */
-enum key_kind { BY_OFFSET, BY_NAME, REGION };
+enum key_kind {
+	BY_OFFSET,
+	BY_NAME,
+	REGION
+};
 
-static struct function **slot_for(struct functions *functions, struct dso *dso, enum key_kind kind, uint64_t value)
+static struct function **slot_for(struct functions *functions, struct dso *dso,
+				  enum key_kind kind, uint64_t value)
 {
 	const uint64_t key[] = { kind, value };
 	struct function **slot = map_get(&dso->unnamed, key, struct function *);
@@ -119,7 +146,8 @@ static struct function **slot_for(struct functions *functions, struct dso *dso, 
 	return slot;
 }
 
-struct function *hwclock_function_at(struct functions *functions, struct dso *dso, uint64_t offset)
+struct function *hwclock_function_at(struct functions *functions,
+				     struct dso *dso, uint64_t offset)
 {
 	struct function **slot = slot_for(functions, dso, BY_OFFSET, offset);
 
@@ -128,21 +156,26 @@ struct function *hwclock_function_at(struct functions *functions, struct dso *ds
 	return slot ? *slot : NULL;
 }
 
-struct function *hwclock_function_region(struct functions *functions, struct dso *dso)
+struct function *hwclock_function_region(struct functions *functions,
+					 struct dso *dso)
 {
 	struct function **slot = slot_for(functions, dso, REGION, 0);
 
 	if (slot && !*slot)
-		*slot = add(functions, dso, basename(dso->name), HWCLOCK_FUNCTION_UNNAMED);
+		*slot = add(functions, dso, basename(dso->name),
+			    HWCLOCK_FUNCTION_UNNAMED);
 	if (slot && *slot)
 		(*slot)->traits = FUNCTION_REGION;
 	return slot ? *slot : NULL;
 }
 
-struct function *hwclock_function_named(struct functions *functions, struct dso *dso, const char *name)
+struct function *hwclock_function_named(struct functions *functions,
+					struct dso *dso, const char *name)
 {
 	const char *kept = keep(functions, name);
-	struct function **slot = kept ? slot_for(functions, dso, BY_NAME, (uintptr_t)kept) : NULL;
+	struct function **slot =
+		kept ? slot_for(functions, dso, BY_NAME, (uintptr_t)kept) :
+		       NULL;
 
 	if (slot && !*slot)
 		*slot = add_demangled(functions, dso, kept, false);

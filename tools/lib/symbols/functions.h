@@ -14,13 +14,17 @@ struct functions {
 };
 
 /* It is named as a place in the file, if the symbol has no name. */
-struct function *hwclock_function_of(struct functions *functions, struct dso *dso, struct symbol *symbol);
+struct function *hwclock_function_of(struct functions *functions,
+				     struct dso *dso, struct symbol *symbol);
 /* One that is named after @dso and @offset. */
-struct function *hwclock_function_at(struct functions *functions, struct dso *dso, uint64_t offset);
+struct function *hwclock_function_at(struct functions *functions,
+				     struct dso *dso, uint64_t offset);
 /* All of @dso that has no symbols. */
-struct function *hwclock_function_region(struct functions *functions, struct dso *dso);
+struct function *hwclock_function_region(struct functions *functions,
+					 struct dso *dso);
 /* One that is known only by a name that lasts, such as an inlined one. */
-struct function *hwclock_function_named(struct functions *functions, struct dso *dso, const char *name);
+struct function *hwclock_function_named(struct functions *functions,
+					struct dso *dso, const char *name);
 
 void hwclock_functions_free(struct functions *functions);
 

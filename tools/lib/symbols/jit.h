@@ -22,10 +22,12 @@ struct jit {
 };
 
 /* Fill in the zeroed @jit with what can be read. */
-void hwclock_jit_load(struct jit *jit, const struct address_space *space, const struct hwclock_timebase *time,
+void hwclock_jit_load(struct jit *jit, const struct address_space *space,
+		      const struct hwclock_timebase *time,
 		      const struct search_paths *paths);
 /* NULL if nothing is known to be there. @period is cut down to when the answer holds. */
-struct jit_code *hwclock_jit_find(const struct jit *jit, uint64_t address, uint64_t time, struct period *period);
+struct jit_code *hwclock_jit_find(const struct jit *jit, uint64_t address,
+				  uint64_t time, struct period *period);
 void hwclock_jit_free(struct jit *jit);
 
 #endif /* HWCLOCK_SYMBOLS_JIT_H */

@@ -41,10 +41,17 @@ static uint64_t take_line(struct kernel *kernel, char *line, const char *marker)
 		*module++ = '\0';
 	module += strspn(module, " \t");
 	if (*module == '[')
-		table = hwclock_map_get(&kernel->modules, module, strcspn(module, "\r"), sizeof(*table));
+		table = hwclock_map_get(&kernel->modules, module,
+					strcspn(module, "\r"), sizeof(*table));
 	if (table && strchr("TtWw", type))
-		hwclock_symbol_add(table, (struct symbol){ .start = address, .end = address, .name = name,
-			.binding = type == 'T' ? STB_GLOBAL : type == 't' ? STB_LOCAL : STB_WEAK });
+		hwclock_symbol_add(
+			table,
+			(struct symbol){ .start = address,
+					 .end = address,
+					 .name = name,
+					 .binding = type == 'T' ? STB_GLOBAL :
+						    type == 't' ? STB_LOCAL :
+								  STB_WEAK });
 	return *module != '[' && !strcmp(name, marker) ? address : 0;
 }
 
@@ -56,7 +63,8 @@ static const char *marker_of(const struct mapping *mapping)
 	return *name ? name : "_text";
 }
 
-static bool read_kallsyms(struct kernel *kernel, struct dso *dso, const char *path, const struct mapping *mapping)
+static bool read_kallsyms(struct kernel *kernel, struct dso *dso,
+			  const char *path, const struct mapping *mapping)
 {
 	FILE *file = fopen(path, "re");
 	uint64_t marker = 0;
@@ -69,38 +77,49 @@ static bool read_kallsyms(struct kernel *kernel, struct dso *dso, const char *pa
 	size = getdelim(&kernel->text, &capacity, '\0', file);
 	fclose(file);
 	for (char *rest = size > 0 ? kernel->text : NULL; rest;)
-		marker = take_line(kernel, strsep(&rest, "\n"), marker_of(mapping)) ?: marker;
+		marker =
+			take_line(kernel, strsep(&rest, "\n"), marker_of(mapping)) ?:
+				marker;
 	dso->bias = marker - mapping->offset;
 	return marker;
 }
 
-static bool read_running(struct kernel *kernel, struct dso *dso, const struct mapping *mapping,
+static bool read_running(struct kernel *kernel, struct dso *dso,
+			 const struct mapping *mapping,
 			 const struct search_paths *paths)
 {
 	const struct build_id *id = &mapping->file->id;
 	struct build_id running = hwclock_build_id_of_kernel(NULL);
 
-	if (id->size ? !hwclock_build_id_equal(id, &running) : !paths->same_release)
+	if (id->size ? !hwclock_build_id_equal(id, &running) :
+		       !paths->same_release)
 		return false;
-	kernel->is_running = read_kallsyms(kernel, dso, "/proc/kallsyms", mapping) && (id->size || !dso->bias);
+	kernel->is_running =
+		read_kallsyms(kernel, dso, "/proc/kallsyms", mapping) &&
+		(id->size || !dso->bias);
 	return kernel->is_running;
 }
 
-static bool find_kallsyms(struct kernel *kernel, struct dso *dso, const struct mapping *mapping,
+static bool find_kallsyms(struct kernel *kernel, struct dso *dso,
+			  const struct mapping *mapping,
 			  const struct search_paths *paths)
 {
 	char path[PATH_MAX];
 
 	if (kernel->kallsyms)
 		return read_kallsyms(kernel, dso, kernel->kallsyms, mapping);
-	snprintf(path, sizeof(path), "%s/kcore_dir/kallsyms", kernel->directory ?: "");
-	return (kernel->directory && read_kallsyms(kernel, dso, path, mapping)) ||
+	snprintf(path, sizeof(path), "%s/kcore_dir/kallsyms",
+		 kernel->directory ?: "");
+	return (kernel->directory &&
+		read_kallsyms(kernel, dso, path, mapping)) ||
 	       read_running(kernel, dso, mapping, paths) ||
-	       (hwclock_cache_path(paths, &mapping->file->id, "kallsyms", path, sizeof(path)) &&
+	       (hwclock_cache_path(paths, &mapping->file->id, "kallsyms", path,
+				   sizeof(path)) &&
 		read_kallsyms(kernel, dso, path, mapping));
 }
 
-static bool read_vmlinux(struct kernel *kernel, struct dso *dso, const struct mapping *mapping,
+static bool read_vmlinux(struct kernel *kernel, struct dso *dso,
+			 const struct mapping *mapping,
 			 struct search_paths *paths)
 {
 	int count;
@@ -112,7 +131,8 @@ static bool read_vmlinux(struct kernel *kernel, struct dso *dso, const struct ma
 	for (int i = 1; i < count; i++) {
 		GElf_Addr address;
 		GElf_Sym symbol;
-		const char *name = dwfl_module_getsym_info(dso->module, i, &symbol, &address, NULL, NULL, NULL);
+		const char *name = dwfl_module_getsym_info(
+			dso->module, i, &symbol, &address, NULL, NULL, NULL);
 
 		if (name && !strcmp(name, marker_of(mapping))) {
 			dso->bias = address - mapping->offset;
@@ -123,10 +143,12 @@ static bool read_vmlinux(struct kernel *kernel, struct dso *dso, const struct ma
 	return false;
 }
 
-void hwclock_kernel_load(struct kernel *kernel, struct dso *dso, const struct mapping *mapping,
+void hwclock_kernel_load(struct kernel *kernel, struct dso *dso,
+			 const struct mapping *mapping,
 			 struct search_paths *paths)
 {
-	bool found = !kernel->loaded && find_kallsyms(kernel, dso, mapping, paths);
+	bool found = !kernel->loaded &&
+		     find_kallsyms(kernel, dso, mapping, paths);
 	const char *given = kernel->vmlinux ?: kernel->kallsyms;
 
 	if (!found && !kernel->loaded)
@@ -141,10 +163,13 @@ void hwclock_kernel_load(struct kernel *kernel, struct dso *dso, const struct ma
 		kernel->own = (struct symbol_table){};
 		hwclock_symbol_table_finish(&dso->symbols);
 	} else if (given) {
-		hwclock_dso_set_problem(dso, HWCLOCK_PROBLEM_NO_KERNEL_SYMBOLS,
-			"%s cannot be read, or has no address for the kernel's %s", given, marker_of(mapping));
+		hwclock_dso_set_problem(
+			dso, HWCLOCK_PROBLEM_NO_KERNEL_SYMBOLS,
+			"%s cannot be read, or has no address for the kernel's %s",
+			given, marker_of(mapping));
 	} else {
-		hwclock_dso_set_problem(dso, HWCLOCK_PROBLEM_NO_KERNEL_SYMBOLS,
+		hwclock_dso_set_problem(
+			dso, HWCLOCK_PROBLEM_NO_KERNEL_SYMBOLS,
 			"the symbols of the recorded kernel cannot be found or read");
 	}
 }
@@ -159,7 +184,8 @@ static void module_name(const char *path, char *name, size_t size)
 		*dash = '_';
 }
 
-void hwclock_module_load(struct kernel *kernel, struct dso *dso, const struct mapping *mapping)
+void hwclock_module_load(struct kernel *kernel, struct dso *dso,
+			 const struct mapping *mapping)
 {
 	const struct build_id *id = &mapping->file->id;
 	char name[NAME_MAX], key[NAME_MAX + 2];
@@ -172,8 +198,11 @@ void hwclock_module_load(struct kernel *kernel, struct dso *dso, const struct ma
 	table = hwclock_map_find(&kernel->modules, key, strlen(key));
 	running = hwclock_build_id_of_kernel(name);
 	dso->has_symbols = dso->has_frames = true;
-	if (!table || !table->count || (kernel->is_running && id->size && !hwclock_build_id_equal(id, &running))) {
-		hwclock_dso_set_problem(dso, HWCLOCK_PROBLEM_NO_KERNEL_SYMBOLS,
+	if (!table || !table->count ||
+	    (kernel->is_running && id->size &&
+	     !hwclock_build_id_equal(id, &running))) {
+		hwclock_dso_set_problem(
+			dso, HWCLOCK_PROBLEM_NO_KERNEL_SYMBOLS,
 			"the symbols of the module %s cannot be found", name);
 		return;
 	}
@@ -183,7 +212,8 @@ void hwclock_module_load(struct kernel *kernel, struct dso *dso, const struct ma
 	hwclock_symbol_table_finish(&dso->symbols);
 	/* Wherever it was loaded, its code starts on the first page. */
 	first = dso->symbols.count ? dso->symbols.list->start : 0;
-	if (!kernel->same_boot || first < mapping->start || first >= mapping->end)
+	if (!kernel->same_boot || first < mapping->start ||
+	    first >= mapping->end)
 		dso->bias = (first & -PAGE) - mapping->start;
 }
 
@@ -202,7 +232,8 @@ static bool open_kcore(struct kernel *kernel, const char *path)
 	return true;
 }
 
-size_t hwclock_kernel_read(struct kernel *kernel, uint64_t address, void *bytes, size_t size)
+size_t hwclock_kernel_read(struct kernel *kernel, uint64_t address, void *bytes,
+			   size_t size)
 {
 	const struct segment *segment;
 	char path[PATH_MAX];
@@ -210,15 +241,19 @@ size_t hwclock_kernel_read(struct kernel *kernel, uint64_t address, void *bytes,
 
 	if (!kernel->sought_code) {
 		kernel->sought_code = true;
-		snprintf(path, sizeof(path), "%s/kcore_dir/kcore", kernel->directory ?: "");
-		if ((!kernel->directory || !open_kcore(kernel, path)) && kernel->is_running && kernel->same_boot)
+		snprintf(path, sizeof(path), "%s/kcore_dir/kcore",
+			 kernel->directory ?: "");
+		if ((!kernel->directory || !open_kcore(kernel, path)) &&
+		    kernel->is_running && kernel->same_boot)
 			open_kcore(kernel, "/proc/kcore");
 	}
 	segment = hwclock_segment_at(&kernel->segments, address);
 	if (!segment)
 		return 0;
 	address -= segment->address;
-	got = pread(kernel->kcore, bytes, min_u64(size, segment->size - address), segment->offset + address);
+	got = pread(kernel->kcore, bytes,
+		    min_u64(size, segment->size - address),
+		    segment->offset + address);
 	return got > 0 ? got : 0;
 }
 

@@ -23,13 +23,16 @@ struct kernel {
 };
 
 /* Fill in the zeroed @dso for a mapping of the kernel, or of a module. */
-void hwclock_kernel_load(struct kernel *kernel, struct dso *dso, const struct mapping *mapping,
+void hwclock_kernel_load(struct kernel *kernel, struct dso *dso,
+			 const struct mapping *mapping,
 			 struct search_paths *paths);
 /* The kernel's own comes first. */
-void hwclock_module_load(struct kernel *kernel, struct dso *dso, const struct mapping *mapping);
+void hwclock_module_load(struct kernel *kernel, struct dso *dso,
+			 const struct mapping *mapping);
 
 /* Up to @size bytes at a recorded address. Gives how many. */
-size_t hwclock_kernel_read(struct kernel *kernel, uint64_t address, void *bytes, size_t size);
+size_t hwclock_kernel_read(struct kernel *kernel, uint64_t address, void *bytes,
+			   size_t size);
 void hwclock_kernel_free(struct kernel *kernel);
 
 #endif /* HWCLOCK_SYMBOLS_KERNEL_H */

@@ -10,7 +10,9 @@ static const char *name_of(Dwarf_Die *die)
 {
 	Dwarf_Attribute attribute;
 
-	return dwarf_formstring(dwarf_attr_integrate(die, DW_AT_linkage_name, &attribute)) ?: dwarf_diename(die) ?: "[inlined]";
+	return dwarf_formstring(dwarf_attr_integrate(die, DW_AT_linkage_name, &attribute)) ?:
+		       dwarf_diename(die) ?:
+					    "[inlined]";
 }
 
 static Dwarf_Word number_of(Dwarf_Die *die, unsigned int name)
@@ -18,17 +20,21 @@ static Dwarf_Word number_of(Dwarf_Die *die, unsigned int name)
 	Dwarf_Attribute attribute;
 	Dwarf_Word value;
 
-	return dwarf_formudata(dwarf_attr(die, name, &attribute), &value) ? 0 : value;
+	return dwarf_formudata(dwarf_attr(die, name, &attribute), &value) ?
+		       0 :
+		       value;
 }
 
 /* Where @die, an inlined function, was called. */
-static void find_call(Dwarf_Die *unit, Dwarf_Die *die, struct source_frame *frame)
+static void find_call(Dwarf_Die *unit, Dwarf_Die *die,
+		      struct source_frame *frame)
 {
 	Dwarf_Files *files;
 
 	frame->line = number_of(die, DW_AT_call_line);
 	if (!dwarf_getsrcfiles(unit, &files, NULL))
-		frame->file = dwarf_filesrc(files, number_of(die, DW_AT_call_file), NULL, NULL);
+		frame->file = dwarf_filesrc(
+			files, number_of(die, DW_AT_call_file), NULL, NULL);
 }
 
 /* Move @scope to the next function or block inside it that has @address. */
@@ -47,11 +53,13 @@ static bool descend(Dwarf_Die *scope, Dwarf_Addr address)
 			return true;
 		}
 		/* A namespace has functions, but no addresses of its own. */
-		if (dwarf_tag(die) == DW_TAG_namespace && depth < MAX_INLINED && !dwarf_child(die, &parents[depth])) {
+		if (dwarf_tag(die) == DW_TAG_namespace && depth < MAX_INLINED &&
+		    !dwarf_child(die, &parents[depth])) {
 			depth++;
 			continue;
 		}
-		while (depth && dwarf_siblingof(&parents[depth - 1], &parents[depth - 1]))
+		while (depth && dwarf_siblingof(&parents[depth - 1],
+						&parents[depth - 1]))
 			depth--;
 	}
 	return false;
@@ -64,14 +72,16 @@ static Dwarf_Die *find_unit(struct dso *dso, uint64_t address, Dwarf_Addr *bias)
 
 	if (unit && dwarf_haspc(unit, address - *bias) > 0)
 		return unit;
-	for (unit = NULL; (unit = dwfl_module_nextcu(dso->module, unit, bias));) {
+	for (unit = NULL;
+	     (unit = dwfl_module_nextcu(dso->module, unit, bias));) {
 		if (dwarf_haspc(unit, address - *bias) > 0)
 			break;
 	}
 	return unit;
 }
 
-static size_t read_frames(struct functions *functions, struct dso *dso, uint64_t address, struct source_frame *frames)
+static size_t read_frames(struct functions *functions, struct dso *dso,
+			  uint64_t address, struct source_frame *frames)
 {
 	Dwarf_Addr bias;
 	Dwarf_Die *unit = find_unit(dso, address, &bias), scope;
@@ -81,11 +91,13 @@ static size_t read_frames(struct functions *functions, struct dso *dso, uint64_t
 
 	if (!unit)
 		return count;
-	for (scope = *unit; count < MAX_INLINED && descend(&scope, address - bias);) {
+	for (scope = *unit;
+	     count < MAX_INLINED && descend(&scope, address - bias);) {
 		if (dwarf_tag(&scope) != DW_TAG_inlined_subroutine)
 			continue;
 		find_call(unit, &scope, &frames[count - 1]);
-		frames[count++].inlined = hwclock_function_named(functions, dso, name_of(&scope));
+		frames[count++].inlined =
+			hwclock_function_named(functions, dso, name_of(&scope));
 	}
 	line = dwarf_getsrc_die(unit, address - bias);
 	if (line && !dwarf_lineno(line, &number))
@@ -94,9 +106,12 @@ static size_t read_frames(struct functions *functions, struct dso *dso, uint64_t
 	return count;
 }
 
-const struct source_frames *hwclock_source_frames(struct functions *functions, struct dso *dso, uint64_t address)
+const struct source_frames *hwclock_source_frames(struct functions *functions,
+						  struct dso *dso,
+						  uint64_t address)
 {
-	struct source_frames *kept = dso && dso->module ? map_find(&dso->lines, address) : NULL;
+	struct source_frames *kept =
+		dso && dso->module ? map_find(&dso->lines, address) : NULL;
 	struct source_frame frames[MAX_INLINED];
 	size_t count;
 
@@ -105,7 +120,8 @@ const struct source_frames *hwclock_source_frames(struct functions *functions, s
 	for (size_t i = 0; i < MAX_INLINED; i++)
 		frames[i] = (struct source_frame){};
 	count = read_frames(functions, dso, address, frames);
-	kept = hwclock_map_get(&dso->lines, &address, sizeof(address), sizeof(*kept) + count * sizeof(*frames));
+	kept = hwclock_map_get(&dso->lines, &address, sizeof(address),
+			       sizeof(*kept) + count * sizeof(*frames));
 	for (; kept && kept->count < count; kept->count++)
 		kept->list[kept->count] = frames[kept->count];
 	return kept;

@@ -16,6 +16,8 @@ struct source_frames {
 };
 
 /* NULL if @dso has no DWARF. The result lasts as long as @dso. */
-const struct source_frames *hwclock_source_frames(struct functions *functions, struct dso *dso, uint64_t address);
+const struct source_frames *hwclock_source_frames(struct functions *functions,
+						  struct dso *dso,
+						  uint64_t address);
 
 #endif /* HWCLOCK_SYMBOLS_LINES_H */

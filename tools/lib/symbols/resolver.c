@@ -24,18 +24,23 @@ static bool is_same_release(const struct hwclock_perfdata *file)
 	void *data;
 	bool same;
 
-	if (hwclock_perfdata_feature(file, PERFDATA_FEAT_OSRELEASE, &data, &size) || uname(&names))
+	if (hwclock_perfdata_feature(file, PERFDATA_FEAT_OSRELEASE, &data,
+				     &size) ||
+	    uname(&names))
 		return false;
 	/* It is a string behind its length. */
 	same = data && size > sizeof(uint32_t) &&
-	       !strncmp((char *)data + sizeof(uint32_t), names.release, size - sizeof(uint32_t));
+	       !strncmp((char *)data + sizeof(uint32_t), names.release,
+			size - sizeof(uint32_t));
 	free(data);
 	return same;
 }
 
-int hwclock_resolver_init(struct hwclock_symbols *symbols, const struct hwclock_symbols_opts *opts)
+int hwclock_resolver_init(struct hwclock_symbols *symbols,
+			  const struct hwclock_symbols_opts *opts)
 {
-	const char *const given[] = { opts->symfs, opts->kallsyms, opts->vmlinux };
+	const char *const given[] = { opts->symfs, opts->kallsyms,
+				      opts->vmlinux };
 
 	pthread_mutex_init(&symbols->lock, NULL);
 	for (size_t i = 0; i < ARRAY_SIZE(given); i++) {
@@ -44,7 +49,8 @@ int hwclock_resolver_init(struct hwclock_symbols *symbols, const struct hwclock_
 	}
 	symbols->kernel.kallsyms = opts->kallsyms;
 	symbols->kernel.vmlinux = opts->vmlinux;
-	symbols->kernel.directory = symbols->file->directory ? symbols->file->name : NULL;
+	symbols->kernel.directory =
+		symbols->file->directory ? symbols->file->name : NULL;
 	symbols->paths.symfs = opts->symfs ?: "";
 	symbols->paths.cache = opts->build_id_cache;
 	symbols->paths.same_release = is_same_release(symbols->file);
@@ -71,59 +77,81 @@ void hwclock_resolver_free(struct hwclock_symbols *symbols)
 
 static int read_plain_image(struct dso *dso, const char *path, uint64_t address)
 {
-	struct hwclock_source source = { .name = (char *)path, .fd = hwclock_open_regular(path) };
+	struct hwclock_source source = { .name = (char *)path,
+					 .fd = hwclock_open_regular(path) };
 	struct stat st;
 	int err;
 
 	if (source.fd < 0)
-		return hwclock_fail(HWCLOCK_ESYS, "%s is not a file that can be read", path);
+		return hwclock_fail(HWCLOCK_ESYS,
+				    "%s is not a file that can be read", path);
 	dso->size = fstat(source.fd, &st) ? 0 : st.st_size;
 	if (dso->size > IMAGE_MAX_BYTES)
-		err = hwclock_fail(HWCLOCK_ELIMIT, "%s is larger than the limit of %lu MiB", path, IMAGE_MAX_BYTES >> 20);
+		err = hwclock_fail(HWCLOCK_ELIMIT,
+				   "%s is larger than the limit of %lu MiB",
+				   path, IMAGE_MAX_BYTES >> 20);
 	else
-		err = hwclock_calloc(&dso->buffer, dso->size, 1) ?: hwclock_source_read(&source, 0, dso->buffer, dso->size) ?:
-		      hwclock_grow(&dso->segments.list, &dso->segments.capacity, 1, sizeof(struct segment));
+		err = hwclock_calloc(&dso->buffer, dso->size, 1) ?:
+			      hwclock_source_read(&source, 0, dso->buffer, dso->size) ?:
+			      hwclock_grow(&dso->segments.list,
+					   &dso->segments.capacity, 1,
+					   sizeof(struct segment));
 	close(source.fd);
 	if (err)
 		return err;
 	dso->bytes = dso->buffer;
-	dso->segments.list[dso->segments.count++] = (struct segment){ address, dso->size, 0 };
+	dso->segments.list[dso->segments.count++] =
+		(struct segment){ address, dso->size, 0 };
 	return 0;
 }
 
-int hwclock_symbols_add_image(struct hwclock_symbols *symbols, const char *path, const uint64_t *address)
+int hwclock_symbols_add_image(struct hwclock_symbols *symbols, const char *path,
+			      const uint64_t *address)
 {
 	size_t key = SIZE_MAX - symbols->dsos.count;
-	struct image image = { .dso = map_get(&symbols->dsos, key, struct dso) };
+	struct image image = { .dso = map_get(&symbols->dsos, key,
+					      struct dso) };
 	struct dso *dso = image.dso;
 	int err;
 
 	if (access(path, R_OK))
 		return hwclock_fail_errno("cannot read %s", path);
-	if (!dso || hwclock_grow(&symbols->images, &symbols->images_capacity, symbols->nr_images + 1, sizeof(image)))
+	if (!dso || hwclock_grow(&symbols->images, &symbols->images_capacity,
+				 symbols->nr_images + 1, sizeof(image)))
 		return HWCLOCK_ESYS;
-	if (hwclock_dso_open(dso, path, &(struct build_id){}, &symbols->paths)) {
-		image.bias = address ? (dso->segments.list->address & -PAGE) - *address : 0;
+	if (hwclock_dso_open(dso, path, &(struct build_id){},
+			     &symbols->paths)) {
+		image.bias = address ? (dso->segments.list->address & -PAGE) -
+					       *address :
+				       0;
 	} else if (address) {
 		free(dso->problem);
 		dso->problem = NULL;
 		dso->path = strdup(path);
-		err = dso->path ? read_plain_image(dso, path, *address) : hwclock_fail_errno("%s", path);
+		err = dso->path ? read_plain_image(dso, path, *address) :
+				  hwclock_fail_errno("%s", path);
 		if (err)
 			return err;
 	} else {
-		return hwclock_fail(HWCLOCK_EARG, "%s is no ELF program, so it needs an address", path);
+		return hwclock_fail(
+			HWCLOCK_EARG,
+			"%s is no ELF program, so it needs an address", path);
 	}
 	dso->name = dso->path;
-	dso->flags = is_kernel_address(dso->segments.list->address - image.bias) ? HWCLOCK_FUNCTION_KERNEL : 0;
+	dso->flags =
+		is_kernel_address(dso->segments.list->address - image.bias) ?
+			HWCLOCK_FUNCTION_KERNEL :
+			0;
 	symbols->images[symbols->nr_images++] = image;
 	return 0;
 }
 
 static bool is_runtime(const char *path)
 {
-	static const char *const patterns[] = { "libc[.-]*", "libpthread[.-]*", "librt[.-]*", "ld-*", "libstdc++.*",
-		"libc++*", "libgcc_s.*", "[[]vdso]" };
+	static const char *const patterns[] = {
+		"libc[.-]*",   "libpthread[.-]*", "librt[.-]*", "ld-*",
+		"libstdc++.*", "libc++*",	  "libgcc_s.*", "[[]vdso]"
+	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(patterns); i++) {
 		if (!fnmatch(patterns[i], basename(path), 0))
@@ -133,9 +161,11 @@ static bool is_runtime(const char *path)
 }
 
 /* The slot of a mapping's file. Its name is NULL until it has been loaded. */
-static struct dso *slot_of(struct hwclock_symbols *symbols, const struct mapping *mapping)
+static struct dso *slot_of(struct hwclock_symbols *symbols,
+			   const struct mapping *mapping)
 {
-	struct dso *dso = map_get(&symbols->dsos, mapping->file->index, struct dso);
+	struct dso *dso =
+		map_get(&symbols->dsos, mapping->file->index, struct dso);
 
 	symbols->functions.no_memory |= !dso;
 	return dso;
@@ -148,17 +178,22 @@ static void load_kernel(struct hwclock_symbols *symbols)
 
 	for (size_t i = 0; !symbols->kernel.loaded && i < history->count; i++) {
 		const struct mapping *mapping = history->items[i].value;
-		struct dso *dso = mapping->file && mapping->file->kind == FILE_KERNEL ? slot_of(symbols, mapping) : NULL;
+		struct dso *dso = mapping->file && mapping->file->kind ==
+							   FILE_KERNEL ?
+					  slot_of(symbols, mapping) :
+					  NULL;
 
 		if (!dso)
 			continue;
 		dso->flags = HWCLOCK_FUNCTION_KERNEL;
-		hwclock_kernel_load(&symbols->kernel, dso, mapping, &symbols->paths);
+		hwclock_kernel_load(&symbols->kernel, dso, mapping,
+				    &symbols->paths);
 	}
 	symbols->kernel.loaded = true;
 }
 
-static struct dso *get_dso(struct hwclock_symbols *symbols, const struct mapping *mapping)
+static struct dso *get_dso(struct hwclock_symbols *symbols,
+			   const struct mapping *mapping)
 {
 	const struct mapped_file *file = mapping->file;
 	struct dso *dso;
@@ -169,25 +204,32 @@ static struct dso *get_dso(struct hwclock_symbols *symbols, const struct mapping
 	if (!dso || dso->name)
 		return dso;
 	dso->name = file->name;
-	dso->flags = file->kind >= FILE_KERNEL ? HWCLOCK_FUNCTION_KERNEL : is_runtime(file->name) ? HWCLOCK_FUNCTION_RUNTIME : 0;
+	dso->flags = file->kind >= FILE_KERNEL ? HWCLOCK_FUNCTION_KERNEL :
+		     is_runtime(file->name)    ? HWCLOCK_FUNCTION_RUNTIME :
+						 0;
 	if (file->kind == FILE_USER)
 		hwclock_dso_find(dso, file, &symbols->paths);
 	else if (file->kind == FILE_KERNEL)
-		hwclock_kernel_load(&symbols->kernel, dso, mapping, &symbols->paths);
+		hwclock_kernel_load(&symbols->kernel, dso, mapping,
+				    &symbols->paths);
 	else if (file->kind == FILE_MODULE)
 		hwclock_module_load(&symbols->kernel, dso, mapping);
 	else
-		hwclock_symbol_add(&dso->symbols, (struct symbol){ .end = UINT32_MAX, .name = file->name });
+		hwclock_symbol_add(&dso->symbols,
+				   (struct symbol){ .end = UINT32_MAX,
+						    .name = file->name });
 	return dso;
 }
 
-static struct jit *get_jit(struct hwclock_symbols *symbols, const struct address_space *space)
+static struct jit *get_jit(struct hwclock_symbols *symbols,
+			   const struct address_space *space)
 {
 	struct jit *jit = map_get(&symbols->jits, space->index, struct jit);
 
 	symbols->functions.no_memory |= !jit;
 	if (jit && !jit->dso.name)
-		hwclock_jit_load(jit, space, &symbols->file->time, &symbols->paths);
+		hwclock_jit_load(jit, space, &symbols->file->time,
+				 &symbols->paths);
 	return jit;
 }
 
@@ -204,32 +246,42 @@ static void find_symbol(struct location *at)
 		if (!dso->has_frames)
 			hwclock_elf_read_frames(dso);
 		dso->has_frames = true;
-		at->symbol = hwclock_symbol_find(&dso->frames, at->address, &next_frame);
+		at->symbol = hwclock_symbol_find(&dso->frames, at->address,
+						 &next_frame);
 		next = min_u64(next, next_frame);
 	}
-	at->size = min_u64(at->size, min_u64(next, at->symbol ? at->symbol->end : next) - at->address);
+	at->size = min_u64(at->size,
+			   min_u64(next, at->symbol ? at->symbol->end : next) -
+				   at->address);
 }
 
-static void find_in_jit(struct hwclock_symbols *symbols, const struct address_space *space, uint64_t time,
+static void find_in_jit(struct hwclock_symbols *symbols,
+			const struct address_space *space, uint64_t time,
 			struct location *at)
 {
 	struct jit *jit = get_jit(symbols, space);
-	struct jit_code *code = jit ? hwclock_jit_find(jit, at->address, time, &at->valid) : NULL;
+	struct jit_code *code =
+		jit ? hwclock_jit_find(jit, at->address, time, &at->valid) :
+		      NULL;
 
 	at->dso = jit ? &jit->dso : NULL;
 	if (!code)
 		return;
 	at->symbol = &code->symbol;
 	at->size = code->symbol.end - at->address;
-	at->code = code->bytes ? code->bytes + (at->address - code->symbol.start) : NULL;
+	at->code = code->bytes ?
+			   code->bytes + (at->address - code->symbol.start) :
+			   NULL;
 }
 
-static bool find_in_images(const struct hwclock_symbols *symbols, struct location *at)
+static bool find_in_images(const struct hwclock_symbols *symbols,
+			   struct location *at)
 {
 	for (size_t i = symbols->nr_images; i--;) {
 		const struct image *image = &symbols->images[i];
 
-		if (!hwclock_segment_at(&image->dso->segments, at->address + image->bias))
+		if (!hwclock_segment_at(&image->dso->segments,
+					at->address + image->bias))
 			continue;
 		at->dso = image->dso;
 		at->address += image->bias;
@@ -239,10 +291,13 @@ static bool find_in_images(const struct hwclock_symbols *symbols, struct locatio
 	return false;
 }
 
-static struct location find(struct hwclock_symbols *symbols, const struct address_space *space, uint64_t address,
+static struct location find(struct hwclock_symbols *symbols,
+			    const struct address_space *space, uint64_t address,
 			    uint64_t time, bool or_later)
 {
-	struct location at = { .address = address, .size = UINT64_MAX, .valid = ALL_TIME };
+	struct location at = { .address = address,
+			       .size = UINT64_MAX,
+			       .valid = ALL_TIME };
 	const struct mapping *mapping;
 
 	if (find_in_images(symbols, &at))
@@ -267,15 +322,19 @@ static struct location find(struct hwclock_symbols *symbols, const struct addres
 		at.address += mapping->offset;
 	else if (mapping->file->kind != FILE_KSYMBOL && !at.dso->problem)
 		at.address = address + at.dso->bias;
-	if (mapping->file->kind != FILE_USER || hwclock_dso_address(at.dso, at.address, &at.address))
+	if (mapping->file->kind != FILE_USER ||
+	    hwclock_dso_address(at.dso, at.address, &at.address))
 		find_symbol(&at);
 	return at;
 }
 
-const struct address_space *hwclock_resolve_space(struct hwclock_symbols *symbols, int32_t pid, bool kernel,
-						  uint64_t time, struct period *period)
+const struct address_space *
+hwclock_resolve_space(struct hwclock_symbols *symbols, int32_t pid, bool kernel,
+		      uint64_t time, struct period *period)
 {
-	const struct address_space *space = kernel ? &symbols->maps->kernel : hwclock_maps_space(symbols->maps, pid, time, period);
+	const struct address_space *space =
+		kernel ? &symbols->maps->kernel :
+			 hwclock_maps_space(symbols->maps, pid, time, period);
 	const struct jit *jit;
 
 	if (!space)
@@ -291,24 +350,30 @@ const struct address_space *hwclock_resolve_space(struct hwclock_symbols *symbol
 	return space;
 }
 
-struct function *hwclock_resolve(struct hwclock_symbols *symbols, const struct address_space *space,
-				 uint64_t address, uint64_t time, struct location *at)
+struct function *hwclock_resolve(struct hwclock_symbols *symbols,
+				 const struct address_space *space,
+				 uint64_t address, uint64_t time,
+				 struct location *at)
 {
 	struct function *function = NULL;
 
 	pthread_mutex_lock(&symbols->lock);
 	*at = find(symbols, space, address, time, false);
 	if (at->symbol)
-		function = hwclock_function_of(&symbols->functions, at->dso, at->symbol);
+		function = hwclock_function_of(&symbols->functions, at->dso,
+					       at->symbol);
 	else if (at->dso)
-		function = hwclock_function_at(&symbols->functions, at->dso, at->address);
+		function = hwclock_function_at(&symbols->functions, at->dso,
+					       at->address);
 	pthread_mutex_unlock(&symbols->lock);
 	return function;
 }
 
 static size_t read_file(const struct location *at, uint8_t *bytes, size_t size)
 {
-	const struct segment *segment = at->dso ? hwclock_segment_at(&at->dso->segments, at->address) : NULL;
+	const struct segment *segment =
+		at->dso ? hwclock_segment_at(&at->dso->segments, at->address) :
+			  NULL;
 
 	if (at->code) {
 		size = min_u64(size, at->size);
@@ -318,12 +383,17 @@ static size_t read_file(const struct location *at, uint8_t *bytes, size_t size)
 	if (!segment)
 		return 0;
 	size = min_u64(size, segment->size - (at->address - segment->address));
-	memcpy(bytes, at->dso->bytes + segment->offset + (at->address - segment->address), size);
+	memcpy(bytes,
+	       at->dso->bytes + segment->offset +
+		       (at->address - segment->address),
+	       size);
 	return size;
 }
 
-size_t hwclock_resolve_code(struct hwclock_symbols *symbols, const struct address_space *space, uint64_t address,
-			    uint64_t time, uint8_t *bytes, size_t size, struct code_place *place)
+size_t hwclock_resolve_code(struct hwclock_symbols *symbols,
+			    const struct address_space *space, uint64_t address,
+			    uint64_t time, uint8_t *bytes, size_t size,
+			    struct code_place *place)
 {
 	bool kernel = space == &symbols->maps->kernel;
 	struct function *function = NULL, *callee = NULL;
@@ -335,23 +405,30 @@ size_t hwclock_resolve_code(struct hwclock_symbols *symbols, const struct addres
 	/* The kernel rewrites its code as it boots, so a vmlinux is only second best. */
 	if (kernel) {
 		load_kernel(symbols);
-		got = hwclock_kernel_read(&symbols->kernel, address, bytes, size);
+		got = hwclock_kernel_read(&symbols->kernel, address, bytes,
+					  size);
 	}
 	got = got ?: read_file(&at, bytes, size);
 	if (kernel)
-		got = hwclock_maps_apply_pokes(symbols->maps, address, time, bytes, size, got);
+		got = hwclock_maps_apply_pokes(symbols->maps, address, time,
+					       bytes, size, got);
 	if (at.symbol)
-		function = hwclock_function_of(&symbols->functions, at.dso, at.symbol);
+		function = hwclock_function_of(&symbols->functions, at.dso,
+					       at.symbol);
 	else if (at.dso)
 		function = hwclock_function_region(&symbols->functions, at.dso);
 	if (function)
-		callee = at.symbol ? function->whole : hwclock_function_at(&symbols->functions, at.dso, at.address);
+		callee = at.symbol ? function->whole :
+				     hwclock_function_at(&symbols->functions,
+							 at.dso, at.address);
 	pthread_mutex_unlock(&symbols->lock);
 	*place = (struct code_place){
 		.function = function ? function->whole : NULL,
 		.callee = callee,
 		.size = at.size,
-		.is_entry = at.symbol && function && function == function->whole && at.address == at.symbol->start,
+		.is_entry = at.symbol && function &&
+			    function == function->whole &&
+			    at.address == at.symbol->start,
 	};
 	return got;
 }
@@ -362,8 +439,11 @@ void hwclock_resolver_tell(struct hwclock_symbols *symbols, struct dso *dso)
 		return;
 	dso->told = true;
 	if (symbols->nr_told < MAX_FILES_TOLD)
-		symbols->warn(symbols->context, dso->problem_code, dso->problem);
+		symbols->warn(symbols->context, dso->problem_code,
+			      dso->problem);
 	else if (symbols->nr_told == MAX_FILES_TOLD)
-		symbols->warn(symbols->context, HWCLOCK_PROBLEM_OTHER, "more files have no symbols; their functions are named by offsets");
+		symbols->warn(
+			symbols->context, HWCLOCK_PROBLEM_OTHER,
+			"more files have no symbols; their functions are named by offsets");
 	symbols->nr_told++;
 }

@@ -23,7 +23,8 @@ struct location {
 struct hwclock_symbols {
 	const struct hwclock_perfdata *file;
 	const struct maps *maps;
-	void (*warn)(const void *context, enum hwclock_problem problem, const char *message);
+	void (*warn)(const void *context, enum hwclock_problem problem,
+		     const char *message);
 	const void *context;
 	unsigned int nr_told;
 	struct search_paths paths;
@@ -44,28 +45,36 @@ struct hwclock_symbols {
 };
 
 /* @symbols is zeros but for its first four members. Free it after a failure too. */
-int hwclock_resolver_init(struct hwclock_symbols *symbols, const struct hwclock_symbols_opts *opts);
+int hwclock_resolver_init(struct hwclock_symbols *symbols,
+			  const struct hwclock_symbols_opts *opts);
 void hwclock_resolver_free(struct hwclock_symbols *symbols);
 
 /* The space of @address in process @pid, and the part of @period in which nothing there is replaced. */
-const struct address_space *hwclock_resolve_space(struct hwclock_symbols *symbols, int32_t pid, bool kernel,
-						  uint64_t time, struct period *period);
+const struct address_space *
+hwclock_resolve_space(struct hwclock_symbols *symbols, int32_t pid, bool kernel,
+		      uint64_t time, struct period *period);
 
 /* The function of a sample at @address, or NULL. @space may be NULL. */
-struct function *hwclock_resolve(struct hwclock_symbols *symbols, const struct address_space *space,
-				 uint64_t address, uint64_t time, struct location *location);
+struct function *hwclock_resolve(struct hwclock_symbols *symbols,
+				 const struct address_space *space,
+				 uint64_t address, uint64_t time,
+				 struct location *location);
 
 /* For a decoder, whose times are too coarse to miss a mapping for coming a little late. */
 struct code_place {
-	struct function *function; /* never a cold part; NULL if nothing is mapped */
-	struct function *callee; /* the same, unless only a call shows that one starts here */
+	struct function
+		*function; /* never a cold part; NULL if nothing is mapped */
+	struct function *
+		callee; /* the same, unless only a call shows that one starts here */
 	uint64_t size; /* of the function, from the address on */
 	bool is_entry;
 };
 
 /* Up to @size bytes of code, and whose they are. Gives how many. */
-size_t hwclock_resolve_code(struct hwclock_symbols *symbols, const struct address_space *space, uint64_t address,
-			    uint64_t time, uint8_t *bytes, size_t size, struct code_place *place);
+size_t hwclock_resolve_code(struct hwclock_symbols *symbols,
+			    const struct address_space *space, uint64_t address,
+			    uint64_t time, uint8_t *bytes, size_t size,
+			    struct code_place *place);
 
 /* Warn, once, if @dso cannot be used. Only the thread that owns @symbols calls this. */
 void hwclock_resolver_tell(struct hwclock_symbols *symbols, struct dso *dso);

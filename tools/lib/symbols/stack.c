@@ -60,13 +60,15 @@ static bool holds(struct period period, uint64_t time)
 	return time >= period.from && time < period.until;
 }
 
-static void begin(struct stack_reader *reader, int32_t pid, uint64_t time, uint32_t flags)
+static void begin(struct stack_reader *reader, int32_t pid, uint64_t time,
+		  uint32_t flags)
 {
 	/* A sample without a time sees the maps as they were in the end. */
 	time = time && time < UINT64_MAX ? time : UINT64_MAX - 1;
 	if (pid != reader->pid || !holds(reader->user_valid, time)) {
 		reader->user_valid = ALL_TIME;
-		reader->user = hwclock_maps_space(reader->symbols->maps, pid, time, &reader->user_valid);
+		reader->user = hwclock_maps_space(reader->symbols->maps, pid,
+						  time, &reader->user_valid);
 	}
 	reader->pid = pid;
 	reader->time = time;
@@ -82,16 +84,21 @@ static int end(struct stack_reader *reader, const struct hwclock_frame **frames)
 	return reader->count;
 }
 
-static struct cached *look_up(struct stack_reader *reader, const struct address_space *space, uint64_t address)
+static struct cached *look_up(struct stack_reader *reader,
+			      const struct address_space *space,
+			      uint64_t address)
 {
 	uint64_t hash = (address + (uintptr_t)space) * 0x9e3779b97f4a7c15;
 	struct cached *slot = &reader->cache[hash >> (64 - CACHE_BITS)];
 	struct location at;
 
-	if (likely(slot->address == address && slot->space == space && holds(slot->valid, reader->time)))
+	if (likely(slot->address == address && slot->space == space &&
+		   holds(slot->valid, reader->time)))
 		return slot;
-	slot->function = hwclock_resolve(reader->symbols, space, address, reader->time, &at);
-	*slot = (struct cached){ space, address, at.valid, slot->function, at.dso, at.address, NULL };
+	slot->function = hwclock_resolve(reader->symbols, space, address,
+					 reader->time, &at);
+	*slot = (struct cached){ space,	 address,    at.valid, slot->function,
+				 at.dso, at.address, NULL };
 	if (!at.symbol)
 		hwclock_resolver_tell(reader->symbols, at.dso);
 	return slot;
@@ -108,40 +115,50 @@ static const struct hwclock_function *shown(const struct function *function)
 	return function ? &function->shown : NULL;
 }
 
-static void push_source(struct stack_reader *reader, const struct cached *at, struct hwclock_frame frame)
+static void push_source(struct stack_reader *reader, const struct cached *at,
+			struct hwclock_frame frame)
 {
 	struct hwclock_symbols *symbols = reader->symbols;
 	const struct source_frames *source;
 
 	pthread_mutex_lock(&symbols->lock);
-	source = hwclock_source_frames(&symbols->functions, at->dso, at->dso_address);
+	source = hwclock_source_frames(&symbols->functions, at->dso,
+				       at->dso_address);
 	pthread_mutex_unlock(&symbols->lock);
 	for (size_t i = source ? source->count : 0; i--;) {
 		frame.file = source->list[i].file;
 		frame.line = source->list[i].line;
 		if (!i || !(reader->flags & HWCLOCK_STACK_INLINE))
 			break;
-		push(reader, (struct hwclock_frame){ frame.ip, shown(source->list[i].inlined), frame.file, frame.line, true });
+		push(reader, (struct hwclock_frame){
+				     frame.ip, shown(source->list[i].inlined),
+				     frame.file, frame.line, true });
 	}
 	push(reader, frame);
 }
 
 /* A return address lies behind its call, and perhaps behind the function. */
-static struct cached *add(struct stack_reader *reader, const struct address_space *space, uint64_t ip, bool is_return)
+static struct cached *add(struct stack_reader *reader,
+			  const struct address_space *space, uint64_t ip,
+			  bool is_return)
 {
 	struct cached *at = look_up(reader, space, ip - is_return);
-	struct hwclock_frame frame = { .ip = ip, .function = shown(at->function) };
+	struct hwclock_frame frame = { .ip = ip,
+				       .function = shown(at->function) };
 
-	if (unlikely(reader->flags & (HWCLOCK_STACK_LINES | HWCLOCK_STACK_INLINE)))
+	if (unlikely(reader->flags &
+		     (HWCLOCK_STACK_LINES | HWCLOCK_STACK_INLINE)))
 		push_source(reader, at, frame);
 	else
 		push(reader, frame);
 	return at;
 }
 
-static const struct address_space *space_of(const struct stack_reader *reader, uint64_t ip)
+static const struct address_space *space_of(const struct stack_reader *reader,
+					    uint64_t ip)
 {
-	return is_kernel_address(ip) ? &reader->symbols->maps->kernel : reader->user;
+	return is_kernel_address(ip) ? &reader->symbols->maps->kernel :
+				       reader->user;
 }
 
 /* Some entries of a call chain. */
@@ -176,11 +193,16 @@ static void add_kernel_part(struct stack_reader *reader, struct chain *chain)
 		else if (ip >= PERF_CONTEXT_MAX)
 			context = ip;
 		else
-			add(reader, context == PERF_CONTEXT_KERNEL ? space_of(reader, ip) : NULL, ip, false);
+			add(reader,
+			    context == PERF_CONTEXT_KERNEL ?
+				    space_of(reader, ip) :
+				    NULL,
+			    ip, false);
 	}
 }
 
-static void add_user_part(struct stack_reader *reader, struct chain *chain, bool is_return)
+static void add_user_part(struct stack_reader *reader, struct chain *chain,
+			  bool is_return)
 {
 	for (; chain->count; is_return = true) {
 		uint64_t ip = take(chain);
@@ -194,7 +216,8 @@ static void add_user_part(struct stack_reader *reader, struct chain *chain, bool
  * Unwind as far as the copy of the stack reaches. If the chain of frame pointers has
  * the last address too, it goes on from there.
  */
-static void unwind(struct stack_reader *reader, struct unwind_state *state, struct chain chain)
+static void unwind(struct stack_reader *reader, struct unwind_state *state,
+		   struct chain chain)
 {
 	struct hwclock_symbols *symbols = reader->symbols;
 	size_t seen = 0;
@@ -206,25 +229,30 @@ static void unwind(struct stack_reader *reader, struct unwind_state *state, stru
 		at = add(reader, reader->user, ip, !state->interrupted);
 		if (!at->rule) {
 			pthread_mutex_lock(&symbols->lock);
-			at->rule = hwclock_unwind_rule(at->dso, at->dso_address);
+			at->rule =
+				hwclock_unwind_rule(at->dso, at->dso_address);
 			pthread_mutex_unlock(&symbols->lock);
 		}
-	} while (at->dso && reader->count < MAX_FRAMES && hwclock_unwind_step(state, at->rule));
+	} while (at->dso && reader->count < MAX_FRAMES &&
+		 hwclock_unwind_step(state, at->rule));
 
 	/* In a recursion it is the same turn that counts. */
 	for (size_t i = MAX_FRAMES - reader->count; i < MAX_FRAMES; i++)
-		seen += reader->frames[i].ip == ip && !reader->frames[i].inlined;
+		seen += reader->frames[i].ip == ip &&
+			!reader->frames[i].inlined;
 	while (!state->outermost && chain.count && seen)
 		seen -= take(&chain) == ip;
 	if (!seen)
 		add_user_part(reader, &chain, true);
 }
 
-int hwclock_symbols_stack(struct hwclock_symbols *symbols, hwclock_record_t record, uint32_t flags,
+int hwclock_symbols_stack(struct hwclock_symbols *symbols,
+			  hwclock_record_t record, uint32_t flags,
 			  const struct hwclock_frame **frames)
 {
 	struct stack_reader *reader = symbols->stacks;
-	const struct hwclock_sample *sample = hwclock_sample_read(&reader->samples, symbols->file, record);
+	const struct hwclock_sample *sample =
+		hwclock_sample_read(&reader->samples, symbols->file, record);
 	struct unwind_state state;
 	struct chain chain;
 
@@ -242,12 +270,16 @@ int hwclock_symbols_stack(struct hwclock_symbols *symbols, hwclock_record_t reco
 			add_user_part(reader, &chain, false);
 	}
 	if (!reader->count && sample->fields & PERF_SAMPLE_IP)
-		add(reader, sample->in_guest ? NULL : space_of(reader, sample->ip), sample->ip, false);
+		add(reader,
+		    sample->in_guest ? NULL : space_of(reader, sample->ip),
+		    sample->ip, false);
 	return end(reader, frames);
 }
 
-int hwclock_symbols_locate(struct hwclock_symbols *symbols, const struct hwclock_thread *thread, uint64_t time,
-			   uint64_t ip, uint32_t flags, const struct hwclock_frame **frames)
+int hwclock_symbols_locate(struct hwclock_symbols *symbols,
+			   const struct hwclock_thread *thread, uint64_t time,
+			   uint64_t ip, uint32_t flags,
+			   const struct hwclock_frame **frames)
 {
 	struct stack_reader *reader = symbols->stacks;
 

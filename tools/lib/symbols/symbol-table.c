@@ -10,7 +10,8 @@
 
 int hwclock_symbol_add(struct symbol_table *table, struct symbol symbol)
 {
-	int err = hwclock_grow(&table->list, &table->capacity, table->count + 1, sizeof(symbol));
+	int err = hwclock_grow(&table->list, &table->capacity, table->count + 1,
+			       sizeof(symbol));
 
 	symbol.order = table->count;
 	if (!err)
@@ -22,7 +23,8 @@ static int by_address(const void *a, const void *b)
 {
 	const struct symbol *x = a, *y = b;
 
-	return compare_leading_u64(x, y) ?: (x->order > y->order) - (x->order < y->order);
+	return compare_leading_u64(x, y) ?:
+		       (x->order > y->order) - (x->order < y->order);
 }
 
 /* The name that people know it by: sized, not weak, global, not internal, and long. */
@@ -57,7 +59,10 @@ void hwclock_symbol_table_finish(struct symbol_table *table)
 		struct symbol symbol = list[i];
 
 		if (symbol.end == symbol.start)
-			symbol.end = i + 1 < table->count ? list[i + 1].start : ROUND_UP(symbol.start, PAGE) + PAGE;
+			symbol.end =
+				i + 1 < table->count ?
+					list[i + 1].start :
+					ROUND_UP(symbol.start, PAGE) + PAGE;
 		if (!kept || list[kept - 1].start != symbol.start)
 			list[kept++] = symbol;
 		else if (symbol.name && is_better(&symbol, &list[kept - 1]))
@@ -66,9 +71,13 @@ void hwclock_symbol_table_finish(struct symbol_table *table)
 	table->count = kept;
 }
 
-struct symbol *hwclock_symbol_find(const struct symbol_table *table, uint64_t address, uint64_t *next)
+struct symbol *hwclock_symbol_find(const struct symbol_table *table,
+				   uint64_t address, uint64_t *next)
 {
-	size_t after = table->count ? last_at_most(table->list, table->count, sizeof(*table->list), address) : 0;
+	size_t after = table->count ?
+			       last_at_most(table->list, table->count,
+					    sizeof(*table->list), address) :
+			       0;
 
 	after += table->count && table->list[after].start <= address;
 	*next = after < table->count ? table->list[after].start : UINT64_MAX;
@@ -79,14 +88,17 @@ struct symbol *hwclock_symbol_find(const struct symbol_table *table, uint64_t ad
 	return NULL;
 }
 
-struct symbol *hwclock_symbol_named(struct dso *dso, const char *name, size_t length)
+struct symbol *hwclock_symbol_named(struct dso *dso, const char *name,
+				    size_t length)
 {
 	struct symbol **slot;
 
-	for (size_t i = dso->by_name.count ? dso->symbols.count : 0; i < dso->symbols.count; i++) {
+	for (size_t i = dso->by_name.count ? dso->symbols.count : 0;
+	     i < dso->symbols.count; i++) {
 		struct symbol *symbol = &dso->symbols.list[i];
 
-		slot = hwclock_map_get(&dso->by_name, symbol->name, strlen(symbol->name), sizeof(void *));
+		slot = hwclock_map_get(&dso->by_name, symbol->name,
+				       strlen(symbol->name), sizeof(void *));
 		if (slot && !*slot)
 			*slot = symbol;
 	}

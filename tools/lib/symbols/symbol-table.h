@@ -10,8 +10,10 @@ int hwclock_symbol_add(struct symbol_table *table, struct symbol symbol);
 void hwclock_symbol_table_finish(struct symbol_table *table);
 
 /* NULL if none has @address. *@next is where the first one after it starts. */
-struct symbol *hwclock_symbol_find(const struct symbol_table *table, uint64_t address, uint64_t *next);
+struct symbol *hwclock_symbol_find(const struct symbol_table *table,
+				   uint64_t address, uint64_t *next);
 /* NULL if none has the first @length bytes of @name. */
-struct symbol *hwclock_symbol_named(struct dso *dso, const char *name, size_t length);
+struct symbol *hwclock_symbol_named(struct dso *dso, const char *name,
+				    size_t length);
 
 #endif /* HWCLOCK_SYMBOLS_SYMBOL_TABLE_H */

@@ -27,23 +27,31 @@ struct unwind_rule {
 	} ops[];
 };
 
-bool hwclock_unwind_start(struct unwind_state *state, const struct hwclock_sample *sample)
+bool hwclock_unwind_start(struct unwind_state *state,
+			  const struct hwclock_sample *sample)
 {
 	/* By perf's numbers: AX, BX, CX, DX, SI, DI, BP, SP, IP, seven others, and R8 to R15. */
-	static const int8_t numbers[] = { 0, 3, 2, 1, 4, 5, UNWIND_BP, UNWIND_SP, UNWIND_IP, -1, -1, -1, -1, -1, -1, -1,
-		8, 9, 10, 11, 12, 13, 14, 15 };
+	static const int8_t numbers[] = {
+		0,	   3,  2,  1,  4,  5,  UNWIND_BP, UNWIND_SP,
+		UNWIND_IP, -1, -1, -1, -1, -1, -1,	  -1,
+		8,	   9,  10, 11, 12, 13, 14,	  15
+	};
 	const uint32_t needed = 1 << UNWIND_SP | 1 << UNWIND_IP;
 	const char *value = sample->user_regs;
 	uint64_t mask = sample->evsel->attr.sample_regs_user;
 
-	if (!value || sample->user_abi != PERF_SAMPLE_REGS_ABI_64 || !sample->user_stack)
+	if (!value || sample->user_abi != PERF_SAMPLE_REGS_ABI_64 ||
+	    !sample->user_stack)
 		return false;
-	*state = (struct unwind_state){ .interrupted = true, .stack = sample->user_stack, .stack_size = sample->user_stack_size };
+	*state = (struct unwind_state){ .interrupted = true,
+					.stack = sample->user_stack,
+					.stack_size = sample->user_stack_size };
 	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++) {
 		if (!(mask >> i & 1))
 			continue;
 		if (numbers[i] >= 0) {
-			memcpy(&state->registers[numbers[i]], value, sizeof(uint64_t));
+			memcpy(&state->registers[numbers[i]], value,
+			       sizeof(uint64_t));
 			state->known |= 1 << numbers[i];
 		}
 		value += sizeof(uint64_t);
@@ -52,12 +60,14 @@ bool hwclock_unwind_start(struct unwind_state *state, const struct hwclock_sampl
 	return (state->known & needed) == needed;
 }
 
-static bool add_ops(struct unwind_rule *rule, int target, const Dwarf_Op *ops, size_t count)
+static bool add_ops(struct unwind_rule *rule, int target, const Dwarf_Op *ops,
+		    size_t count)
 {
 	if (count > (size_t)MAX_OPS - rule->count)
 		return false;
 	for (size_t i = 0; i < count; i++) {
-		struct op op = { ops[i].atom, 0, target, i + 1 == count, ops[i].number };
+		struct op op = { ops[i].atom, 0, target, i + 1 == count,
+				 ops[i].number };
 
 		if (op.atom >= DW_OP_breg0 && op.atom <= DW_OP_breg31) {
 			op.source = op.atom - DW_OP_breg0;
@@ -79,13 +89,16 @@ static bool compile(struct unwind_rule *rule, Dwarf_Frame *frame)
 	Dwarf_Op room[3], *ops;
 	size_t count;
 
-	if (dwarf_frame_info(frame, NULL, NULL, &rule->is_signal_frame) != UNWIND_IP ||
-	    dwarf_frame_cfa(frame, &ops, &count) || !count || !add_ops(rule, TARGET_CFA, ops, count))
+	if (dwarf_frame_info(frame, NULL, NULL, &rule->is_signal_frame) !=
+		    UNWIND_IP ||
+	    dwarf_frame_cfa(frame, &ops, &count) || !count ||
+	    !add_ops(rule, TARGET_CFA, ops, count))
 		return false;
 	for (int i = 0; i < UNWIND_REGISTERS; i++) {
 		if (i == UNWIND_SP)
 			continue;
-		if (dwarf_frame_register(frame, i, room, &ops, &count) || !add_ops(rule, i, ops, count))
+		if (dwarf_frame_register(frame, i, room, &ops, &count) ||
+		    !add_ops(rule, i, ops, count))
 			return false;
 	}
 	rule->is_outermost = !count;
@@ -101,15 +114,19 @@ static Dwarf_Frame *find_frame(struct dso *dso, uint64_t address)
 	if (cfi && !dwarf_cfi_addrframe(cfi, address - bias, &frame))
 		return frame;
 	cfi = dwfl_module_dwarf_cfi(dso->module, &bias);
-	return cfi && !dwarf_cfi_addrframe(cfi, address - bias, &frame) ? frame : NULL;
+	return cfi && !dwarf_cfi_addrframe(cfi, address - bias, &frame) ?
+		       frame :
+		       NULL;
 }
 
 const struct unwind_rule *hwclock_unwind_rule(struct dso *dso, uint64_t address)
 {
-	struct unwind_rule *kept = dso && dso->module ? map_find(&dso->rules, address) : NULL;
+	struct unwind_rule *kept =
+		dso && dso->module ? map_find(&dso->rules, address) : NULL;
 	union {
 		struct unwind_rule rule;
-		char room[sizeof(struct unwind_rule) + MAX_OPS * sizeof(struct op)];
+		char room[sizeof(struct unwind_rule) +
+			  MAX_OPS * sizeof(struct op)];
 	} new = { .rule.count = 0 };
 	Dwarf_Frame *frame;
 	size_t size;
@@ -125,11 +142,13 @@ const struct unwind_rule *hwclock_unwind_rule(struct dso *dso, uint64_t address)
 	return kept && new.rule.count ? memcpy(kept, &new, size) : NULL;
 }
 
-static bool load(const struct unwind_state *state, uint64_t address, uint64_t *value)
+static bool load(const struct unwind_state *state, uint64_t address,
+		 uint64_t *value)
 {
 	uint64_t offset = address - state->stack_start;
 
-	if (offset >= state->stack_size || state->stack_size - offset < sizeof(*value))
+	if (offset >= state->stack_size ||
+	    state->stack_size - offset < sizeof(*value))
 		return false;
 	memcpy(value, state->stack + offset, sizeof(*value));
 	return true;
@@ -160,7 +179,8 @@ static bool apply_binary(uint8_t atom, uint64_t *left, uint64_t right)
 }
 
 /* The value of the target of the expression at @op. */
-static bool evaluate(const struct unwind_state *state, const struct op *op, uint64_t cfa, uint64_t *value)
+static bool evaluate(const struct unwind_state *state, const struct op *op,
+		     uint64_t cfa, uint64_t *value)
 {
 	uint64_t stack[MAX_DEPTH + 1] = { 0 }, *top = stack;
 
@@ -170,24 +190,28 @@ static bool evaluate(const struct unwind_state *state, const struct op *op, uint
 		} else if (op->atom == DW_OP_plus_uconst) {
 			*top += op->number;
 		} else if (op->atom == DW_OP_bregx || op->atom == DW_OP_regx) {
-			if (op->source >= UNWIND_REGISTERS || !(state->known >> op->source & 1))
+			if (op->source >= UNWIND_REGISTERS ||
+			    !(state->known >> op->source & 1))
 				return false;
 			*++top = state->registers[op->source] + op->number;
-		} else if (op->atom >= DW_OP_const1u && op->atom <= DW_OP_consts) {
+		} else if (op->atom >= DW_OP_const1u &&
+			   op->atom <= DW_OP_consts) {
 			*++top = op->number;
 		} else if (op->atom == DW_OP_deref) {
 			if (!load(state, *top, top))
 				return false;
 		} else if (op->atom != DW_OP_stack_value) {
-			if (top == stack || !apply_binary(op->atom, top - 1, *top))
+			if (top == stack ||
+			    !apply_binary(op->atom, top - 1, *top))
 				return false;
 			top--;
 		}
 		if (!op->last)
 			continue;
 		*value = *top;
-		return op->target == TARGET_CFA || op->atom == DW_OP_stack_value || op->atom == DW_OP_regx ||
-		       load(state, *top, value);
+		return op->target == TARGET_CFA ||
+		       op->atom == DW_OP_stack_value ||
+		       op->atom == DW_OP_regx || load(state, *top, value);
 	}
 	return false;
 }
@@ -196,7 +220,8 @@ static bool follow_frame_pointer(struct unwind_state *state)
 {
 	uint64_t *registers = state->registers, frame = registers[UNWIND_BP];
 
-	if (!(state->known & 1 << UNWIND_BP) || !load(state, frame + 8, &registers[UNWIND_IP]) ||
+	if (!(state->known & 1 << UNWIND_BP) ||
+	    !load(state, frame + 8, &registers[UNWIND_IP]) ||
 	    !load(state, frame, &registers[UNWIND_BP]))
 		return false;
 	registers[UNWIND_SP] = frame + 16;
@@ -204,14 +229,17 @@ static bool follow_frame_pointer(struct unwind_state *state)
 	return true;
 }
 
-static bool follow_rule(struct unwind_state *state, const struct unwind_rule *rule)
+static bool follow_rule(struct unwind_state *state,
+			const struct unwind_rule *rule)
 {
 	uint64_t values[UNWIND_REGISTERS + 1] = { 0 };
 	uint32_t found = 0, tried = 0;
 
-	for (const struct op *op = rule->ops; op < rule->ops + rule->count; op++) {
+	for (const struct op *op = rule->ops; op < rule->ops + rule->count;
+	     op++) {
 		tried |= 1 << op->target;
-		if (evaluate(state, op, values[TARGET_CFA], &values[op->target]))
+		if (evaluate(state, op, values[TARGET_CFA],
+			     &values[op->target]))
 			found |= 1 << op->target;
 		while (!op->last)
 			op++;
@@ -219,7 +247,8 @@ static bool follow_rule(struct unwind_state *state, const struct unwind_rule *ru
 	if (!(found & 1 << TARGET_CFA) || !(found & 1 << UNWIND_IP))
 		return false;
 	for (uint32_t left = found & ~(1 << TARGET_CFA); left; left &= left - 1)
-		state->registers[__builtin_ctz(left)] = values[__builtin_ctz(left)];
+		state->registers[__builtin_ctz(left)] =
+			values[__builtin_ctz(left)];
 	/* One that was saved below the stack pointer has been restored already. */
 	state->known |= found & tried;
 	state->registers[UNWIND_SP] = values[TARGET_CFA];
@@ -227,11 +256,14 @@ static bool follow_rule(struct unwind_state *state, const struct unwind_rule *ru
 	return true;
 }
 
-bool hwclock_unwind_step(struct unwind_state *state, const struct unwind_rule *rule)
+bool hwclock_unwind_step(struct unwind_state *state,
+			 const struct unwind_rule *rule)
 {
 	uint64_t before = state->registers[UNWIND_SP];
 
 	state->outermost = rule && rule->is_outermost;
-	return (rule ? follow_rule(state, rule) : follow_frame_pointer(state)) &&
-	       state->registers[UNWIND_SP] > before && state->registers[UNWIND_IP];
+	return (rule ? follow_rule(state, rule) :
+		       follow_frame_pointer(state)) &&
+	       state->registers[UNWIND_SP] > before &&
+	       state->registers[UNWIND_IP];
 }

@@ -24,11 +24,13 @@ struct text_poke_record {
 };
 
 /* The name from @offset to the end of a record of @size bytes. False if it is too short. */
-static bool take_name(char name[PATH_MAX], const void *record, size_t offset, size_t size)
+static bool take_name(char name[PATH_MAX], const void *record, size_t offset,
+		      size_t size)
 {
 	if (size <= offset)
 		return false;
-	snprintf(name, PATH_MAX, "%.*s", (int)(size - offset), (const char *)record + offset);
+	snprintf(name, PATH_MAX, "%.*s", (int)(size - offset),
+		 (const char *)record + offset);
 	return true;
 }
 
@@ -37,13 +39,18 @@ static bool starts_with(const char *text, const char *start)
 	return !strncmp(text, start, strlen(start));
 }
 
-static enum file_kind kind_of(const struct perf_event_header *header, const char *name)
+static enum file_kind kind_of(const struct perf_event_header *header,
+			      const char *name)
 {
-	static const char *const anonymous[] = { "//anon", "/anon_hugepage", "/dev/zero", "/memfd:", "/SYSV",
-		"[anon", "[heap]", "[stack" };
+	static const char *const anonymous[] = { "//anon",    "/anon_hugepage",
+						 "/dev/zero", "/memfd:",
+						 "/SYSV",     "[anon",
+						 "[heap]",    "[stack" };
 
-	if ((header->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL)
-		return starts_with(name, KERNEL_NAME) ? FILE_KERNEL : FILE_MODULE;
+	if ((header->misc & PERF_RECORD_MISC_CPUMODE_MASK) ==
+	    PERF_RECORD_MISC_KERNEL)
+		return starts_with(name, KERNEL_NAME) ? FILE_KERNEL :
+							FILE_MODULE;
 	for (size_t i = 0; i < ARRAY_SIZE(anonymous); i++) {
 		if (starts_with(name, anonymous[i]))
 			return FILE_ANONYMOUS;
@@ -59,8 +66,9 @@ static struct build_id make_id(const uint8_t *bytes, size_t size)
 	return id;
 }
 
-static int add_mmap(struct maps *maps, const struct perfdata_mmap2 *record, const struct hwclock_sample *sample,
-		    size_t *index, int32_t *pid)
+static int add_mmap(struct maps *maps, const struct perfdata_mmap2 *record,
+		    const struct hwclock_sample *sample, size_t *index,
+		    int32_t *pid)
 {
 	const struct perf_event_header *header = &record->header;
 	bool second = header->type == PERF_RECORD_MMAP2;
@@ -70,15 +78,20 @@ static int add_mmap(struct maps *maps, const struct perfdata_mmap2 *record, cons
 	uint64_t inode = 0;
 
 	if (header->misc & PERF_RECORD_MISC_MMAP_DATA ||
-	    !take_name(name, record, second ? sizeof(*record) : offsetof(struct perfdata_mmap2, file), sample->body_size))
+	    !take_name(name, record,
+		       second ? sizeof(*record) :
+				offsetof(struct perfdata_mmap2, file),
+		       sample->body_size))
 		return 0;
 	file.kind = kind_of(header, name);
 	file.pid = *pid = file.kind >= FILE_KERNEL ? -1 : record->pid;
 	if (second && header->misc & PERFDATA_MISC_MMAP_BUILD_ID)
-		file.id = make_id(record->build_id.bytes, record->build_id.size);
+		file.id =
+			make_id(record->build_id.bytes, record->build_id.size);
 	else if (second && file.kind == FILE_USER)
 		inode = record->file.inode;
-	mapping = (struct mapping){ record->start, record->start + record->size, record->offset, sample->time, NULL };
+	mapping = (struct mapping){ record->start, record->start + record->size,
+				    record->offset, sample->time, NULL };
 	if (mapping.end < mapping.start)
 		mapping.end = UINT64_MAX;
 	/* Old versions of perf start the kernel's at 0. */
@@ -87,27 +100,34 @@ static int add_mmap(struct maps *maps, const struct perfdata_mmap2 *record, cons
 	return hwclock_maps_declare(maps, mapping, &file, inode, index);
 }
 
-static int add_ksymbol(struct maps *maps, const struct ksymbol_record *record, const struct hwclock_sample *sample,
-		       size_t *index)
+static int add_ksymbol(struct maps *maps, const struct ksymbol_record *record,
+		       const struct hwclock_sample *sample, size_t *index)
 {
 	char name[PATH_MAX];
 	const struct mapped_file file = { .name = name, .kind = FILE_KSYMBOL };
 
 	if (!take_name(name, record, sizeof(*record), sample->body_size))
 		return 0;
-	return hwclock_maps_declare(maps,
-		(struct mapping){ record->address, record->address + record->size, 0, sample->time, NULL },
+	return hwclock_maps_declare(
+		maps,
+		(struct mapping){ record->address,
+				  record->address + record->size, 0,
+				  sample->time, NULL },
 		record->flags & KSYMBOL_UNREGISTER ? NULL : &file, 0, index);
 }
 
-static int add_poke(struct maps *maps, const struct text_poke_record *record, const struct hwclock_sample *sample)
+static int add_poke(struct maps *maps, const struct text_poke_record *record,
+		    const struct hwclock_sample *sample)
 {
 	size_t head = offsetof(struct text_poke_record, bytes);
 
-	if (sample->body_size < sizeof(*record) || sample->body_size < head + record->old_size + record->new_size)
+	if (sample->body_size < sizeof(*record) ||
+	    sample->body_size < head + record->old_size + record->new_size)
 		return 0;
-	return hwclock_maps_poke(maps, (struct text_poke){ record->address, sample->time, record->old_size,
-		record->new_size, (uint8_t *)record->bytes });
+	return hwclock_maps_poke(
+		maps, (struct text_poke){ record->address, sample->time,
+					  record->old_size, record->new_size,
+					  (uint8_t *)record->bytes });
 }
 
 /* In the header these are not aligned. */
@@ -122,17 +142,23 @@ static int add_build_id(struct maps *maps, const void *bytes, size_t size)
 		return 0;
 	memcpy(&record, bytes, sizeof(record));
 	mode = record.header.misc & PERF_RECORD_MISC_CPUMODE_MASK;
-	if (mode == PERF_RECORD_MISC_GUEST_KERNEL || mode == PERF_RECORD_MISC_GUEST_USER)
+	if (mode == PERF_RECORD_MISC_GUEST_KERNEL ||
+	    mode == PERF_RECORD_MISC_GUEST_USER)
 		return 0;
-	id = make_id(record.bytes, record.header.misc & PERFDATA_MISC_BUILD_ID_SIZE ? record.size : sizeof(record.bytes));
+	id = make_id(record.bytes,
+		     record.header.misc & PERFDATA_MISC_BUILD_ID_SIZE ?
+			     record.size :
+			     sizeof(record.bytes));
 	/* perf names the kernel after its vmlinux, if it found one. */
 	if (mode == PERF_RECORD_MISC_KERNEL && strstr(name, "vmlinux"))
 		return hwclock_maps_build_id(maps, KERNEL_NAME, &id);
 	return hwclock_maps_build_id(maps, name, &id);
 }
 
-int hwclock_code_record(struct maps *maps, const struct perf_event_header *header,
-			const struct hwclock_sample *sample, size_t *mapping, int32_t *pid)
+int hwclock_code_record(struct maps *maps,
+			const struct perf_event_header *header,
+			const struct hwclock_sample *sample, size_t *mapping,
+			int32_t *pid)
 {
 	const void *record = header;
 
@@ -158,9 +184,11 @@ int hwclock_code_header(struct maps *maps, const struct hwclock_perfdata *file)
 	struct perf_event_header header;
 	size_t size;
 	void *data;
-	int err = hwclock_perfdata_feature(file, PERFDATA_FEAT_BUILD_ID, &data, &size);
+	int err = hwclock_perfdata_feature(file, PERFDATA_FEAT_BUILD_ID, &data,
+					   &size);
 
-	for (size_t at = 0; !err && data && at + sizeof(header) <= size; at += header.size) {
+	for (size_t at = 0; !err && data && at + sizeof(header) <= size;
+	     at += header.size) {
 		memcpy(&header, (char *)data + at, sizeof(header));
 		if (header.size < sizeof(header) || header.size > size - at)
 			break;

@@ -12,8 +12,10 @@
  * Tell @maps of a record, if it is one of those. If it is a mapping that is still to
  * be placed, *@mapping and *@pid say which and where.
  */
-int hwclock_code_record(struct maps *maps, const struct perf_event_header *header,
-			const struct hwclock_sample *sample, size_t *mapping, int32_t *pid);
+int hwclock_code_record(struct maps *maps,
+			const struct perf_event_header *header,
+			const struct hwclock_sample *sample, size_t *mapping,
+			int32_t *pid);
 /* The build IDs in the file's header. */
 int hwclock_code_header(struct maps *maps, const struct hwclock_perfdata *file);
 

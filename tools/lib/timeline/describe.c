@@ -7,9 +7,11 @@
 const char *hwclock_kind_name(enum hwclock_kind kind)
 {
 	static const char *const names[] = {
-		"sample", "switch-in", "switch-out", "mark", "lost", "error",
-		"tsc",	  "mtc",       "cyc",	     "cbr",  "pge",  "pgd",
-		"ovf",	  "ptw",       "power",	     "exit", "call", "return", "interrupt", "resume", "wakeup",
+		"sample", "switch-in", "switch-out", "mark",	  "lost",
+		"error",  "tsc",       "mtc",	     "cyc",	  "cbr",
+		"pge",	  "pgd",       "ovf",	     "ptw",	  "power",
+		"exit",	  "call",      "return",     "interrupt", "resume",
+		"wakeup",
 	};
 
 	return (size_t)kind < ARRAY_SIZE(names) ? names[kind] : NULL;

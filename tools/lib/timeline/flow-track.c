@@ -10,33 +10,49 @@
 /* A switch has two records, and the trace's time may lie before both. */
 #define SWITCH_RECORDS 3
 
-static void find_image(const struct code_source *code, bool kernel, uint64_t ticks, struct code_image *image)
+static void find_image(const struct code_source *code, bool kernel,
+		       uint64_t ticks, struct code_image *image)
 {
-	const struct flow_track *track = container_of(code, const struct flow_track, code);
+	const struct flow_track *track =
+		container_of(code, const struct flow_track, code);
 	const struct hwclock_recording *recording = track->all->recording;
 	const struct hwclock_thread *thread = NULL;
 	struct period valid = ALL_TIME;
 
 	*image = (struct code_image){
-		.time = min_u64(ticks ? hwclock_recording_time_of(recording, ticks) : 0, UINT64_MAX - 1),
+		.time = min_u64(
+			ticks ? hwclock_recording_time_of(recording, ticks) : 0,
+			UINT64_MAX - 1),
 		.ticks = ALL_TIME,
 	};
 	if (!kernel)
-		thread = hwclock_owner_at(recording, track->queue, ticks, &image->ticks);
-	image->space = hwclock_resolve_space(track->all->symbols, thread ? thread->pid : -1, kernel, image->time, &valid);
+		thread = hwclock_owner_at(recording, track->queue, ticks,
+					  &image->ticks);
+	image->space = hwclock_resolve_space(track->all->symbols,
+					     thread ? thread->pid : -1, kernel,
+					     image->time, &valid);
 	image->since = valid.from;
-	if (valid.until < UINT64_MAX && hwclock_timebase_has_tsc(recording->time))
-		image->ticks.until = min_u64(image->ticks.until, max_u64(hwclock_unwrap_time(recording->time, valid.until), ticks + 1));
+	if (valid.until < UINT64_MAX &&
+	    hwclock_timebase_has_tsc(recording->time))
+		image->ticks.until =
+			min_u64(image->ticks.until,
+				max_u64(hwclock_unwrap_time(recording->time,
+							    valid.until),
+					ticks + 1));
 }
 
-static size_t read_code(const struct code_source *code, const struct code_image *image, uint64_t address,
+static size_t read_code(const struct code_source *code,
+			const struct code_image *image, uint64_t address,
 			uint8_t *bytes, size_t size, struct code_owner *owner)
 {
-	const struct flow_track *track = container_of(code, const struct flow_track, code);
+	const struct flow_track *track =
+		container_of(code, const struct flow_track, code);
 	struct code_place place;
 
-	size = hwclock_resolve_code(track->all->symbols, image->space, address, image->time, bytes, size, &place);
-	*owner = (struct code_owner){ place.function, place.callee, place.size, place.is_entry };
+	size = hwclock_resolve_code(track->all->symbols, image->space, address,
+				    image->time, bytes, size, &place);
+	*owner = (struct code_owner){ place.function, place.callee, place.size,
+				      place.is_entry };
 	return size;
 }
 
@@ -48,11 +64,14 @@ int hwclock_flow_track_refill(struct flow_track *track)
 
 	track->next = track->end = NULL;
 	do {
-		err = hwclock_pt_parallel_steps(tracks->decoder, track - tracks->list, &steps);
+		err = hwclock_pt_parallel_steps(tracks->decoder,
+						track - tracks->list, &steps);
 		if (err)
 			return err == HWCLOCK_END ? 0 : err;
-		tracks->longest_wait = max_u64(tracks->longest_wait, steps->longest_wait);
-		recording_progress(tracks->recording, hwclock_pt_parallel_done(tracks->decoder), tracks->recording->info.pt_bytes);
+		flow_waits_add(&tracks->waits, steps->waits);
+		recording_progress(tracks->recording,
+				   hwclock_pt_parallel_done(tracks->decoder),
+				   tracks->recording->info.pt_bytes);
 	} while (!steps->count);
 	track->next = steps->list;
 	track->end = steps->list + steps->count;
@@ -63,35 +82,48 @@ static bool is_before(const void *a, const void *b)
 {
 	const struct flow_track *x = a, *y = b;
 
-	return x->next->time < y->next->time || (x->next->time == y->next->time && x < y);
+	return x->next->time < y->next->time ||
+	       (x->next->time == y->next->time && x < y);
 }
 
-int hwclock_flow_tracks_open(struct flow_tracks *tracks, const struct hwclock_recording *recording,
+int hwclock_flow_tracks_open(struct flow_tracks *tracks,
+			     const struct hwclock_recording *recording,
 			     const struct filter *filter)
 {
 	size_t most = recording->nr_queues;
 	int err;
 
-	*tracks = (struct flow_tracks){ .recording = recording, .symbols = filter->selection.symbols };
+	*tracks = (struct flow_tracks){ .recording = recording,
+					.symbols = filter->selection.symbols };
 	if (!tracks->symbols)
-		return hwclock_fail(HWCLOCK_EARG, "control flow needs the selection's symbols");
+		return hwclock_fail(
+			HWCLOCK_EARG,
+			"control flow needs the selection's symbols");
 	err = hwclock_calloc(&tracks->list, most, sizeof(*tracks->list)) ?:
-	      hwclock_calloc(&tracks->sources, most, sizeof(*tracks->sources)) ?:
-	      hwclock_calloc(&tracks->heap, most, sizeof(void *));
+		      hwclock_calloc(&tracks->sources, most, sizeof(*tracks->sources)) ?:
+		      hwclock_calloc(&tracks->heap, most, sizeof(void *));
 	for (size_t i = 0; !err && i < most; i++) {
 		struct flow_track *track = &tracks->list[tracks->count];
 
 		if (!hwclock_filter_has_queue(filter, &recording->queues[i]))
 			continue;
-		*track = (struct flow_track){ .code = { find_image, read_code }, .all = tracks, .queue = &recording->queues[i] };
+		*track = (struct flow_track){ .code = { find_image, read_code },
+					      .all = tracks,
+					      .queue = &recording->queues[i] };
 		tracks->sources[tracks->count++] = (struct pt_source){
 			.stream = &track->queue->stream,
-			.request = { .kinds = PT_KIND_BIT(PT_KIND_PGE) | PT_KIND_BIT(PT_KIND_PGD), .ips = true, .branches = true },
+			.request = { .kinds = PT_KIND_BIT(PT_KIND_PGE) |
+					      PT_KIND_BIT(PT_KIND_PGD),
+				     .ips = true,
+				     .branches = true },
 			.code = &track->code,
 		};
 	}
-	err = err ?: hwclock_pt_parallel_open(&tracks->decoder, &recording->setup.config, tracks->sources, tracks->count,
-					      recording->opts.threads);
+	err = err   ?:
+		      hwclock_pt_parallel_open(&tracks->decoder,
+					       &recording->setup.config,
+					       tracks->sources, tracks->count,
+					       recording->opts.threads);
 	for (size_t i = 0; !err && i < tracks->count; i++) {
 		err = hwclock_flow_track_refill(&tracks->list[i]);
 		if (tracks->list[i].next)
@@ -125,24 +157,39 @@ static void tell(struct flow_tracks *tracks, const struct flow_step *gap)
 	const struct function *function = gap->function;
 	const char *name = tracks->recording->info.name;
 	bool kernel = is_kernel_address(gap->to);
-	const uint64_t key[] = { kernel ? 1 : function ? (uintptr_t)function->dso : 0, gap->size };
+	const uint64_t key[] = { kernel	  ? 1 :
+				 function ? (uintptr_t)function->dso :
+					    0,
+				 gap->size };
 	char place[HWCLOCK_MESSAGE_MAX / 2];
 
-	if (tracks->told.count >= MAX_ERRORS_TOLD || map_find(&tracks->told, key) || !map_get(&tracks->told, key, bool))
+	if (tracks->told.count >= MAX_ERRORS_TOLD ||
+	    map_find(&tracks->told, key) || !map_get(&tracks->told, key, bool))
 		return;
-	snprintf(place, sizeof(place), "0x%" PRIx64 "%s%.200s%s%.200s", gap->to, function ? " in " : "",
-		 function ? function->shown.name : "", function ? " of " : "", function ? function->shown.dso : "");
+	snprintf(place, sizeof(place), "0x%" PRIx64 "%s%.200s%s%.200s", gap->to,
+		 function ? " in " : "", function ? function->shown.name : "",
+		 function ? " of " : "", function ? function->shown.dso : "");
 	if (gap->size == FLOW_MISMATCH)
-		hwclock_recording_warn(tracks->recording, kernel ? HWCLOCK_PROBLEM_NO_KERNEL_CODE : HWCLOCK_PROBLEM_CODE_MISMATCH,
-			"%s: the code at %s is not what the trace ran", name, place);
+		hwclock_recording_warn(
+			tracks->recording,
+			kernel ? HWCLOCK_PROBLEM_NO_KERNEL_CODE :
+				 HWCLOCK_PROBLEM_CODE_MISMATCH,
+			"%s: the code at %s is not what the trace ran", name,
+			place);
 	else if (gap->size == FLOW_BAD_INSTRUCTION)
-		recording_warn(tracks->recording, CODE_MISMATCH,
-			"%s: the instruction at %s is invalid, or newer than Zydis, as APX is", name, place);
+		recording_warn(
+			tracks->recording, CODE_MISMATCH,
+			"%s: the instruction at %s is invalid, or newer than Zydis, as APX is",
+			name, place);
 	else if (!kernel && function && function->dso->problem)
 		hwclock_resolver_tell(tracks->symbols, function->dso);
 	else
-		hwclock_recording_warn(tracks->recording, kernel ? HWCLOCK_PROBLEM_NO_KERNEL_CODE : HWCLOCK_PROBLEM_UNMAPPED_CODE,
-			"%s: the %s at %s is not at hand", name, kernel ? "kernel's code" : "code", place);
+		hwclock_recording_warn(tracks->recording,
+				       kernel ? HWCLOCK_PROBLEM_NO_KERNEL_CODE :
+						HWCLOCK_PROBLEM_UNMAPPED_CODE,
+				       "%s: the %s at %s is not at hand", name,
+				       kernel ? "kernel's code" : "code",
+				       place);
 }
 
 static void find_thread(struct flow_track *track, uint64_t ticks)
@@ -150,7 +197,8 @@ static void find_thread(struct flow_track *track, uint64_t ticks)
 	if (ticks < track->owned.until)
 		return;
 	track->owned = ALL_TIME;
-	track->thread = hwclock_owner_at(track->all->recording, track->queue, ticks, &track->owned);
+	track->thread = hwclock_owner_at(track->all->recording, track->queue,
+					 ticks, &track->owned);
 }
 
 /* The trace shows the very instruction at which the kernel changes stacks. */
@@ -159,11 +207,14 @@ static void switch_threads(struct flow_track *track, uint64_t ticks)
 	const struct hwclock_thread *last = track->thread;
 
 	find_thread(track, ticks);
-	for (int i = 0; i < SWITCH_RECORDS && track->thread == last && track->owned.until < UINT64_MAX; i++)
+	for (int i = 0; i < SWITCH_RECORDS && track->thread == last &&
+			track->owned.until < UINT64_MAX;
+	     i++)
 		find_thread(track, track->owned.until);
 }
 
-void hwclock_flow_track_note(struct flow_track *track, const struct flow_step *step)
+void hwclock_flow_track_note(struct flow_track *track,
+			     const struct flow_step *step)
 {
 	switch (step->kind) {
 	case FLOW_JUMP:
@@ -178,7 +229,8 @@ void hwclock_flow_track_note(struct flow_track *track, const struct flow_step *s
 		if (!track->running)
 			find_thread(track, step->time);
 		/* A PSB in code that cannot be read is followed by the same gap again. */
-		if (step->kind == FLOW_SYNC && track->in_gap && !step->is_readable)
+		if (step->kind == FLOW_SYNC && track->in_gap &&
+		    !step->is_readable)
 			break;
 		track->running = true;
 		track->in_gap = false;
@@ -188,7 +240,9 @@ void hwclock_flow_track_note(struct flow_track *track, const struct flow_step *s
 			track->errors++;
 			tell(track->all, step);
 		}
-		track->in_gap = step->size >= FLOW_NO_CODE || (track->in_gap && step->size == FLOW_UNKNOWN_RETURN);
+		track->in_gap =
+			step->size >= FLOW_NO_CODE ||
+			(track->in_gap && step->size == FLOW_UNKNOWN_RETURN);
 		track->running = false;
 		break;
 	case FLOW_STOP:

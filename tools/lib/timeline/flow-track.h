@@ -31,12 +31,13 @@ struct flow_tracks {
 	struct pt_parallel *decoder;
 	void **heap; /* of the tracks that have not ended, by their next step */
 	size_t heap_size;
-	uint64_t longest_wait; /* as in struct flow_steps */
+	struct flow_waits waits;
 	struct map told; /* errors, by their file and kind */
 };
 
 /* Free @tracks after a failure too. */
-int hwclock_flow_tracks_open(struct flow_tracks *tracks, const struct hwclock_recording *recording,
+int hwclock_flow_tracks_open(struct flow_tracks *tracks,
+			     const struct hwclock_recording *recording,
 			     const struct filter *filter);
 void hwclock_flow_tracks_close(struct flow_tracks *tracks);
 /* After the first of the heap has moved on, or with @drop to leave it. */
@@ -44,7 +45,8 @@ void hwclock_flow_tracks_reorder(struct flow_tracks *tracks, bool drop);
 
 /* When track->next has reached track->end. The steps before it are gone then. */
 int hwclock_flow_track_refill(struct flow_track *track);
-void hwclock_flow_track_note(struct flow_track *track, const struct flow_step *step);
+void hwclock_flow_track_note(struct flow_track *track,
+			     const struct flow_step *step);
 
 static inline struct function *step_function(const struct flow_step *step)
 {
@@ -52,10 +54,12 @@ static inline struct function *step_function(const struct flow_step *step)
 }
 
 /* Bring the track up to @step. False if that cannot have changed anything. */
-static inline bool flow_track_note(struct flow_track *track, const struct flow_step *step)
+static inline bool flow_track_note(struct flow_track *track,
+				   const struct flow_step *step)
 {
 	if (likely(step->kind <= FLOW_INTERRUPT &&
-		   (step->kind != FLOW_JUMP || !step->function || !(step_function(step)->traits & FUNCTION_SWITCHES_TASKS))))
+		   (step->kind != FLOW_JUMP || !step->function ||
+		    !(step_function(step)->traits & FUNCTION_SWITCHES_TASKS))))
 		return false;
 	hwclock_flow_track_note(track, step);
 	return true;

@@ -89,19 +89,22 @@ static int add_switch(struct indexer *ix, struct entry *entry,
 }
 
 /* @entry is a switch-out. */
-static int infer_switch(struct indexer *ix, struct entry *entry, const struct hwclock_evsel *evsel)
+static int infer_switch(struct indexer *ix, struct entry *entry,
+			const struct hwclock_evsel *evsel)
 {
 	const struct hwclock_perfdata *file = ix->recording->file;
 	struct task self = entry->task, next = entry->sched.other;
 	int err;
 
-	if (file->counts[PERF_RECORD_SWITCH] || file->counts[PERF_RECORD_SWITCH_CPU_WIDE])
+	if (file->counts[PERF_RECORD_SWITCH] ||
+	    file->counts[PERF_RECORD_SWITCH_CPU_WIDE])
 		return 0;
 	ix->switch_evsel = evsel;
 	ix->recording->switches.any = true;
 	/* Only an event on a whole CPU sees the idle task leave. */
 	ix->recording->switches.arrivals |= !self.tid;
-	err = add_owner(ix, entry, self, next, false) ?: add_entry(ix, entry, ENTRY_SWITCH_OUT);
+	err = add_owner(ix, entry, self, next, false) ?:
+		      add_entry(ix, entry, ENTRY_SWITCH_OUT);
 	if (err || next.tid < 0)
 		return err;
 	entry->task = next;
@@ -111,16 +114,20 @@ static int infer_switch(struct indexer *ix, struct entry *entry, const struct hw
 }
 
 /* Add what the tracepoint means, if anything, and tell @entry. */
-static int add_tracepoint(struct indexer *ix, struct entry *entry, const struct hwclock_sample *sample)
+static int add_tracepoint(struct indexer *ix, struct entry *entry,
+			  const struct hwclock_sample *sample)
 {
 	struct entry meant = *entry;
-	int err = hwclock_sched_parse(&ix->sched, &ix->recording->machine, sample, &meant);
+	int err = hwclock_sched_parse(&ix->sched, &ix->recording->machine,
+				      sample, &meant);
 
 	if (err)
 		return err == HWCLOCK_END ? 0 : err;
 	entry->sample_of_switch = meant.type == ENTRY_SWITCH_OUT;
 	ix->recording->info.has_wakeups |= meant.type == ENTRY_WAKEUP;
-	return entry->sample_of_switch ? infer_switch(ix, &meant, sample->evsel) : add_entry(ix, &meant, meant.type);
+	return entry->sample_of_switch ?
+		       infer_switch(ix, &meant, sample->evsel) :
+		       add_entry(ix, &meant, meant.type);
 }
 
 /*
@@ -164,7 +171,9 @@ static int add_sample(struct indexer *ix, struct entry *entry,
 	bool is_tracepoint = attr->type == PERF_TYPE_TRACEPOINT;
 	int err = is_tracepoint ? add_tracepoint(ix, entry, sample) : 0;
 
-	entry->sample_of_switch |= attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_CONTEXT_SWITCHES;
+	entry->sample_of_switch |= attr->type == PERF_TYPE_SOFTWARE &&
+				   attr->config ==
+					   PERF_COUNT_SW_CONTEXT_SWITCHES;
 	entry->sample.ip = sample->ip;
 	entry->sample.addr = sample->addr;
 	entry->sample.period = sample->period;
@@ -174,7 +183,9 @@ static int add_sample(struct indexer *ix, struct entry *entry,
 		(sample->fields & PERF_SAMPLE_IP ? HWCLOCK_HAS_IP : 0) |
 		(sample->fields & PERF_SAMPLE_ADDR ? HWCLOCK_HAS_ADDR : 0) |
 		(is_tracepoint ? HWCLOCK_IS_TRACEPOINT : 0);
-	return err ?: add_entry(ix, entry, ENTRY_SAMPLE) ?: add_members(ix, *entry, sample);
+	return err					  ?:
+		       add_entry(ix, entry, ENTRY_SAMPLE) ?:
+		       add_members(ix, *entry, sample);
 }
 
 static int add_comm(struct indexer *ix, struct entry *entry,
@@ -271,8 +282,11 @@ static int add_record(struct indexer *ix, const struct hwclock_record *record,
 			       0;
 	default:
 		entry.task = NO_TASK;
-		err = hwclock_code_record(&ix->recording->maps, body, sample, &entry.mapping, &entry.task.pid);
-		return err || entry.mapping == NO_MAPPING ? err : add_entry(ix, &entry, ENTRY_MAP);
+		err = hwclock_code_record(&ix->recording->maps, body, sample,
+					  &entry.mapping, &entry.task.pid);
+		return err || entry.mapping == NO_MAPPING ?
+			       err :
+			       add_entry(ix, &entry, ENTRY_MAP);
 	}
 }
 
@@ -357,19 +371,30 @@ static int tell_machine(void *context, const struct entry *entry)
 		return hwclock_maps_place(maps, task.pid, entry->mapping);
 	case ENTRY_FORK:
 		return hwclock_machine_fork(machine, task, entry->parent, entry->time) ?:
-		       hwclock_maps_fork(maps, task.pid, entry->parent.pid, entry->time);
+			       hwclock_maps_fork(maps, task.pid,
+						 entry->parent.pid,
+						 entry->time);
 	case ENTRY_COMM:
 		return hwclock_machine_rename(machine, task, entry->comm.name, entry->time) ?:
-		       entry->comm.exec ? hwclock_maps_exec(maps, task.pid, entry->time) : 0;
+			       entry->comm.exec ?
+			       hwclock_maps_exec(maps, task.pid, entry->time) :
+			       0;
 	case ENTRY_SWITCH_OUT:
 	case ENTRY_SWITCH_IN:
 		return hwclock_machine_see(machine, task, entry->time, THREAD_SEEN) ?:
-		       hwclock_machine_see(machine, entry->sched.other, entry->time, THREAD_SEEN);
+			       hwclock_machine_see(machine, entry->sched.other,
+						   entry->time, THREAD_SEEN);
 	case ENTRY_EXIT:
-		return hwclock_machine_see(machine, task, entry->time, THREAD_EXITED);
-	default:
 		return hwclock_machine_see(machine, task, entry->time,
-			entry->type == ENTRY_SAMPLE && !(entry->flags & HWCLOCK_IS_TRACEPOINT) ? THREAD_SAMPLED : THREAD_SEEN);
+					   THREAD_EXITED);
+	default:
+		return hwclock_machine_see(
+			machine, task, entry->time,
+			entry->type == ENTRY_SAMPLE &&
+					!(entry->flags &
+					  HWCLOCK_IS_TRACEPOINT) ?
+				THREAD_SAMPLED :
+				THREAD_SEEN);
 	}
 }
 
@@ -380,9 +405,12 @@ static int find_threads(struct hwclock_recording *recording)
 
 	for (size_t i = 0; !err && i < recording->nr_queues; i++)
 		err = hwclock_machine_see(
-			machine, (struct task){ -1, recording->queues[i].tid }, 0, THREAD_SEEN);
-	return err ?: hwclock_recording_each_entry(recording, tell_machine, recording) ?:
-	       hwclock_code_header(&recording->maps, recording->file) ?: hwclock_maps_finish(&recording->maps);
+			machine, (struct task){ -1, recording->queues[i].tid },
+			0, THREAD_SEEN);
+	return err ?:
+		       hwclock_recording_each_entry(recording, tell_machine, recording) ?:
+		       hwclock_code_header(&recording->maps, recording->file) ?:
+		       hwclock_maps_finish(&recording->maps);
 }
 
 static void set_extent(struct hwclock_recording *recording,
@@ -434,7 +462,9 @@ int hwclock_index_records(struct hwclock_recording *recording)
 	recording->entries.compare = compare_entries;
 	recording->owners.item_size = sizeof(struct handover);
 	recording->owners.compare = hwclock_owners_compare;
-	err = hwclock_sched_reader_init(&ix.sched, recording->file) ?: read_records(&ix) ?: hwclock_table_sort(&recording->entries);
+	err = hwclock_sched_reader_init(&ix.sched, recording->file) ?:
+		      read_records(&ix)				    ?:
+		      hwclock_table_sort(&recording->entries);
 	if (!err)
 		err = hwclock_queues_assemble(recording, &ix.queues) ?:
 			      hwclock_owners_index(recording)	     ?:

@@ -16,7 +16,9 @@
 
 #define PROGRESS_ENTRIES 65536
 
-#define BRANCH_KINDS (HWCLOCK_KIND_BIT(HWCLOCK_KIND_RESUME + 1) - HWCLOCK_KIND_BIT(HWCLOCK_KIND_CALL))
+#define BRANCH_KINDS                                 \
+	(HWCLOCK_KIND_BIT(HWCLOCK_KIND_RESUME + 1) - \
+	 HWCLOCK_KIND_BIT(HWCLOCK_KIND_CALL))
 
 /* What the functions below give for an event that is not selected. */
 #define SKIPPED 1
@@ -240,7 +242,8 @@ static int start(struct hwclock_iterator *it)
 	if (!err && it->recording->nr_queues && it->pt_kinds)
 		err = start_tracks(it);
 	if (!err && it->filter.kinds & BRANCH_KINDS)
-		err = hwclock_flow_tracks_open(&it->flows, it->recording, &it->filter);
+		err = hwclock_flow_tracks_open(&it->flows, it->recording,
+					       &it->filter);
 	return err ?: peek_entry(it);
 }
 
@@ -314,7 +317,9 @@ static void set_entry_event(struct hwclock_iterator *it,
 		event->sched.other_tid = entry->sched.other.tid;
 	}
 	if (event->kind == HWCLOCK_KIND_WAKEUP) {
-		event->flags |= entry->wakeup.in_interrupt ? HWCLOCK_IS_IN_INTERRUPT : 0;
+		event->flags |= entry->wakeup.in_interrupt ?
+					HWCLOCK_IS_IN_INTERRUPT :
+					0;
 		event->sched.other_pid = entry->wakeup.task.pid;
 		event->sched.other_tid = entry->wakeup.task.tid;
 	}
@@ -428,7 +433,8 @@ static void set_pt_event(struct hwclock_iterator *it,
 
 static uint64_t next_branch(const struct hwclock_iterator *it)
 {
-	const struct flow_track *track = it->flows.heap_size ? it->flows.heap[0] : NULL;
+	const struct flow_track *track =
+		it->flows.heap_size ? it->flows.heap[0] : NULL;
 
 	return track ? track->next->time : UINT64_MAX;
 }
@@ -436,26 +442,35 @@ static uint64_t next_branch(const struct hwclock_iterator *it)
 static int take_branch(struct hwclock_iterator *it)
 {
 	static const uint8_t kinds[FLOW_GAP + 1] = {
-		[FLOW_CALL] = HWCLOCK_KIND_CALL, [FLOW_PUSH] = HWCLOCK_KIND_CALL, [FLOW_RETURN] = HWCLOCK_KIND_RETURN,
-		[FLOW_INTERRUPT] = HWCLOCK_KIND_INTERRUPT, [FLOW_RESUME] = HWCLOCK_KIND_RESUME,
+		[FLOW_CALL] = HWCLOCK_KIND_CALL,
+		[FLOW_PUSH] = HWCLOCK_KIND_CALL,
+		[FLOW_RETURN] = HWCLOCK_KIND_RETURN,
+		[FLOW_RETURN_JUMP] = HWCLOCK_KIND_RETURN,
+		[FLOW_INTERRUPT] = HWCLOCK_KIND_INTERRUPT,
+		[FLOW_RESUME] = HWCLOCK_KIND_RESUME,
 	};
 	struct flow_track *track = it->flows.heap[0];
 	const struct flow_step step = *track->next++;
-	const struct hwclock_function *function = step.function ? &step_function(&step)->shown : NULL;
+	const struct hwclock_function *function =
+		step.function ? &step_function(&step)->shown : NULL;
 	const struct filter *filter = &it->filter;
-	int err = track->next == track->end ? hwclock_flow_track_refill(track) : 0;
+	int err = track->next == track->end ? hwclock_flow_track_refill(track) :
+					      0;
 
 	if (err)
 		return err;
 	track->instructions += step.instructions;
 	flow_track_note(track, &step);
 	hwclock_flow_tracks_reorder(&it->flows, step.time > filter->end);
-	if (!kinds[step.kind] || !(filter->kinds & HWCLOCK_KIND_BIT(kinds[step.kind])) ||
-	    !filter_has_ticks(filter, step.time) || !filter_has_thread(filter, track->thread))
+	if (!kinds[step.kind] ||
+	    !(filter->kinds & HWCLOCK_KIND_BIT(kinds[step.kind])) ||
+	    !filter_has_ticks(filter, step.time) ||
+	    !filter_has_thread(filter, track->thread))
 		return SKIPPED;
 	it->event = (struct hwclock_event){
 		.kind = kinds[step.kind],
-		.flags = (step.from ? HWCLOCK_HAS_IP : 0) | (step.to ? HWCLOCK_HAS_ADDR : 0),
+		.flags = (step.from ? HWCLOCK_HAS_IP : 0) |
+			 (step.to ? HWCLOCK_HAS_ADDR : 0),
 		.cpu = track->queue->cpu,
 		.queue = track->queue - it->recording->queues,
 		.ip = step.from,
@@ -465,14 +480,16 @@ static int take_branch(struct hwclock_iterator *it)
 	};
 	if (step.time)
 		set_ticks(it->recording, &it->event, step.time);
-	set_thread(it, track->thread, hwclock_recording_time_of(it->recording, step.time));
+	set_thread(it, track->thread,
+		   hwclock_recording_time_of(it->recording, step.time));
 	return 0;
 }
 
 /* When anything but the first track may have its turn. */
 static uint64_t first_rival(const struct hwclock_iterator *it)
 {
-	uint64_t time = min_u64(min_u64(it->filter.end, next_branch(it)), it->marks.place.ticks);
+	uint64_t time = min_u64(min_u64(it->filter.end, next_branch(it)),
+				it->marks.place.ticks);
 
 	if (it->entry)
 		time = min_u64(time, it->entry_ticks);
@@ -535,7 +552,9 @@ static int take_next(struct hwclock_iterator *it)
 {
 	const struct pt_track *track = it->heap_size ? it->heap[0] : NULL;
 	uint64_t first = track ? track->next->time : UINT64_MAX;
-	bool is_branch = it->flows.heap_size && (!track || next_branch(it) < first), is_mark;
+	bool is_branch = it->flows.heap_size &&
+			 (!track || next_branch(it) < first),
+	     is_mark;
 
 	first = min_u64(first, next_branch(it));
 	is_mark = !it->marks.ended && it->marks.place.ticks <= first;

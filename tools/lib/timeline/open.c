@@ -93,7 +93,9 @@ static int read_wall_clock(struct hwclock_recording *recording)
 {
 	struct perfdata_clock_data *data;
 	size_t size;
-	int err = hwclock_perfdata_feature(recording->file, PERFDATA_FEAT_CLOCK_DATA, (void **)&data, &size);
+	int err = hwclock_perfdata_feature(recording->file,
+					   PERFDATA_FEAT_CLOCK_DATA,
+					   (void **)&data, &size);
 
 	if (!err && data && size >= sizeof(*data)) {
 		recording->info.wall_ns = data->wall_ns;
@@ -117,7 +119,10 @@ static void finish_info(struct hwclock_recording *recording)
 	for (size_t i = 0; i < info->nr_event_types; i++) {
 		const struct hwclock_event_type *types = recording->event_types;
 
-		if (types[i].has_samples && (info->main_event < 0 || (types[info->main_event].is_tracepoint && !types[i].is_tracepoint)))
+		if (types[i].has_samples &&
+		    (info->main_event < 0 ||
+		     (types[info->main_event].is_tracepoint &&
+		      !types[i].is_tracepoint)))
 			info->main_event = i;
 	}
 	info->pt_info = recording->file->pt;
@@ -146,8 +151,9 @@ static int read_recording(struct hwclock_recording *recording, const char *path)
 	err = opts->raw ? hwclock_queues_add_raw(recording) :
 			  hwclock_index_records(recording);
 	if (!err)
-		err = hwclock_recording_set_up(recording) ?:
-			      hwclock_recording_find_extent(recording) ?: read_wall_clock(recording);
+		err = hwclock_recording_set_up(recording)	       ?:
+			      hwclock_recording_find_extent(recording) ?:
+			      read_wall_clock(recording);
 	finish_info(recording);
 	return err;
 }

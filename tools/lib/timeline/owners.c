@@ -60,20 +60,28 @@ void hwclock_owners_times(const struct queue *queue, uint64_t after,
 		times[i] = i < count ? owners[i].ticks : UINT64_MAX;
 }
 
-const struct hwclock_thread *hwclock_owner_at(const struct hwclock_recording *recording, const struct queue *queue,
-					      uint64_t ticks, struct period *period)
+const struct hwclock_thread *
+hwclock_owner_at(const struct hwclock_recording *recording,
+		 const struct queue *queue, uint64_t ticks,
+		 struct period *period)
 {
-	struct handover key = last_at(queue->cpu, ticks), last = { .leaves = true }, next = { .leaves = true, .before = NO_TASK };
+	struct handover key = last_at(queue->cpu, ticks),
+			last = { .leaves = true },
+			next = { .leaves = true, .before = NO_TASK };
 	uint64_t at = queue->first_owner;
 	struct task task = NO_TASK;
 
 	if (at == queue->end_owner)
-		return hwclock_machine_thread(&recording->machine, (struct task){ -1, queue->tid }, hwclock_recording_time_of(recording, ticks));
+		return hwclock_machine_thread(
+			&recording->machine, (struct task){ -1, queue->tid },
+			hwclock_recording_time_of(recording, ticks));
 	if (hwclock_table_search(queue->owners, &key, &at, queue->end_owner))
 		return NULL;
-	if (at < queue->end_owner && !hwclock_table_read(queue->owners, at, 1, &next))
+	if (at < queue->end_owner &&
+	    !hwclock_table_read(queue->owners, at, 1, &next))
 		period->until = min_u64(period->until, next.ticks);
-	if (at > queue->first_owner && !hwclock_table_read(queue->owners, at - 1, 1, &last))
+	if (at > queue->first_owner &&
+	    !hwclock_table_read(queue->owners, at - 1, 1, &last))
 		task = last.after;
 	else
 		task = next.before;
@@ -81,7 +89,9 @@ const struct hwclock_thread *hwclock_owner_at(const struct hwclock_recording *re
 		task = next.leaves ? next.before : next.after;
 		last.time = next.time;
 	}
-	return task.tid < 0 ? NULL : hwclock_machine_thread(&recording->machine, task, last.time ?: next.time);
+	return task.tid < 0 ? NULL :
+			      hwclock_machine_thread(&recording->machine, task,
+						     last.time ?: next.time);
 }
 
 static void set_thread(struct owner_cursor *cursor, struct task task,

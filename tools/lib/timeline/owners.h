@@ -36,8 +36,10 @@ void hwclock_owners_times(const struct queue *queue, uint64_t after,
  * The thread whose user code can run in @queue at @ticks, or NULL. Between a switch's
  * two records that is the one that comes. @period is cut down to when this holds.
  */
-const struct hwclock_thread *hwclock_owner_at(const struct hwclock_recording *recording, const struct queue *queue,
-					      uint64_t ticks, struct period *period);
+const struct hwclock_thread *
+hwclock_owner_at(const struct hwclock_recording *recording,
+		 const struct queue *queue, uint64_t ticks,
+		 struct period *period);
 
 int hwclock_owners_start(struct owner_cursor *cursor,
 			 const struct hwclock_recording *recording,

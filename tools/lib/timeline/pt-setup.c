@@ -210,9 +210,11 @@ static void take_from_trace(struct hwclock_recording *recording,
 	setup->found.places_cyc = config->cyc &&
 				  (setup->found.places_mtc || config->nonturbo);
 	if (setup->found.places_cyc)
-		setup->found.resolution = max_u64(CYC_RESOLUTION, 1ULL << setup->found.cyc_thresh >> 1);
+		setup->found.resolution = max_u64(
+			CYC_RESOLUTION, 1ULL << setup->found.cyc_thresh >> 1);
 	else if (setup->found.places_mtc)
-		setup->found.resolution = pt_clock_time(&(struct pt_clock){}, config, 1);
+		setup->found.resolution =
+			pt_clock_time(&(struct pt_clock){}, config, 1);
 	setup->found.has_cycles =
 		!setup->found.no_branches &&
 		(config->cyc || (setup->found.places_mtc && config->nonturbo));

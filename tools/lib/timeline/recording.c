@@ -134,9 +134,12 @@ uint64_t hwclock_recording_time_of(const struct hwclock_recording *recording,
 		       UINT64_MAX;
 }
 
-uint64_t hwclock_recording_ticks_in(const struct hwclock_recording *recording, uint64_t ns)
+uint64_t hwclock_recording_ticks_in(const struct hwclock_recording *recording,
+				    uint64_t ns)
 {
-	return recording->info.has_ns ? pt_scale(ns, recording->info.tsc_khz, 1000000) : ns;
+	return recording->info.has_ns ?
+		       pt_scale(ns, recording->info.tsc_khz, 1000000) :
+		       ns;
 }
 
 uint64_t hwclock_cbr_mhz(const struct hwclock_recording *recording,

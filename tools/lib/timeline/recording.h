@@ -86,7 +86,8 @@ uint64_t hwclock_recording_time_of(const struct hwclock_recording *recording,
 				   uint64_t tsc);
 
 /* The ticks in @ns, which stand for themselves if the rate is unknown. */
-uint64_t hwclock_recording_ticks_in(const struct hwclock_recording *recording, uint64_t ns);
+uint64_t hwclock_recording_ticks_in(const struct hwclock_recording *recording,
+				    uint64_t ns);
 /* The frequency that a CBR packet stands for. */
 uint64_t hwclock_cbr_mhz(const struct hwclock_recording *recording,
 			 unsigned int cbr);

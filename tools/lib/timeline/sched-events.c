@@ -11,7 +11,14 @@
 #define COMMON_FLAGS_OFFSET 2
 #define IN_INTERRUPT (0x08 | 0x10 | 0x40) /* hard, soft or non-maskable */
 
-enum meaning { MEANS_NOTHING, MEANS_SWITCH, MEANS_WAKEUP, MEANS_IRQ, MEANS_SOFTIRQ, MEANS_IRQ_EXIT };
+enum meaning {
+	MEANS_NOTHING,
+	MEANS_SWITCH,
+	MEANS_WAKEUP,
+	MEANS_IRQ,
+	MEANS_SOFTIRQ,
+	MEANS_IRQ_EXIT
+};
 
 /* The fields are looked up once, since a recording has millions of these samples. */
 struct sched_format {
@@ -24,7 +31,9 @@ static const struct {
 	enum meaning meaning;
 	const char *fields[3];
 } tracepoints[] = {
-	{ "sched_switch", MEANS_SWITCH, { "next_pid", "prev_state", "prev_pid" } },
+	{ "sched_switch",
+	  MEANS_SWITCH,
+	  { "next_pid", "prev_state", "prev_pid" } },
 	{ "sched_waking", MEANS_WAKEUP, { "pid" } },
 	{ "sched_wakeup", MEANS_WAKEUP, { "pid" } },
 	{ "irq_handler_entry", MEANS_IRQ, { "name" } },
@@ -33,7 +42,8 @@ static const struct {
 	{ "softirq_exit", MEANS_IRQ_EXIT, { NULL } },
 };
 
-static bool has_tracepoint(const struct hwclock_perfdata *file, const char *name)
+static bool has_tracepoint(const struct hwclock_perfdata *file,
+			   const char *name)
 {
 	for (size_t i = 0; i < file->nr_evsels; i++) {
 		if (!strcmp(hwclock_tracepoint_name(file->evsels[i]), name))
@@ -42,11 +52,13 @@ static bool has_tracepoint(const struct hwclock_perfdata *file, const char *name
 	return false;
 }
 
-int hwclock_sched_reader_init(struct sched_reader *reader, const struct hwclock_perfdata *file)
+int hwclock_sched_reader_init(struct sched_reader *reader,
+			      const struct hwclock_perfdata *file)
 {
 	/* That one fires in the waker, and sched_wakeup often on the CPU of the woken. */
 	bool has_waking = has_tracepoint(file, "sched_waking");
-	int err = hwclock_calloc(&reader->formats, file->nr_evsels, sizeof(*reader->formats));
+	int err = hwclock_calloc(&reader->formats, file->nr_evsels,
+				 sizeof(*reader->formats));
 
 	reader->file = file;
 	for (size_t i = 0; !err && i < file->nr_evsels; i++) {
@@ -54,11 +66,16 @@ int hwclock_sched_reader_init(struct sched_reader *reader, const struct hwclock_
 		struct sched_format *format = &reader->formats[i];
 
 		for (size_t j = 0; j < ARRAY_SIZE(tracepoints); j++) {
-			if (strcmp(name, tracepoints[j].name) != 0 || (has_waking && !strcmp(name, "sched_wakeup")))
+			if (strcmp(name, tracepoints[j].name) != 0 ||
+			    (has_waking && !strcmp(name, "sched_wakeup")))
 				continue;
 			format->meaning = tracepoints[j].meaning;
-			for (size_t k = 0; k < ARRAY_SIZE(format->fields) && tracepoints[j].fields[k]; k++)
-				format->fields[k] = hwclock_tracepoint_format(file->evsels[i], tracepoints[j].fields[k]);
+			for (size_t k = 0; k < ARRAY_SIZE(format->fields) &&
+					   tracepoints[j].fields[k];
+			     k++)
+				format->fields[k] = hwclock_tracepoint_format(
+					file->evsels[i],
+					tracepoints[j].fields[k]);
 		}
 	}
 	return err;
@@ -70,7 +87,8 @@ void hwclock_sched_reader_free(struct sched_reader *reader)
 	free(reader->formats);
 }
 
-static int add_alias(struct sched_reader *reader, int32_t kernel_tid, struct task task)
+static int add_alias(struct sched_reader *reader, int32_t kernel_tid,
+		     struct task task)
 {
 	size_t known = reader->aliases.count;
 	struct task *alias = map_get(&reader->aliases, kernel_tid, struct task);
@@ -86,19 +104,25 @@ static int add_alias(struct sched_reader *reader, int32_t kernel_tid, struct tas
 }
 
 /* A sample is taken in the thread that leaves, so it has both its numbers. */
-static int learn_from(struct sched_reader *reader, const struct hwclock_record *record)
+static int learn_from(struct sched_reader *reader,
+		      const struct hwclock_record *record)
 {
 	const struct sched_format *format;
 	struct hwclock_sample sample;
 	struct hwclock_field prev;
 
-	if (record->header->type != PERF_RECORD_SAMPLE || hwclock_sample_parse(reader->file, record, &sample) || sample.tid < 0)
+	if (record->header->type != PERF_RECORD_SAMPLE ||
+	    hwclock_sample_parse(reader->file, record, &sample) ||
+	    sample.tid < 0)
 		return 0;
 	format = &reader->formats[sample.evsel->index];
-	if (format->meaning != MEANS_SWITCH || !hwclock_tracepoint_read(&sample, format->fields[2], &prev) || !prev.value)
+	if (format->meaning != MEANS_SWITCH ||
+	    !hwclock_tracepoint_read(&sample, format->fields[2], &prev) ||
+	    !prev.value)
 		return 0;
 	reader->differs |= (int32_t)prev.value != sample.tid;
-	return add_alias(reader, prev.value, (struct task){ sample.pid, sample.tid });
+	return add_alias(reader, prev.value,
+			 (struct task){ sample.pid, sample.tid });
 }
 
 /* A thread is switched in before it is switched out, so this reads ahead. */
@@ -112,40 +136,52 @@ static int learn(struct sched_reader *reader)
 	hwclock_cursor_init(&cursor, reader->file, 0, reader->file->size);
 	/* One thread may have the same two numbers by chance, but not two. */
 	while (!err && (reader->differs || reader->aliases.count < 2))
-		err = hwclock_cursor_next(&cursor, &record) ?: learn_from(reader, &record);
+		err = hwclock_cursor_next(&cursor, &record) ?:
+			      learn_from(reader, &record);
 	hwclock_cursor_close(&cursor);
 	return err == HWCLOCK_END ? 0 : err;
 }
 
 /* NO_TASK when it has no number in the namespace. */
-static int translate(struct sched_reader *reader, int32_t kernel_tid, struct task *task)
+static int translate(struct sched_reader *reader, int32_t kernel_tid,
+		     struct task *task)
 {
 	int err = reader->learnt ? 0 : learn(reader);
-	const struct task *alias = reader->differs ? map_find(&reader->aliases, kernel_tid) : NULL;
+	const struct task *alias =
+		reader->differs ? map_find(&reader->aliases, kernel_tid) : NULL;
 
-	*task = alias ? *alias : !reader->differs || !kernel_tid ? (struct task){ -1, kernel_tid } : NO_TASK;
+	*task = alias ? *alias :
+		!reader->differs || !kernel_tid ?
+			(struct task){ -1, kernel_tid } :
+			NO_TASK;
 	return err;
 }
 
 static const char *softirq_name(uint64_t vector)
 {
-	static const char *const names[] = { "HI", "TIMER", "NET_TX", "NET_RX", "BLOCK", "IRQ_POLL", "TASKLET", "SCHED",
-		"HRTIMER", "RCU" };
+	static const char *const names[] = { "HI",	"TIMER", "NET_TX",
+					     "NET_RX",	"BLOCK", "IRQ_POLL",
+					     "TASKLET", "SCHED", "HRTIMER",
+					     "RCU" };
 
 	return vector < ARRAY_SIZE(names) ? names[vector] : "softirq";
 }
 
-int hwclock_sched_parse(struct sched_reader *reader, struct hwclock_machine *machine,
-			const struct hwclock_sample *sample, struct entry *entry)
+int hwclock_sched_parse(struct sched_reader *reader,
+			struct hwclock_machine *machine,
+			const struct hwclock_sample *sample,
+			struct entry *entry)
 {
-	const struct sched_format *format = &reader->formats[sample->evsel->index];
+	const struct sched_format *format =
+		&reader->formats[sample->evsel->index];
 	struct hwclock_field first, state;
 
 	if (format->meaning == MEANS_IRQ_EXIT) {
 		entry->type = ENTRY_IRQ_EXIT;
 		return 0;
 	}
-	if (!hwclock_tracepoint_read(sample, format->fields[0], &first) || sample->raw_size <= COMMON_FLAGS_OFFSET)
+	if (!hwclock_tracepoint_read(sample, format->fields[0], &first) ||
+	    sample->raw_size <= COMMON_FLAGS_OFFSET)
 		return HWCLOCK_END;
 	switch (format->meaning) {
 	case MEANS_SWITCH:
@@ -157,12 +193,18 @@ int hwclock_sched_parse(struct sched_reader *reader, struct hwclock_machine *mac
 		return translate(reader, first.value, &entry->sched.other);
 	case MEANS_WAKEUP:
 		entry->type = ENTRY_WAKEUP;
-		entry->wakeup.in_interrupt = ((const uint8_t *)sample->raw)[COMMON_FLAGS_OFFSET] & IN_INTERRUPT;
+		entry->wakeup.in_interrupt =
+			((const uint8_t *)sample->raw)[COMMON_FLAGS_OFFSET] &
+			IN_INTERRUPT;
 		return translate(reader, first.value, &entry->wakeup.task);
 	default:
 		entry->type = ENTRY_IRQ_ENTRY;
 		entry->irq.soft = format->meaning == MEANS_SOFTIRQ;
 		entry->irq.name = softirq_name(first.value);
-		return entry->irq.soft ? 0 : hwclock_machine_intern(machine, first.data, first.size, &entry->irq.name);
+		return entry->irq.soft ?
+			       0 :
+			       hwclock_machine_intern(machine, first.data,
+						      first.size,
+						      &entry->irq.name);
 	}
 }

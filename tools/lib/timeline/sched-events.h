@@ -21,14 +21,17 @@ struct sched_reader {
 	struct map aliases; /* tasks, by the kernel's number */
 };
 
-int hwclock_sched_reader_init(struct sched_reader *reader, const struct hwclock_perfdata *file);
+int hwclock_sched_reader_init(struct sched_reader *reader,
+			      const struct hwclock_perfdata *file);
 void hwclock_sched_reader_free(struct sched_reader *reader);
 
 /*
  * Set the type of @entry and what goes with it: a switch-out, a wake-up, or an
  * interrupt's entry or exit. HWCLOCK_END for a sample of anything else.
  */
-int hwclock_sched_parse(struct sched_reader *reader, struct hwclock_machine *machine,
-			const struct hwclock_sample *sample, struct entry *entry);
+int hwclock_sched_parse(struct sched_reader *reader,
+			struct hwclock_machine *machine,
+			const struct hwclock_sample *sample,
+			struct entry *entry);
 
 #endif /* HWCLOCK_TIMELINE_SCHED_EVENTS_H */

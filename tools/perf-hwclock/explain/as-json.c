@@ -4,14 +4,16 @@
 #include "explain.h"
 
 /* Its @own frames, or else the rest; null without a stack. */
-static void write_frames(struct json *json, const char *key, const struct hwclock_stack *stack, bool own)
+static void write_frames(struct json *json, const char *key,
+			 const struct hwclock_stack *stack, bool own)
 {
 	if (!stack) {
 		json_null(json, key);
 		return;
 	}
 	json_begin_array(json, key);
-	for (size_t i = own ? 0 : stack->own_depth; i < (own ? stack->own_depth : stack->depth); i++)
+	for (size_t i = own ? 0 : stack->own_depth;
+	     i < (own ? stack->own_depth : stack->depth); i++)
 		json_string(json, NULL, function_name(stack->functions[i]));
 	json_end_array(json);
 }
@@ -21,25 +23,31 @@ static void write_place(struct json *json, const struct hwclock_cause *cause)
 	json_string(json, "state", state_name(cause->state));
 	json_string(json, "reason", hwclock_reason_name(cause->reason));
 	json_u64(json, "ns", cause->ns);
-	json_string(json, "function", cause->function ? cause->function->name : NULL);
+	json_string(json, "function",
+		    cause->function ? cause->function->name : NULL);
 	write_frames(json, "stack", cause->stack, true);
 	write_frames(json, "inner_stack", cause->stack, false);
-	json_u64_or_null(json, "by_tid", cause->by_thread ? cause->by_thread->tid : 0, cause->by_thread);
+	json_u64_or_null(json, "by_tid",
+			 cause->by_thread ? cause->by_thread->tid : 0,
+			 cause->by_thread);
 	json_string(json, "by_comm", cause->by_name);
 	write_frames(json, "by_stack", cause->by_stack, true);
 	write_frames(json, "by_inner_stack", cause->by_stack, false);
 }
 
-static void write_causes(struct json *json, struct hwclock_cause *const *causes, size_t count, bool compared)
+static void write_causes(struct json *json, struct hwclock_cause *const *causes,
+			 size_t count, bool compared)
 {
 	json_begin_array(json, "causes");
 	for (size_t i = 0; i < count; i++) {
 		json_begin_object(json, NULL);
 		write_place(json, causes[i]);
 		json_bool(json, "estimated", causes[i]->estimated);
-		json_u64_or_null(json, "typical_ns", causes[i]->typical_ns, compared);
+		json_u64_or_null(json, "typical_ns", causes[i]->typical_ns,
+				 compared);
 		json_begin_array(json, "chain");
-		for (const struct hwclock_cause *link = causes[i]->by_cause; link; link = link->by_cause) {
+		for (const struct hwclock_cause *link = causes[i]->by_cause;
+		     link; link = link->by_cause) {
 			json_begin_object(json, NULL);
 			write_place(json, link);
 			json_end_object(json);
@@ -50,7 +58,8 @@ static void write_causes(struct json *json, struct hwclock_cause *const *causes,
 	json_end_array(json);
 }
 
-static void write_span(struct json *json, const struct explain *explain, const struct hwclock_explained *span)
+static void write_span(struct json *json, const struct explain *explain,
+		       const struct hwclock_explained *span)
 {
 	const struct hwclock_mark *mark = span->mark;
 	int32_t tid = span->thread ? span->thread->tid : mark->tid;
@@ -85,7 +94,8 @@ void explain_write_json(const struct explain *explain)
 	json_bool(json, "has_wakeups", explain->reader.info->has_wakeups);
 	json_begin_array(json, "comparisons");
 	for (size_t i = 0; i < found->nr_comparisons; i++) {
-		const struct hwclock_comparison *comparison = found->comparisons[i];
+		const struct hwclock_comparison *comparison =
+			found->comparisons[i];
 
 		json_begin_object(json, NULL);
 		json_string(json, "name", comparison->name);
@@ -93,7 +103,8 @@ void explain_write_json(const struct explain *explain)
 		json_u64(json, "slow_ns", comparison->slow_ns);
 		json_u64(json, "typical_spans", comparison->nr_typical);
 		json_u64(json, "typical_ns", comparison->typical_ns);
-		write_causes(json, comparison->causes, comparison->nr_causes, true);
+		write_causes(json, comparison->causes, comparison->nr_causes,
+			     true);
 		json_end_object(json);
 	}
 	json_end_array(json);

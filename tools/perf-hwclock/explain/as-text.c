@@ -18,13 +18,15 @@ static void print(const char *text)
 	text_print(stdout, text, 0);
 }
 
-static void print_stack(const struct explain *explain, const struct hwclock_stack *stack)
+static void print_stack(const struct explain *explain,
+			const struct hwclock_stack *stack)
 {
 	size_t end = explain->all ? stack->depth : stack->own_depth, first = 0;
 
 	/* How the C library starts a thread is the same everywhere. */
 	while (!explain->all && first + 1 < end &&
-	       (!stack->functions[first] || stack->functions[first]->flags & HWCLOCK_FUNCTION_RUNTIME ||
+	       (!stack->functions[first] ||
+		stack->functions[first]->flags & HWCLOCK_FUNCTION_RUNTIME ||
 		!strcmp(stack->functions[first]->name, "_start")))
 		first++;
 	if (!explain->all && end - first > MAX_FRAMES) {
@@ -37,13 +39,16 @@ static void print_stack(const struct explain *explain, const struct hwclock_stac
 	}
 }
 
-static void print_what(const struct explain *explain, const struct hwclock_cause *cause)
+static void print_what(const struct explain *explain,
+		       const struct hwclock_cause *cause)
 {
 	fputs(state_name(cause->state), stdout);
 	if (cause->reason == HWCLOCK_REASON_STOLEN)
-		fputs(" with too few samples: probably stolen by the hypervisor", stdout);
+		fputs(" with too few samples: probably stolen by the hypervisor",
+		      stdout);
 	else if (cause->reason == HWCLOCK_REASON_UNSEEN_KERNEL)
-		fputs(", probably in the kernel, which was not recorded", stdout);
+		fputs(", probably in the kernel, which was not recorded",
+		      stdout);
 	else if (cause->reason > HWCLOCK_REASON_COMPUTING)
 		printf(" (%s)", hwclock_reason_name(cause->reason));
 	if (cause->stack) {
@@ -54,9 +59,11 @@ static void print_what(const struct explain *explain, const struct hwclock_cause
 		fputs(", by samples", stdout);
 }
 
-static void print_culprit(const struct explain *explain, const struct hwclock_cause *cause)
+static void print_culprit(const struct explain *explain,
+			  const struct hwclock_cause *cause)
 {
-	static const char *const verbs[] = { "handling", "the CPU went to", "woken by" };
+	static const char *const verbs[] = { "handling", "the CPU went to",
+					     "woken by" };
 
 	if (!cause->by_thread && !cause->by_name)
 		return;
@@ -71,47 +78,62 @@ static void print_culprit(const struct explain *explain, const struct hwclock_ca
 	putchar('\n');
 }
 
-static void print_cause(const struct explain *explain, const struct hwclock_cause *cause, bool excess)
+static void print_cause(const struct explain *explain,
+			const struct hwclock_cause *cause, bool excess)
 {
 	char amount[40];
 
-	snprintf(amount, sizeof(amount), "%s%s", excess ? "+" : "", duration_of_ns(cause->ns - (excess ? cause->typical_ns : 0)).text);
+	snprintf(amount, sizeof(amount), "%s%s", excess ? "+" : "",
+		 duration_of_ns(cause->ns - (excess ? cause->typical_ns : 0))
+			 .text);
 	printf("%12s  ", amount);
 	print_what(explain, cause);
 	putchar('\n');
 	print_culprit(explain, cause);
-	for (const struct hwclock_cause *link = cause->by_cause; link; link = link->by_cause) {
-		printf(INDENT "which had been %s ", duration_of_ns(link->ns).text);
+	for (const struct hwclock_cause *link = cause->by_cause; link;
+	     link = link->by_cause) {
+		printf(INDENT "which had been %s ",
+		       duration_of_ns(link->ns).text);
 		print_what(explain, link);
 		putchar('\n');
 		print_culprit(explain, link);
 	}
 }
 
-static void print_causes(const struct explain *explain, struct hwclock_cause *const *causes, size_t count, uint64_t whole, bool excess)
+static void print_causes(const struct explain *explain,
+			 struct hwclock_cause *const *causes, size_t count,
+			 uint64_t whole, bool excess)
 {
 	for (size_t i = 0; i < count; i++) {
-		uint64_t ns = causes[i]->ns - (excess ? causes[i]->typical_ns : 0);
+		uint64_t ns =
+			causes[i]->ns - (excess ? causes[i]->typical_ns : 0);
 
-		if (i && !explain->all && (i == MAX_CAUSES || ns < whole / LEAST_SHARE))
+		if (i && !explain->all &&
+		    (i == MAX_CAUSES || ns < whole / LEAST_SHARE))
 			break;
 		print_cause(explain, causes[i], excess);
 	}
 }
 
-static void print_comparison(const struct explain *explain, const struct hwclock_comparison *comparison)
+static void print_comparison(const struct explain *explain,
+			     const struct hwclock_comparison *comparison)
 {
 	print(comparison->name);
 	if (comparison->nr_slow == 1)
 		fputs(": the slowest took ", stdout);
 	else
-		printf(": the %zu slowest took on average ", comparison->nr_slow);
-	printf("%s, and a typical one %s.\n", duration_of_ns(comparison->slow_ns).text, duration_of_ns(comparison->typical_ns).text);
-	print_causes(explain, comparison->causes, comparison->nr_causes, comparison->slow_ns - comparison->typical_ns, true);
+		printf(": the %zu slowest took on average ",
+		       comparison->nr_slow);
+	printf("%s, and a typical one %s.\n",
+	       duration_of_ns(comparison->slow_ns).text,
+	       duration_of_ns(comparison->typical_ns).text);
+	print_causes(explain, comparison->causes, comparison->nr_causes,
+		     comparison->slow_ns - comparison->typical_ns, true);
 	putchar('\n');
 }
 
-static void print_span(const struct explain *explain, const struct hwclock_explained *span)
+static void print_span(const struct explain *explain,
+		       const struct hwclock_explained *span)
 {
 	const char *separator = ": ";
 
@@ -121,13 +143,17 @@ static void print_span(const struct explain *explain, const struct hwclock_expla
 	}
 	print(hwclock_thread_name(span->thread, span->end) ?: "thread");
 	if (span->thread || span->mark->tid >= 0)
-		printf(" (%d)", span->thread ? span->thread->tid : span->mark->tid);
-	printf(", --time %llu.%09llu,%llu.%09llu\n  %s", span->start / NSEC_PER_SEC, span->start % NSEC_PER_SEC,
-	       span->end / NSEC_PER_SEC, span->end % NSEC_PER_SEC, duration_of_ns(span->ns).text);
+		printf(" (%d)",
+		       span->thread ? span->thread->tid : span->mark->tid);
+	printf(", --time %llu.%09llu,%llu.%09llu\n  %s",
+	       span->start / NSEC_PER_SEC, span->start % NSEC_PER_SEC,
+	       span->end / NSEC_PER_SEC, span->end % NSEC_PER_SEC,
+	       duration_of_ns(span->ns).text);
 	for (int state = 0; state <= HWCLOCK_CAUSE_UNKNOWN; state++) {
 		if (!span->state_ns[state])
 			continue;
-		printf("%s%s %s", separator, state_name(state), duration_of_ns(span->state_ns[state]).text);
+		printf("%s%s %s", separator, state_name(state),
+		       duration_of_ns(span->state_ns[state]).text);
 		separator = ", ";
 	}
 	putchar('\n');
@@ -140,7 +166,8 @@ static void print_limits(const struct explain *explain)
 	const struct hwclock_timeline_info *info = explain->reader.info;
 
 	if (explain->nr_shown < explain->found->nr_spans)
-		printf("%zu more threads did less; --top shows them.\n", explain->found->nr_spans - explain->nr_shown);
+		printf("%zu more threads did less; --top shows them.\n",
+		       explain->found->nr_spans - explain->nr_shown);
 	if (!info->has_switches)
 		puts("The recording has no context switches, so waits are unknown. 'perf hwclock record --waits' has them.");
 	else if (!info->has_wakeups)

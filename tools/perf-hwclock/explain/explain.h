@@ -20,7 +20,8 @@ void explain_write_json(const struct explain *explain);
 
 static inline const char *state_name(enum hwclock_cause_state state)
 {
-	static const char *const names[] = { "running", "runnable", "blocked", "unknown" };
+	static const char *const names[] = { "running", "runnable", "blocked",
+					     "unknown" };
 
 	return names[state];
 }

@@ -43,10 +43,14 @@ static int longest_first(const void *a, const void *b)
 static int outermost_first(const void *a, const void *b)
 {
 	const struct call *x = a, *y = b;
-	uint64_t left = x->thread ? x->thread->index + 1 : 0, right = y->thread ? y->thread->index + 1 : 0;
+	uint64_t left = x->thread ? x->thread->index + 1 : 0,
+		 right = y->thread ? y->thread->index + 1 : 0;
 
-	return compare_leading_u64(&left, &right) ?: x->cpu - y->cpu ?: compare_leading_u64(x, y) ?:
-	       compare_leading_u64(&y->end, &x->end) ?: compare_leading_u64(&y->number, &x->number);
+	return compare_leading_u64(&left, &right)	     ?:
+		       x->cpu - y->cpu			     ?:
+		       compare_leading_u64(x, y)	     ?:
+		       compare_leading_u64(&y->end, &x->end) ?:
+		       compare_leading_u64(&y->number, &x->number);
 }
 
 static void drop_shortest(struct chart *chart)
@@ -56,11 +60,14 @@ static void drop_shortest(struct chart *chart)
 	if (chart->bytes <= chart->room)
 		return;
 	qsort(chart->calls, chart->count, sizeof(*chart->calls), longest_first);
-	for (chart->bytes = 0; chart->bytes + chart->calls[kept].bytes <= chart->room; kept++)
+	for (chart->bytes = 0;
+	     chart->bytes + chart->calls[kept].bytes <= chart->room; kept++)
 		chart->bytes += chart->calls[kept].bytes;
 	chart->least = chart->calls[kept].end - chart->calls[kept].start;
 	chart->thinned = true;
-	for (; kept && !longest_first(&chart->calls[kept - 1], &chart->calls[kept]); kept--)
+	for (; kept &&
+	       !longest_first(&chart->calls[kept - 1], &chart->calls[kept]);
+	     kept--)
 		chart->bytes -= chart->calls[kept - 1].bytes;
 	chart->count = kept;
 }
@@ -72,12 +79,16 @@ static int add_call(void *context, const struct hwclock_call *ended)
 	const struct hwclock_recording *recording = exporter->reader->recording;
 	bool is_shared = !ended->thread || ended->thread->tid <= 0;
 	struct call call = {
-		.start = max_u64(hwclock_recording_to_ns(recording, ended->start), exporter->start),
-		.end = min_u64(hwclock_recording_to_ns(recording, ended->end), exporter->end),
+		.start = max_u64(hwclock_recording_to_ns(recording,
+							 ended->start),
+				 exporter->start),
+		.end = min_u64(hwclock_recording_to_ns(recording, ended->end),
+			       exporter->end),
 		.thread = is_shared ? NULL : ended->thread,
 		.cpu = is_shared ? ended->cpu : -1,
 		.name = function_name(ended->function),
-		.partial = ended->flags & (HWCLOCK_CALL_NO_START | HWCLOCK_CALL_NO_END),
+		.partial = ended->flags &
+			   (HWCLOCK_CALL_NO_START | HWCLOCK_CALL_NO_END),
 	};
 
 	if (!ended->start || call.end < call.start)
@@ -85,8 +96,10 @@ static int add_call(void *context, const struct hwclock_call *ended)
 	call.number = chart->number++;
 	if (chart->thinned && call.end - call.start <= chart->least)
 		return 0;
-	call.bytes = CALL_BYTES + strnlen(call.name, PACKET_TEXT_MAX) + (call.partial ? 16 : 0) + (ended->depth ? 0 : TRACK_BYTES);
-	if (hwclock_grow(&chart->calls, &chart->capacity, chart->count + 1, sizeof(call)))
+	call.bytes = CALL_BYTES + strnlen(call.name, PACKET_TEXT_MAX) +
+		     (call.partial ? 16 : 0) + (ended->depth ? 0 : TRACK_BYTES);
+	if (hwclock_grow(&chart->calls, &chart->capacity, chart->count + 1,
+			 sizeof(call)))
 		return HWCLOCK_ESYS;
 	chart->calls[chart->count++] = call;
 	chart->bytes += call.bytes;
@@ -96,14 +109,23 @@ static int add_call(void *context, const struct hwclock_call *ended)
 }
 
 /* The track's name says how exact its times are. */
-static uint64_t new_track(const struct exporter *exporter, struct tracks *tracks, const struct call *call)
+static uint64_t new_track(const struct exporter *exporter,
+			  struct tracks *tracks, const struct call *call)
 {
 	const struct hwclock_pt_setup *setup = exporter->reader->info->pt_setup;
-	struct owner *owner = tracks_thread(tracks, call->thread) ?: tracks_owner(tracks, call->cpu < 0 ? OWNER_RECORDING : OWNER_CPU, call->cpu);
+	struct owner *owner = tracks_thread(tracks, call->thread) ?:
+				      tracks_owner(tracks,
+						   call->cpu < 0 ?
+							   OWNER_RECORDING :
+							   OWNER_CPU,
+						   call->cpu);
 	char name[64] = "calls (coarse times)";
 
 	if (setup->resolution)
-		snprintf(name, sizeof(name), "calls (to %s)", duration_of_ticks(exporter->reader->recording, setup->resolution).text);
+		snprintf(name, sizeof(name), "calls (to %s)",
+			 duration_of_ticks(exporter->reader->recording,
+					   setup->resolution)
+				 .text);
 	return owner ? tracks_new_id(tracks, owner, name, false) : 0;
 }
 
@@ -114,20 +136,28 @@ static int write_chart(struct chart *chart)
 	size_t depth = 0, capacity = 0;
 	int err = 0;
 
-	qsort(chart->calls, chart->count, sizeof(*chart->calls), outermost_first);
-	for (const struct call *call = chart->calls; !err && call < chart->calls + chart->count; call++) {
-		bool is_new = call == chart->calls || call->thread != call[-1].thread || call->cpu != call[-1].cpu;
-		struct packet_event event = { .ns = call->start, .name = call->name };
+	qsort(chart->calls, chart->count, sizeof(*chart->calls),
+	      outermost_first);
+	for (const struct call *call = chart->calls;
+	     !err && call < chart->calls + chart->count; call++) {
+		bool is_new = call == chart->calls ||
+			      call->thread != call[-1].thread ||
+			      call->cpu != call[-1].cpu;
+		struct packet_event event = { .ns = call->start,
+					      .name = call->name };
 
 		while (depth && (is_new || ends[depth - 1] <= call->start))
 			packet_end(tracks->out, track, ends[--depth]);
-		track = is_new ? new_track(chart->exporter, tracks, call) : track;
+		track = is_new ? new_track(chart->exporter, tracks, call) :
+				 track;
 		if (call->partial)
 			packet_add_number(&event, "partial", 1);
 		packet_begin(tracks->out, track, &event);
 		err = hwclock_grow(&ends, &capacity, depth + 1, sizeof(*ends));
 		if (!err) {
-			ends[depth] = depth ? min_u64(call->end, ends[depth - 1]) : call->end;
+			ends[depth] =
+				depth ? min_u64(call->end, ends[depth - 1]) :
+					call->end;
 			depth++;
 		}
 	}
@@ -143,16 +173,20 @@ int export_calls(struct exporter *exporter, uint64_t *room)
 	struct chart chart = { .exporter = exporter, .room = *room / 2 };
 	int err;
 
-	if (!reader->info->nr_queues || !reader->info->has_ns || reader->info->pt_setup->no_branches)
+	if (!reader->info->nr_queues || !reader->info->has_ns ||
+	    reader->info->pt_setup->no_branches)
 		return 0;
-	err = hwclock_calls_each(reader->recording, &reader->selection, add_call, &chart);
+	err = hwclock_calls_each(reader->recording, &reader->selection,
+				 add_call, &chart);
 	if (!err && chart.count) {
 		drop_shortest(&chart);
 		err = write_chart(&chart);
 	}
 	if (!err && chart.thinned)
-		pr_info("calls: left out the %" PRIu64 " of %" PRIu64 " that took %s or less", chart.number - chart.count,
-			chart.number, duration_of_ns(chart.least).text);
+		pr_info("calls: left out the %" PRIu64 " of %" PRIu64
+			" that took %s or less",
+			chart.number - chart.count, chart.number,
+			duration_of_ns(chart.least).text);
 	exporter->reduced |= chart.thinned;
 	*room -= chart.bytes;
 	free(chart.calls);

@@ -59,21 +59,28 @@ static struct owner *cpu_or_recording(struct tracks *tracks, int32_t cpu)
 /* The format does not say which numbers are addresses, but their names and values do. */
 static bool is_address(const struct hwclock_field *field)
 {
-	static const char *const words[] = { "addr", "ptr", "call_site", "function", "ip" };
+	static const char *const words[] = { "addr", "ptr", "call_site",
+					     "function", "ip" };
 
-	for (size_t i = 0; field->kind == HWCLOCK_FIELD_UNSIGNED && field->size == sizeof(uint64_t) && i < ARRAY_SIZE(words); i++) {
-		if (strstr(field->name, words[i]) || (int64_t)field->value < -4096)
+	for (size_t i = 0;
+	     field->kind == HWCLOCK_FIELD_UNSIGNED &&
+	     field->size == sizeof(uint64_t) && i < ARRAY_SIZE(words);
+	     i++) {
+		if (strstr(field->name, words[i]) ||
+		    (int64_t)field->value < -4096)
 			return true;
 	}
 	return field->kind == HWCLOCK_FIELD_POINTER;
 }
 
 /* @texts has room for the strings, which do not end in a zero where they are. */
-static void add_fields(struct exporter *exporter, struct packet_event *event, char texts[PACKET_MAX_ARGS][PACKET_TEXT_MAX])
+static void add_fields(struct exporter *exporter, struct packet_event *event,
+		       char texts[PACKET_MAX_ARGS][PACKET_TEXT_MAX])
 {
 	struct hwclock_field field = {};
 
-	while (event->nr_args < PACKET_MAX_ARGS && hwclock_iterator_field(exporter->events, &field)) {
+	while (event->nr_args < PACKET_MAX_ARGS &&
+	       hwclock_iterator_field(exporter->events, &field)) {
 		char *text = texts[event->nr_args];
 
 		if (is_address(&field)) {
@@ -83,7 +90,8 @@ static void add_fields(struct exporter *exporter, struct packet_event *event, ch
 		} else if (field.kind == HWCLOCK_FIELD_UNSIGNED) {
 			packet_add_number(event, field.name, field.value);
 		} else if (field.kind == HWCLOCK_FIELD_STRING) {
-			snprintf(text, PACKET_TEXT_MAX, "%.*s", (int)field.size, field.data);
+			snprintf(text, PACKET_TEXT_MAX, "%.*s", (int)field.size,
+				 field.data);
 			packet_add_text(event, field.name, text);
 		}
 	}
@@ -242,7 +250,8 @@ static int choose_timing_interval(struct exporter *exporter, uint64_t limit)
 	return 0;
 }
 
-static void add_reading(Perfetto__Clocks *clocks, Perfetto__Reading *readings, Perfetto__ClockId clock, uint64_t value)
+static void add_reading(Perfetto__Clocks *clocks, Perfetto__Reading *readings,
+			Perfetto__ClockId clock, uint64_t value)
 {
 	Perfetto__Reading *reading = &readings[clocks->n_reading];
 
@@ -259,11 +268,14 @@ static void name_clock(struct exporter *exporter)
 		const char *name;
 		Perfetto__ClockId id;
 	} known[] = {
-		{ "monotonic", PERFETTO__CLOCK_ID__MONOTONIC }, { "monotonic_raw", PERFETTO__CLOCK_ID__MONOTONIC_RAW },
-		{ "boottime", PERFETTO__CLOCK_ID__BOOTTIME }, { "realtime", PERFETTO__CLOCK_ID__REALTIME },
+		{ "monotonic", PERFETTO__CLOCK_ID__MONOTONIC },
+		{ "monotonic_raw", PERFETTO__CLOCK_ID__MONOTONIC_RAW },
+		{ "boottime", PERFETTO__CLOCK_ID__BOOTTIME },
+		{ "realtime", PERFETTO__CLOCK_ID__REALTIME },
 	};
 	const struct hwclock_timeline_info *info = exporter->reader->info;
-	uint64_t ns = info->wall_ns ? export_ns(exporter, info->wall_time) : info->first_ns;
+	uint64_t ns = info->wall_ns ? export_ns(exporter, info->wall_time) :
+				      info->first_ns;
 	Perfetto__Clocks clocks = PERFETTO__CLOCKS__INIT;
 	Perfetto__Packet packet = PERFETTO__PACKET__INIT;
 	Perfetto__Reading readings[3], *list[3];
@@ -276,14 +288,18 @@ static void name_clock(struct exporter *exporter)
 	clocks.reading = list;
 	add_reading(&clocks, readings, clocks.primary, ns);
 	if (info->wall_ns && clocks.primary != PERFETTO__CLOCK_ID__REALTIME)
-		add_reading(&clocks, readings, PERFETTO__CLOCK_ID__REALTIME, info->wall_ns);
+		add_reading(&clocks, readings, PERFETTO__CLOCK_ID__REALTIME,
+			    info->wall_ns);
 	/* The format has only those two clocks for the scheduler's events. */
-	if (clocks.primary != PERFETTO__CLOCK_ID__MONOTONIC_RAW && clocks.primary != PERFETTO__CLOCK_ID__BOOTTIME)
-		add_reading(&clocks, readings, PERFETTO__CLOCK_ID__BOOTTIME, ns);
+	if (clocks.primary != PERFETTO__CLOCK_ID__MONOTONIC_RAW &&
+	    clocks.primary != PERFETTO__CLOCK_ID__BOOTTIME)
+		add_reading(&clocks, readings, PERFETTO__CLOCK_ID__BOOTTIME,
+			    ns);
 	exporter->clock = clocks.primary;
 	packet.clocks = &clocks;
 	packet_put(exporter->tracks.out, &packet, SEQUENCE_TRACKS);
-	packet_start_sequence(exporter->tracks.out, SEQUENCE_TRACKS, exporter->clock);
+	packet_start_sequence(exporter->tracks.out, SEQUENCE_TRACKS,
+			      exporter->clock);
 }
 
 int export_recording(struct exporter *exporter, FILE *out, uint64_t max_bytes)
@@ -306,8 +322,11 @@ int export_recording(struct exporter *exporter, FILE *out, uint64_t max_bytes)
 		return hwclock_fail_errno("cannot export");
 
 	name_clock(exporter);
-	err = export_calls(exporter, &max_bytes) ?: export_sched_tables(exporter, &max_bytes) ?: export_sample_tables(exporter, &max_bytes) ?: choose_timing_interval(exporter, MAX_READINGS(max_bytes)) ?:
-		      run_passes(exporter)				?:
+	err = export_calls(exporter, &max_bytes)		 ?:
+		      export_sched_tables(exporter, &max_bytes)	 ?:
+		      export_sample_tables(exporter, &max_bytes) ?:
+		      choose_timing_interval(exporter, MAX_READINGS(max_bytes)) ?:
+		      run_passes(exporter) ?:
 		      thinning_choose(&exporter->thinning, max_bytes);
 	if (err)
 		return err;

@@ -16,7 +16,8 @@ void packet_add_number(struct packet_event *event, const char *name,
 	add_arg(event, (struct packet_arg){ name, NULL, number, false, false });
 }
 
-void packet_add_signed(struct packet_event *event, const char *name, int64_t number)
+void packet_add_signed(struct packet_event *event, const char *name,
+		       int64_t number)
 {
 	add_arg(event, (struct packet_arg){ name, NULL, number, false, true });
 }
@@ -31,7 +32,8 @@ void packet_add_text(struct packet_event *event, const char *name,
 		     const char *text)
 {
 	if (*text)
-		add_arg(event, (struct packet_arg){ name, text, 0, false, false });
+		add_arg(event,
+			(struct packet_arg){ name, text, 0, false, false });
 }
 
 /* Protobuf's strings must be UTF-8. */
@@ -43,7 +45,8 @@ static char *clean(char buf[PACKET_TEXT_MAX], const char *text)
 	return buf;
 }
 
-size_t packet_put(FILE *out, Perfetto__Packet *packet, enum packet_sequence sequence)
+size_t packet_put(FILE *out, Perfetto__Packet *packet,
+		  enum packet_sequence sequence)
 {
 	/* The arguments' names and texts and a name, with room for all that is short. */
 	uint8_t bytes[(2 * PACKET_MAX_ARGS + 2) * PACKET_TEXT_MAX];
@@ -57,7 +60,8 @@ size_t packet_put(FILE *out, Perfetto__Packet *packet, enum packet_sequence sequ
 	return fwrite(bytes, 1, perfetto__trace__pack(&trace, bytes), out);
 }
 
-void packet_start_sequence(FILE *out, enum packet_sequence sequence, Perfetto__ClockId clock)
+void packet_start_sequence(FILE *out, enum packet_sequence sequence,
+			   Perfetto__ClockId clock)
 {
 	Perfetto__Defaults defaults = PERFETTO__DEFAULTS__INIT;
 	Perfetto__Packet packet = PERFETTO__PACKET__INIT;
@@ -134,7 +138,8 @@ static void put_named(FILE *out, uint64_t track, Perfetto__Event__Type type,
 		      const struct packet_event *from)
 {
 	Perfetto__Argument args[PACKET_MAX_ARGS], *list[PACKET_MAX_ARGS];
-	char name[PACKET_TEXT_MAX], names[PACKET_MAX_ARGS][PACKET_TEXT_MAX], texts[PACKET_MAX_ARGS][PACKET_TEXT_MAX];
+	char name[PACKET_TEXT_MAX], names[PACKET_MAX_ARGS][PACKET_TEXT_MAX],
+		texts[PACKET_MAX_ARGS][PACKET_TEXT_MAX];
 	Perfetto__Event event = PERFETTO__EVENT__INIT;
 
 	for (int i = 0; i < from->nr_args; i++) {

@@ -33,18 +33,24 @@ struct packet_event {
 
 void packet_add_number(struct packet_event *event, const char *name,
 		       uint64_t number);
-void packet_add_signed(struct packet_event *event, const char *name, int64_t number);
+void packet_add_signed(struct packet_event *event, const char *name,
+		       int64_t number);
 void packet_add_hex(struct packet_event *event, const char *name,
 		    uint64_t number);
 void packet_add_text(struct packet_event *event, const char *name,
 		     const char *text);
 
-enum packet_sequence { SEQUENCE_TRACKS = 1, SEQUENCE_SAMPLES };
+enum packet_sequence {
+	SEQUENCE_TRACKS = 1,
+	SEQUENCE_SAMPLES
+};
 
 /* Gives its size, and only that if @out is NULL. Its texts are no longer than those here. */
-size_t packet_put(FILE *out, Perfetto__Packet *packet, enum packet_sequence sequence);
+size_t packet_put(FILE *out, Perfetto__Packet *packet,
+		  enum packet_sequence sequence);
 /* Before the others of a sequence. */
-void packet_start_sequence(FILE *out, enum packet_sequence sequence, Perfetto__ClockId clock);
+void packet_start_sequence(FILE *out, enum packet_sequence sequence,
+			   Perfetto__ClockId clock);
 
 /* Tracks have IDs from 1, and are declared before use. Names may be NULL. */
 void packet_process(FILE *out, uint64_t id, int32_t pid, const char *name);

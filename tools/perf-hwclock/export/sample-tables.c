@@ -38,7 +38,8 @@ static void declare(struct sample_writer *writer, Perfetto__Names *names)
 }
 
 /* 0 after a failure. */
-static uint64_t id_of(struct sample_writer *writer, struct map *map, const void *key, size_t size, bool *is_new)
+static uint64_t id_of(struct sample_writer *writer, struct map *map,
+		      const void *key, size_t size, bool *is_new)
 {
 	uint64_t *id = hwclock_map_get(map, key, size, sizeof(*id));
 
@@ -52,12 +53,14 @@ static uint64_t id_of(struct sample_writer *writer, struct map *map, const void 
 static uint64_t file_id(struct sample_writer *writer, const char *path)
 {
 	Perfetto__Name name = PERFETTO__NAME__INIT, *name_list = &name;
-	Perfetto__Mapping mapping = PERFETTO__MAPPING__INIT, *mapping_list = &mapping;
+	Perfetto__Mapping mapping = PERFETTO__MAPPING__INIT,
+			  *mapping_list = &mapping;
 	Perfetto__Names names = PERFETTO__NAMES__INIT;
 	char text[PACKET_TEXT_MAX];
 	bool is_new;
 
-	name.id = mapping.id = id_of(writer, &writer->files, path, strlen(path), &is_new);
+	name.id = mapping.id =
+		id_of(writer, &writer->files, path, strlen(path), &is_new);
 	if (!is_new)
 		return name.id;
 	text_escape(text, sizeof(text), path + (*path == '/'));
@@ -70,7 +73,8 @@ static uint64_t file_id(struct sample_writer *writer, const char *path)
 	return name.id;
 }
 
-static uint64_t frame_id(struct sample_writer *writer, const struct hwclock_function *function)
+static uint64_t frame_id(struct sample_writer *writer,
+			 const struct hwclock_function *function)
 {
 	Perfetto__Name name = PERFETTO__NAME__INIT, *name_list = &name;
 	Perfetto__Frame frame = PERFETTO__FRAME__INIT, *frame_list = &frame;
@@ -93,7 +97,8 @@ static uint64_t frame_id(struct sample_writer *writer, const struct hwclock_func
 	return name.id;
 }
 
-static int put_sample(struct sample_writer *writer, const struct hwclock_event *event)
+static int put_sample(struct sample_writer *writer,
+		      const struct hwclock_event *event)
 {
 	const struct reader *reader = writer->exporter->reader;
 	Perfetto__Stack stack = PERFETTO__STACK__INIT, *stack_list = &stack;
@@ -103,14 +108,17 @@ static int put_sample(struct sample_writer *writer, const struct hwclock_event *
 	const struct hwclock_frame *frames;
 	uint64_t ids[MAX_DEPTH];
 	bool is_new;
-	int depth = hwclock_symbols_stack(reader->selection.symbols, event->sample.record, reader->inlined ? HWCLOCK_STACK_INLINE : 0, &frames);
+	int depth = hwclock_symbols_stack(
+		reader->selection.symbols, event->sample.record,
+		reader->inlined ? HWCLOCK_STACK_INLINE : 0, &frames);
 
 	if (depth <= 0)
 		return depth;
 	for (int i = depth > MAX_DEPTH ? depth - MAX_DEPTH : 0; i < depth; i++)
 		ids[stack.n_frame++] = frame_id(writer, frames[i].function);
 	stack.frame = ids;
-	sample.stack = stack.id = id_of(writer, &writer->stacks, ids, stack.n_frame * sizeof(*ids), &is_new);
+	sample.stack = stack.id = id_of(writer, &writer->stacks, ids,
+					stack.n_frame * sizeof(*ids), &is_new);
 	names.n_stack = 1;
 	names.stack = &stack_list;
 	sample.cpu = event->cpu < 0 ? 0 : event->cpu;
@@ -125,11 +133,13 @@ static int put_sample(struct sample_writer *writer, const struct hwclock_event *
 }
 
 /* Each thread has a track for each counter, with the sum of its samples' periods. */
-static int add_count(struct sample_writer *writer, const struct hwclock_event *event, bool shown)
+static int add_count(struct sample_writer *writer,
+		     const struct hwclock_event *event, bool shown)
 {
 	struct tracks *tracks = &writer->exporter->tracks;
 	const uint64_t key[] = { event->thread->index, event->sample.type };
-	struct counter *counter = map_get(&writer->counters, key, struct counter);
+	struct counter *counter =
+		map_get(&writer->counters, key, struct counter);
 	struct owner *owner;
 	char name[64];
 
@@ -138,7 +148,8 @@ static int add_count(struct sample_writer *writer, const struct hwclock_event *e
 	counter->sum += event->sample.period;
 	if (!shown)
 		return 0;
-	writer->bytes += PACKET_BARE_BYTES + 9 + (counter->track ? 0 : COUNTER_TRACK_BYTES);
+	writer->bytes += PACKET_BARE_BYTES + 9 +
+			 (counter->track ? 0 : COUNTER_TRACK_BYTES);
 	if (!writer->out) {
 		counter->track = 1;
 		return 0;
@@ -154,20 +165,28 @@ static int add_count(struct sample_writer *writer, const struct hwclock_event *e
 	return 0;
 }
 
-static int add_sample(struct sample_writer *writer, const struct hwclock_event *event)
+static int add_sample(struct sample_writer *writer,
+		      const struct hwclock_event *event)
 {
 	const struct reader *reader = writer->exporter->reader;
-	const struct hwclock_event_type *type = hwclock_recording_event_type(reader->recording, event->sample.type);
+	const struct hwclock_event_type *type = hwclock_recording_event_type(
+		reader->recording, event->sample.type);
 	bool shown;
 	int err = 0;
 
-	if (type->is_tracepoint || event->tid <= 0 || event->pid <= 0 || !(event->flags & HWCLOCK_HAS_NS) || event->ns > INT64_MAX)
+	if (type->is_tracepoint || event->tid <= 0 || event->pid <= 0 ||
+	    !(event->flags & HWCLOCK_HAS_NS) || event->ns > INT64_MAX)
 		return 0;
 	/* By a hash, since events that take turns would fall in step with a count. */
-	shown = (++writer->seen * 0x9e3779b97f4a7c15 >> 32) % writer->stride == 0;
+	shown = (++writer->seen * 0x9e3779b97f4a7c15 >> 32) % writer->stride ==
+		0;
 	if (!type->counts_ns)
 		err = add_count(writer, event, shown);
-	return err || !shown || (int32_t)event->sample.type != reader->info->main_event ? err : put_sample(writer, event);
+	return err || !shown ||
+			       (int32_t)event->sample.type !=
+				       reader->info->main_event ?
+		       err :
+		       put_sample(writer, event);
 }
 
 static int write_all(struct sample_writer *writer)
@@ -181,7 +200,8 @@ static int write_all(struct sample_writer *writer)
 	samples.kinds = HWCLOCK_KIND_BIT(HWCLOCK_KIND_SAMPLE);
 	err = hwclock_iterator_open(&events, reader->recording, &samples);
 	while (!err)
-		err = hwclock_iterator_next(events, &event) ?: add_sample(writer, event);
+		err = hwclock_iterator_next(events, &event) ?:
+			      add_sample(writer, event);
 	hwclock_iterator_close(events);
 	hwclock_map_free(&writer->files);
 	hwclock_map_free(&writer->functions);
@@ -201,14 +221,19 @@ int export_sample_tables(struct exporter *exporter, uint64_t *room)
 	/* The stacks shrink less than the samples do, so look again until it fits. */
 	while (!err && writer.bytes > share) {
 		wanted = writer.stride * (writer.bytes / share + 1);
-		writer = (struct sample_writer){ .exporter = exporter, .stride = wanted };
+		writer = (struct sample_writer){ .exporter = exporter,
+						 .stride = wanted };
 		err = write_all(&writer);
 	}
 	if (writer.stride > 1)
-		pr_info("the flame graph and the counters have one sample in %" PRIu64, writer.stride);
+		pr_info("the flame graph and the counters have one sample in %" PRIu64,
+			writer.stride);
 	exporter->reduced |= writer.stride > 1;
 	*room -= min_u64(writer.bytes, *room);
-	packet_start_sequence(exporter->tracks.out, SEQUENCE_SAMPLES, exporter->clock);
-	writer = (struct sample_writer){ .exporter = exporter, .out = exporter->tracks.out, .stride = writer.stride };
+	packet_start_sequence(exporter->tracks.out, SEQUENCE_SAMPLES,
+			      exporter->clock);
+	writer = (struct sample_writer){ .exporter = exporter,
+					 .out = exporter->tracks.out,
+					 .stride = writer.stride };
 	return err ?: write_all(&writer);
 }

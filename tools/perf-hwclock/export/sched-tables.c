@@ -10,22 +10,32 @@
 #define COMM_MAX TEXT_ESCAPED_SIZE(64)
 
 /* As the kernel has numbered them. Nothing means unknown, so "parked" stands for that. */
-enum { TASK_RUNNABLE = 0, TASK_SLEEPING = 1, TASK_DEAD = 16, TASK_PARKED = 512 };
+enum {
+	TASK_RUNNABLE = 0,
+	TASK_SLEEPING = 1,
+	TASK_DEAD = 16,
+	TASK_PARKED = 512
+};
 
 struct sched_writer {
 	struct exporter *exporter;
 	FILE *out; /* NULL while it only counts */
 	uint64_t bytes, most;
-	struct map cpus; /* the interval that ran last on each, until its end has been written */
+	struct map
+		cpus; /* the interval that ran last on each, until its end has been written */
 };
 
-static void put_event(struct sched_writer *writer, int32_t cpu, uint64_t time, const struct hwclock_thread *thread, Perfetto__KernelEvent *event)
+static void put_event(struct sched_writer *writer, int32_t cpu, uint64_t time,
+		      const struct hwclock_thread *thread,
+		      Perfetto__KernelEvent *event)
 {
 	const struct exporter *exporter = writer->exporter;
 	Perfetto__KernelEvents events = PERFETTO__KERNEL_EVENTS__INIT;
 	Perfetto__Packet packet = PERFETTO__PACKET__INIT;
 
-	event->timestamp = min_u64(max_u64(export_ns(exporter, time), exporter->start), exporter->end);
+	event->timestamp =
+		min_u64(max_u64(export_ns(exporter, time), exporter->start),
+			exporter->end);
 	event->tid = thread ? thread->tid : 0;
 	events.cpu = cpu;
 	events.n_event = 1;
@@ -36,9 +46,11 @@ static void put_event(struct sched_writer *writer, int32_t cpu, uint64_t time, c
 	writer->bytes += packet_put(writer->out, &packet, SEQUENCE_TRACKS);
 }
 
-static char *comm_of(char text[COMM_MAX], const struct hwclock_thread *thread, uint64_t time)
+static char *comm_of(char text[COMM_MAX], const struct hwclock_thread *thread,
+		     uint64_t time)
 {
-	text_escape(text, COMM_MAX, thread ? hwclock_thread_name(thread, time) : "swapper");
+	text_escape(text, COMM_MAX,
+		    thread ? hwclock_thread_name(thread, time) : "swapper");
 	return text;
 }
 
@@ -48,13 +60,17 @@ static int64_t state_after(const struct hwclock_interval *run)
 		return TASK_DEAD;
 	if (run->next_state == HWCLOCK_STATE_UNKNOWN)
 		return TASK_PARKED;
-	return run->next_state == HWCLOCK_STATE_BLOCKED ? TASK_SLEEPING : TASK_RUNNABLE;
+	return run->next_state == HWCLOCK_STATE_BLOCKED ? TASK_SLEEPING :
+							  TASK_RUNNABLE;
 }
 
 /* @last or @next is NULL for a CPU that runs no thread that is shown. */
-static void put_switch(struct sched_writer *writer, const struct hwclock_interval *last, const struct hwclock_interval *next)
+static void put_switch(struct sched_writer *writer,
+		       const struct hwclock_interval *last,
+		       const struct hwclock_interval *next)
 {
-	const struct hwclock_thread *from = last ? last->thread : NULL, *to = next ? next->thread : NULL;
+	const struct hwclock_thread *from = last ? last->thread : NULL,
+				    *to = next ? next->thread : NULL;
 	uint64_t time = last ? last->end : next->start;
 	Perfetto__KernelEvent event = PERFETTO__KERNEL_EVENT__INIT;
 	Perfetto__Switch body = PERFETTO__SWITCH__INIT;
@@ -70,7 +86,8 @@ static void put_switch(struct sched_writer *writer, const struct hwclock_interva
 	put_event(writer, (last ?: next)->cpu, time, from, &event);
 }
 
-static void put_wakeup(struct sched_writer *writer, const struct hwclock_interval *block)
+static void put_wakeup(struct sched_writer *writer,
+		       const struct hwclock_interval *block)
 {
 	Perfetto__KernelEvent event = PERFETTO__KERNEL_EVENT__INIT;
 	Perfetto__Waking body = PERFETTO__WAKING__INIT;
@@ -91,25 +108,31 @@ static int add_interval(void *context, const struct hwclock_interval *interval)
 	uint64_t end = export_ns(exporter, interval->end);
 	struct hwclock_interval *last;
 
-	if (!end || end < exporter->start || export_ns(exporter, interval->start) > exporter->end || !export_has_thread(exporter, interval->thread))
+	if (!end || end < exporter->start ||
+	    export_ns(exporter, interval->start) > exporter->end ||
+	    !export_has_thread(exporter, interval->thread))
 		return 0;
 	if (interval->woken && interval->waker_cpu >= 0 && end <= exporter->end)
 		put_wakeup(writer, interval);
-	if (interval->state != HWCLOCK_STATE_RUNNING || interval->cpu < 0 || !export_has_cpu(exporter, interval->cpu))
+	if (interval->state != HWCLOCK_STATE_RUNNING || interval->cpu < 0 ||
+	    !export_has_cpu(exporter, interval->cpu))
 		return 0;
 	last = map_get(&writer->cpus, interval->cpu, struct hwclock_interval);
 	if (!last)
 		return HWCLOCK_ESYS;
 	if (last->thread && last->end != interval->start)
 		put_switch(writer, last, NULL);
-	put_switch(writer, last->thread && last->end == interval->start ? last : NULL, interval);
+	put_switch(writer,
+		   last->thread && last->end == interval->start ? last : NULL,
+		   interval);
 	*last = *interval;
 	return writer->bytes > writer->most ? HWCLOCK_END : 0;
 }
 
 static int write_all(struct sched_writer *writer)
 {
-	int err = hwclock_thread_intervals(writer->exporter->reader->recording, add_interval, writer);
+	int err = hwclock_thread_intervals(writer->exporter->reader->recording,
+					   add_interval, writer);
 	const struct hwclock_interval *last;
 
 	map_for_each(&writer->cpus, last)
@@ -120,7 +143,8 @@ static int write_all(struct sched_writer *writer)
 
 int export_sched_tables(struct exporter *exporter, uint64_t *room)
 {
-	struct sched_writer writer = { .exporter = exporter, .most = *room / 2 };
+	struct sched_writer writer = { .exporter = exporter,
+				       .most = *room / 2 };
 	int err = write_all(&writer);
 
 	if (err == HWCLOCK_END) {
@@ -131,6 +155,8 @@ int export_sched_tables(struct exporter *exporter, uint64_t *room)
 	if (err || !writer.bytes)
 		return err;
 	*room -= min_u64(writer.bytes, *room);
-	writer = (struct sched_writer){ .exporter = exporter, .out = exporter->tracks.out, .most = UINT64_MAX };
+	writer = (struct sched_writer){ .exporter = exporter,
+					.out = exporter->tracks.out,
+					.most = UINT64_MAX };
 	return write_all(&writer);
 }

@@ -18,7 +18,8 @@ struct numbers {
 	struct number list[15];
 };
 
-static struct numbers numbers_of(const struct functions *functions, const struct hwclock_function_totals *of)
+static struct numbers numbers_of(const struct functions *functions,
+				 const struct hwclock_function_totals *of)
 {
 	const struct hwclock_profile *profile = functions->profile;
 	bool traced = profile->from_trace, ns = functions_have_ns(functions);
@@ -32,19 +33,25 @@ static struct numbers numbers_of(const struct functions *functions, const struct
 		{ "total_cycles", of->total.cycles, profile->has_cycles },
 		{ "self_instructions", of->self.instructions, traced },
 		{ "total_instructions", of->total.instructions, traced },
-		{ "median_ns", functions_ns(functions, of->median), ns && functions_resolve(functions, of, of->median) },
-		{ "p99_ns", functions_ns(functions, of->p99), ns && functions_resolve(functions, of, of->p99) },
-		{ "max_ns", functions_ns(functions, of->max), ns && functions_resolve(functions, of, of->max) },
+		{ "median_ns", functions_ns(functions, of->median),
+		  ns && functions_resolve(functions, of, of->median) },
+		{ "p99_ns", functions_ns(functions, of->p99),
+		  ns && functions_resolve(functions, of, of->p99) },
+		{ "max_ns", functions_ns(functions, of->max),
+		  ns && functions_resolve(functions, of, of->max) },
 		{ "whole_calls", of->whole_calls, traced },
 		{ "total_samples", of->total_samples, true },
 		{ "self_ticks", of->self.ticks, traced && profile->has_ticks },
-		{ "total_ticks", of->total.ticks, traced && profile->has_ticks },
+		{ "total_ticks", of->total.ticks,
+		  traced && profile->has_ticks },
 	} };
 }
 
-static bool has_ipc(const struct functions *functions, const struct hwclock_function_totals *totals)
+static bool has_ipc(const struct functions *functions,
+		    const struct hwclock_function_totals *totals)
 {
-	return functions->profile->from_trace && functions->profile->has_cycles && totals->self.cycles;
+	return functions->profile->from_trace &&
+	       functions->profile->has_cycles && totals->self.cycles;
 }
 
 void functions_write_json(const struct functions *functions)
@@ -55,25 +62,35 @@ void functions_write_json(const struct functions *functions)
 
 	json_begin_object(json, NULL);
 	json_string(json, "source", traced ? "trace" : "samples");
-	json_string(json, "event", profile->event ? profile->event->name : NULL);
+	json_string(json, "event",
+		    profile->event ? profile->event->name : NULL);
 	json_u64_or_null(json, "calls", profile->calls, traced);
 	json_u64_or_null(json, "instructions", profile->instructions, traced);
 	json_u64(json, "samples", profile->samples);
 	json_u64(json, "errors", profile->errors);
 	json_u64(json, "gaps", profile->gaps);
-	json_u64_or_null(json, "resolution_ns", functions_ns(functions, profile->resolution), traced && functions_have_ns(functions));
+	json_u64_or_null(json, "resolution_ns",
+			 functions_ns(functions, profile->resolution),
+			 traced && functions_have_ns(functions));
 	json_begin_array(json, "functions");
 	for (size_t i = 0; i < functions->nr_shown; i++) {
-		const struct hwclock_function_totals *totals = profile->functions[i];
+		const struct hwclock_function_totals *totals =
+			profile->functions[i];
 		struct numbers numbers = numbers_of(functions, totals);
 
 		json_begin_object(json, NULL);
 		json_string(json, "name", function_name(totals->function));
-		json_string(json, "dso", totals->function ? totals->function->dso : NULL);
+		json_string(json, "dso",
+			    totals->function ? totals->function->dso : NULL);
 		for (size_t j = 0; j < ARRAY_SIZE(numbers.list); j++)
-			json_u64_or_null(json, numbers.list[j].key, numbers.list[j].value, numbers.list[j].known);
+			json_u64_or_null(json, numbers.list[j].key,
+					 numbers.list[j].value,
+					 numbers.list[j].known);
 		if (has_ipc(functions, totals))
-			json_double(json, "ipc", (double)totals->self.instructions / totals->self.cycles, 3);
+			json_double(json, "ipc",
+				    (double)totals->self.instructions /
+					    totals->self.cycles,
+				    3);
 		else
 			json_null(json, "ipc");
 		json_end_object(json);
@@ -92,14 +109,16 @@ static void print_field(const char *text)
 
 void functions_write_csv(const struct functions *functions)
 {
-	struct numbers numbers = numbers_of(functions, &(struct hwclock_function_totals){});
+	struct numbers numbers =
+		numbers_of(functions, &(struct hwclock_function_totals){});
 
 	fputs("name,dso,", stdout);
 	for (size_t j = 0; j < ARRAY_SIZE(numbers.list); j++)
 		printf("%s,", numbers.list[j].key);
 	puts("ipc");
 	for (size_t i = 0; i < functions->nr_shown; i++) {
-		const struct hwclock_function_totals *totals = functions->profile->functions[i];
+		const struct hwclock_function_totals *totals =
+			functions->profile->functions[i];
 
 		numbers = numbers_of(functions, totals);
 		print_field(function_name(totals->function));
@@ -110,7 +129,8 @@ void functions_write_csv(const struct functions *functions)
 			putchar(',');
 		}
 		if (has_ipc(functions, totals))
-			printf("%.3f", (double)totals->self.instructions / totals->self.cycles);
+			printf("%.3f", (double)totals->self.instructions /
+					       totals->self.cycles);
 		putchar('\n');
 	}
 }

@@ -24,20 +24,29 @@ int functions_print_folded(const struct functions *functions);
 
 static inline bool functions_have_ns(const struct functions *functions)
 {
-	return functions->profile->has_ticks && (functions->reader.info->has_ns || !functions->profile->from_trace);
+	return functions->profile->has_ticks &&
+	       (functions->reader.info->has_ns ||
+		!functions->profile->from_trace);
 }
 
 /* Samples that count nanoseconds keep them as ticks where the TSC's rate is unknown. */
-static inline uint64_t functions_ns(const struct functions *functions, uint64_t ticks)
+static inline uint64_t functions_ns(const struct functions *functions,
+				    uint64_t ticks)
 {
-	return functions->reader.info->has_ns ? hwclock_recording_duration_ns(functions->reader.recording, ticks) : ticks;
+	return functions->reader.info->has_ns ?
+		       hwclock_recording_duration_ns(
+			       functions->reader.recording, ticks) :
+		       ticks;
 }
 
 /* A call that is shorter than the resolution has no duration of its own. */
-static inline bool functions_resolve(const struct functions *functions, const struct hwclock_function_totals *totals, uint64_t ticks)
+static inline bool
+functions_resolve(const struct functions *functions,
+		  const struct hwclock_function_totals *totals, uint64_t ticks)
 {
 	return functions->profile->has_ticks && totals->whole_calls &&
-	       (functions->reader.info->pt_setup->places_cyc || ticks >= functions->profile->resolution);
+	       (functions->reader.info->pt_setup->places_cyc ||
+		ticks >= functions->profile->resolution);
 }
 
 #endif /* HWCLOCK_FUNCTIONS_FUNCTIONS_H */

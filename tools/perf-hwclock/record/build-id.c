@@ -23,11 +23,11 @@ struct original {
 static void add_record(struct build_ids *ids, const char *name, uint16_t mode,
 		       const struct build_id *id)
 {
-	size_t room =
-		ROUND_UP(sizeof(struct perfdata_build_id) + strlen(name) + 1, 8);
+	size_t room = ROUND_UP(
+		sizeof(struct perfdata_build_id) + strlen(name) + 1, 8);
 	struct perfdata_build_id record = {
-		.header = { PERFDATA_RECORD_BUILD_ID, mode | PERFDATA_MISC_BUILD_ID_SIZE,
-			    room },
+		.header = { PERFDATA_RECORD_BUILD_ID,
+			    mode | PERFDATA_MISC_BUILD_ID_SIZE, room },
 		.pid = -1,
 		.size = id->size,
 	};
@@ -127,7 +127,9 @@ static bool cache(const char *name, const char *kind, const struct build_id *id,
 }
 
 /* The ID of the file at @path, if that is the one in @map. */
-static struct build_id identify(const char *path, const struct perfdata_mmap2 *map, const struct build_id *known)
+static struct build_id identify(const char *path,
+				const struct perfdata_mmap2 *map,
+				const struct build_id *known)
 {
 	int fd = hwclock_open_regular(path);
 	struct build_id id = {};
@@ -142,18 +144,23 @@ static struct build_id identify(const char *path, const struct perfdata_mmap2 *m
 		elf_end(elf);
 	}
 	close(fd);
-	return !known->size || hwclock_build_id_equal(known, &id) ? id : (struct build_id){};
+	return !known->size || hwclock_build_id_equal(known, &id) ?
+		       id :
+		       (struct build_id){};
 }
 
 /* By now, or in our mount namespace, the name may be another file's. The process still has the right one. */
-static void find_file(struct build_ids *ids, const struct perfdata_mmap2 *map, const char *name, struct build_id *known)
+static void find_file(struct build_ids *ids, const struct perfdata_mmap2 *map,
+		      const char *name, struct build_id *known)
 {
 	char paths[4][PATH_MAX + 32];
 
 	snprintf(paths[0], sizeof(*paths), "%s", name);
 	snprintf(paths[1], sizeof(*paths), "/proc/%d/root%s", map->pid, name);
 	snprintf(paths[2], sizeof(*paths), "/proc/%d/exe", map->pid);
-	snprintf(paths[3], sizeof(*paths), "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, map->pid, map->start, map->start + map->size);
+	snprintf(paths[3], sizeof(*paths),
+		 "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, map->pid,
+		 map->start, map->start + map->size);
 	for (size_t i = 0; i < ARRAY_SIZE(paths); i++) {
 		struct build_id id = identify(paths[i], map, known);
 
@@ -161,12 +168,16 @@ static void find_file(struct build_ids *ids, const struct perfdata_mmap2 *map, c
 			continue;
 		*known = id;
 		if (!ids->no_cache)
-			cache(name, "elf", known, &(struct original){ .path = paths[i], .copy = i > 0 });
+			cache(name, "elf", known,
+			      &(struct original){ .path = paths[i],
+						  .copy = i > 0 });
 		return;
 	}
 }
 
-struct build_id build_ids_add_map(struct build_ids *ids, const struct perfdata_mmap2 *map, const char *path)
+struct build_id build_ids_add_map(struct build_ids *ids,
+				  const struct perfdata_mmap2 *map,
+				  const char *path)
 {
 	size_t known = ids->seen.count, size = strnlen(path, PATH_MAX);
 	char key[sizeof(map->file) + PATH_MAX];
@@ -175,7 +186,8 @@ struct build_id build_ids_add_map(struct build_ids *ids, const struct perfdata_m
 	if (ids->off || path[0] != '/' || path[1] == '/')
 		return (struct build_id){};
 	memcpy(mempcpy(key, &map->file, sizeof(map->file)), path, size);
-	id = hwclock_map_get(&ids->seen, key, sizeof(map->file) + size, sizeof(*id));
+	id = hwclock_map_get(&ids->seen, key, sizeof(map->file) + size,
+			     sizeof(*id));
 	if (!id || ids->seen.count == known)
 		return id ? *id : (struct build_id){};
 	if (map->header.misc & PERFDATA_MISC_MMAP_BUILD_ID) {
@@ -189,7 +201,8 @@ struct build_id build_ids_add_map(struct build_ids *ids, const struct perfdata_m
 	return *id;
 }
 
-void build_ids_stamp_map(struct build_ids *ids, struct perfdata_mmap2 *map, const char *path)
+void build_ids_stamp_map(struct build_ids *ids, struct perfdata_mmap2 *map,
+			 const char *path)
 {
 	struct build_id id = build_ids_add_map(ids, map, path);
 
@@ -204,7 +217,9 @@ void build_ids_stamp_map(struct build_ids *ids, struct perfdata_mmap2 *map, cons
 void build_ids_add_vdso(struct build_ids *ids)
 {
 	struct original original = {};
-	char *copy = ids->off || ids->no_cache ? NULL : hwclock_vdso_copy(&original.size);
+	char *copy = ids->off || ids->no_cache ?
+			     NULL :
+			     hwclock_vdso_copy(&original.size);
 	struct build_id id;
 	Elf *elf;
 

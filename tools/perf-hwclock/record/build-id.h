@@ -14,9 +14,12 @@ struct build_ids {
 };
 
 /* Each adds a BUILD_ID record, if the code has an ID and is new. */
-struct build_id build_ids_add_map(struct build_ids *ids, const struct perfdata_mmap2 *map, const char *path);
+struct build_id build_ids_add_map(struct build_ids *ids,
+				  const struct perfdata_mmap2 *map,
+				  const char *path);
 /* For a record of our own making, which then has the ID too. */
-void build_ids_stamp_map(struct build_ids *ids, struct perfdata_mmap2 *map, const char *path);
+void build_ids_stamp_map(struct build_ids *ids, struct perfdata_mmap2 *map,
+			 const char *path);
 void build_ids_add_vdso(struct build_ids *ids);
 /* @symbols: /proc/kallsyms shows addresses, and so is worth keeping. */
 void build_ids_add_kernel(struct build_ids *ids, bool symbols);

@@ -13,23 +13,34 @@
 int call_graph_set_size(struct call_graph *graph, uint64_t bytes)
 {
 	if (!bytes || bytes > MAX_BYTES)
-		return hwclock_fail(HWCLOCK_EARG, "the copy of the stack takes from 1 to %d bytes", MAX_BYTES);
+		return hwclock_fail(
+			HWCLOCK_EARG,
+			"the copy of the stack takes from 1 to %d bytes",
+			MAX_BYTES);
 	graph->bytes = ROUND_UP(bytes, sizeof(uint64_t));
 	return 0;
 }
 
 int call_graph_parse(const char *text, struct call_graph *graph)
 {
-	static const char *const names[] = { [CALL_GRAPH_NO] = "no", [CALL_GRAPH_FP] = "fp", [CALL_GRAPH_DWARF] = "dwarf" };
+	static const char *const names[] = { [CALL_GRAPH_NO] = "no",
+					     [CALL_GRAPH_FP] = "fp",
+					     [CALL_GRAPH_DWARF] = "dwarf" };
 	size_t size = strcspn(text, ",");
 	uint64_t bytes = 0;
 
 	for (graph->mode = CALL_GRAPH_DWARF; graph->mode; graph->mode--) {
-		if (strlen(names[graph->mode]) == size && !strncmp(names[graph->mode], text, size))
+		if (strlen(names[graph->mode]) == size &&
+		    !strncmp(names[graph->mode], text, size))
 			break;
 	}
-	if (!graph->mode || (text[size] && (graph->mode != CALL_GRAPH_DWARF || !hwclock_parse_u64(text + size + 1, &bytes))))
-		return hwclock_fail(HWCLOCK_EARG, "the modes are fp, dwarf[,BYTES] and no, not '%s'", text);
+	if (!graph->mode ||
+	    (text[size] && (graph->mode != CALL_GRAPH_DWARF ||
+			    !hwclock_parse_u64(text + size + 1, &bytes))))
+		return hwclock_fail(
+			HWCLOCK_EARG,
+			"the modes are fp, dwarf[,BYTES] and no, not '%s'",
+			text);
 	return text[size] ? call_graph_set_size(graph, bytes) : 0;
 }
 
@@ -41,6 +52,9 @@ void call_graph_apply(struct call_graph graph, struct perf_event_attr *attr)
 		return;
 	attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
 	attr->sample_regs_user = USER_REGISTERS;
-	attr->sample_stack_user = graph.bytes ?: graph.mode == CALL_GRAPH_DWARF ? DWARF_BYTES : MIXED_BYTES;
+	attr->sample_stack_user = graph.bytes ?:
+					  graph.mode == CALL_GRAPH_DWARF ?
+					  DWARF_BYTES :
+					  MIXED_BYTES;
 	attr->exclude_callchain_user = graph.mode == CALL_GRAPH_DWARF;
 }

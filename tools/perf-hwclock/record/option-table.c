@@ -11,10 +11,13 @@
 
 static int takes_value(const struct option_spec *spec)
 {
-	return !spec->value ? no_argument : spec->value[0] == '[' ? optional_argument : required_argument;
+	return !spec->value	     ? no_argument :
+	       spec->value[0] == '[' ? optional_argument :
+				       required_argument;
 }
 
-int option_table_parse(const struct option_spec *specs, size_t count, struct record_options *options,
+int option_table_parse(const struct option_spec *specs, size_t count,
+		       struct record_options *options,
 		       int (*unknown)(int result, char **argv))
 {
 	struct option longs[MAX_OPTIONS + 1] = {}, *next = longs;
@@ -23,14 +26,21 @@ int option_table_parse(const struct option_spec *specs, size_t count, struct rec
 
 	for (size_t i = 0; i < count && i < MAX_OPTIONS; i++) {
 		if (specs[i].letter)
-			end += sprintf(end, "%c%.*s", specs[i].letter, takes_value(&specs[i]), "::");
+			end += sprintf(end, "%c%.*s", specs[i].letter,
+				       takes_value(&specs[i]), "::");
 		if (specs[i].name)
-			*next++ = (struct option){ specs[i].name, takes_value(&specs[i]), NULL, specs[i].letter ?: FIRST_LONG + (int)i };
+			*next++ = (struct option){
+				specs[i].name, takes_value(&specs[i]), NULL,
+				specs[i].letter ?: FIRST_LONG + (int)i
+			};
 	}
-	while (!status && !options->help && (option = getopt_long(options->argc, options->argv, letters, longs, NULL)) >= 0) {
+	while (!status && !options->help &&
+	       (option = getopt_long(options->argc, options->argv, letters,
+				     longs, NULL)) >= 0) {
 		const struct option_spec *spec = specs;
 
-		while (spec < specs + count && option != (spec->letter ?: FIRST_LONG + (spec - specs)))
+		while (spec < specs + count &&
+		       option != (spec->letter ?: FIRST_LONG + (spec - specs)))
 			spec++;
 		if (spec == specs + count)
 			status = unknown(option, options->argv);
@@ -44,16 +54,23 @@ int option_table_parse(const struct option_spec *specs, size_t count, struct rec
 
 static void print_option(const struct option_spec *spec)
 {
-	int width = spec->letter ? printf("  -%c%s", spec->letter, spec->name ? ", " : "") : printf("      ");
+	int width = spec->letter ? printf("  -%c%s", spec->letter,
+					  spec->name ? ", " : "") :
+				   printf("      ");
 
 	if (spec->name)
 		width += printf("--%s", spec->name);
 	if (spec->value)
-		width += printf("%s%s", takes_value(spec) == required_argument ? " " : "", spec->value);
+		width += printf("%s%s",
+				takes_value(spec) == required_argument ? " " :
+									 "",
+				spec->value);
 	for (const char *line = spec->help; *line; width = 0) {
 		int size = strcspn(line, "\n");
 
-		printf("%*s%.*s%s", width < HELP_COLUMN ? HELP_COLUMN - width : 1, "", size, line, line[size] ? "\n" : "");
+		printf("%*s%.*s%s",
+		       width < HELP_COLUMN ? HELP_COLUMN - width : 1, "", size,
+		       line, line[size] ? "\n" : "");
 		line += size + !!line[size];
 	}
 	putchar('\n');
@@ -61,7 +78,8 @@ static void print_option(const struct option_spec *spec)
 
 void option_table_print(const struct option_spec *specs, size_t count)
 {
-	for (const struct option_spec *spec = specs; spec < specs + count; spec++) {
+	for (const struct option_spec *spec = specs; spec < specs + count;
+	     spec++) {
 		if (spec->help && (spec->letter || spec->name))
 			print_option(spec);
 		else if (spec->help)

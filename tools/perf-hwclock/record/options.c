@@ -89,7 +89,10 @@ static int parse_tids(const char *text, struct record_options *options)
 static int parse_cpus(const char *text, struct record_options *options)
 {
 	options->some_cpus = true;
-	return cpus_parse(text, &options->cpus) ? 0 : usage_error("-C takes a list such as 0,2-3, not '%s'", text);
+	return cpus_parse(text, &options->cpus) ?
+		       0 :
+		       usage_error("-C takes a list such as 0,2-3, not '%s'",
+				   text);
 }
 
 static int parse_frequency(const char *text, struct record_options *options)
@@ -107,13 +110,17 @@ static int parse_count(const char *text, struct record_options *options)
 
 static int parse_call_graph(const char *text, struct record_options *options)
 {
-	return call_graph_parse(text ?: "fp", &options->call_graph) ? usage_error("--call-graph: %s", hwclock_error()) : 0;
+	return call_graph_parse(text ?: "fp", &options->call_graph) ?
+		       usage_error("--call-graph: %s", hwclock_error()) :
+		       0;
 }
 
 static int parse_clock(const char *text, struct record_options *options)
 {
 	options->clock = text;
-	return hwclock_clock_parse(text, &options->clockid) ? usage_error("%s", hwclock_error()) : 0;
+	return hwclock_clock_parse(text, &options->clockid) ?
+		       usage_error("%s", hwclock_error()) :
+		       0;
 }
 
 static int parse_output(const char *text, struct record_options *options)
@@ -169,16 +176,21 @@ static int parse_tsc_art_ratio(const char *text, struct record_options *options)
 {
 	struct hwclock_pt_config *ratios = &options->ratios.values;
 
-	if (hwclock_parse_tsc_art_ratio(text, &ratios->tsc_ctc_n, &ratios->tsc_ctc_d))
+	if (hwclock_parse_tsc_art_ratio(text, &ratios->tsc_ctc_n,
+					&ratios->tsc_ctc_d))
 		return 0;
-	return usage_error("--tsc-art-ratio takes N:D, such as 200:2, not '%s'", text);
+	return usage_error("--tsc-art-ratio takes N:D, such as 200:2, not '%s'",
+			   text);
 }
 
-static int parse_nonturbo_ratio(const char *text, struct record_options *options)
+static int parse_nonturbo_ratio(const char *text,
+				struct record_options *options)
 {
-	if (hwclock_parse_nonturbo_ratio(text, &options->ratios.values.max_nonturbo_ratio))
+	if (hwclock_parse_nonturbo_ratio(
+		    text, &options->ratios.values.max_nonturbo_ratio))
 		return 0;
-	return usage_error("--max-nonturbo-ratio takes 1 to 255, not '%s'", text);
+	return usage_error("--max-nonturbo-ratio takes 1 to 255, not '%s'",
+			   text);
 }
 
 static int add_event(const char *text, struct record_options *options)
@@ -198,36 +210,60 @@ static const struct option_spec specs[] = {
 	{ 'p', "pid", "PID,...", "running processes", .parse = parse_pids },
 	{ 't', "tid", "TID,...", "running threads", .parse = parse_tids },
 	{ 'a', "all-cpus", NULL, "every task", FLAG(system_wide) },
-	{ 'C', "cpu", "LIST", "only these CPUs, such as 0,2-3", .parse = parse_cpus },
-	{ 0, "per-thread", NULL, "a buffer for each thread; no new tasks", FLAG(per_thread) },
-	{ 'i', "no-inherit", NULL, "do not follow new threads and children", FLAG(no_inherit) },
+	{ 'C', "cpu", "LIST", "only these CPUs, such as 0,2-3",
+	  .parse = parse_cpus },
+	{ 0, "per-thread", NULL, "a buffer for each thread; no new tasks",
+	  FLAG(per_thread) },
+	{ 'i', "no-inherit", NULL, "do not follow new threads and children",
+	  FLAG(no_inherit) },
 
 	{ .help = "What to record:" },
-	{ 'e', "event", "EVENT,...", "NAME[:MODIFIERS], rNNN, pmu/term=value/ or\nsystem:tracepoint (default: cycles, or cpu-clock)", .parse = add_event },
-	{ 0, "waits", NULL, "all that 'explain' needs: switches, wake-ups,\ninterrupts and samples, with their stacks", FLAG(waits) },
-	{ 'F', "freq", "HZ|max", "samples a second (default: 4000)", .parse = parse_frequency },
-	{ 'c', "count", "N", "one sample every N events", .parse = parse_count },
-	{ 'g', NULL, NULL, "call chains, by frame pointers", .parse = parse_call_graph },
-	{ 0, "call-graph", "MODE", "fp, or dwarf[,BYTES] to copy the stack", .parse = parse_call_graph },
+	{ 'e', "event", "EVENT,...",
+	  "NAME[:MODIFIERS], rNNN, pmu/term=value/ or\nsystem:tracepoint (default: cycles, or cpu-clock)",
+	  .parse = add_event },
+	{ 0, "waits", NULL,
+	  "all that 'explain' needs: switches, wake-ups,\ninterrupts and samples, with their stacks",
+	  FLAG(waits) },
+	{ 'F', "freq", "HZ|max", "samples a second (default: 4000)",
+	  .parse = parse_frequency },
+	{ 'c', "count", "N", "one sample every N events",
+	  .parse = parse_count },
+	{ 'g', NULL, NULL, "call chains, by frame pointers",
+	  .parse = parse_call_graph },
+	{ 0, "call-graph", "MODE", "fp, or dwarf[,BYTES] to copy the stack",
+	  .parse = parse_call_graph },
 	{ 'd', "data", NULL, "data addresses", FLAG(addresses) },
-	{ 'R', "raw-samples", NULL, "the PMU's raw data, such as IBS registers", FLAG(raw) },
+	{ 'R', "raw-samples", NULL, "the PMU's raw data, such as IBS registers",
+	  FLAG(raw) },
 	{ 0, "switch-events", NULL, "context switches", FLAG(switch_events) },
-	{ 'm', "mmap-pages", "N[,AUX]", "buffer sizes, in pages or with B, K, M or G", .parse = parse_buffers },
-	{ 'S', "snapshot", "[=e][SIZE]", "keep Intel PT only on SIGUSR2 (e: and at exit)", .parse = parse_snapshot },
-	{ 0, "tsc-art-ratio", "N:D", "TSC:CTC, where the machine does not say", .parse = parse_tsc_art_ratio },
+	{ 'm', "mmap-pages", "N[,AUX]",
+	  "buffer sizes, in pages or with B, K, M or G",
+	  .parse = parse_buffers },
+	{ 'S', "snapshot", "[=e][SIZE]",
+	  "keep Intel PT only on SIGUSR2 (e: and at exit)",
+	  .parse = parse_snapshot },
+	{ 0, "tsc-art-ratio", "N:D", "TSC:CTC, where the machine does not say",
+	  .parse = parse_tsc_art_ratio },
 	{ 0, "max-nonturbo-ratio", "N", "", .parse = parse_nonturbo_ratio },
 
 	{ .help = "Time:" },
-	{ 'k', "clockid", "CLOCK", "perf_hw_clock_ns (default), perf_hw_clock, or a\nPOSIX clock such as monotonic", .parse = parse_clock },
-	{ 0, "route", "NAME", "demand kernel, native or fitted", .parse = parse_route },
+	{ 'k', "clockid", "CLOCK",
+	  "perf_hw_clock_ns (default), perf_hw_clock, or a\nPOSIX clock such as monotonic",
+	  .parse = parse_clock },
+	{ 0, "route", "NAME", "demand kernel, native or fitted",
+	  .parse = parse_route },
 
 	{ .help = "Output:" },
-	{ 'o', "output", "FILE", "default: perf.data; - is a pipe", .parse = parse_output },
-	{ 0, "kcore", NULL, "make it a directory, with the kernel's code too", FLAG(kcore) },
+	{ 'o', "output", "FILE", "default: perf.data; - is a pipe",
+	  .parse = parse_output },
+	{ 0, "kcore", NULL, "make it a directory, with the kernel's code too",
+	  FLAG(kcore) },
 	{ 'B', "no-buildid", NULL, "write no build IDs", FLAG(no_build_ids) },
-	{ 'N', "no-buildid-cache", NULL, "leave perf's build-ID cache alone", FLAG(no_cache) },
+	{ 'N', "no-buildid-cache", NULL, "leave perf's build-ID cache alone",
+	  FLAG(no_cache) },
 	{ 'q', "quiet", NULL, "print only warnings and errors", FLAG(quiet) },
-	{ 0, "dry-run", NULL, "show each attr and its PMU; record nothing", FLAG(dry_run) },
+	{ 0, "dry-run", NULL, "show each attr and its PMU; record nothing",
+	  FLAG(dry_run) },
 	{ 0, "json", NULL, "with --dry-run, as JSON", FLAG(json) },
 
 	/* These have no line in the help. perf's habits among them are what we always do. */
@@ -253,7 +289,9 @@ static int unknown_option(int result, char **argv)
 
 	snprintf(entry, sizeof(entry), " %.*s ", len, word);
 	if (result == '?' && !strchr(word, ' ') && strstr(perf_only, entry))
-		return usage_error("only 'perf record' has %.*s; with the patch series it also takes -k perf_hw_clock_ns", len, word);
+		return usage_error(
+			"only 'perf record' has %.*s; with the patch series it also takes -k perf_hw_clock_ns",
+			len, word);
 	return option_error(result, argv);
 }
 
@@ -270,7 +308,8 @@ static int check_together(struct record_options *options)
 	    !options->dry_run)
 		return usage_error("--per-thread needs a command, -p or -t");
 	if (options->waits && options->per_thread)
-		return usage_error("--waits follows threads across CPUs, so not with --per-thread");
+		return usage_error(
+			"--waits follows threads across CPUs, so not with --per-thread");
 	if (options->kcore && sink_is_stdout(options->output))
 		return usage_error(
 			"--kcore makes a directory, so not with -o -");
@@ -297,7 +336,8 @@ int record_options_parse(struct record_options *options, int argc, char **argv)
 		.output = "perf.data",
 		.clockid = CLOCK_PERF_HW_CLOCK_NS,
 	};
-	status = option_table_parse(specs, ARRAY_SIZE(specs), options, unknown_option);
+	status = option_table_parse(specs, ARRAY_SIZE(specs), options,
+				    unknown_option);
 	if (!status && options->help) {
 		puts("usage: perf hwclock record [OPTION...] [--] [COMMAND [ARG...]]");
 		option_table_print(specs, ARRAY_SIZE(specs));

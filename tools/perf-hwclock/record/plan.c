@@ -65,7 +65,8 @@ static int parse_events(struct events *events,
 		err = events_parse(events, options->events[i]);
 	/* A trace says what ran better than samples do, but tracepoints do not. */
 	for (size_t i = 0; options->waits && i < events->count; i++)
-		needs_default &= events->list[i].attr.type == PERF_TYPE_TRACEPOINT;
+		needs_default &= events->list[i].attr.type ==
+				 PERF_TYPE_TRACEPOINT;
 	if (err || !needs_default)
 		return err;
 	first = events->count;
@@ -105,7 +106,8 @@ static void set_period(struct event *event,
 static void set_sampling(struct event *event,
 			 const struct record_options *options)
 {
-	struct call_graph graph = event->call_graph.mode ? event->call_graph : options->call_graph;
+	struct call_graph graph = event->call_graph.mode ? event->call_graph :
+							   options->call_graph;
 	struct perf_event_attr *attr = &event->attr;
 
 	set_period(event, options);
@@ -117,7 +119,8 @@ static void set_sampling(struct event *event,
 	/* "perf sched timehist" shows no stacks unless every event has the field. */
 	if (options->waits && graph.mode == CALL_GRAPH_NO) {
 		attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
-		attr->exclude_callchain_kernel = attr->exclude_callchain_user = 1;
+		attr->exclude_callchain_kernel = attr->exclude_callchain_user =
+			1;
 	}
 	if (options->addresses)
 		attr->sample_type |= PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC;
@@ -155,8 +158,11 @@ static int size_buffers(struct plan *plan, const struct record_options *options)
 					  options->snapshot_bytes;
 	size_t room = lockable_bytes();
 
-	plan->data_bytes = power_of_two(
-		options->data_bytes ? options->data_bytes : options->call_graph.mode >= CALL_GRAPH_DWARF ? STACKS_DATA_BYTES : DEFAULT_DATA_BYTES);
+	plan->data_bytes =
+		power_of_two(options->data_bytes ? options->data_bytes :
+			     options->call_graph.mode >= CALL_GRAPH_DWARF ?
+						   STACKS_DATA_BYTES :
+						   DEFAULT_DATA_BYTES);
 	if (plan->pt)
 		plan->aux_bytes = power_of_two(aux ? aux : DEFAULT_AUX_BYTES);
 	/* Sizes that the user gave stay, and the kernel decides on them. */
@@ -255,10 +261,11 @@ static struct event *add_sideband(struct plan *plan)
 	event->attr.config = PERF_COUNT_SW_DUMMY;
 	event->attr.sample_period = 1;
 	/* "perf script -F" wants each field in every event. */
-	event->attr.sample_type =
-		plan->events.list[0].attr.sample_type &
-		(PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN);
-	event->attr.exclude_callchain_kernel = !!(event->attr.sample_type & PERF_SAMPLE_CALLCHAIN);
+	event->attr.sample_type = plan->events.list[0].attr.sample_type &
+				  (PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC |
+				   PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN);
+	event->attr.exclude_callchain_kernel =
+		!!(event->attr.sample_type & PERF_SAMPLE_CALLCHAIN);
 	event_modify(event, "u");
 	return event;
 }
@@ -271,7 +278,8 @@ static int add_tracking(struct plan *plan, const struct record_options *options)
 {
 	struct event *event = plan->events.list;
 
-	if (!options_launch(options) || plan->pt || event->some_cpus || event->every_task)
+	if (!options_launch(options) || plan->pt || event->some_cpus ||
+	    event->every_task)
 		event = add_sideband(plan);
 	if (!event)
 		return HWCLOCK_ESYS;
@@ -285,7 +293,10 @@ static int add_tracking(struct plan *plan, const struct record_options *options)
 		event->every_cpu = event->every_task = true;
 	}
 	/* The kernel reads the ID from the very file, whatever has its name later. */
-	event->attr.build_id = !options->no_build_ids && kernel_accepts((struct perf_event_attr){ .build_id = 1 }, false);
+	event->attr.build_id =
+		!options->no_build_ids &&
+		kernel_accepts((struct perf_event_attr){ .build_id = 1 },
+			       false);
 	event->attr.mmap = 1;
 	event->attr.mmap2 = 1;
 	event->attr.mmap_data = options->addresses;
@@ -334,7 +345,7 @@ static int add_pt_sideband(struct plan *plan,
 	if (plan->sees_all_tasks) {
 		event = &plan->events.list[plan->events.count - 1];
 	} else if (!options->system_wide && (kernel || !options->per_thread) &&
-	    kernel_accepts((struct perf_event_attr){ 0 }, true)) {
+		   kernel_accepts((struct perf_event_attr){ 0 }, true)) {
 		event->attr.context_switch &= options->per_thread;
 		event = add_sideband(plan);
 		if (!event)

@@ -216,7 +216,8 @@ static int start(struct run *run)
 
 	/* Watch the tasks before listing them, so that no change is missed. */
 	enable_events(&session->plan->events, true);
-	synth_tasks(&session->synth, session->options, session->plan->sees_all_tasks);
+	synth_tasks(&session->synth, session->options,
+		    session->plan->sees_all_tasks);
 	hwclock_writer_write(session->sink.writer, &ready, sizeof(ready));
 	err = hwclock_writer_flush(session->sink.writer);
 	/* Likewise the kernel's code. */

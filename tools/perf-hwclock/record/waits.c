@@ -5,7 +5,8 @@
 #include "clock/probe.h"
 #include "waits.h"
 
-#define REMEDY "run as root, or with CAP_PERFMON and leave to read /sys/kernel/tracing"
+#define REMEDY \
+	"run as root, or with CAP_PERFMON and leave to read /sys/kernel/tracing"
 
 static bool opens(const struct event *event, bool cpu_wide)
 {
@@ -14,16 +15,19 @@ static bool opens(const struct event *event, bool cpu_wide)
 	int fd;
 
 	attr.disabled = attr.sample_period = 1;
-	attr.sample_type = attr.type == PERF_TYPE_TRACEPOINT ? PERF_SAMPLE_RAW : 0;
+	attr.sample_type = attr.type == PERF_TYPE_TRACEPOINT ? PERF_SAMPLE_RAW :
+							       0;
 	cpus_online(&online);
-	fd = hwclock_event_open(&attr, cpu_wide ? -1 : 0, cpu_wide ? cpus_next(&online, -1) : -1, -1);
+	fd = hwclock_event_open(&attr, cpu_wide ? -1 : 0,
+				cpu_wide ? cpus_next(&online, -1) : -1, -1);
 	if (fd >= 0)
 		close(fd);
 	return fd >= 0;
 }
 
 /* False if the kernel lacks it or refuses it. The user may have named it already. */
-static bool add(struct events *events, const char *name, struct call_graph graph, bool cpu_wide)
+static bool add(struct events *events, const char *name,
+		struct call_graph graph, bool cpu_wide)
 {
 	size_t before = events->count;
 	struct event *event;
@@ -36,7 +40,8 @@ static bool add(struct events *events, const char *name, struct call_graph graph
 		return false;
 	}
 	for (size_t i = 0; i < before; i++) {
-		if (events->list[i].attr.type == event->attr.type && events->list[i].attr.config == event->attr.config) {
+		if (events->list[i].attr.type == event->attr.type &&
+		    events->list[i].attr.config == event->attr.config) {
 			events_truncate(events, before);
 			event = &events->list[i];
 			break;
@@ -52,7 +57,10 @@ static bool add(struct events *events, const char *name, struct call_graph graph
 
 int waits_add_events(struct plan *plan, struct record_options *options)
 {
-	static const char *const interrupts[] = { "irq:softirq_entry", "irq:softirq_exit", "irq:irq_handler_entry", "irq:irq_handler_exit" };
+	static const char *const interrupts[] = { "irq:softirq_entry",
+						  "irq:softirq_exit",
+						  "irq:irq_handler_entry",
+						  "irq:irq_handler_exit" };
 	struct events *events = &plan->events;
 	struct call_graph *graph = &options->call_graph;
 	bool has_stacks;
@@ -64,12 +72,14 @@ int waits_add_events(struct plan *plan, struct record_options *options)
 		if (!add(events, "sched:sched_waking", *graph, true))
 			add(events, "sched:sched_wakeup", *graph, true);
 		for (size_t i = 0; i < ARRAY_SIZE(interrupts); i++)
-			add(events, interrupts[i], (struct call_graph){ .mode = CALL_GRAPH_NO }, true);
+			add(events, interrupts[i],
+			    (struct call_graph){ .mode = CALL_GRAPH_NO }, true);
 		return 0;
 	}
 	options->switch_events = true;
 	has_stacks = add(events, "context-switches", *graph, false);
-	pr_warning("the scheduler's tracepoints cannot be used, so %swho woke a thread and who had its CPU will be unknown; " REMEDY,
-		   has_stacks ? "" : "where a wait was, ");
+	pr_warning(
+		"the scheduler's tracepoints cannot be used, so %swho woke a thread and who had its CPU will be unknown; " REMEDY,
+		has_stacks ? "" : "where a wait was, ");
 	return 0;
 }

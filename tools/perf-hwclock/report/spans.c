@@ -31,10 +31,13 @@ struct sampled {
 
 static struct sampled pick_event(const struct report *report)
 {
-	const struct hwclock_event_type *type = hwclock_recording_event_type(report->recording, report->info->main_event);
-	struct sampled sampled = { 0, type ? report->info->main_event : 0, type ? type->name : NULL };
+	const struct hwclock_event_type *type = hwclock_recording_event_type(
+		report->recording, report->info->main_event);
+	struct sampled sampled = { 0, type ? report->info->main_event : 0,
+				   type ? type->name : NULL };
 
-	for (size_t i = 0; (type = hwclock_recording_event_type(report->recording, i)); i++)
+	for (size_t i = 0;
+	     (type = hwclock_recording_event_type(report->recording, i)); i++)
 		sampled.count += type->has_samples;
 	return sampled;
 }
@@ -171,7 +174,8 @@ static void print_slowest(const struct report *report, size_t width)
 		if (pt)
 			print_count(11, span->cycles, span->cycles);
 		printf("%c perf script --time %s", span->incomplete ? '*' : ' ',
-		       hwclock_recording_range(report->recording, mark->tsc, mark->end, range));
+		       hwclock_recording_range(report->recording, mark->tsc,
+					       mark->end, range));
 		if (mark->tid >= 0)
 			printf(" --tid %d", mark->tid);
 		print_input(report->reader);

@@ -11,9 +11,27 @@
 #define FLUSH_SIZE (64 << 10)
 
 enum field {
-	TSC, NS, CPU, PID, TID, COMM, KIND, NAME, CYCLES, OFFSET, IP, ADDR, DETAIL,
+	TSC,
+	NS,
+	CPU,
+	PID,
+	TID,
+	COMM,
+	KIND,
+	NAME,
+	CYCLES,
+	OFFSET,
+	IP,
+	ADDR,
+	DETAIL,
 	/* These are not there by default. */
-	PERIOD, INSTRUCTIONS, SYMBOL, DSO, SRCLINE, STACK, NR_FIELDS
+	PERIOD,
+	INSTRUCTIONS,
+	SYMBOL,
+	DSO,
+	SRCLINE,
+	STACK,
+	NR_FIELDS
 };
 
 /* A width is for text, and is negative for a column that is aligned on the left. */
@@ -21,9 +39,13 @@ static const struct {
 	const char *name;
 	int width;
 } columns[NR_FIELDS] = {
-	{ "tsc", 16 }, { "ns", 16 }, { "cpu", 3 }, { "pid", 7 }, { "tid", 7 }, { "comm", -15 }, { "kind", -10 },
-	{ "name", -12 }, { "cycles", 10 }, { "offset", 8 }, { "ip", 18 }, { "addr", 18 }, { "detail", -6 },
-	{ "period", 9 }, { "instructions", 12 }, { "symbol", -24 }, { "dso", -24 }, { "srcline", -16 }, { "stack", -5 },
+	{ "tsc", 16 },	   { "ns", 16 },    { "cpu", 3 },
+	{ "pid", 7 },	   { "tid", 7 },    { "comm", -15 },
+	{ "kind", -10 },   { "name", -12 }, { "cycles", 10 },
+	{ "offset", 8 },   { "ip", 18 },    { "addr", 18 },
+	{ "detail", -6 },  { "period", 9 }, { "instructions", 12 },
+	{ "symbol", -24 }, { "dso", -24 },  { "srcline", -16 },
+	{ "stack", -5 },
 };
 
 struct printer {
@@ -46,10 +68,13 @@ int fields_parse(struct fields *fields, const char *text)
 		size_t size = strcspn(text += *text == '+', ",");
 		int field = 0;
 
-		while (field < NR_FIELDS && (strlen(columns[field].name) != size || strncmp(columns[field].name, text, size) != 0))
+		while (field < NR_FIELDS &&
+		       (strlen(columns[field].name) != size ||
+			strncmp(columns[field].name, text, size) != 0))
 			field++;
 		if (field == NR_FIELDS)
-			return usage_error("--fields has no '%.*s'; it takes tsc, ns, cpu, pid, tid, comm, kind, name, cycles, offset, ip, addr, detail, period, instructions, symbol, dso, srcline and stack",
+			return usage_error(
+				"--fields has no '%.*s'; it takes tsc, ns, cpu, pid, tid, comm, kind, name, cycles, offset, ip, addr, detail, period, instructions, symbol, dso, srcline and stack",
 				(int)size, text);
 		if (!memchr(fields->list, field, fields->count))
 			fields->list[fields->count++] = field;
@@ -85,7 +110,9 @@ static void pad(struct printer *printer, char *start, int width, bool last)
 	if (printer->at == start)
 		*printer->at++ = '-';
 	size = printer->at - start;
-	room = (size_t)abs(width) > size && (width > 0 || !last) ? abs(width) - size : 0;
+	room = (size_t)abs(width) > size && (width > 0 || !last) ?
+		       abs(width) - size :
+		       0;
 	if (width > 0)
 		memmove(start + room, start, size);
 	memset(width > 0 ? start : printer->at, ' ', room);
@@ -94,7 +121,8 @@ static void pad(struct printer *printer, char *start, int width, bool last)
 
 static void put_text(struct printer *printer, const char *text)
 {
-	printer->at += (printer->csv ? text_escape_csv : text_escape)(printer->at, TEXT_MAX, text);
+	printer->at += (printer->csv ? text_escape_csv : text_escape)(
+		printer->at, TEXT_MAX, text);
 }
 
 static void put_number(struct printer *printer, uint64_t value, bool known)
@@ -110,34 +138,45 @@ static void put_address(struct printer *printer, uint64_t value, bool known)
 }
 
 /* Gives how many there are, or a library status. */
-static int find_frames(const struct printer *printer, uint32_t flags, const struct hwclock_frame **frames)
+static int find_frames(const struct printer *printer, uint32_t flags,
+		       const struct hwclock_frame **frames)
 {
 	const struct hwclock_event *event = printer->event;
 	const struct reader *reader = printer->reader;
 
 	flags |= reader->inlined ? HWCLOCK_STACK_INLINE : 0;
 	if (event->kind == HWCLOCK_KIND_SAMPLE)
-		return hwclock_symbols_stack(reader->selection.symbols, event->sample.record, flags, frames);
+		return hwclock_symbols_stack(reader->selection.symbols,
+					     event->sample.record, flags,
+					     frames);
 	if (!(event->flags & HWCLOCK_HAS_IP) || !(flags & HWCLOCK_STACK_LEAF))
 		return 0;
-	return hwclock_symbols_locate(reader->selection.symbols, event->thread,
-		hwclock_recording_perf_time(reader->recording, event->tsc), event->ip, flags, frames);
+	return hwclock_symbols_locate(
+		reader->selection.symbols, event->thread,
+		hwclock_recording_perf_time(reader->recording, event->tsc),
+		event->ip, flags, frames);
 }
 
 static int put_leaf(struct printer *printer, enum field field)
 {
 	const struct hwclock_frame *frames, *leaf;
-	int count = find_frames(printer, HWCLOCK_STACK_LEAF | (field == SRCLINE ? HWCLOCK_STACK_LINES : 0), &frames);
+	int count = find_frames(
+		printer,
+		HWCLOCK_STACK_LEAF |
+			(field == SRCLINE ? HWCLOCK_STACK_LINES : 0),
+		&frames);
 	char line[4200];
 
 	if (count <= 0)
 		return count;
 	leaf = &frames[count - 1];
 	if (field == SRCLINE && leaf->file) {
-		snprintf(line, sizeof(line), "%.4096s:%u", leaf->file, leaf->line);
+		snprintf(line, sizeof(line), "%.4096s:%u", leaf->file,
+			 leaf->line);
 		put_text(printer, line);
 	} else if (field != SRCLINE && leaf->function) {
-		put_text(printer, field == SYMBOL ? leaf->function->name : leaf->function->dso);
+		put_text(printer, field == SYMBOL ? leaf->function->name :
+						    leaf->function->dso);
 	}
 	return 0;
 }
@@ -152,9 +191,14 @@ static int put_stack(struct printer *printer)
 		return count;
 	}
 	if (printer->csv)
-		printer->at = stpcpy(printer->at, strspn(function_name(frames->function), "=+-@ ") ? "\"'" : "\"");
+		printer->at = stpcpy(printer->at,
+				     strspn(function_name(frames->function),
+					    "=+-@ ") ?
+					     "\"'" :
+					     "\"");
 	for (int i = 0; i < count; i++) {
-		const struct frame_name *name = frame_name(&printer->names, frames[i].function);
+		const struct frame_name *name =
+			frame_name(&printer->names, frames[i].function);
 
 		make_room(printer, FLUSH_SIZE);
 		printer->at = mempcpy(printer->at, name->text, name->size);
@@ -210,13 +254,17 @@ static int put_field(struct printer *printer, enum field field)
 		put_text(printer, hwclock_iterator_detail(printer->events));
 		break;
 	case PERIOD:
-		put_number(printer, event->value, event->kind == HWCLOCK_KIND_SAMPLE && event->value);
+		put_number(printer, event->value,
+			   event->kind == HWCLOCK_KIND_SAMPLE && event->value);
 		break;
 	case INSTRUCTIONS:
-		put_number(printer, event->branch.instructions, event->kind >= HWCLOCK_KIND_CALL && event->queue >= 0);
+		put_number(printer, event->branch.instructions,
+			   event->kind >= HWCLOCK_KIND_CALL &&
+				   event->queue >= 0);
 		break;
 	default:
-		return field == STACK ? put_stack(printer) : put_leaf(printer, field);
+		return field == STACK ? put_stack(printer) :
+					put_leaf(printer, field);
 	}
 	return 0;
 }
@@ -244,7 +292,8 @@ static int put_row(struct printer *printer, const struct fields *fields)
 	return err;
 }
 
-int fields_print(const struct fields *fields, const struct reader *reader, struct hwclock_iterator *events, bool csv, bool *any)
+int fields_print(const struct fields *fields, const struct reader *reader,
+		 struct hwclock_iterator *events, bool csv, bool *any)
 {
 	struct printer *printer = calloc(1, sizeof(*printer));
 	int err, status;
@@ -256,7 +305,8 @@ int fields_print(const struct fields *fields, const struct reader *reader, struc
 	printer->csv = printer->names.csv = csv;
 	printer->at = printer->buffer;
 	err = put_row(printer, fields);
-	while (!err && !ferror(stdout) && !(err = hwclock_iterator_next(events, &printer->event))) {
+	while (!err && !ferror(stdout) &&
+	       !(err = hwclock_iterator_next(events, &printer->event))) {
 		*any = true;
 		err = put_row(printer, fields);
 	}

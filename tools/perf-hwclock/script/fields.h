@@ -16,7 +16,8 @@ struct fields {
 /* These give an exit status. */
 int fields_parse(struct fields *fields, const char *text);
 /* As print_rows(). */
-int fields_print(const struct fields *fields, const struct reader *reader, struct hwclock_iterator *events, bool csv, bool *any);
+int fields_print(const struct fields *fields, const struct reader *reader,
+		 struct hwclock_iterator *events, bool csv, bool *any);
 
 bool fields_need_symbols(const struct fields *fields);
 

@@ -164,6 +164,9 @@ static bool data_record(void)
 	else if (is("sample")) /* CPU,TID,TIME,FROM,TO */
 		pt_file_sample(&file, sample, trace.data + args[3],
 			       file.aux_samples ? piece(args[3], args[4]) : 0);
+	else if (is("samples")) /* CPU,TID,FIRST_TIME,STEP,COUNT: each has all of the trace */
+		for (uint64_t i = 0; i < args[4]; i++, sample.tsc += args[3])
+			pt_file_sample(&file, sample, trace.data, trace.size);
 	else
 		return false;
 	return true;

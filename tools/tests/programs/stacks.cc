@@ -168,13 +168,22 @@ KEEP void timed(long rounds)
 		sink++;
 }
 
+/* A direct call has no packet. These branches fill a TNT, which has a time. */
+KEEP void sync_time()
+{
+	for (volatile int i = 0; i < 8; i++)
+		;
+}
+
 KEEP void brackets()
 {
 	for (int i = 1; i <= 20; i++) {
 		unsigned long long before = __rdtsc();
 
+		sync_time();
 		timed(200 * i);
-		printf("%llu %llu\n", before, __rdtsc());
+		sync_time();
+		printf("%llu %llu %d\n", before, __rdtsc(), getpid());
 	}
 }
 

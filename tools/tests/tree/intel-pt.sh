@@ -40,6 +40,10 @@ with_ratios() {
 	flow stop -e intel_pt//u --filter "tracestop leaf @ $(command -v control-flow)"
 	flow one-page -e intel_pt/psb_period=0,mtc=0/u -Se -m,1
 	flow plain -e intel_pt/noretcomp/u
+	record_pt stacks-user -k perf_hw_clock -e intel_pt/cyc/u -- stacks
+	record_pt stacks-all -k perf_hw_clock_ns -e intel_pt/mtc_period=6/ --kcore -- stacks
+	record_pt kernel -k perf_hw_clock --per-thread -e intel_pt/mtc=0/ --kcore -- control-flow
+	perf-hwclock record -q -o python.data -m,16M --per-thread -e intel_pt/mtc=0/u /usr/bin/python3 -SIc pass
 }
 
 flow() {
@@ -76,4 +80,6 @@ APPEND=testvm.zero_ratios=1 check "and in one that reports no ratios" \
 . "$ROOT/tools/tests/tree/intel-pt/convert.sh"
 # shellcheck source=tools/tests/tree/intel-pt/emulator.sh
 [ "$KVER" != 6.12 ] || . "$ROOT/tools/tests/tree/intel-pt/emulator.sh"
+# shellcheck source=tools/tests/tree/intel-pt/functions.sh
+[ "$KVER" != 6.12 ] || . "$ROOT/tools/tests/tree/intel-pt/functions.sh"
 finish

@@ -31,7 +31,8 @@ struct hwclock_interval {
 	const struct hwclock_thread *waker;
 	bool woken_by_interrupt;
 	int32_t waker_cpu;
-	enum hwclock_state next_state; /* if a switch ends it; otherwise unknown */
+	enum hwclock_state
+		next_state; /* if a switch ends it; otherwise unknown */
 };
 
 /*

@@ -44,7 +44,8 @@ enum hwclock_reason {
 HWCLOCK_API const char *hwclock_reason_name(enum hwclock_reason reason);
 
 struct hwclock_stack {
-	const struct hwclock_function *const *functions; /* outermost first; NULL if unknown */
+	const struct hwclock_function *const
+		*functions; /* outermost first; NULL if unknown */
 	size_t depth;
 	/* So many of them lead to the cause's function. The rest are the runtime's and the kernel's. */
 	size_t own_depth;
@@ -82,12 +83,14 @@ struct hwclock_comparison {
 	const char *name;
 	size_t nr_slow, nr_typical;
 	uint64_t slow_ns, typical_ns;
-	struct hwclock_cause **causes; /* those that are larger in the slow; the most so first */
+	struct hwclock_cause **
+		causes; /* those that are larger in the slow; the most so first */
 	size_t nr_causes;
 };
 
 struct hwclock_explanation {
-	struct hwclock_explained **spans; /* the slowest first, or the busiest thread */
+	struct hwclock_explained *
+		*spans; /* the slowest first, or the busiest thread */
 	size_t nr_spans;
 	struct hwclock_comparison **comparisons;
 	size_t nr_comparisons;
@@ -97,8 +100,11 @@ struct hwclock_explanation {
  * Explain the @top slowest spans of the selection's mark_table or, without one, each
  * selected thread. The selection needs its symbols, and its CPUs do not matter.
  */
-HWCLOCK_API int hwclock_explain(struct hwclock_explanation **explanation, const struct hwclock_recording *recording,
-	const struct hwclock_selection *selection, size_t top);
-HWCLOCK_API void hwclock_explanation_free(struct hwclock_explanation *explanation);
+HWCLOCK_API int hwclock_explain(struct hwclock_explanation **explanation,
+				const struct hwclock_recording *recording,
+				const struct hwclock_selection *selection,
+				size_t top);
+HWCLOCK_API void
+hwclock_explanation_free(struct hwclock_explanation *explanation);
 
 #endif /* PERF_HWCLOCK_EXPLAIN_H */

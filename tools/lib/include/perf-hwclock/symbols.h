@@ -31,7 +31,8 @@ struct hwclock_function {
 /* This one never grows, so that frames can come as an array. */
 struct hwclock_frame {
 	uint64_t ip;
-	const struct hwclock_function *function; /* NULL if nothing is mapped there */
+	const struct hwclock_function
+		*function; /* NULL if nothing is mapped there */
 	const char *file; /* with HWCLOCK_STACK_LINES; NULL if unknown */
 	uint32_t line;
 	bool inlined; /* into the frame before */
@@ -47,31 +48,37 @@ struct hwclock_symbols_opts {
 
 /* Warnings go to the recording's callback, once for each file. @opts may be NULL. */
 HWCLOCK_API int hwclock_symbols_open(struct hwclock_symbols **symbols,
-	const struct hwclock_recording *recording, const struct hwclock_symbols_opts *opts);
+				     const struct hwclock_recording *recording,
+				     const struct hwclock_symbols_opts *opts);
 HWCLOCK_API void hwclock_symbols_close(struct hwclock_symbols *symbols);
 
 /*
  * Put a file's code into every address space, as a bare stream needs. It is an ELF
  * file, whose lowest page goes to *@address unless that is NULL, or plain bytes.
  */
-HWCLOCK_API int hwclock_symbols_add_image(struct hwclock_symbols *symbols, const char *path,
-	const uint64_t *address);
+HWCLOCK_API int hwclock_symbols_add_image(struct hwclock_symbols *symbols,
+					  const char *path,
+					  const uint64_t *address);
 
 enum hwclock_stack_flag {
 	HWCLOCK_STACK_LINES = 1 << 0,
 	HWCLOCK_STACK_INLINE = 1 << 1, /* add frames for inlined functions */
-	HWCLOCK_STACK_LEAF = 1 << 2, /* only the frames of the sample's own address */
+	HWCLOCK_STACK_LEAF =
+		1 << 2, /* only the frames of the sample's own address */
 };
 
 /*
  * The frames of a sample, outermost first, by its call chain or by unwinding its
  * copy of the stack. Gives how many there are; they last until the next call.
  */
-HWCLOCK_API int hwclock_symbols_stack(struct hwclock_symbols *symbols, hwclock_record_t sample,
-	uint32_t flags, const struct hwclock_frame **frames);
+HWCLOCK_API int hwclock_symbols_stack(struct hwclock_symbols *symbols,
+				      hwclock_record_t sample, uint32_t flags,
+				      const struct hwclock_frame **frames);
 /* The same for the address @ip in @thread, which may be NULL, at @time. */
 HWCLOCK_API int hwclock_symbols_locate(struct hwclock_symbols *symbols,
-	const struct hwclock_thread *thread, uint64_t time, uint64_t ip, uint32_t flags,
-	const struct hwclock_frame **frames);
+				       const struct hwclock_thread *thread,
+				       uint64_t time, uint64_t ip,
+				       uint32_t flags,
+				       const struct hwclock_frame **frames);
 
 #endif /* PERF_HWCLOCK_SYMBOLS_H */

@@ -60,7 +60,8 @@ enum hwclock_event_flag {
 	HWCLOCK_IS_TRACEPOINT = 1 << 6,
 	HWCLOCK_IS_PREEMPTED = 1 << 7, /* switched out while runnable */
 	HWCLOCK_IS_SNAPSHOT_END = 1 << 8, /* LOST, but only as was asked for */
-	HWCLOCK_IS_IN_INTERRUPT = 1 << 9, /* a wake-up that its thread did not make */
+	HWCLOCK_IS_IN_INTERRUPT =
+		1 << 9, /* a wake-up that its thread did not make */
 };
 
 /* Owned by the timeline and valid until its next step. It may grow. */
@@ -105,7 +106,8 @@ struct hwclock_event {
 		} pt; /* with a queue */
 		const struct hwclock_mark *mark;
 		struct {
-			const struct hwclock_function *function; /* at addr, or NULL */
+			const struct hwclock_function
+				*function; /* at addr, or NULL */
 			uint64_t instructions; /* the queue's running total */
 		} branch;
 	};
@@ -211,7 +213,8 @@ struct hwclock_timeline_info {
 	bool damaged; /* a warning said that something is missing */
 	bool has_switches, has_wakeups;
 	uint64_t duration_ticks;
-	uint64_t wall_ns, wall_time; /* one instant on the wall clock and on the file's, or 0 */
+	uint64_t wall_ns,
+		wall_time; /* one instant on the wall clock and on the file's, or 0 */
 	uint32_t nr_event_types;
 	/* The first type that has samples, but a tracepoint only as the last resort; or -1. */
 	int32_t main_event;

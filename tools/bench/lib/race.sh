@@ -1,0 +1,42 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# What the benchmarks share: a directory $dir, and timing commands beside each other.
+set -eu -o pipefail
+
+ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../../.." && pwd)
+: "${BUILD:=$ROOT/build}"
+export BUILD PATH=$BUILD:$BUILD/bench:$BUILD/tests/programs:$PATH LC_ALL=C
+dir=$(mktemp -d "$BUILD/bench.XXXXXX")
+trap 'rm -rf "$dir"' EXIT
+
+declare -A best
+
+# run NAME WORK COMMAND...: keep the most WORK in a second under that name.
+run() {
+	local start=${EPOCHREALTIME/./}
+
+	"${@:3}" >/dev/null
+	best[$1]=$(awk -v size="$2" -v us=$((${EPOCHREALTIME/./} - start)) -v old="${best[$1]:-0}" \
+		'BEGIN { new = size * 1e6 / us; print (new > old ? new : old) }')
+}
+
+# What the machine's second core is worth at best.
+twice() {
+	"$@" &
+	"$@"
+	wait $!
+}
+
+# row WHAT OURS PEER
+row() {
+	awk -v what="$1" -v ours="${best[$2]}" -v peer="${best[$3]}" 'BEGIN {
+		printf "  %-44s %7.1f %7.1f %7.2fx\n", what, ours, peer, ours / peer }'
+}
+
+# peak COMMAND...: in megabytes.
+peak() {
+	env time -o "$dir/time" -f %M "$@" >/dev/null
+	awk '{ printf "%.0f", $1 / 1024 }' "$dir/time"
+}

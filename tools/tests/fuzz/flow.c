@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: GPL-2.0
+// SPDX-License-Identifier: GPL-2.0
+/* The first 2 kB as code and the rest as its trace. One thread must agree with two. */
+#undef NDEBUG
+#include <assert.h>
+
+#include "input.h"
+#include "perf-hwclock/calls.h"
+
+#define IMAGE_BYTES 2048
+
+static uint64_t hash_profile(const char *image, const char *trace, int threads)
+{
+	struct hwclock_timeline_opts opts = { .sz = sizeof(opts),
+					      .raw = true,
+					      .threads = threads };
+	struct hwclock_selection selection = { .sz = sizeof(selection) };
+	const uint64_t address = 0x400000;
+	struct hwclock_recording *recording;
+	struct hwclock_profile *profile;
+	uint64_t hash;
+
+	if (hwclock_recording_open(&recording, trace, &opts))
+		return 0;
+	assert(!hwclock_symbols_open(&selection.symbols, recording, NULL));
+	/* It fails for what starts like an ELF file and is none. */
+	hwclock_symbols_add_image(selection.symbols, image, &address);
+	assert(!hwclock_profile_open(&profile, recording, &selection,
+				     HWCLOCK_PROFILE_STACKS));
+	hash = mix(mix(profile->calls, profile->instructions), profile->errors);
+	for (size_t i = 0; i < profile->nr_functions; i++)
+		hash = mix(mix(hash, profile->functions[i]->self.ticks),
+			   profile->functions[i]->total.ticks);
+	hwclock_profile_close(profile);
+	hwclock_symbols_close(selection.symbols);
+	hwclock_recording_close(recording);
+	return hash;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	const char *image, *trace;
+
+	if (size <= IMAGE_BYTES)
+		return -1;
+	image = input_file(0, data, IMAGE_BYTES);
+	trace = input_file(1, data + IMAGE_BYTES, size - IMAGE_BYTES);
+	assert(hash_profile(image, trace, 1) == hash_profile(image, trace, 2));
+	return 0;
+}
