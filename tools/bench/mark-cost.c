@@ -13,6 +13,7 @@
 #include "base/util.h"
 
 #define MARKS 1000000
+#define WORST_OF 50000000
 #define ROUNDS 9
 #define MAX_THREADS 2
 
@@ -26,11 +27,13 @@ static const struct variant {
 	const char *title;
 	enum style style;
 	int threads;
+	bool csv;
 } variants[] = {
-	{ "hwmark(\"request\")", LITERAL, 1 },
-	{ "back-to-back spans", SPAN, 1 },
-	{ "hwmark(variable)", VARIABLE, 1 },
-	{ "hwmark(), two threads", LITERAL, 2 },
+	{ "hwmark(\"request\")", LITERAL, 1, false },
+	{ "back-to-back spans", SPAN, 1, false },
+	{ "hwmark(variable)", VARIABLE, 1, false },
+	{ "hwmark(), two threads", LITERAL, 2, false },
+	{ "hwmark(), with a CSV file", LITERAL, 1, true },
 };
 
 /* Nanoseconds per mark. */
@@ -87,7 +90,7 @@ static int run_round(const char *path, const struct variant *variant,
 	int threads = variant->threads;
 	double start;
 
-	if (hwmark_open(path))
+	if (variant->csv && hwmark_open(path))
 		return -1;
 	for (int i = 0; i < threads; i++) {
 		workers[i].style = variant->style;
@@ -146,6 +149,23 @@ static int measure(const char *path, const struct variant *variant,
 	return 0;
 }
 
+/* No mark takes longer than the slowest thousand do together. */
+static double worst_mark_us(void)
+{
+	const int batch = 1000;
+	double worst = 0, last = cpu_ns();
+
+	for (int i = 0; i < WORST_OF / batch; i++) {
+		double start = last;
+
+		for (int j = 0; j < batch; j++)
+			hwmark("request");
+		last = cpu_ns();
+		worst = last - start > worst ? last - start : worst;
+	}
+	return worst / 1000;
+}
+
 int main(int argc, char **argv)
 {
 	struct results *results = mmap(NULL, sizeof(*results),
@@ -160,5 +180,10 @@ int main(int argc, char **argv)
 		if (measure(argv[1], &variants[i], results))
 			return 1;
 	}
+	printf("the worst of %d marks: under %.0f us", WORST_OF,
+	       worst_mark_us());
+	if (hwmark_open(argv[1]))
+		return 1;
+	printf(", and %.0f us with a CSV file\n", worst_mark_us());
 	return 0;
 }

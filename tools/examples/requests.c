@@ -7,8 +7,10 @@
  *  - one that rebuilds the index computes;
  *  - and one that needs the index meanwhile waits for the lock.
  *
- *	perf hwclock record --waits -- requests marks.csv
- *	perf hwclock explain --marks marks.csv
+ *	perf hwclock record --waits -- requests
+ *	perf hwclock explain
+ *
+ * With a file's name, it writes its marks there too.
  */
 #include <pthread.h>
 #include <stdio.h>
@@ -94,11 +96,11 @@ static void *serve(void *argument)
 
 int main(int argc, char **argv)
 {
-	const char *path = argc > 1 ? argv[1] : "marks.csv";
+	const char *path = argc > 1 ? argv[1] : NULL;
 	pthread_t threads[WORKERS];
 	int numbers[WORKERS];
 
-	if (hwmark_open(path)) {
+	if (path && hwmark_open(path)) {
 		perror(path);
 		return 1;
 	}

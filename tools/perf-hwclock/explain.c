@@ -6,6 +6,7 @@
 
 enum {
 	OPT_JSON = 256,
+	OPT_ID,
 	OPT_NAME,
 	OPT_TOP
 };
@@ -16,6 +17,7 @@ static void usage(void)
 	       "Say where the slowest spans ran, waited for a CPU or were blocked, and who\n"
 	       "made them wait. Without marks, do that for each thread.\n\n"
 	       "      --name NAME          only the spans of this name\n"
+	       "      --id N               only those with this ID, in any thread\n"
 	       "      --top N              how many spans [10], or threads\n"
 	       "      --all                every cause, and its whole stacks\n"
 	       "      --json               everything, as JSON\n"
@@ -29,6 +31,9 @@ static int take_option(void *context, int option)
 
 	if (option == OPT_TOP)
 		return reader_number("--top", 1, READER_MAX_TOP, &explain->top);
+	if (option == OPT_ID)
+		return reader_number("--id", 1, UINT64_MAX,
+				     &explain->reader.selection.span_id);
 	if (option == OPT_NAME)
 		explain->reader.selection.span_name = optarg;
 	explain->json |= option == OPT_JSON;
@@ -74,6 +79,7 @@ int cmd_explain(int argc, char **argv)
 {
 	static const struct option options[] = {
 		{ "all", no_argument, NULL, 'a' },
+		{ "id", required_argument, NULL, OPT_ID },
 		{ "json", no_argument, NULL, OPT_JSON },
 		{ "name", required_argument, NULL, OPT_NAME },
 		{ "top", required_argument, NULL, OPT_TOP },

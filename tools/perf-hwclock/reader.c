@@ -15,7 +15,8 @@
 
 const char reader_help[] =
 	"  -i, --input FILE         the recording; - is standard input [perf.data]\n"
-	"      --marks FILE         merge a table of rdtsc stamps: tsc,name[,end][,tid]\n"
+	"      --marks FILE         a table of rdtsc stamps, tsc,name[,end][,tid][,id],\n"
+	"                           in place of the recording's own marks\n"
 	"  -j, --jobs THREADS       threads that decode [one for each CPU]\n"
 	"  -C, --cpu CPUS           only these CPUs, as in 0,2-3\n"
 	"      --tid TIDS           only these threads\n"
@@ -354,11 +355,45 @@ static struct hwclock_conv rough_conv(const struct reader *reader)
 	return conv;
 }
 
+struct tid_check {
+	const struct hwclock_recording *recording;
+	size_t marks, strangers;
+	int32_t example;
+};
+
+static int check_tid(void *context, const struct hwclock_mark *mark)
+{
+	struct tid_check *check = context;
+	const struct hwclock_thread *thread = hwclock_recording_find_thread(
+		check->recording, mark->tid, UINT64_MAX);
+
+	check->marks += mark->tid > 0;
+	if (mark->tid > 0 && !(thread && hwclock_thread_was_active(thread)) &&
+	    !check->strangers++)
+		check->example = mark->tid;
+	return 0;
+}
+
+/* A container's thread IDs are small, and outside it name no thread or some idle one. */
+static int warn_of_foreign_threads(const struct reader *reader)
+{
+	struct tid_check check = { .recording = reader->recording };
+	int err = hwclock_marks_each(reader->table, check_tid, &check);
+
+	if (!err && check.strangers * 2 > check.marks)
+		pr_warning(
+			"%s: %zu of %zu marks are on threads that did nothing in the recording, such as %d; IDs from another PID namespace do not match, but 'perf hwclock record' takes such marks from the program itself, with no --marks",
+			reader->marks, check.strangers, check.marks,
+			check.example);
+	return err;
+}
+
 static int load_marks(struct reader *reader)
 {
 	const struct hwclock_timeline_info *info = reader->info;
 	struct hwclock_conv conv = rough_conv(reader);
 
+	reader->selection.mark_table = info->marks;
 	if (!reader->marks)
 		return 0;
 	if (hwclock_marks_load(&reader->table, reader->marks,
@@ -369,6 +404,8 @@ static int load_marks(struct reader *reader)
 			"%s has no conversion to the TSC, so marks cannot be placed in it; record with 'perf hwclock record'",
 			reader->input);
 	reader->selection.mark_table = reader->table;
+	if (warn_of_foreign_threads(reader))
+		return library_failure();
 	if (info->last_tsc)
 		hwclock_marks_check(reader->table, info->first_tsc,
 				    info->last_tsc, &conv,
@@ -445,9 +482,10 @@ int reader_open_symbols(struct reader *reader)
 
 int reader_check_name(const struct reader *reader)
 {
-	if (reader->selection.span_name && !reader->selection.mark_table)
+	if ((reader->selection.span_name || reader->selection.span_id) &&
+	    !reader->selection.mark_table)
 		return failure(
-			"--name chooses spans, but %s has no marks; give --marks FILE",
+			"--name and --id choose spans, but %s has no marks; give --marks FILE",
 			reader->info->name);
 	return 0;
 }

@@ -6,6 +6,7 @@
 #include "record/dry-run.h"
 #include "record/sink.h"
 #include "record/run.h"
+#include "record/via-perf.h"
 
 static int record(struct plan *plan, struct record_options *options)
 {
@@ -35,6 +36,8 @@ int cmd_record(int argc, char **argv)
 	struct plan plan = { 0 };
 	int status;
 
+	if (via_perf_wanted(argc, argv) && HWCLOCK_HAVE_TSC)
+		return via_perf_record(argc, argv);
 	status = record_options_parse(&options, argc, argv);
 	if (!status && !options.help)
 		status = record(&plan, &options);

@@ -62,6 +62,8 @@ bool hwclock_mark_is_selected(const struct hwclock_recording *recording,
 	if (only.end &&
 	    hwclock_recording_perf_time(recording, mark->tsc) > only.end)
 		return false;
+	if (only.span_id && only.span_id != mark->id)
+		return false;
 	if (only.span_name && strcmp(only.span_name, mark->name) != 0)
 		return false;
 	return mark->tid < 0 || id_selected(only.tids, only.nr_tids, mark->tid);

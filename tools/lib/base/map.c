@@ -59,6 +59,18 @@ void *hwclock_map_next(const struct map *map, const void *value)
 	return node ? node->value : NULL;
 }
 
+void hwclock_map_remove(struct map *map, void *value)
+{
+	struct map_node *node = value ? (struct map_node *)node_of(value) :
+					NULL;
+
+	if (!node)
+		return;
+	HASH_DELETE(hh, map->nodes, node);
+	map->count--;
+	free(node);
+}
+
 void hwclock_map_free(struct map *map)
 {
 	struct map_node *node = map->nodes, *next;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause */
 /*
  * A hash map from keys of any bytes to values of one size. It owns copies of the
- * keys and the room for the values, and neither moves until the map is freed.
+ * keys and the room for the values, and neither moves until it is removed.
  */
 #ifndef HWCLOCK_BASE_MAP_H
 #define HWCLOCK_BASE_MAP_H
@@ -29,6 +29,9 @@ const void *hwclock_map_key(const void *value);
 
 /* In the order of their adding: the first value for NULL, and NULL at the end. */
 void *hwclock_map_next(const struct map *map, const void *value);
+
+/* Its neighbours stay where they are. Takes NULL too. */
+void hwclock_map_remove(struct map *map, void *value);
 
 void hwclock_map_free(struct map *map);
 

@@ -213,3 +213,8 @@ const char *hwclock_thread_name(const struct hwclock_thread *shown,
 					   sizeof(*name), time)];
 	return name->from <= time ? name->text : NULL;
 }
+
+bool hwclock_thread_was_active(const struct hwclock_thread *thread)
+{
+	return thread_of(thread)->seen;
+}

@@ -34,6 +34,8 @@ static int compare_marks(const void *left, const void *right)
 		return strcmp(a->name, b->name);
 	if (a->tid != b->tid)
 		return a->tid < b->tid ? -1 : 1;
+	if (a->id != b->id)
+		return a->id < b->id ? -1 : 1;
 	return b->is_span - a->is_span;
 }
 

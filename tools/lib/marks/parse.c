@@ -16,10 +16,11 @@ enum column {
 	NAME,
 	END,
 	TID,
+	ID,
 	NR_COLUMNS
 };
 
-static const char *const column_names[] = { "tsc", "name", "end", "tid" };
+static const char *const column_names[] = { "tsc", "name", "end", "tid", "id" };
 
 struct parser {
 	struct hwclock_marks *marks;
@@ -265,6 +266,9 @@ static int take_row(struct parser *p)
 		err = take_end(p, &mark);
 	if (!err)
 		err = take_tid(p, &mark);
+	/* Tables may have a column of this name for other ends, which is no fault. */
+	if (hwclock_table_number(field(p, ID), &mark.id))
+		mark.id = 0;
 	return err ? err : take_name(p, &mark);
 }
 
@@ -284,6 +288,8 @@ static int take_rows(struct parser *p)
 
 	for (p->line++; !(err = hwclock_text_fill(text)) && *text->at;
 	     p->line += p->row.lines) {
+		bool unfinished = text->ended && !strchr(text->at, '\n');
+
 		if (is_comment(p, text->at)) {
 			text->at += strcspn(text->at, "\n");
 			p->row.lines = 0;
@@ -297,6 +303,14 @@ static int take_rows(struct parser *p)
 				"a row is longer than the limit of %lu MiB",
 				TEXT_MAX_ROW >> 20);
 		err = err ?: take_row(p);
+		if (err == HWCLOCK_EDATA && unfinished &&
+		    p->marks->table.count) {
+			hwclock_warn(
+				p->warn, p->context,
+				"%s:%u: the last row is cut short, and left out: %s",
+				p->marks->path, p->line, hwclock_error());
+			return 0;
+		}
 		if (err)
 			break;
 	}

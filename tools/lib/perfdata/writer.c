@@ -31,6 +31,8 @@ struct hwclock_writer {
 	struct perfdata_header header;
 	uint64_t first_record; /* after the names and features */
 	struct hwclock_bytes features[PERFDATA_FEATURE_BITS];
+	struct hwclock_bytes *diverted;
+	bool (*gives_up)(void);
 	size_t buffered;
 	char buffer[BUFFER_SIZE];
 };
@@ -65,15 +67,21 @@ int hwclock_writer_open(int fd, const char *name, bool pipe,
 	return 0;
 }
 
+static void free_last_event(struct hwclock_writer *writer)
+{
+	struct event *event = &writer->events[--writer->nr_events];
+
+	free(event->attr.data);
+	free(event->ids.data);
+	free(event->name);
+}
+
 void hwclock_writer_close(struct hwclock_writer *writer)
 {
 	if (!writer)
 		return;
-	for (size_t i = 0; i < writer->nr_events; i++) {
-		free(writer->events[i].attr.data);
-		free(writer->events[i].ids.data);
-		free(writer->events[i].name);
-	}
+	while (writer->nr_events)
+		free_last_event(writer);
 	for (size_t i = 0; i < PERFDATA_FEATURE_BITS; i++)
 		free(writer->features[i].data);
 	free(writer->events);
@@ -92,7 +100,9 @@ static void write_out(struct hwclock_writer *writer, const char *data,
 			data += done;
 			size -= done;
 		} else if (done && errno == EAGAIN) {
-			poll(&room, 1, -1);
+			if (!poll(&room, 1, 1000) && writer->gives_up &&
+			    writer->gives_up())
+				writer->error = EINTR;
 		} else if (!done || errno != EINTR) {
 			writer->error = done ? errno : ENOSPC;
 		}
@@ -109,6 +119,10 @@ int hwclock_writer_flush(struct hwclock_writer *writer)
 int hwclock_writer_write(struct hwclock_writer *writer, const void *data,
 			 size_t size)
 {
+	if (writer->diverted) {
+		hwclock_bytes_add(writer->diverted, data, size);
+		return 0;
+	}
 	if (size > BUFFER_SIZE - writer->buffered)
 		hwclock_writer_flush(writer);
 	if (size >= BUFFER_SIZE) {
@@ -119,6 +133,18 @@ int hwclock_writer_write(struct hwclock_writer *writer, const void *data,
 	}
 	writer->position += size;
 	return status(writer);
+}
+
+void hwclock_writer_divert(struct hwclock_writer *writer,
+			   struct hwclock_bytes *bytes)
+{
+	writer->diverted = bytes;
+}
+
+void hwclock_writer_set_patience(struct hwclock_writer *writer,
+				 bool (*gives_up)(void))
+{
+	writer->gives_up = gives_up;
 }
 
 uint64_t hwclock_writer_position(const struct hwclock_writer *writer)
@@ -233,6 +259,15 @@ static void describe_events(struct hwclock_writer *writer)
 		hwclock_bytes_string(desc, event->name);
 		hwclock_bytes_add(desc, event->ids.data, event->ids.size);
 	}
+}
+
+void hwclock_writer_drop_last_event(struct hwclock_writer *writer)
+{
+	if (writer->pipe)
+		return;
+	free_last_event(writer);
+	writer->header.attrs.size -= writer->header.attr_size;
+	describe_events(writer);
 }
 
 static void write_padding(struct hwclock_writer *writer, size_t size)
@@ -368,7 +403,7 @@ int hwclock_writer_begin(struct hwclock_writer *writer)
 int hwclock_writer_auxtrace(struct hwclock_writer *writer,
 			    const struct perfdata_auxtrace *record)
 {
-	if (!writer->pipe) {
+	if (!writer->pipe && !writer->diverted) {
 		struct hwclock_bytes *index = auxtrace_index(writer);
 
 		hwclock_bytes_u64(index, writer->position);

@@ -14,6 +14,7 @@
 #include "perfdata/format.h"
 #include "base/util.h"
 
+struct hwclock_bytes;
 struct hwclock_writer;
 
 /* @fd is empty and stays the caller's. @name, for messages, is not copied. */
@@ -46,6 +47,17 @@ int hwclock_writer_write(struct hwclock_writer *writer, const void *data,
 /* Append an AUXTRACE record and index it. The caller writes the payload. */
 int hwclock_writer_auxtrace(struct hwclock_writer *writer,
 			    const struct perfdata_auxtrace *record);
+
+/* From now on records go to the end of @bytes, and not to the file; until NULL is given. */
+void hwclock_writer_divert(struct hwclock_writer *writer,
+			   struct hwclock_bytes *bytes);
+
+/* While a pipe whose descriptor does not block is full, ask @gives_up once a second. */
+void hwclock_writer_set_patience(struct hwclock_writer *writer,
+				 bool (*gives_up)(void));
+
+/* Once a file has begun: no record is of the last event after all. A pipe keeps it. */
+void hwclock_writer_drop_last_event(struct hwclock_writer *writer);
 
 /* Where the next byte goes. */
 uint64_t hwclock_writer_position(const struct hwclock_writer *writer);

@@ -5,6 +5,7 @@
 
 #include "timeline/code-records.h"
 #include "timeline/index.h"
+#include "timeline/mark-samples.h"
 #include "timeline/owners.h"
 #include "timeline/sched-events.h"
 
@@ -316,11 +317,16 @@ static int index_record(struct indexer *ix, const struct hwclock_record *record)
 {
 	uint32_t type = record->header->type;
 	struct hwclock_sample sample;
+	bool is_mark;
 	int err;
 
 	if (is_from_guest(record->header))
 		return 0;
 	err = hwclock_sample_parse(ix->recording->file, record, &sample);
+	is_mark = !err && type == PERF_RECORD_SAMPLE &&
+		  hwclock_is_mark_event(sample.evsel);
+	if (is_mark)
+		err = hwclock_add_mark_sample(ix->recording, &sample);
 	if (err == HWCLOCK_EDATA) {
 		if (!ix->nr_skipped++)
 			snprintf(ix->first_skipped, sizeof(ix->first_skipped),
@@ -334,6 +340,8 @@ static int index_record(struct indexer *ix, const struct hwclock_record *record)
 		      &ix->maps :
 		      &ix->records,
 	      sample.time);
+	if (is_mark)
+		return 0;
 	err = hwclock_queues_add_record(ix->recording, &ix->queues, record,
 					&sample);
 	return err ?: add_record(ix, record, &sample);
@@ -464,6 +472,7 @@ int hwclock_index_records(struct hwclock_recording *recording)
 	recording->owners.compare = hwclock_owners_compare;
 	err = hwclock_sched_reader_init(&ix.sched, recording->file) ?:
 		      read_records(&ix)				    ?:
+		      hwclock_finish_mark_samples(recording)	    ?:
 		      hwclock_table_sort(&recording->entries);
 	if (!err)
 		err = hwclock_queues_assemble(recording, &ix.queues) ?:

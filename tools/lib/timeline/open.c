@@ -186,6 +186,7 @@ void hwclock_recording_close(struct hwclock_recording *recording)
 	hwclock_queues_free(recording);
 	hwclock_table_free(&recording->entries);
 	hwclock_table_free(&recording->owners);
+	hwclock_marks_free(recording->marks);
 	free(recording->event_types);
 	free(recording->warnings);
 	hwclock_machine_free(&recording->machine);

@@ -73,6 +73,7 @@ struct hwclock_recording {
 	struct hwclock_event_type *event_types; /* for each of the file's */
 	struct hwclock_machine machine;
 	struct maps maps;
+	struct hwclock_marks *marks; /* NULL if it has none */
 	struct switch_coverage switches;
 	struct losses losses;
 	struct queue *queues;

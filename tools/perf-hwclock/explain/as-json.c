@@ -73,6 +73,7 @@ static void write_span(struct json *json, const struct explain *explain,
 	json_string(json, "comm", comm);
 	json_u64_or_null(json, "tsc", mark ? mark->tsc : 0, mark);
 	json_u64_or_null(json, "end", mark ? mark->end : 0, mark);
+	json_u64_or_null(json, "id", mark ? mark->id : 0, mark && mark->id);
 	json_u64(json, "duration_ns", span->ns);
 	for (int state = 0; state <= HWCLOCK_CAUSE_UNKNOWN; state++) {
 		snprintf(key, sizeof(key), "%s_ns", state_name(state));

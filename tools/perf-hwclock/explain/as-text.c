@@ -145,6 +145,8 @@ static void print_span(const struct explain *explain,
 	if (span->thread || span->mark->tid >= 0)
 		printf(" (%d)",
 		       span->thread ? span->thread->tid : span->mark->tid);
+	if (span->mark && span->mark->id)
+		printf(", --id %" PRIu64, span->mark->id);
 	printf(", --time %llu.%09llu,%llu.%09llu\n  %s",
 	       span->start / NSEC_PER_SEC, span->start % NSEC_PER_SEC,
 	       span->end / NSEC_PER_SEC, span->end % NSEC_PER_SEC,
@@ -157,6 +159,8 @@ static void print_span(const struct explain *explain,
 		separator = ", ";
 	}
 	putchar('\n');
+	if (!span->thread && span->mark->tid < 0)
+		puts("  Its mark has no tid, so nothing can be said of it.");
 	print_causes(explain, span->causes, span->nr_causes, span->ns, false);
 	putchar('\n');
 }

@@ -77,13 +77,17 @@ static struct lane *find_lane(struct lanes *lanes,
 
 static int write_mark(struct lanes *lanes, const struct placed_mark *placed)
 {
-	struct packet_event event = { placed->start, placed->mark->name, {}, 0 };
+	struct packet_event event = { .ns = placed->start,
+				      .name = placed->mark->name,
+				      .flow = placed->mark->id };
 	struct lane *lane = find_lane(lanes, placed);
 
 	if (!lane || hwclock_grow(&lane->ends, &lane->capacity, lane->depth + 1,
 				  sizeof(*lane->ends)))
 		return HWCLOCK_ESYS;
 	packet_add_number(&event, "tsc", placed->mark->tsc);
+	if (placed->mark->id)
+		packet_add_number(&event, "id", placed->mark->id);
 	if (placed->mark->is_span) {
 		packet_begin(lanes->tracks->out, lane->id, &event);
 		lane->ends[lane->depth++] = placed->end;

@@ -157,6 +157,8 @@ static void put_named(FILE *out, uint64_t track, Perfetto__Event__Type type,
 	}
 	event.type = type;
 	event.name = clean(name, from->name);
+	event.has_flow = from->flow != 0;
+	event.flow = from->flow;
 	event.n_argument = from->nr_args;
 	event.argument = list;
 	put_event(out, track, from->ns, &event);

@@ -29,6 +29,7 @@ struct packet_event {
 	const char *name;
 	struct packet_arg args[PACKET_MAX_ARGS];
 	int nr_args;
+	uint64_t flow; /* an arrow leads through the events that have the same; or 0 */
 };
 
 void packet_add_number(struct packet_event *event, const char *name,

@@ -12,6 +12,9 @@
 #include "counters.h"
 #include "precise.h"
 #include "base/sysfs.h"
+#include "synth.h"
+
+#define MAX_ROUNDS 4
 
 struct opener {
 	struct plan *plan;
@@ -19,6 +22,7 @@ struct opener {
 	const struct ids *threads;
 	struct rings *rings;
 	struct cpus online;
+	bool late; /* the threads are those that started meanwhile */
 	bool narrowed; /* some event has had to leave out the kernel */
 };
 
@@ -33,6 +37,9 @@ static int explain_denial(const struct opener *opener,
 	long paranoid = hwclock_sysctl("perf_event_paranoid", 2), need = 2;
 	const char *what = "recording";
 
+	if (event->probed_file)
+		return hwclock_fail(HWCLOCK_ESYS,
+				    "a trigger on a function needs root");
 	if (event->attr.type == PERF_TYPE_TRACEPOINT) {
 		what = "a tracepoint";
 		need = -1;
@@ -67,6 +74,10 @@ static const char *likely_cause(const struct event *event, int err)
 		return "another program has the PMU to itself";
 	if (err == ENOENT)
 		return "this machine's PMU does not have that event";
+	if (event->attr.type == PERF_TYPE_BREAKPOINT)
+		return "x86 has four breakpoints, for w, rw or x, on 1, 2, 4 or 8 aligned bytes";
+	if (event->place_in_group && err == EINVAL)
+		return "a group's events must be of one PMU or software, and fit its counters";
 	if (event->attr.precise_ip && (err == EINVAL || err == EOPNOTSUPP))
 		return "perhaps it cannot be sampled precisely; leave out p";
 	if (event->attr.use_clockid &&
@@ -139,6 +150,15 @@ static bool settle_for_less(struct opener *opener, struct event *event, int tid,
 
 	if (denied(err))
 		return tid >= 0 && leave_out_kernel(opener, event);
+	/* Before Linux 6.12, samples with counts cannot follow new tasks. */
+	if (err == EINVAL && event->leader_samples && attr->inherit &&
+	    !event->place_in_group) {
+		for (size_t i = 0; i < event->group_size; i++)
+			event[i].attr.inherit = 0;
+		pr_warning(
+			"this kernel cannot follow new threads with the S modifier");
+		return true;
+	}
 	if (event->max_precise && attr->precise_ip) {
 		attr->precise_ip--;
 		return true;
@@ -197,16 +217,21 @@ static int open_one(struct opener *opener, struct event *event, int tid,
 		    int cpu)
 {
 	struct counter *counter;
-	int fd, err;
+	int leader = event_group_fd(event, tid, cpu), fd, err;
 
+	if (event->place_in_group && leader < 0)
+		return 0;
 	err = hwclock_grow(&event->counters, &event->max_counters,
 			   event->nr_counters + 1, sizeof(*counter));
 	if (err)
 		return err;
-	while ((fd = hwclock_event_open(&event->attr, tid, cpu, -1)) < 0) {
+	while ((fd = hwclock_event_open(&event->attr, tid, cpu, leader)) < 0) {
 		err = errno;
 		/* Threads may end while we work through them. */
 		if (err == ESRCH)
+			return 0;
+		/* It has inherited the trace. */
+		if (err == EBUSY && opener->late)
 			return 0;
 		if (event->nr_counters ||
 		    !settle_for_less(opener, event, tid, err))
@@ -216,6 +241,11 @@ static int open_one(struct opener *opener, struct event *event, int tid,
 	*counter = (struct counter){ .fd = fd, .cpu = cpu, .tid = tid };
 	if (ioctl(fd, PERF_EVENT_IOC_ID, &counter->id))
 		return hwclock_fail_errno("cannot identify %s", event->name);
+	if (event->filter &&
+	    ioctl(fd, PERF_EVENT_IOC_SET_FILTER, event->filter))
+		return hwclock_fail_errno(
+			"the kernel refuses the filter '%s' of %s",
+			event->filter, event->name);
 	return join_ring(opener, event, counter);
 }
 
@@ -225,7 +255,7 @@ static int open_on_cpu(struct opener *opener, struct event *event, int cpu)
 	int err = 0;
 
 	if (!threads->count || event->every_task)
-		return open_one(opener, event, -1, cpu);
+		return opener->late ? 0 : open_one(opener, event, -1, cpu);
 	for (size_t i = 0; i < threads->count && !err; i++)
 		err = open_one(opener, event, threads->list[i], cpu);
 	if (!err && !event->nr_counters)
@@ -266,6 +296,15 @@ static int drop_unopened(struct plan *plan)
 	for (size_t i = 0; i < events->count; i++) {
 		struct event *event = &events->list[i];
 
+		if (event->group_size && !event->nr_counters)
+			return hwclock_fail(
+				HWCLOCK_ESYS,
+				"%s cannot be on the CPUs of its group",
+				event->name);
+	}
+	for (size_t i = 0; i < events->count; i++) {
+		struct event *event = &events->list[i];
+
 		if (i == plan->tracking)
 			plan->tracking = kept;
 		if (event->nr_counters) {
@@ -274,6 +313,7 @@ static int drop_unopened(struct plan *plan)
 		} else {
 			free(event->name);
 			free(event->tracepoint);
+			free(event->filter);
 		}
 	}
 	events->count = kept;
@@ -295,12 +335,49 @@ static void warn_if_silent(const struct event *event)
 			event->name);
 }
 
-int counters_open(struct plan *plan, const struct record_options *options,
-		  const struct ids *threads, struct rings *rings)
+static int open_all(struct opener *opener)
 {
-	struct opener opener = {
-		plan, options, threads, rings, { { 0 } }, false
-	};
+	struct plan *plan = opener->plan;
+	/* The AUX area belongs to the event that makes the ring. */
+	int err = plan->pt ? open_event(opener, plan->pt) : 0;
+
+	for (size_t i = 0; i < plan->events.count && !err; i++) {
+		if (&plan->events.list[i] != plan->pt)
+			err = open_event(opener, &plan->events.list[i]);
+	}
+	return err;
+}
+
+/* Threads that start while we attach inherit nothing if we have not reached their creator. */
+static int open_on_latecomers(struct opener *opener, struct ids *threads)
+{
+	int err = 0;
+
+	for (int round = 0; !err && round < MAX_ROUNDS; round++) {
+		size_t known = threads->count;
+		struct ids new;
+
+		/* A process that has ended has no new threads either. */
+		find_threads(opener->options, threads);
+		new = (struct ids){ .list = threads->list + known,
+				    .count = threads->count - known };
+		if (!new.count)
+			break;
+		opener->threads = &new;
+		opener->late = opener->plan->has_twins = true;
+		err = open_all(opener);
+		opener->threads = threads;
+	}
+	return err;
+}
+
+int counters_open(struct plan *plan, const struct record_options *options,
+		  struct ids *threads, struct rings *rings)
+{
+	struct opener opener = { .plan = plan,
+				 .options = options,
+				 .threads = threads,
+				 .rings = rings };
 	struct rlimit files;
 	int err;
 
@@ -315,13 +392,9 @@ int counters_open(struct plan *plan, const struct record_options *options,
 		setrlimit(RLIMIT_NOFILE, &files);
 	}
 
-	/* The AUX area belongs to the event that makes the ring. */
-	err = plan->pt ? open_event(&opener, plan->pt) : 0;
-	for (size_t i = 0; i < plan->events.count && !err; i++) {
-		if (strcmp(plan->events.list[i].pmu, INTEL_PT) != 0)
-			err = open_event(&opener, &plan->events.list[i]);
-	}
-	err = err ? err : drop_unopened(plan);
+	err = open_all(&opener)		  ?:
+		      drop_unopened(plan) ?:
+					    open_on_latecomers(&opener, threads);
 	if (err)
 		return err;
 	for (size_t i = 0; i < plan->events.count; i++)

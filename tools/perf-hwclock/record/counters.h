@@ -11,9 +11,9 @@ struct rings {
 	size_t count, capacity;
 };
 
-/* @threads are the ones to follow, or none for all. */
+/* @threads are the ones to follow, or none for all. Those that start meanwhile are added. */
 int counters_open(struct plan *plan, const struct record_options *options,
-		  const struct ids *threads, struct rings *rings);
+		  struct ids *threads, struct rings *rings);
 
 /* Send @request to each of the event's descriptors. */
 void counters_control(const struct event *event, unsigned long request);

@@ -8,6 +8,28 @@
 /* With its sample ID, and the LOST record that may have to go before it. */
 #define AUX_RECORD_MAX 128
 
+void session_count_sample(struct session *session,
+			  const struct sample_start *sample)
+{
+	struct totals *totals = &session->totals;
+
+	++*(sample->id == MARK_EVENT_ID ? &totals->marks : &totals->samples);
+	totals->sample_times[0] =
+		min_u64(totals->sample_times[0] ?: UINT64_MAX, sample->time);
+	totals->sample_times[1] =
+		max_u64(totals->sample_times[1], sample->time);
+}
+
+/* Whether it is to be left out. */
+static bool is_surplus(struct session *session, const struct ring *ring,
+		       const struct perf_event_header *header)
+{
+	return twins_repeats(&session->twins, ring - session->rings.list,
+			     header) ||
+	       (header->type == PERF_RECORD_MMAP2 &&
+		mark_sources_note_map(&session->marks, (const void *)header));
+}
+
 static void note_record(struct session *session, struct ring *ring,
 			const struct perf_event_header *header)
 {
@@ -19,7 +41,13 @@ static void note_record(struct session *session, struct ring *ring,
 
 	switch (header->type) {
 	case PERF_RECORD_SAMPLE:
-		totals->samples++;
+		if (options_in_flight(session->options))
+			flight_note_sample(session, (const void *)header);
+		else
+			session_count_sample(session, (const void *)header);
+		break;
+	case PERF_RECORD_FORK:
+		followed_note_fork(&session->followed, (const void *)header);
 		break;
 	case PERF_RECORD_MMAP2:
 		if (map->prot & PROT_EXEC)
@@ -48,7 +76,7 @@ static void note_record(struct session *session, struct ring *ring,
 }
 
 /* A pipe has no footer, so build IDs go ahead of the maps that need them. */
-static void stream_build_ids(struct session *session)
+void session_stream_build_ids(struct session *session)
 {
 	struct hwclock_bytes *records = &session->build_ids.records;
 
@@ -59,25 +87,41 @@ static void stream_build_ids(struct session *session)
 	records->size = 0;
 }
 
+static int write_records(struct session *session, const struct ring *ring,
+			 uint64_t from, uint64_t to)
+{
+	struct span span = ring_records(ring, from, to);
+
+	if (!options_in_flight(session->options))
+		session_stream_build_ids(session);
+	return span_write(&span, session->sink.writer);
+}
+
 static int drain_records(struct session *session, struct ring *ring)
 {
 	static uint64_t copy[(UINT16_MAX + 1) / sizeof(uint64_t)];
 	const struct perf_event_header *header;
-	struct span span = ring_records(ring);
-	uint64_t position = ring->tail;
+	uint64_t position = ring->tail, written = position;
 	int err;
 
 	/* The LOST record that says so comes only ahead of a later record. */
-	ring->overflowed = ring->size - span_size(&span) < AUX_RECORD_MAX;
-	while ((header = ring_next(ring, &position, copy)))
-		note_record(session, ring, header);
-	stream_build_ids(session);
-	err = span_write(&span, session->sink.writer);
+	ring->overflowed = ring->size - (ring->head - ring->tail) <
+			   AUX_RECORD_MAX;
+	for (uint64_t start = position;
+	     (header = ring_next(ring, &position, copy)); start = position) {
+		if (!is_surplus(session, ring, header)) {
+			note_record(session, ring, header);
+			continue;
+		}
+		write_records(session, ring, written, start);
+		written = position;
+	}
+	err = write_records(session, ring, written, ring->head);
 	ring_end(ring);
 	return err;
 }
 
-static int end_round(struct session *session, uint64_t start)
+int session_end_round(struct session *session, uint64_t start)
 {
 	struct hwclock_writer *writer = session->sink.writer;
 	struct perf_event_header round = { PERFDATA_RECORD_FINISHED_ROUND, 0,
@@ -88,16 +132,21 @@ static int end_round(struct session *session, uint64_t start)
 	return hwclock_writer_flush(writer);
 }
 
-int session_drain(struct session *session)
+/* @again is set if there are marks that only another pass can read. */
+static int drain_once(struct session *session, bool *again)
 {
 	uint64_t start = hwclock_writer_position(session->sink.writer);
 	struct rings *rings = &session->rings;
 	int err;
 
-	/* Then the conversion has been checked beyond every record it covers. */
+	/* In this order, a mark's thread is known and the conversion has been checked beyond every record. */
+	mark_sources_begin(&session->marks);
+	session->passes.previous = session->passes.current;
+	session->passes.current = hwclock_read_ticks();
 	for (size_t i = 0; i < rings->count; i++)
 		ring_begin(&rings->list[i]);
 	err = session_update_time(session);
+	flight_begin_pass(session);
 	for (size_t i = 0; i < rings->count && !err; i++) {
 		struct ring *ring = &rings->list[i];
 
@@ -105,7 +154,28 @@ int session_drain(struct session *session)
 		if (!err && ring->aux && !session->options->snapshot)
 			err = session_drain_trace(session, ring);
 	}
-	return err ? err : end_round(session, start);
+	followed_end_pass(&session->followed);
+	*again = session_drain_marks(session);
+	return flight_end_pass(session) ?:
+		       err		?:
+					  session_end_round(session, start);
+}
+
+int session_drain(struct session *session)
+{
+	const struct event *pt = session->plan->pt;
+	bool again;
+	int err = drain_once(session, &again);
+
+	/* The kernel shows the last of a trace only when that stops. */
+	if (session->flight.triggered && pt && !session->stopped) {
+		counters_control(pt, PERF_EVENT_IOC_DISABLE);
+		counters_control(pt, PERF_EVENT_IOC_ENABLE);
+		again = true;
+	}
+	if (!err && again)
+		err = drain_once(session, &again);
+	return err || !session->flight.triggered ? err : flight_save(session);
 }
 
 struct sample_id session_id_now(const struct session *session,

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/hw_breakpoint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -54,6 +55,8 @@ void events_truncate(struct events *events, size_t count)
 		free(event->counters);
 		free(event->name);
 		free(event->tracepoint);
+		free(event->filter);
+		free(event->probed_file);
 	}
 }
 
@@ -252,10 +255,6 @@ static int add_spelling(struct events *events, const char *text, char *copy)
 			       add_to_cores(events, &spelling, type, config);
 	if (raw_event(spelling.head, &config))
 		return add_to_cores(events, &spelling, PERF_TYPE_RAW, config);
-	if (after && !strcmp(spelling.head, "mem"))
-		return hwclock_fail(
-			HWCLOCK_EARG,
-			"breakpoints are not supported; use 'perf record'");
 	if (after && !only_modifiers(after)) {
 		const char *name = strsep(&after, ":");
 
@@ -267,6 +266,57 @@ static int add_spelling(struct events *events, const char *text, char *copy)
 				add_by_name(events, &spelling);
 }
 
+static bool is_breakpoint(const char *text)
+{
+	return !strncmp(text, "mem:", strlen("mem:"));
+}
+
+/* "mem:ADDRESS[/LENGTH][:ACCESS][:MODIFIERS]" */
+static int add_breakpoint(struct events *events, const char *text, char *copy)
+{
+	char *rest = copy + strlen("mem:"), *length = strsep(&rest, ":"),
+	     *address = strsep(&length, "/");
+	const char *access =
+		rest && !only_modifiers(rest) ? strsep(&rest, ":") : "rw";
+	uint64_t start,
+		size = *access == 'x' ? sizeof(long) : HW_BREAKPOINT_LEN_4;
+	struct perf_event_attr *attr;
+	int err;
+
+	if (!hwclock_parse_u64(address, &start) ||
+	    (length && !hwclock_parse_u64(length, &size)) ||
+	    access[strspn(access, "rwx")])
+		return hwclock_fail(
+			HWCLOCK_EARG,
+			"write mem:ADDRESS[/LENGTH][:rw|w|x], as in mem:0x404028/8:w");
+	err = add(events,
+		  &(struct spelling){ .text = text, .modifiers = rest ?: "" },
+		  "breakpoint", PERF_TYPE_BREAKPOINT, 0);
+	if (err)
+		return err;
+	attr = &events->list[events->count - 1].attr;
+	attr->bp_addr = start;
+	attr->bp_len = size;
+	attr->bp_type = (strchr(access, 'r') ? HW_BREAKPOINT_R : 0) |
+			(strchr(access, 'w') ? HW_BREAKPOINT_W : 0) |
+			(strchr(access, 'x') ? HW_BREAKPOINT_X : 0);
+	return 0;
+}
+
+static int add_group(struct events *events, char *copy)
+{
+	char *end = strchr(copy, '}');
+	size_t first = events->count;
+
+	if (!end || strchr(copy + 1, '{') || (end[1] && end[1] != ':'))
+		return hwclock_fail(
+			HWCLOCK_EARG,
+			"write a group as {a,b} or {a,b}:MODIFIERS");
+	*end++ = '\0';
+	return events_parse(events, copy + 1) ?:
+		       events_group(events, first, end + !!*end);
+}
+
 static int parse_one(struct events *events, const char *start, size_t len)
 {
 	char *text = strndup(start, len), *copy = strndup(start, len);
@@ -276,10 +326,12 @@ static int parse_one(struct events *events, const char *start, size_t len)
 		err = hwclock_fail_errno("cannot read the events");
 	else if (!len)
 		err = hwclock_fail(HWCLOCK_EARG, "the name is empty");
+	else if (*text == '{')
+		err = add_group(events, copy);
 	else if (strpbrk(text, "{}"))
-		err = hwclock_fail(
-			HWCLOCK_EARG,
-			"groups are not supported; leave out the braces");
+		err = hwclock_fail(HWCLOCK_EARG, "write a group as {a,b}");
+	else if (is_breakpoint(text))
+		err = add_breakpoint(events, text, copy);
 	else
 		err = add_spelling(events, text, copy);
 	if (err)
@@ -294,11 +346,15 @@ int events_parse(struct events *events, const char *text)
 {
 	for (;; text++) {
 		const char *start = text + strspn(text, " ");
-		bool in_terms = false;
+		bool in_terms = false, in_group = false;
 		int err;
 
-		for (text = start; *text && (in_terms || *text != ','); text++)
-			in_terms ^= *text == '/';
+		for (text = start;
+		     *text && (in_terms || in_group || *text != ','); text++) {
+			in_group = *text == '{' || (in_group && *text != '}');
+			in_terms ^= *text == '/' && !in_group &&
+				    !is_breakpoint(start);
+		}
 		err = parse_one(events, start, text - start);
 		if (err || !*text)
 			return err;

@@ -5,6 +5,7 @@
 
 #include "call-graph.h"
 #include "cpus.h"
+#include "perfdata/writer.h"
 #include "pmu.h"
 
 /* One descriptor of an event. */
@@ -20,6 +21,11 @@ struct event {
 	struct perf_event_attr attr;
 	char pmu[PMU_NAME_MAX];
 	char *tracepoint; /* "system/name" */
+	char *filter; /* as the kernel takes it */
+	char *probed_file; /* of a uprobe that is a trigger */
+	size_t group_size,
+		place_in_group; /* 0 outside a group; the leader comes first */
+	bool leader_samples; /* S: the others only count */
 	bool some_cpus; /* its PMU covers only @cpus */
 	struct cpus cpus;
 	bool has_levels; /* u, k or h was given */
@@ -58,6 +64,17 @@ int event_modify(struct event *event, const char *modifiers);
 
 /* Apply "term=value,..." for the event's PMU. */
 int event_set_terms(struct event *event, const char *terms);
+
+/* groups.c */
+/* Make one of the events from @first on. */
+int events_group(struct events *events, size_t first, char *modifiers);
+/* Once the rest of the attr is set. */
+void event_set_group_attr(struct event *event);
+/* The leader's descriptor, or -1. */
+int event_group_fd(const struct event *event, int tid, int cpu);
+/* The GROUP_DESC feature; empty without groups. */
+void events_describe_groups(const struct events *events,
+			    struct hwclock_bytes *feature);
 
 /* The first event of the PMU called @pmu, or NULL. */
 struct event *events_find(const struct events *events, const char *pmu);

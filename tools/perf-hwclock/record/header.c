@@ -180,15 +180,18 @@ int session_write_header(struct session *session)
 {
 	const struct events *events = &session->plan->events;
 	struct hwclock_writer *writer = session->sink.writer;
-	struct hwclock_bytes tracing = { 0 };
+	struct hwclock_bytes tracing = { 0 }, groups = { 0 };
 	int err;
 
 	err = tracefs_describe(events, &tracing);
 	set_feature(session, PERFDATA_FEAT_TRACING_DATA, &tracing);
 	for (size_t i = 0; i < events->count && !err; i++)
 		err = add_event(writer, &events->list[i]);
+	err = err ?: session_describe_marks(session);
 	if (err)
 		return err;
+	events_describe_groups(events, &groups);
+	set_feature(session, PERFDATA_FEAT_GROUP_DESC, &groups);
 	describe_machine(session);
 	describe_command(session);
 	describe_wall_clock(session);
@@ -209,6 +212,15 @@ int session_write_header(struct session *session)
 
 int session_write_footer(struct session *session)
 {
+	const struct totals *totals = &session->totals;
+
+	if (!totals->marks)
+		hwclock_writer_drop_last_event(session->sink.writer);
+	if (totals->sample_times[1])
+		hwclock_writer_set_feature(session->sink.writer,
+					   PERFDATA_FEAT_SAMPLE_TIME,
+					   totals->sample_times,
+					   sizeof(totals->sample_times));
 	set_feature(session, PERFDATA_FEAT_BUILD_ID,
 		    &session->build_ids.records);
 	return hwclock_writer_finish(session->sink.writer);

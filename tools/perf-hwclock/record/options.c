@@ -14,6 +14,9 @@
 /* The kernel counts pages in an int, and perf's watermark has 32 bits. */
 #define MAX_BUFFER (1ULL << 33)
 
+#define DEFAULT_WINDOW_NS 100000000
+#define DEFAULT_MAX_TRIGGERS 10
+
 int ids_add(struct ids *ids, int id)
 {
 	int err;
@@ -193,13 +196,80 @@ static int parse_nonturbo_ratio(const char *text,
 			   text);
 }
 
-static int add_event(const char *text, struct record_options *options)
+static int add_event_option(struct event_option option,
+			    struct record_options *options)
 {
 	if (hwclock_grow(&options->events, &options->max_events,
-			 options->nr_events + 1, sizeof(text)))
+			 options->nr_events + 1, sizeof(option)))
 		return library_failure();
-	options->events[options->nr_events++] = text;
+	options->events[options->nr_events++] = option;
 	return 0;
+}
+
+static int add_event(const char *text, struct record_options *options)
+{
+	return add_event_option((struct event_option){ text, false }, options);
+}
+
+static int add_filter(const char *text, struct record_options *options)
+{
+	return options->nr_events ?
+		       add_event_option((struct event_option){ text, true },
+					options) :
+		       usage_error("--filter goes after the -e that it is for");
+}
+
+static int parse_delay(const char *text, struct record_options *options)
+{
+	if (hwclock_parse_u64(text, &options->delay_ms) &&
+	    options->delay_ms <= INT_MAX)
+		return 0;
+	return usage_error(
+		"-D takes milliseconds, not '%s'; for perf's other forms add --perf",
+		text);
+}
+
+static int add_trigger(const char *text, struct record_options *options)
+{
+	options->has_trigger = true;
+	if (!strcmp(text, "signal"))
+		return 0;
+	if (hwclock_grow(&options->triggers, &options->triggers_capacity,
+			 options->nr_triggers + 1,
+			 sizeof(*options->triggers)) ||
+	    trigger_parse(text, &options->triggers[options->nr_triggers]))
+		return usage_error("--trigger: %s", hwclock_error());
+	options->nr_triggers++;
+	return 0;
+}
+
+static int parse_window(const char *text, struct record_options *options)
+{
+	options->flight_option = "--window";
+	return parse_duration(text, &options->window_ns) ?
+		       usage_error("--window: %s", hwclock_error()) :
+		       0;
+}
+
+static int parse_max_triggers(const char *text, struct record_options *options)
+{
+	options->flight_option = "--max-triggers";
+	if (hwclock_parse_u64(text, &options->max_triggers) &&
+	    options->max_triggers)
+		return 0;
+	return usage_error(
+		"--max-triggers takes a positive whole number, not '%s'", text);
+}
+
+static int parse_backlog(const char *text, struct record_options *options)
+{
+	const char *end = parse_size(text, 1, &options->backlog_bytes);
+
+	return end && !*end ?
+		       0 :
+		       usage_error(
+			       "--backlog takes a size such as 256M, up to 8G, not '%s'",
+			       text);
 }
 
 #define FLAG(member) .flag = offsetof(struct record_options, member)
@@ -219,8 +289,16 @@ static const struct option_spec specs[] = {
 
 	{ .help = "What to record:" },
 	{ 'e', "event", "EVENT,...",
-	  "NAME[:MODIFIERS], rNNN, pmu/term=value/ or\nsystem:tracepoint (default: cycles, or cpu-clock)",
+	  "NAME[:MODIFIERS], rNNN, pmu/term=value/,\nsystem:tracepoint, mem:ADDRESS or {GROUP}\n(default: cycles, or cpu-clock)",
 	  .parse = add_event },
+	{ 0, "filter", "FILTER",
+	  "for the -e before: a tracepoint's condition, or\nfor Intel PT 'filter FUNCTION @ FILE'",
+	  .parse = add_filter },
+	{ 'D', "delay", "MS", "start so many milliseconds later",
+	  .parse = parse_delay },
+	{ 0, "perf", NULL,
+	  "let the installed perf record, with any of its\noptions, and add the conversion to the TSC",
+	  FLAG(always) },
 	{ 0, "waits", NULL,
 	  "all that 'explain' needs: switches, wake-ups,\ninterrupts and samples, with their stacks",
 	  FLAG(waits) },
@@ -245,6 +323,21 @@ static const struct option_spec specs[] = {
 	{ 0, "tsc-art-ratio", "N:D", "TSC:CTC, where the machine does not say",
 	  .parse = parse_tsc_art_ratio },
 	{ 0, "max-nonturbo-ratio", "N", "", .parse = parse_nonturbo_ratio },
+
+	{ .help = "Keep data in memory, and save only what matters:" },
+	{ 0, "trigger", "CONDITION",
+	  "'span:NAME>50ms', function:NAME[@FILE] or signal;\nSIGUSR2 always triggers",
+	  .parse = add_trigger },
+	{ 0, "window", "DURATION",
+	  "how much before it to save (default: 100ms)",
+	  .parse = parse_window },
+	{ 0, "max-triggers", "N", "stop after so many (default: 10)",
+	  .parse = parse_max_triggers },
+	{ 0, "backlog", "SIZE",
+	  "the memory to use (default: 64M, or 256M with PT)",
+	  .parse = parse_backlog },
+	{ 0, "overwrite", NULL,
+	  "save the last -m of data at exit and on SIGUSR2", FLAG(overwrite) },
 
 	{ .help = "Time:" },
 	{ 'k', "clockid", "CLOCK",
@@ -275,10 +368,14 @@ static const struct option_spec specs[] = {
 
 /* What people bring from "perf record" and will not find here. */
 static const char perf_only[] =
-	" -b -D -G -I -j -r -s -u -W -z --aux-sample --branch-any --branch-filter"
-	" --cgroup --compression-level --control --delay --filter"
-	" --max-size --off-cpu --overwrite --switch-output --threads --uid"
-	" --user-regs --weight ";
+	" -b -G -I -j -n -P -r -s -u -W -z --affinity --aio --all-cgroups --all-kernel --all-user"
+	" --aux-sample --branch-any --branch-filter --buildid-all --buildid-mmap --cgroup"
+	" --code-page-size --compression-level --control --data-page-size --debuginfod"
+	" --exclude-perf --intr-regs --kernel-callchains --max-size --mmap-flush --namespaces"
+	" --no-buffering --no-samples --off-cpu --period --phys-data --proc-map-timeout --realtime"
+	" --running-time --sample-identifier --stat --strict-freq --switch-max-files --switch-output"
+	" --switch-output-event --synth --tail-synthesize --threads --timestamp-boundary"
+	" --timestamp-filename --transaction --uid --user-callchains --user-regs --vmlinux --weight ";
 
 static int unknown_option(int result, char **argv)
 {
@@ -290,7 +387,7 @@ static int unknown_option(int result, char **argv)
 	snprintf(entry, sizeof(entry), " %.*s ", len, word);
 	if (result == '?' && !strchr(word, ' ') && strstr(perf_only, entry))
 		return usage_error(
-			"only 'perf record' has %.*s; with the patch series it also takes -k perf_hw_clock_ns",
+			"only 'perf record' has %.*s; add --perf to have it do the recording",
 			len, word);
 	return option_error(result, argv);
 }
@@ -315,6 +412,16 @@ static int check_together(struct record_options *options)
 			"--kcore makes a directory, so not with -o -");
 	if (options->frequency && options->period)
 		return usage_error("give -F or -c, not both");
+	if (options->flight_option && !options->has_trigger)
+		return usage_error("%s needs --trigger",
+				   options->flight_option);
+	if (options->backlog_bytes && !options_in_flight(options))
+		return usage_error("--backlog needs --trigger or --overwrite");
+	if (options->has_trigger && options->overwrite)
+		return usage_error("give --trigger or --overwrite, not both");
+	if (options->snapshot && options_in_flight(options))
+		return usage_error(
+			"--trigger and --overwrite keep the trace in memory too; leave out -S");
 	if (options->json && !options->dry_run)
 		return usage_error("--json needs --dry-run");
 	if (!attach && !options->per_thread &&
@@ -334,6 +441,8 @@ int record_options_parse(struct record_options *options, int argc, char **argv)
 		.argc = argc,
 		.argv = argv,
 		.output = "perf.data",
+		.window_ns = DEFAULT_WINDOW_NS,
+		.max_triggers = DEFAULT_MAX_TRIGGERS,
 		.clockid = CLOCK_PERF_HW_CLOCK_NS,
 	};
 	status = option_table_parse(specs, ARRAY_SIZE(specs), options,
@@ -351,6 +460,9 @@ int record_options_parse(struct record_options *options, int argc, char **argv)
 
 void record_options_free(struct record_options *options)
 {
+	for (size_t i = 0; i < options->nr_triggers; i++)
+		free(options->triggers[i].name);
+	free(options->triggers);
 	free(options->events);
 	free(options->pids.list);
 	free(options->tids.list);

@@ -6,17 +6,24 @@
 #include "event.h"
 #include "perf-hwclock/clock.h"
 #include "pt.h"
+#include "trigger.h"
 
 struct ids {
 	int *list;
 	size_t count, capacity;
 };
 
+/* An -e, or a --filter for the one before it. */
+struct event_option {
+	const char *text;
+	bool is_filter;
+};
+
 struct record_options {
 	int argc;
 	char **argv; /* all of it, for the file */
 	char **command; /* NULL for none */
-	const char **events;
+	struct event_option *events;
 	size_t nr_events, max_events;
 	struct ids pids, tids;
 	bool system_wide; /* -a, -C without tasks, or no target at all */
@@ -30,6 +37,13 @@ struct record_options {
 	size_t data_bytes, aux_bytes; /* 0 for the default */
 	bool snapshot, snapshot_at_exit;
 	size_t snapshot_bytes;
+	uint64_t delay_ms;
+	struct trigger *triggers;
+	size_t nr_triggers, triggers_capacity;
+	bool has_trigger, overwrite;
+	uint64_t window_ns, max_triggers;
+	size_t backlog_bytes; /* 0 for the default */
+	const char *flight_option; /* one that needs a trigger */
 	const char *output;
 	const char *clock;
 	int32_t clockid;
@@ -45,6 +59,12 @@ int record_options_parse(struct record_options *options, int argc, char **argv);
 void record_options_free(struct record_options *options);
 
 int ids_add(struct ids *ids, int id);
+
+/* Whether data stays in memory until something asks for it. */
+static inline bool options_in_flight(const struct record_options *options)
+{
+	return options->has_trigger || options->overwrite;
+}
 
 /* Whether the events follow tasks that are running already. */
 static inline bool options_attach(const struct record_options *options)

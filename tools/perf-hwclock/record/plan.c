@@ -7,6 +7,7 @@
 
 #include "../message.h"
 #include "clock/probe.h"
+#include "filter.h"
 #include "machine.h"
 #include "plan.h"
 #include "precise.h"
@@ -18,6 +19,8 @@
 #define DEFAULT_DATA_BYTES (512 << 10)
 #define STACKS_DATA_BYTES (8 << 20) /* with copies of the stack */
 #define DEFAULT_AUX_BYTES (4 << 20)
+#define DEFAULT_BACKLOG_BYTES (64 << 20)
+#define PT_BACKLOG_BYTES (256 << 20)
 #define LEAST_DEFAULT_BYTES (64 << 10)
 
 /* The values of have_sched_switch in AUXTRACE_INFO. */
@@ -58,11 +61,20 @@ static int parse_events(struct events *events,
 			const struct record_options *options)
 {
 	bool needs_default = !options->nr_events || options->waits;
-	size_t first;
+	size_t first = 0;
 	int err = 0;
 
-	for (size_t i = 0; i < options->nr_events && !err; i++)
-		err = events_parse(events, options->events[i]);
+	for (size_t i = 0; i < options->nr_events && !err; i++) {
+		const struct event_option *option = &options->events[i];
+
+		if (!option->is_filter) {
+			first = events->count;
+			err = events_parse(events, option->text);
+		}
+		for (size_t j = first;
+		     option->is_filter && j < events->count && !err; j++)
+			err = event_add_filter(&events->list[j], option->text);
+	}
 	/* A trace says what ran better than samples do, but tracepoints do not. */
 	for (size_t i = 0; options->waits && i < events->count; i++)
 		needs_default &= events->list[i].attr.type ==
@@ -87,7 +99,8 @@ static void set_period(struct event *event,
 	} else if (options->period || options->frequency) {
 		attr->freq = !options->period;
 		attr->sample_period = options->period + options->frequency;
-	} else if (attr->type == PERF_TYPE_TRACEPOINT) {
+	} else if (attr->type == PERF_TYPE_TRACEPOINT ||
+		   attr->type == PERF_TYPE_BREAKPOINT) {
 		attr->sample_period = 1;
 	} else {
 		attr->freq = 1;
@@ -176,6 +189,12 @@ static int size_buffers(struct plan *plan, const struct record_options *options)
 		else
 			break;
 	}
+	plan->backlog_bytes = plan->pt ? PT_BACKLOG_BYTES :
+					 DEFAULT_BACKLOG_BYTES;
+	if (options->overwrite)
+		plan->backlog_bytes = (plan->data_bytes + plan->aux_bytes) *
+				      sysconf(_SC_NPROCESSORS_ONLN);
+	plan->backlog_bytes = options->backlog_bytes ?: plan->backlog_bytes;
 	plan->snapshot_bytes = options->snapshot_bytes ?
 				       options->snapshot_bytes :
 				       plan->aux_bytes;
@@ -244,6 +263,7 @@ static int plan_pt(struct plan *plan, struct record_options *options)
 			   "module/kvm_intel/parameters/pt_mode");
 	attr->exclude_guest |= !strcmp(mode, "1");
 	pt_describe(&options->ratios, &plan->pt_info);
+	plan->pt_info.filter = plan->pt->filter;
 	plan->pt_info.snapshot = options->snapshot;
 	plan->pt_info.per_cpu = !options->per_thread;
 	advise_on_pt(attr->config, options);
@@ -279,7 +299,7 @@ static int add_tracking(struct plan *plan, const struct record_options *options)
 	struct event *event = plan->events.list;
 
 	if (!options_launch(options) || plan->pt || event->some_cpus ||
-	    event->every_task)
+	    event->every_task || event->group_size || options->delay_ms)
 		event = add_sideband(plan);
 	if (!event)
 		return HWCLOCK_ESYS;
@@ -375,10 +395,9 @@ static void set_common(struct plan *plan, const struct record_options *options)
 
 		/* The same for all, so that records can end in the same way. */
 		attr->sample_id_all = 1;
-		attr->sample_type |= PERF_SAMPLE_IP | PERF_SAMPLE_TID |
-				     PERF_SAMPLE_TIME | PERF_SAMPLE_CPU;
-		if (plan->events.count > 1)
-			attr->sample_type |= PERF_SAMPLE_IDENTIFIER;
+		attr->sample_type |= PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP |
+				     PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
+				     PERF_SAMPLE_CPU;
 		attr->read_format = PERF_FORMAT_ID | read_format;
 		attr->disabled = 1;
 		attr->inherit = !options->no_inherit && !options->system_wide &&
@@ -386,7 +405,9 @@ static void set_common(struct plan *plan, const struct record_options *options)
 		/* Switches are needed from before the first traced instruction. */
 		attr->enable_on_exec =
 			options_launch(options) && !event->every_task &&
+			(event->sideband || !options->delay_ms) &&
 			!(event->sideband && plan->pt && attr->context_switch);
+		event_set_group_attr(event);
 		hwclock_attr_set_clock(attr, options->clockid);
 	}
 }
@@ -399,6 +420,7 @@ int plan_make(struct plan *plan, struct record_options *options)
 	err = parse_events(&plan->events, options);
 	if (!err && options->waits)
 		err = waits_add_events(plan, options);
+	err = err ?: trigger_add_events(&plan->events, options);
 	if (err)
 		return err;
 	plan->pt = events_find(&plan->events, INTEL_PT);

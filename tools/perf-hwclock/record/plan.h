@@ -9,9 +9,10 @@ struct plan {
 	struct events events; /* the user's, then any sideband */
 	size_t tracking; /* the event that reports tasks and maps */
 	bool sees_all_tasks; /* some events do, so the names and maps of all are needed */
+	bool has_twins; /* some thread may have two of an event; see twins.h */
 	struct event *pt; /* NULL without Intel PT */
 	struct hwclock_pt_info pt_info; /* less the conversion */
-	size_t data_bytes, aux_bytes, snapshot_bytes;
+	size_t data_bytes, aux_bytes, snapshot_bytes, backlog_bytes;
 };
 
 /* HWCLOCK_EARG means wrong usage. Free @plan->events either way. */

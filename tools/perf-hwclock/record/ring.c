@@ -99,10 +99,9 @@ void ring_begin(struct ring *ring)
 	ring->head = __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
 }
 
-struct span ring_records(const struct ring *ring)
+struct span ring_records(const struct ring *ring, uint64_t from, uint64_t to)
 {
-	return span_of(ring->data, ring->size, ring->tail,
-		       ring->head - ring->tail);
+	return span_of(ring->data, ring->size, from, to - from);
 }
 
 const struct perf_event_header *ring_next(const struct ring *ring,

@@ -40,9 +40,9 @@ int ring_map(struct ring *ring, int fd, size_t size);
 int ring_map_aux(struct ring *ring, size_t size, bool overwrite);
 void ring_unmap(struct ring *ring);
 
-/* Fix the end of this pass, and give the records up to it. */
+/* Fix the end of this pass, in @ring->head. */
 void ring_begin(struct ring *ring);
-struct span ring_records(const struct ring *ring);
+struct span ring_records(const struct ring *ring, uint64_t from, uint64_t to);
 
 /*
  * The record at *@position, which starts at @ring->tail; NULL at the end. One

@@ -19,20 +19,45 @@
 
 /* How often the clock is checked, and the most that "kill -9" can cost. */
 #define PASS_MS 100
+/* While a program makes marks, or a trigger is awaited. */
+#define SHORT_PASS_MS 10
 /* Far above the error with clocksource tsc, and too much for PT's switches. */
 #define LARGE_ERROR_NS 200
+
+#define FIRST_COUNTER 2
 
 struct run {
 	struct session session;
 	struct workload workload;
 	struct ids threads;
 	sigset_t old_mask;
-	/* The signals, then the descriptors of the event that tracks tasks. */
+	/* The signals, programs that offer marks, then the descriptors of the event that tracks tasks. */
 	struct pollfd *polled;
 	size_t nr_polled;
 	int signals;
-	bool started, done, interrupted, snapshot_wanted;
+	uint64_t enable_at_ms; /* with -D; 0 once the events are on */
+	bool started, done, interrupted, snapshot_wanted, has_enough;
 };
+
+/* A signal that ends the recording has been read. */
+static bool told_to_stop;
+
+static bool should_stop(void)
+{
+	sigset_t pending;
+
+	sigpending(&pending);
+	return told_to_stop || sigismember(&pending, SIGINT) ||
+	       sigismember(&pending, SIGTERM) || sigismember(&pending, SIGHUP);
+}
+
+static uint64_t now_ms(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * 1000ULL + now.tv_nsec / 1000000;
+}
 
 static int catch_signals(struct run *run)
 {
@@ -140,23 +165,22 @@ static int prepare_polling(struct run *run)
 	const struct plan *plan = run->session.plan;
 	const struct event *event = &plan->events.list[plan->tracking];
 
-	run->nr_polled = 1 + event->nr_counters;
+	run->nr_polled = FIRST_COUNTER + event->nr_counters;
 	run->polled = calloc(run->nr_polled, sizeof(*run->polled));
 	if (!run->polled)
 		return hwclock_fail_errno("cannot wait for the events");
-	for (size_t i = 0; i < run->nr_polled; i++) {
-		run->polled[i].fd = i ? event->counters[i - 1].fd :
-					run->signals;
-		run->polled[i].events = POLLIN;
-	}
+	run->polled[0] = (struct pollfd){ run->signals, POLLIN, 0 };
+	run->polled[1] =
+		(struct pollfd){ run->session.marks.listener, POLLIN, 0 };
+	for (size_t i = 0; i < event->nr_counters; i++)
+		run->polled[FIRST_COUNTER + i] =
+			(struct pollfd){ event->counters[i].fd, POLLIN, 0 };
 	return 0;
 }
 
 static int prepare_output(struct session *session)
 {
 	const struct record_options *options = session->options;
-	const struct perf_event_attr *attr =
-		&session->plan->events.list[0].attr;
 	int err = sink_open(&session->sink, options->output, options->kcore);
 
 	session->build_ids.off = options->no_build_ids;
@@ -164,11 +188,10 @@ static int prepare_output(struct session *session)
 	session->synth = (struct synth){
 		.writer = session->sink.writer,
 		.build_ids = &session->build_ids,
-		.id_size = attr->sample_type & PERF_SAMPLE_IDENTIFIER ?
-				   sizeof(struct sample_id) :
-				   offsetof(struct sample_id, id),
 		.data_maps = options->addresses,
 	};
+	if (!err)
+		hwclock_writer_set_patience(session->sink.writer, should_stop);
 	return err;
 }
 
@@ -189,6 +212,9 @@ static void announce(const struct record_options *options)
 	if (!options->command)
 		pr_info("recording%s until Ctrl-C",
 			options->system_wide ? " every task" : "");
+	if (options_in_flight(options))
+		pr_info("keeping data in memory; 'kill -USR2 %d' saves it",
+			getpid());
 	if (options->snapshot)
 		pr_info("'kill -USR2 %d' takes a snapshot", getpid());
 }
@@ -208,7 +234,14 @@ static int start(struct run *run)
 	err = err ? err :
 		    counters_open(session->plan, session->options,
 				  &run->threads, &session->rings);
+	err = err   ?:
+		      followed_start(&session->followed, session->options,
+				     &run->threads);
+	if (!err && session->plan->has_twins)
+		err = twins_start(&session->twins, &session->plan->events,
+				  session->rings.count);
 	err = err ? err : prepare_output(session);
+	mark_sources_open(&session->marks);
 	err = err ? err : prepare_polling(run);
 	err = err ? err : session_write_header(session);
 	if (err)
@@ -216,6 +249,7 @@ static int start(struct run *run)
 
 	/* Watch the tasks before listing them, so that no change is missed. */
 	enable_events(&session->plan->events, true);
+	mark_sources_search(&session->marks, session->options);
 	synth_tasks(&session->synth, session->options,
 		    session->plan->sees_all_tasks);
 	hwclock_writer_write(session->sink.writer, &ready, sizeof(ready));
@@ -225,7 +259,11 @@ static int start(struct run *run)
 		err = kcore_copy(session->sink.name);
 	if (err)
 		return err;
-	enable_events(&session->plan->events, false);
+	session->passes.first = session->passes.current = hwclock_read_ticks();
+	if (session->options->delay_ms)
+		run->enable_at_ms = now_ms() + session->options->delay_ms;
+	else
+		enable_events(&session->plan->events, false);
 	announce(session->options);
 	return run->workload.pid ? workload_start(&run->workload) : 0;
 }
@@ -236,22 +274,42 @@ static void read_signals(struct run *run)
 
 	while (read(run->signals, &info, sizeof(info)) == sizeof(info)) {
 		run->interrupted |= info.ssi_signo == SIGINT;
-		if (info.ssi_signo == SIGUSR2)
+		if (info.ssi_signo == SIGUSR2) {
 			run->snapshot_wanted = run->session.options->snapshot;
-		else if (info.ssi_signo != SIGCHLD ||
-			 workload_reap(&run->workload))
+			flight_trigger(&run->session, hwclock_read_ticks(),
+				       "SIGUSR2");
+		} else if (info.ssi_signo != SIGCHLD) {
+			run->done = told_to_stop = true;
+		} else if (workload_reap(&run->workload)) {
 			run->done = true;
+		}
 	}
+}
+
+static int pass_ms(const struct run *run)
+{
+	const struct session *session = &run->session;
+	uint64_t most = session->marks.memories.count ||
+					options_in_flight(session->options) ?
+				SHORT_PASS_MS :
+				PASS_MS;
+
+	return run->enable_at_ms ?
+		       min_u64(most,
+			       run->enable_at_ms -
+				       min_u64(run->enable_at_ms, now_ms())) :
+		       most;
 }
 
 static int wait_for_work(struct run *run)
 {
 	size_t alive = 0;
 
-	if (poll(run->polled, run->nr_polled, PASS_MS) < 0 && errno != EINTR)
+	if (poll(run->polled, run->nr_polled, pass_ms(run)) < 0 &&
+	    errno != EINTR)
 		return hwclock_fail_errno("cannot wait for the events");
 	/* A descriptor hangs up when its task and all that it began are gone. */
-	for (size_t i = 1; i < run->nr_polled; i++) {
+	for (size_t i = FIRST_COUNTER; i < run->nr_polled; i++) {
 		if (run->polled[i].revents & (POLLHUP | POLLERR))
 			run->polled[i].fd = -1;
 		alive += run->polled[i].fd >= 0;
@@ -260,6 +318,10 @@ static int wait_for_work(struct run *run)
 		run->done = true;
 	if (run->polled[0].revents)
 		read_signals(run);
+	if (run->enable_at_ms && now_ms() >= run->enable_at_ms) {
+		enable_events(&run->session.plan->events, false);
+		run->enable_at_ms = 0;
+	}
 	return 0;
 }
 
@@ -284,14 +346,21 @@ static int record(struct run *run)
 			stop_events(session);
 			run->snapshot_wanted |=
 				session->options->snapshot_at_exit;
+			if (session->options->overwrite)
+				flight_trigger(session, 0, "the end");
 		}
 		if (!err && run->snapshot_wanted)
 			err = session_snapshot(session);
 		run->snapshot_wanted = false;
 		err = err ? err : session_drain(session);
+		run->has_enough = !run->done && session->options->has_trigger &&
+				  session->flight.saves >=
+					  session->options->max_triggers;
+		run->done |= run->has_enough;
 	}
 	stop_events(session);
-	err = err ? err : session_count_losses(session);
+	if (!err && !options_in_flight(session->options))
+		err = session_count_losses(session);
 	return err ? err : session_write_footer(session);
 }
 
@@ -304,6 +373,23 @@ static void report_losses(const struct session *session)
 		pr_warning("lost %" PRIu64
 			   " records; use a larger -m, or sample less often",
 			   totals->lost_records);
+	if (totals->lost_marks)
+		pr_warning(
+			"lost %" PRIu64
+			" marks, which were made faster than they could be recorded",
+			totals->lost_marks);
+	if (session->marks.missed)
+		pr_warning(
+			"could not get at the marks of %" PRIu64
+			" threads or processes, which had ended or are another user's",
+			session->marks.missed);
+	if (session->options->has_trigger && !session->flight.saves)
+		pr_warning(
+			"nothing triggered, so nothing was saved%s",
+			session->marks_seen || !session->options->nr_triggers ||
+					!session->options->triggers->is_span ?
+				"" :
+				"; no program made any marks");
 	if (totals->lost_samples)
 		pr_warning("the PMU dropped %" PRIu64 " samples",
 			   totals->lost_samples);
@@ -338,18 +424,21 @@ static void summarise(const struct session *session)
 {
 	const struct hwclock_clock *clock = session->clock;
 	const char *name = hwclock_clock_name(clock->id);
-	char trace[64] = "";
+	char trace[64] = "", marks[64] = "";
 
 	if (session->plan->pt)
 		snprintf(trace, sizeof(trace), ", %" PRIu64 " bytes of trace",
 			 session->totals.aux_bytes);
+	if (session->totals.marks)
+		snprintf(marks, sizeof(marks), ", %" PRIu64 " marks",
+			 session->totals.marks);
 	pr_info("wrote %s: %.3f MB, %" PRIu64
-		" sample%s%s; route %s, clock %s, within %" PRIu64
+		" sample%s%s%s; route %s, clock %s, within %" PRIu64
 		" ns of the TSC",
 		session->sink.name,
 		hwclock_writer_position(session->sink.writer) / 1e6,
 		session->totals.samples,
-		session->totals.samples == 1 ? "" : "s", trace,
+		session->totals.samples == 1 ? "" : "s", marks, trace,
 		hwclock_route_name(clock->route), name ? name : "default",
 		clock->error_ns);
 }
@@ -389,7 +478,13 @@ int record_run(struct plan *plan, const struct record_options *options)
 	status = conclude(&run, err ? err : record(&run));
 	if (sink_close(&run.session.sink) && !status)
 		status = library_failure();
+	/* The command may go on for long, and should not pay for them. */
+	events_free(&plan->events);
 	rings_free(&run.session.rings);
+	flight_free(&run.session.flight);
+	twins_free(&run.session.twins);
+	mark_sources_close(&run.session.marks);
+	followed_free(&run.session.followed);
 	hwclock_clock_close(run.session.clock);
 	build_ids_free(&run.session.build_ids);
 	free(run.polled);
@@ -401,6 +496,8 @@ int record_run(struct plan *plan, const struct record_options *options)
 	release_signals();
 	/* With -p the command only sets a time limit, which may not be reached. */
 	unneeded = run.workload.pid && options_attach(options);
+	if (run.has_enough && !unneeded)
+		workload_wait(&run.workload);
 	workload_stop(&run.workload, run.interrupted);
 	return status || unneeded ? status : run.workload.status;
 }

@@ -5,11 +5,15 @@
 
 #include "clock/clock.h"
 #include "counters.h"
+#include "flight.h"
+#include "mark-sources.h"
 #include "sink.h"
-#include "synth.h"
+#include "twins.h"
 
 struct totals {
-	uint64_t samples;
+	uint64_t samples, marks; /* in the output */
+	uint64_t sample_times[2]; /* the first and the last */
+	uint64_t lost_marks;
 	uint64_t lost_records;
 	uint64_t lost_samples; /* dropped by the PMU, not for want of room */
 	uint64_t throttles;
@@ -28,6 +32,11 @@ struct written_time {
 	bool failed; /* the clock can no longer be followed */
 };
 
+/* When the recording began, and when the last two passes did, in ticks. */
+struct pass_times {
+	uint64_t first, previous, current;
+};
+
 struct session {
 	const struct record_options *options;
 	struct plan *plan;
@@ -38,6 +47,12 @@ struct session {
 	struct synth synth;
 	struct written_time time;
 	struct totals totals;
+	struct pass_times passes;
+	struct followed followed;
+	struct mark_sources marks;
+	struct twins twins;
+	struct flight flight;
+	bool marks_seen;
 	bool stopped; /* the events are off for good */
 };
 
@@ -51,11 +66,23 @@ int session_update_time(struct session *session);
 
 /* drain.c: copy what the kernel has written. */
 int session_drain(struct session *session);
+void session_count_sample(struct session *session,
+			  const struct sample_start *sample);
+void session_stream_build_ids(struct session *session);
+/* If anything has been written since the position @start. */
+int session_end_round(struct session *session, uint64_t start);
 /* After the last drain, add the losses that no record has told of. */
 int session_count_losses(struct session *session);
 /* The end of a record that we write for @counter at this moment. */
 struct sample_id session_id_now(const struct session *session,
 				const struct counter *counter);
+
+/* marks.c */
+#define MARK_EVENT_ID \
+	(1ULL << 62) /* far above the kernel's, which count from 1 */
+int session_describe_marks(struct session *session);
+/* True if a program has turned up whose marks the next pass will read. */
+bool session_drain_marks(struct session *session);
 
 /* trace.c: the same for Intel PT, after @ring's records. */
 int session_drain_trace(struct session *session, struct ring *ring);

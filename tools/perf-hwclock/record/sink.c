@@ -139,6 +139,11 @@ int sink_open(struct sink *sink, const char *path, bool directory)
 	} else {
 		err = open_path(sink, path, directory);
 	}
+	/* So that a reader that has stalled cannot keep us from our signals. */
+	if (!err && sink->pipe) {
+		sink->flags = fcntl(sink->fd, F_GETFL);
+		fcntl(sink->fd, F_SETFL, sink->flags | O_NONBLOCK);
+	}
 	return err ? err :
 		     hwclock_writer_open(sink->fd, sink->name, sink->pipe,
 					 &sink->writer);
@@ -156,6 +161,8 @@ int sink_close(struct sink *sink)
 {
 	int err = 0;
 
+	if (sink->writer && sink->pipe)
+		fcntl(sink->fd, F_SETFL, sink->flags);
 	/* Network file systems report a full disk only now. */
 	if (sink->name && sink->fd > STDERR_FILENO && close(sink->fd))
 		err = hwclock_fail_errno("cannot write %s", sink->name);

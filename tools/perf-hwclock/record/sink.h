@@ -9,6 +9,7 @@ struct sink {
 	const char *name; /* for messages */
 	int fd;
 	bool pipe;
+	int flags; /* that a pipe's descriptor had */
 	const char *created; /* the path of a file or directory that we made */
 	char *old; /* where the one before it went */
 	struct hwclock_writer *writer;

@@ -24,13 +24,13 @@ void synth_record(const struct synth *synth, void *head, size_t size,
 	size_t len = name ? strlen(name) : 0;
 	size_t room = name ? ROUND_UP(len + 1, 8) : 0;
 
-	if (size + room + synth->id_size > UINT16_MAX)
+	if (size + room + sizeof(*id) > UINT16_MAX)
 		return;
-	header->size = size + room + synth->id_size;
+	header->size = size + room + sizeof(*id);
 	hwclock_writer_write(synth->writer, head, size);
 	hwclock_writer_write(synth->writer, name, len);
 	hwclock_writer_write(synth->writer, &zeros, room - len);
-	hwclock_writer_write(synth->writer, id ? id : &zeros, synth->id_size);
+	hwclock_writer_write(synth->writer, id ? id : &zeros, sizeof(*id));
 }
 
 static void kernel_map(const struct synth *synth, const char *name,

@@ -6,7 +6,7 @@
 #include "build-id.h"
 #include "options.h"
 
-/* What ends each of the kernel's records; @id only among several events. */
+/* What ends each of the kernel's records. */
 struct sample_id {
 	int32_t pid, tid;
 	uint64_t time;
@@ -14,11 +14,24 @@ struct sample_id {
 	uint64_t id;
 };
 
+static inline struct sample_id *
+sample_id_of(const struct perf_event_header *record)
+{
+	return (struct sample_id *)((char *)record + record->size) - 1;
+}
+
+/* How each sample starts. */
+struct sample_start {
+	struct perf_event_header header;
+	uint64_t id, ip;
+	int32_t pid, tid;
+	uint64_t time;
+};
+
 /* Failures to write stay in @writer, for the caller to find. */
 struct synth {
 	struct hwclock_writer *writer;
 	struct build_ids *build_ids;
-	size_t id_size; /* how much of struct sample_id the events use */
 	bool data_maps;
 };
 

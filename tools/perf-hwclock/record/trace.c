@@ -21,7 +21,8 @@ static int write_trace(struct session *session, const struct ring *ring,
 
 	if (!record.size)
 		return 0;
-	session->totals.aux_bytes += span_size(span);
+	if (!options_in_flight(session->options))
+		session->totals.aux_bytes += span_size(span);
 	hwclock_writer_auxtrace(writer, &record);
 	span_write(span, writer);
 	return hwclock_writer_write(writer, &zeros,

@@ -32,20 +32,19 @@ static int why_not_runnable(const char *path)
 	return S_ISDIR(st.st_mode) ? EISDIR : 0;
 }
 
-/* Look first, so that a mistyped command costs no earlier recording. */
-static int look_up(const char *name)
+int workload_look_up(const char *name, char path[PATH_MAX])
 {
 	const char *dirs = getenv("PATH");
 	int worst = ENOENT;
 
+	snprintf(path, PATH_MAX, "%s", name);
 	if (strchr(name, '/') || !*name)
 		return why_not_runnable(name);
 	for (dirs = dirs ? dirs : "/bin:/usr/bin";; dirs++) {
 		int len = strcspn(dirs, ":"), err;
-		char path[PATH_MAX];
 
-		snprintf(path, sizeof(path), "%.*s%s%s", len, dirs,
-			 len ? "/" : "", name);
+		snprintf(path, PATH_MAX, "%.*s%s%s", len, dirs, len ? "/" : "",
+			 name);
 		err = why_not_runnable(path);
 		if (!err)
 			return 0;
@@ -76,7 +75,9 @@ static void run_child(char **argv, int channel, const sigset_t *mask, bool mute)
 int workload_prepare(struct workload *workload, char **argv,
 		     const sigset_t *mask, bool mute)
 {
-	int ends[2], err = look_up(argv[0]);
+	char path[PATH_MAX];
+	/* Look first, so that a mistyped command costs no earlier recording. */
+	int ends[2], err = workload_look_up(argv[0], path);
 	pid_t pid;
 
 	*workload = (struct workload){
@@ -139,6 +140,11 @@ static bool reap(struct workload *workload, int flags, bool tell)
 bool workload_reap(struct workload *workload)
 {
 	return reap(workload, WNOHANG, true);
+}
+
+void workload_wait(struct workload *workload)
+{
+	reap(workload, 0, true);
 }
 
 void workload_stop(struct workload *workload, bool interrupted)

@@ -291,6 +291,7 @@ void report_write_spans(const struct report *report, struct json *json)
 	const struct hwclock_spans *spans = report->spans;
 
 	json_u64(json, "marks", spans->nr_marks);
+	json_u64(json, "lost_marks", report->info->lost_marks);
 	json_u64(json, "spans_outside", spans->nr_outside);
 	json_string(json, "span_samples_event", pick_event(report).name);
 	json_begin_array(json, "spans");

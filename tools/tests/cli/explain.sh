@@ -9,8 +9,8 @@
 # The priority keeps other tests from being the cause.
 record() {
 	need_root
-	nice -n -20 perf-hwclock record -q "${@:2}" -- planted "$1" m.csv
-	exits 0 perf-hwclock explain --json --marks m.csv
+	nice -n -20 perf-hwclock record -q "${@:2}" -- planted "$1"
+	exits 0 perf-hwclock explain --json
 }
 
 # first_cause CAUSE JQ EXPECTED: in the slowest span, and against the typical ones.
@@ -21,9 +21,9 @@ first_cause() {
 	equal "$(jq -r ".spans[0].causes[0] | $summary" out)" "$3"
 	equal "$(jq '.spans | all(.running_ns + .runnable_ns + .blocked_ns + .unknown_ns -
 		.duration_ns | fabs <= 4)' out)" true
-	exits 0 perf-hwclock explain --json --marks m.csv --top 1
+	exits 0 perf-hwclock explain --json --top 1
 	equal "$(jq -r ".comparisons[0].causes[0] | $summary" out)" "$3"
-	exits 0 perf-hwclock explain --marks m.csv --top 1
+	exits 0 perf-hwclock explain --top 1
 	has <(sed -n 2p out) "^ +\+.* ${3%% *}"
 }
 
@@ -39,7 +39,7 @@ stock_sched_recording() {
 	local theirs ours
 
 	need_root
-	perf sched record -q -g -- planted mutex m.csv >/dev/null 2>&1
+	perf sched record -q -g -- planted mutex >/dev/null 2>&1
 	exits 0 perf-hwclock explain --json --comm planted
 	equal "$(jq -r '.spans[0].causes[0] | "\(.state) \(.reason) \(.by_comm)"' out)" 'blocked lock holder'
 	ours=$(jq '.spans[0].causes[0].ns' out)
@@ -51,7 +51,7 @@ stock_sched_recording() {
 only_switches() {
 	record mutex --switch-events -g -e cpu-clock
 	equal "$(jq -c '[.has_wakeups, (.spans[0].causes[0] | .state, .by_tid)]' out)" '[false,"blocked",null]'
-	perf-hwclock explain --marks m.csv >out 2>&1
+	perf-hwclock explain >out 2>&1
 	has out --waits
 }
 
@@ -63,9 +63,9 @@ no_switches() {
 no_tracepoints() {
 	need_root
 	unshare -m sh -ec 'for dir in /sys/kernel/tracing /sys/kernel/debug; do mount -t tmpfs none $dir; done
-		setpriv --bounding-set -sys_admin perf-hwclock record --waits -- planted sleep m.csv' 2>err
+		setpriv --bounding-set -sys_admin perf-hwclock record --waits -- planted sleep' 2>err
 	has err 'warning: .*tracepoints'
-	exits 0 perf-hwclock explain --json --marks m.csv
+	exits 0 perf-hwclock explain --json
 	equal "$(jq -r '.spans[0].causes[0] | "\(.state) \(.function)"' out)" 'blocked nap'
 }
 
@@ -74,7 +74,7 @@ profile_of_samples() {
 	exits 0 perf-hwclock functions --json
 	equal "$(jq -r '.source, .functions[0].name' out | xargs)" 'samples rare_path'
 	equal "$(jq '.functions[0].samples' out)" "$(perf script -G -F ip,sym | grep -cw rare_path)"
-	equal "$(jq '[.functions[].samples] | add' out)" "$(perf script -G -F ip | wc -l)"
+	equal "$(jq '[.functions[].samples] | add' out)" "$(perf script -G -F event | grep -c cpu-clock)"
 	has <(perf-hwclock functions --folded) ';main;rare_path [0-9]+$'
 }
 

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Serve 100 short requests, of which one is slow for the cause that is named. Each
+ * Serve 100 short requests, or so many, of which the last is slow for the cause that is named. Each
  * cause has a function of its own, which "explain" has to find.
- * Usage: planted CAUSE MARKS-FILE
+ * Usage: planted CAUSE [REQUESTS]
  */
 #include <err.h>
 #include <fcntl.h>
@@ -204,23 +204,23 @@ static const struct cause {
 int main(int argc, char **argv)
 {
 	const struct cause *cause = causes;
+	long requests = argc > 2 ? strtol(argv[2], NULL, 0) : 100;
 
-	while (argc == 3 && cause->name && strcmp(cause->name, argv[1]) != 0)
+	while (argc > 1 && cause->name && strcmp(cause->name, argv[1]) != 0)
 		cause++;
-	if (argc != 3 || !cause->name)
-		errx(2, "usage: planted CAUSE MARKS-FILE");
-	if (hwmark_open(argv[2]) || sem_init(&ready, 0, 0))
-		err(1, "%s", argv[2]);
-	for (int i = 0; i < 100; i++) {
+	if (argc < 2 || !cause->name)
+		errx(2, "usage: planted CAUSE [REQUESTS]");
+	sem_init(&ready, 0, 0);
+	while (requests--) {
 		uint64_t begin;
 
-		if (i == 99 && cause->prepare)
+		if (!requests && cause->prepare)
 			cause->prepare();
 		begin = hwmark_now();
 		usual_work();
-		if (i == 99)
+		if (!requests)
 			cause->suffer();
 		hwmark_span("request", begin);
 	}
-	return hwmark_close();
+	return 0;
 }

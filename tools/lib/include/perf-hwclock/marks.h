@@ -17,13 +17,14 @@ struct hwclock_mark {
 	uint32_t line; /* in the file */
 	int32_t tid; /* -1 when the row has none */
 	bool is_span;
+	uint64_t id; /* ties spans together, as of one request; or 0 */
 };
 
 struct hwclock_marks;
 
 /*
  * Load the table at @path, which may be a pipe. Its header names the columns
- * "tsc" and "name", and perhaps "end" and "tid". A bad row fails the load with
+ * "tsc" and "name", and perhaps "end", "tid" and "id". A bad row fails the load with
  * HWCLOCK_EDATA and "FILE:LINE: cause". @warn may be NULL.
  */
 HWCLOCK_API int hwclock_marks_load(struct hwclock_marks **marks,

@@ -73,6 +73,9 @@ hwclock_recording_find_thread(const struct hwclock_recording *recording,
 HWCLOCK_API const char *hwclock_thread_name(const struct hwclock_thread *thread,
 					    uint64_t time);
 
+/* False if the recording has only its name, from before it began. */
+HWCLOCK_API bool hwclock_thread_was_active(const struct hwclock_thread *thread);
+
 /* As their namesakes in timeline.h. */
 HWCLOCK_API uint64_t hwclock_recording_to_ns(
 	const struct hwclock_recording *recording, uint64_t tsc);

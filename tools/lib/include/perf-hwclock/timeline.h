@@ -195,6 +195,8 @@ struct hwclock_selection {
 	const struct hwclock_index *index;
 	/* For names, and for the code that a trace ran. */
 	struct hwclock_symbols *symbols;
+	/* As @span_name: only those with this ID. */
+	uint64_t span_id;
 };
 
 /* Owned by the timeline. It may grow. */
@@ -220,6 +222,9 @@ struct hwclock_timeline_info {
 	int32_t main_event;
 	const struct hwclock_pt_info *pt_info; /* NULL without AUXTRACE_INFO */
 	const struct hwclock_pt_setup *pt_setup;
+	const struct hwclock_marks
+		*marks; /* in the file, for a selection's mark_table; or NULL */
+	uint64_t lost_marks;
 };
 
 /* "-" is standard input. @opts may be NULL. */

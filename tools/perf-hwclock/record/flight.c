@@ -1,0 +1,291 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "../duration.h"
+#include "../message.h"
+#include "session.h"
+
+/* What one pass wrote. */
+struct round {
+	struct round *next;
+	uint64_t start, end; /* ticks */
+	size_t size;
+	uint64_t data[];
+};
+
+#define for_each_record(record, round)                      \
+	for (const struct perf_event_header *record =       \
+		     (const void *)(round)->data;           \
+	     (const char *)record <                         \
+	     (const char *)(round)->data + (round)->size;   \
+	     record = (const void *)((const char *)record + \
+				     whole_size(record)))
+
+static size_t whole_size(const struct perf_event_header *record)
+{
+	const struct perfdata_auxtrace *trace = (const void *)record;
+
+	return record->size +
+	       (record->type == PERFDATA_RECORD_AUXTRACE ? trace->size : 0);
+}
+
+static uint64_t ticks_in(const struct session *session, uint64_t ns)
+{
+	return ((unsigned __int128)ns << session->clock->ns.shift) /
+	       session->clock->ns.mult;
+}
+
+static uint64_t ns_in(const struct session *session, uint64_t ticks)
+{
+	return (unsigned __int128)ticks * session->clock->ns.mult >>
+	       session->clock->ns.shift;
+}
+
+static int compare_times(const void *left, const void *right)
+{
+	const struct perf_event_header *const *a = left, *const *b = right;
+
+	return compare_leading_u64(&sample_id_of(*a)->time, &sample_id_of(*b)->time) ?:
+		       (*a > *b) - (*a < *b);
+}
+
+static void note_context(struct flight *flight, const struct round *round,
+			 bool only_switches)
+{
+	const struct perf_event_header **records = NULL;
+	size_t count = 0, capacity = 0;
+
+	for_each_record(record, round)
+	{
+		bool is_switch = record->type == PERF_RECORD_SWITCH ||
+				 record->type == PERF_RECORD_SWITCH_CPU_WIDE;
+
+		/* A CPU's switches are in order already, and are most of them. */
+		if (is_switch)
+			task_context_add(&flight->context, record);
+		else if (!only_switches && task_context_wants(record) &&
+			 !hwclock_grow(&records, &capacity, count + 1,
+				       sizeof(void *)))
+			records[count++] = record;
+	}
+	if (count)
+		qsort(records, count, sizeof(void *), compare_times);
+	for (size_t i = 0; i < count; i++)
+		task_context_add(&flight->context, records[i]);
+	free(records);
+}
+
+static void remove_oldest(struct flight *flight, bool saved)
+{
+	struct round *round = flight->oldest;
+
+	note_context(flight, round, saved);
+	flight->has_gap = !saved;
+	flight->oldest = round->next;
+	flight->bytes -= sizeof(*round) + round->size;
+	free(round);
+}
+
+void flight_begin_pass(struct session *session)
+{
+	if (options_in_flight(session->options))
+		hwclock_writer_divert(session->sink.writer,
+				      &session->flight.pass);
+}
+
+int flight_end_pass(struct session *session)
+{
+	struct flight *flight = &session->flight;
+	size_t size = flight->pass.size;
+	struct round *round;
+
+	if (!options_in_flight(session->options))
+		return 0;
+	hwclock_writer_divert(session->sink.writer, NULL);
+	if (!size && flight->oldest && !flight->pass.failed) {
+		flight->newest->end = session->passes.current;
+		return 0;
+	}
+	round = flight->pass.failed ? NULL : malloc(sizeof(*round) + size);
+	if (!round)
+		return hwclock_fail_errno("cannot keep the backlog");
+	*round = (struct round){ NULL, session->passes.previous,
+				 session->passes.current, size };
+	if (size)
+		memcpy(round->data, flight->pass.data, size);
+	flight->pass.size = 0;
+	*(flight->oldest ? &flight->newest->next : &flight->oldest) = round;
+	flight->newest = round;
+	flight->bytes += sizeof(*round) + size;
+	while (flight->bytes > session->plan->backlog_bytes &&
+	       flight->oldest != round && !flight->triggered)
+		remove_oldest(flight, false);
+	return 0;
+}
+
+void flight_trigger(struct session *session, uint64_t ticks, const char *cause)
+{
+	struct flight *flight = &session->flight;
+	uint64_t from =
+		ticks -
+		min_u64(ticks, ticks_in(session, session->options->window_ns));
+
+	if (!options_in_flight(session->options) ||
+	    (flight->triggered && flight->wanted_from <= from))
+		return;
+	flight->triggered = true;
+	flight->wanted_from = session->options->overwrite ? 0 : from;
+	snprintf(flight->cause, sizeof(flight->cause), "%s", cause);
+}
+
+void flight_note_mark(struct session *session, const struct mark_sample *mark)
+{
+	const struct record_options *options = session->options;
+
+	for (size_t i = 0;
+	     i < options->nr_triggers && mark->kind == MARK_SAMPLE_SPAN; i++) {
+		const struct trigger *trigger = &options->triggers[i];
+		uint64_t ns = ns_in(session, mark->end - mark->tsc);
+		char cause[sizeof(session->flight.cause)];
+
+		if (!trigger->is_span || ns <= trigger->longer_than_ns ||
+		    strlen(trigger->name) != mark->name_size ||
+		    memcmp(trigger->name, mark->name, mark->name_size) != 0)
+			continue;
+		snprintf(cause, sizeof(cause), "%s took %s", trigger->name,
+			 duration_of_ns(ns).text);
+		flight_trigger(session, mark->tsc, cause);
+	}
+}
+
+void flight_note_sample(struct session *session,
+			const struct sample_start *sample)
+{
+	const struct events *events = &session->plan->events;
+
+	for (size_t i = 0; i < events->count && session->options->nr_triggers;
+	     i++) {
+		const struct event *event = &events->list[i];
+
+		for (size_t j = 0; event->probed_file && j < event->nr_counters;
+		     j++) {
+			if (event->counters[j].id != sample->id)
+				continue;
+			/* The process may be new in this pass. */
+			followed_end_pass(&session->followed);
+			if (followed_has(&session->followed, sample->pid))
+				flight_trigger(
+					session,
+					hwclock_clock_to_ticks(session->clock,
+							       sample->time),
+					event->name);
+		}
+	}
+}
+
+/* A loss of no samples tells readers that the time before it is unknown. */
+static int write_gap(struct session *session)
+{
+	struct flight *flight = &session->flight;
+	const struct event *event =
+		&session->plan->events.list[session->plan->tracking];
+	uint64_t time =
+		hwclock_clock_to_time(session->clock, flight->oldest->start);
+	int err = task_context_write(&flight->context, session->sink.writer);
+
+	for (size_t ring = 0; ring < session->rings.count; ring++) {
+		struct perfdata_lost_samples none = {
+			.header.type = PERF_RECORD_LOST_SAMPLES
+		};
+		struct sample_id id;
+		size_t i = 0;
+
+		while (i < event->nr_counters &&
+		       event->counters[i].ring != ring)
+			i++;
+		if (i == event->nr_counters)
+			continue;
+		id = session_id_now(session, &event->counters[i]);
+		id.time = time;
+		synth_record(&session->synth, &none, sizeof(none), NULL, &id);
+	}
+	task_context_write_running(&flight->context, session->sink.writer,
+				   time);
+	return err;
+}
+
+static void write_round(struct session *session, const struct round *round)
+{
+	struct hwclock_writer *writer = session->sink.writer;
+
+	for_each_record(record, round)
+	{
+		if (record->type == PERFDATA_RECORD_AUXTRACE) {
+			hwclock_writer_auxtrace(writer, (const void *)record);
+			hwclock_writer_write(
+				writer, (const char *)record + record->size,
+				whole_size(record) - record->size);
+			session->totals.aux_bytes +=
+				whole_size(record) - record->size;
+			continue;
+		}
+		if (record->type == PERF_RECORD_SAMPLE)
+			session_count_sample(session, (const void *)record);
+		hwclock_writer_write(writer, record, record->size);
+	}
+}
+
+static void tell(const struct session *session)
+{
+	const struct flight *flight = &session->flight;
+	uint64_t start = flight->oldest->start,
+		 held = max_u64(flight->newest->end - start, 1);
+	uint64_t from = max_u64(flight->wanted_from, session->passes.first);
+
+	if (!session->options->quiet)
+		pr_info("%s; saving the last %s", flight->cause,
+			duration_of_ns(ns_in(session, held)).text);
+	if (flight->has_gap && flight->wanted_from && from < start)
+		pr_warning(
+			"the backlog was too small by %s, which is missing from the start; about --backlog %.0fM would hold it",
+			duration_of_ns(ns_in(session, start - from)).text,
+			(double)flight->bytes * (held + start - from) / held /
+					(1 << 20) * 1.25 +
+				1);
+}
+
+int flight_save(struct session *session)
+{
+	struct flight *flight = &session->flight;
+	int err = 0;
+
+	while (flight->oldest->next &&
+	       flight->oldest->end < flight->wanted_from)
+		remove_oldest(flight, false);
+	tell(session);
+	session_stream_build_ids(session);
+	if (flight->has_gap)
+		err = write_gap(session);
+	while (!err && flight->oldest) {
+		uint64_t start = hwclock_writer_position(session->sink.writer);
+
+		write_round(session, flight->oldest);
+		remove_oldest(flight, true);
+		err = session_end_round(session, start);
+	}
+	flight->triggered = false;
+	flight->saves++;
+	return err;
+}
+
+void flight_free(struct flight *flight)
+{
+	for (struct round *next; flight->oldest; flight->oldest = next) {
+		next = flight->oldest->next;
+		free(flight->oldest);
+	}
+	free(flight->pass.data);
+	task_context_free(&flight->context);
+}

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The conditions of --trigger. */
+#ifndef HWCLOCK_RECORD_TRIGGER_H
+#define HWCLOCK_RECORD_TRIGGER_H
+
+#include "event.h"
+
+struct trigger {
+	char *name;
+	bool is_span;
+	uint64_t longer_than_ns;
+};
+
+struct record_options;
+
+/* These fail with HWCLOCK_EARG. */
+int trigger_parse(const char *text, struct trigger *trigger);
+/* A number and a unit, as in 50ms. */
+int parse_duration(const char *text, uint64_t *ns);
+
+/* Add a uprobe for each function, whose samples are the triggers. */
+int trigger_add_events(struct events *events,
+		       const struct record_options *options);
+
+#endif /* HWCLOCK_RECORD_TRIGGER_H */
