@@ -18,7 +18,7 @@ record_all() {
 	}
 	record python -e intel_pt/mtc=0/u /usr/bin/python3 -SIc 'sum(len(str(i * i)) for i in range(200000))'
 	record loop -e intel_pt/mtc=0/u stacks 3000000
-	record kernel -e intel_pt/mtc=0/ --kcore dd if=/proc/kallsyms of=/dev/null bs=256 status=none
+	record kernel -e intel_pt/mtc=0/ --kcore cat /proc/kallsyms{,,,,,,,}
 }
 
 if [ ! -d "$traces" ]; then

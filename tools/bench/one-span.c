@@ -19,7 +19,10 @@ int main(int argc, char **argv)
 {
 	struct hwclock_selection span = { .sz = sizeof(span) };
 	const struct hwclock_timeline_info *info;
-	struct hwclock_summary *whole, *part;
+	const struct hwclock_event *event;
+	struct hwclock_iterator *events;
+	struct hwclock_summary *whole;
+	size_t count = 0;
 	struct hwclock_recording *recording;
 	double start, indexed, end;
 
@@ -37,10 +40,12 @@ int main(int argc, char **argv)
 	span.end_tsc = hwclock_recording_to_tsc(
 		recording,
 		hwclock_recording_to_ns(recording, span.start_tsc) + 1000000);
-	if (hwclock_summarize(&part, recording, &span))
+	if (hwclock_iterator_open(&events, recording, &span))
 		errx(1, "%s", hwclock_error());
+	while (!hwclock_iterator_next(events, &event))
+		count++;
 	end = milliseconds();
-	printf("one span of 1 ms: %.2f ms, %.2f%% of a full pass\n",
-	       end - indexed, 100 * (end - indexed) / (indexed - start));
+	printf("the %zu events of 1 ms: %.2f ms, %.2f%% of a full pass\n",
+	       count, end - indexed, 100 * (end - indexed) / (indexed - start));
 	return 0;
 }

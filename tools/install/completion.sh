@@ -13,6 +13,7 @@ _perf_hwclock_words() {
 	fi
 	case $previous in
 	--to) echo ns ticks ;;
+	--call-graph) echo fp dwarf ;;
 	--route) echo kernel native fitted ;;
 	-k | --clockid)
 		echo perf_hw_clock perf_hw_clock_ns monotonic monotonic_raw \

@@ -17,8 +17,7 @@ show() {
 	"$@"
 }
 
-record=(perf-hwclock record -o requests.data -F 10000 --switch-events --
-	requests marks.csv)
+record=(perf-hwclock record -o requests.data --waits -- requests)
 
 echo "tools/examples/requests.c stamps its requests with rdtsc; a few are slow."
 # Debian's kernels keep perf from ordinary users altogether.
@@ -28,6 +27,7 @@ if ((EUID && $(cat /proc/sys/kernel/perf_event_paranoid) > 2)); then
 else
 	show "${record[@]}"
 fi
-show perf-hwclock report -i requests.data --marks marks.csv
-show perf-hwclock export -i requests.data --marks marks.csv -o requests.pftrace
+show perf-hwclock report -i requests.data
+show perf-hwclock export -i requests.data -o requests.pftrace
 printf '\nOpen %s in https://ui.perfetto.dev\n' "$BUILD/demo/requests.pftrace"
+show perf-hwclock explain -i requests.data --name request --top 4

@@ -77,5 +77,8 @@ echo "unpatched perf: $(summary stock)"
 echo "patched perf:   $(summary patched)"
 [ "$(right patched.user) $(right patched.kernel)" = '200 200' ] || die "patched perf got calls wrong"
 
-step "Marks, with no patch and no VM"
-exec "$ROOT/tools/scripts/demo-marks.sh"
+step "What ran"
+echo '$ perf hwclock functions'
+"$BUILD/perf-hwclock" functions -i patched.data
+echo
+echo "'make demo-marks' shows why requests were slow, with no patch and no VM."

@@ -18,6 +18,9 @@ struct thread_state {
 	size_t first_window, first_instant;
 	hwclock_record_t last_sample;
 	uint64_t last_sample_time;
+	/* A wait may be blocked and then runnable, and have several spans. */
+	hwclock_record_t left;
+	const struct known_stack *left_stack;
 	size_t nr_blocks;
 	struct hwclock_interval *blocks; /* a ring of the last few */
 };
@@ -131,9 +134,15 @@ static void find_waker(struct gatherer *gatherer,
 static struct hwclock_cause cause_of_wait(struct gatherer *gatherer,
 					  const struct hwclock_interval *wait)
 {
-	const struct known_stack *stack = stack_of(gatherer, wait->left, true);
+	struct thread_state *state = state_of(gatherer, wait->thread);
+	const struct known_stack *stack =
+		state->left == wait->left ?
+			state->left_stack :
+			stack_of(gatherer, wait->left, true);
 	struct hwclock_cause cause = { .state = HWCLOCK_CAUSE_RUNNABLE };
 
+	state->left = wait->left;
+	state->left_stack = stack;
 	if (stack)
 		cause_set_stack(&cause, &stack->to_program);
 	if (wait->state != HWCLOCK_STATE_BLOCKED) {

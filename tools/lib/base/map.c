@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 #define HASH_NONFATAL_OOM 1
+#define HASH_FUNCTION(key, size, result) ((result) = hash_words(key, size))
 #include <uthash.h>
 
 #include "base/map.h"
@@ -8,6 +9,23 @@ struct map_node {
 	UT_hash_handle hh;
 	uint64_t value[]; /* and then the key */
 };
+
+/* Keys are mostly numbers and pointers, for which uthash's own, by the byte, took a sixth of all time. */
+static inline unsigned int hash_words(const void *key, size_t size)
+{
+	const uint64_t odd = 0x9e3779b97f4a7c15;
+	const uint8_t *at = key;
+	uint64_t hash = size, word;
+
+	for (; size >= sizeof(word); size -= sizeof(word), at += sizeof(word)) {
+		memcpy(&word, at, sizeof(word));
+		hash = (hash ^ hash >> 32 ^ word) * odd;
+	}
+	for (word = 0; size--;)
+		word = word << 8 | *at++;
+	hash = (hash ^ hash >> 32 ^ word) * odd;
+	return (hash ^ hash >> 32) * odd >> 32;
+}
 
 static const struct map_node *node_of(const void *value)
 {

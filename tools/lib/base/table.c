@@ -10,11 +10,64 @@
 #define MERGE_BYTES (8 << 20)
 #define FILE_NAME "the table of sorted records"
 
-static void sort_memory(struct table *table)
+static void merge_halves(const struct table *table, const char **items,
+			 size_t half, size_t count, const char **spare)
 {
-	if (table->in_memory)
-		qsort(table->items, table->in_memory, table->item_size,
-		      table->compare);
+	size_t left = 0, right = half;
+
+	if (table->compare(items[half - 1], items[half]) <= 0)
+		return;
+	memcpy(spare, items, half * sizeof(*items));
+	for (size_t to = 0; left < half; to++)
+		items[to] = right < count && table->compare(items[right],
+							    spare[left]) < 0 ?
+				    items[right++] :
+				    spare[left++];
+}
+
+/* Put the items where @order has them, cycle by cycle. */
+static void permute(struct table *table, const char **order)
+{
+	size_t size = table->item_size;
+	char first[TABLE_MAX_ITEM];
+
+	for (size_t start = 0; start < table->in_memory; start++) {
+		char *hole = table->items + start * size, *origin = hole;
+		size_t at = start;
+
+		if (order[at] == hole)
+			continue;
+		memcpy(first, hole, size);
+		while (order[at] != origin) {
+			const char *next = order[at];
+
+			order[at] = memcpy(hole, next, size);
+			at = (next - table->items) / size;
+			hole = table->items + at * size;
+		}
+		order[at] = memcpy(hole, first, size);
+	}
+}
+
+/* Items come nearly in order, and unlike qsort() this does next to nothing where they are. */
+static int sort_memory(struct table *table)
+{
+	size_t count = table->in_memory;
+	const char **order;
+
+	if (hwclock_calloc(&order, 2 * count + 1, sizeof(*order)))
+		return HWCLOCK_ESYS;
+	for (size_t i = 0; i < count; i++)
+		order[i] = table->items + i * table->item_size;
+	for (size_t half = 1; half < count; half *= 2) {
+		for (size_t i = 0; i + half < count; i += 2 * half)
+			merge_halves(table, order + i, half,
+				     min_u64(2 * half, count - i),
+				     order + count);
+	}
+	permute(table, order);
+	free(order);
+	return 0;
 }
 
 static void keep(struct table *table, const void *item)
@@ -31,15 +84,38 @@ static int write_memory(struct table *table, struct hwclock_source *file)
 	return hwclock_source_append(file, table->items, size);
 }
 
-static int spill(struct table *table)
+/*
+ * Write the first @count items in order. What stays takes up the disorder of what
+ * follows, so the file is mostly one run and needs no merging.
+ */
+static int spill(struct table *table, size_t count)
 {
-	int err = 0;
+	size_t size = table->item_size;
+	int err = table->spilled ?
+			  0 :
+			  hwclock_source_create(FILE_NAME, &table->file);
+	uint64_t written = table->count - table->in_memory,
+		 last[TABLE_MAX_ITEM / sizeof(uint64_t)];
 
-	if (!table->spilled)
-		err = hwclock_source_create(FILE_NAME, &table->file);
 	table->spilled = true;
-	sort_memory(table);
-	return err ?: write_memory(table, &table->file);
+	err = err			 ?:
+		      sort_memory(table) ?:
+		      written ?
+		      hwclock_table_read(table, written - 1, 1, last) :
+		      0;
+	if (!err && (!written || table->compare(last, table->items) > 0)) {
+		err = hwclock_grow(&table->run_starts, &table->runs_capacity,
+				   table->nr_runs + 1, sizeof(written));
+		if (!err)
+			table->run_starts[table->nr_runs++] = written;
+	}
+	err = err   ?:
+		      hwclock_source_append(&table->file, table->items,
+					    count * size);
+	table->in_memory -= count;
+	memmove(table->items, table->items + count * size,
+		table->in_memory * size);
+	return err;
 }
 
 int hwclock_table_add(struct table *table, const void *item)
@@ -49,7 +125,7 @@ int hwclock_table_add(struct table *table, const void *item)
 	if (!table->run_items)
 		table->run_items = RUN_BYTES / table->item_size;
 	err = table->in_memory == table->run_items ?
-		      spill(table) :
+		      spill(table, (table->run_items * 2 + 2) / 3) :
 		      hwclock_grow(&table->items, &table->capacity,
 				   table->in_memory + 1, table->item_size);
 	if (err)
@@ -96,7 +172,7 @@ static int merge_heap(struct table *table, void **heap, size_t count,
 
 static int merge_runs(struct table *table, struct hwclock_source *out)
 {
-	size_t count = (table->count - 1) / table->run_items + 1, live = 0;
+	size_t count = table->nr_runs, live = 0;
 	struct run *runs = calloc(count, sizeof(*runs));
 	void **heap = calloc(count, sizeof(*heap));
 	int err = runs && heap ? 0 : hwclock_fail_errno("cannot sort records");
@@ -104,8 +180,8 @@ static int merge_runs(struct table *table, struct hwclock_source *out)
 	for (size_t i = 0; !err && i < count; i++) {
 		runs[i].cursor = (struct table_cursor){
 			.table = table,
-			.next = i * table->run_items,
-			.end = i + 1 < count ? (i + 1) * table->run_items :
+			.next = table->run_starts[i],
+			.end = i + 1 < count ? table->run_starts[i + 1] :
 					       table->count,
 			.buffer_items =
 				MERGE_BYTES / table->item_size / count + 1,
@@ -128,17 +204,15 @@ int hwclock_table_sort(struct table *table)
 	struct hwclock_source merged;
 	int err;
 
-	if (!table->spilled) {
-		sort_memory(table);
-		return 0;
+	if (!table->spilled)
+		return sort_memory(table);
+	err = spill(table, table->in_memory);
+	if (!err && table->nr_runs > 1) {
+		err = hwclock_source_create(FILE_NAME, &merged) ?:
+			      merge_runs(table, &merged);
+		hwclock_source_close(&table->file);
+		table->file = merged;
 	}
-	err = spill(table);
-	if (err)
-		return err;
-	err = hwclock_source_create(FILE_NAME, &merged) ?:
-		      merge_runs(table, &merged);
-	hwclock_source_close(&table->file);
-	table->file = merged;
 	free(table->items);
 	table->items = NULL;
 	return err;
@@ -166,6 +240,7 @@ void hwclock_table_free(struct table *table)
 	if (table->spilled)
 		hwclock_source_close(&table->file);
 	free(table->items);
+	free(table->run_starts);
 }
 
 int hwclock_table_read(const struct table *table, uint64_t index, size_t count,

@@ -9,6 +9,7 @@
 #include "perf-hwclock/clock.h"
 #include "perf-hwclock/explain.h"
 #include "perf-hwclock/marks.h"
+#include "perf-hwclock/pt.h"
 #include "perf-hwclock/recording.h"
 #include "perf-hwclock/symbols.h"
 #include "perf-hwclock/timeline.h"

@@ -25,6 +25,7 @@ void hwclock_block_cache_clear(struct block_cache *cache)
 		memset(cache->recent, 0, sizeof(cache->recent));
 	hwclock_map_free(&cache->blocks);
 	hwclock_map_free(&cache->images);
+	hwclock_map_free(&cache->stride_tables);
 }
 
 static bool is_far(const ZydisDecodedInstruction *instruction)

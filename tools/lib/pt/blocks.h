@@ -64,9 +64,20 @@ enum block_kind {
 
 #define BLOCK_MAX_BYTES 64
 
+/* Where so many TNT bits lead from a hot block, if that stays in its function. */
+#define STRIDE_BITS 6
+#define MAX_STRIDE_TABLES 4096
+
+struct stride {
+	struct block *to; /* NULL until it has been walked */
+	uint64_t instructions;
+};
+
 struct block {
 	/* By the TNT bit: where it goes, if that is in the same function. */
 	struct block *inside[2];
+	struct stride *strides; /* by the bits, or NULL */
+	uint8_t heat;
 	uint8_t instructions;
 	uint8_t takes_bit; /* 1 for a conditional branch */
 	uint8_t kind;
@@ -91,6 +102,7 @@ static inline uint64_t block_end(const struct block *block)
 /* Start with zeros. */
 struct block_cache {
 	struct map blocks, images;
+	struct map stride_tables;
 	struct block *recent[1 << BLOCK_RECENT_BITS];
 };
 

@@ -109,6 +109,30 @@ static inline unsigned int take_tip(struct pt_state *s, const uint8_t *bytes)
 	}
 }
 
+static inline bool is_short_tnt(uint8_t byte)
+{
+	return !(byte & 1) && byte != PT_OP_PAD && byte != PT_OP_EXT;
+}
+
+/* What add_bits() would make of the short TNTs at @bytes, as far as they join the last event. Gives how many do. */
+static inline unsigned int join_tnts(struct pt_event *last,
+				     const uint8_t *bytes)
+{
+	int room = __builtin_ctzll(last->value), count;
+	uint64_t bits = last->value >> room >> 1;
+	unsigned int size = 0;
+
+	for (; size < PT_PACKET_MAX - 1 && is_short_tnt(bytes[size]) &&
+	       (count = 30 - __builtin_clz(bytes[size])) <= room;
+	     size++) {
+		bits = bits << count | (bytes[size] >> 1 ^ 1U << count);
+		room -= count;
+		last->last_bits = count;
+	}
+	last->value = (bits << 1 | 1) << room;
+	return size;
+}
+
 /* The same for any packet, which it then handles as the parser's callers would. */
 static inline unsigned int take_common(struct pt_decoder *d,
 				       const uint8_t *bytes)
@@ -122,7 +146,14 @@ static inline unsigned int take_common(struct pt_decoder *d,
 		s->cursor.pos++;
 		s->after_cyc = false;
 		add_bits(d, *bytes >> 1, pt_now(d));
-		return 1;
+		/* A batch that has just filled up must end here. */
+		if (!is_short_tnt(bytes[1]) ||
+		    d->batch->nr_events >= d->batch->capacity - PT_STEP_EVENTS)
+			return 1;
+		size = join_tnts(&d->batch->events[d->batch->nr_events - 1],
+				 bytes + 1);
+		s->cursor.pos += size;
+		return 1 + size;
 	}
 	if (*bytes == PT_OP_MTC) {
 		s->cursor.pos += PT_MTC_SIZE;

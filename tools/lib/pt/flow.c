@@ -11,6 +11,9 @@
 /* For one batch. No real trace comes near it. */
 #define MAX_STEPS (1 << 21)
 
+/* One miss in so many fills in a table of strides. */
+#define STRIDE_HEAT 16
+
 static bool is_kernel(uint64_t ip)
 {
 	return (int64_t)ip < 0;
@@ -515,13 +518,54 @@ static inline void run_with_bit(struct flow_walk *walk, struct block *block,
 					FLOW_MISMATCH);
 }
 
+/* @block has often been followed by a whole stride. False if this one leaves its function. */
+static __attribute__((noinline)) bool
+learn_stride(struct block_cache *cache, struct block *block, uint64_t bits)
+{
+	struct stride stride = { block, 0 };
+	size_t key = cache->stride_tables.count;
+
+	for (int taken = 0; taken < STRIDE_BITS;) {
+		const struct block *from = stride.to;
+
+		stride.to = from->inside[bits << taken >> 63];
+		if (!stride.to)
+			return false;
+		stride.instructions += from->instructions;
+		taken += from->takes_bit;
+	}
+	if (!block->strides && key < MAX_STRIDE_TABLES)
+		block->strides = hwclock_map_get(&cache->stride_tables, &key,
+						 sizeof(key),
+						 sizeof(stride) << STRIDE_BITS);
+	if (block->strides)
+		block->strides[bits >> (64 - STRIDE_BITS)] = stride;
+	return block->strides;
+}
+
 /* Most of a trace is spent here: branches that stay inside their function. */
-static inline struct block *run_inside(struct flow_state *state,
+static inline struct block *run_inside(struct flow_walk *walk,
 				       struct block *block)
 {
+	struct flow_state *state = &walk->state;
 	uint64_t bits = state->bits, instructions = state->instructions;
 	struct block *next;
 
+	while (bits << STRIDE_BITS) {
+		const struct stride *stride =
+			block->strides ?
+				&block->strides[bits >> (64 - STRIDE_BITS)] :
+				NULL;
+
+		if (stride && stride->to) {
+			instructions += stride->instructions;
+			block = stride->to;
+			bits <<= STRIDE_BITS;
+		} else if (++block->heat % STRIDE_HEAT ||
+			   !learn_stride(&walk->decoder->cache, block, bits)) {
+			break;
+		}
+	}
 	while (bits != NO_BITS && (next = block->inside[bits >> 63])) {
 		instructions += block->instructions;
 		bits <<= block->takes_bit;
@@ -545,7 +589,7 @@ static inline bool run_block(struct flow_walk *walk)
 
 	if (unlikely(state->anchor.time >= view->image.ticks.until))
 		walk->block = look_up(walk, walk->block->start);
-	block = walk->block = run_inside(state, walk->block);
+	block = walk->block = run_inside(walk, walk->block);
 	has_bits = state->bits != NO_BITS;
 	next = peek(walk);
 	if (!has_bits && !next)

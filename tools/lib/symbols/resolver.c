@@ -304,7 +304,12 @@ static struct location find(struct hwclock_symbols *symbols,
 		return at;
 	mapping = hwclock_space_find(space, address, time, or_later);
 	if (!mapping || !mapping->file) {
-		at.valid = (struct period){ time, time + 1 };
+		/* A broken chain of frame pointers has the same such addresses again and again. */
+		bool never = !mapping &&
+			     !hwclock_space_find(space, address, time, true);
+
+		at.valid =
+			(struct period){ time, never ? UINT64_MAX : time + 1 };
 		return at;
 	}
 	at.valid.from = mapping->from;

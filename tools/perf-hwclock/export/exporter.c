@@ -25,6 +25,7 @@ void item_instant(struct item *item, const char *name, uint64_t ns)
 {
 	item->event.name = name;
 	item->event.nr_args = 0;
+	item->event.flow = 0;
 	item->event.ns = item->end = ns;
 	item->value = 0;
 	item->is_slice = false;

@@ -42,7 +42,8 @@ static void write_waiting(struct thinning *thinning, struct track *track)
 	if (track_is_counter(track->kind)) {
 		packet_counter(out, id, track->last_start, item->value);
 	} else if (track->count > 1) {
-		struct packet_event merged = { item->event.ns, name, {}, 0 };
+		struct packet_event merged = { .ns = item->event.ns,
+					       .name = name };
 
 		snprintf(name, sizeof(name), "%s (merged)",
 			 track->mixed_names ? "several" : item->event.name);

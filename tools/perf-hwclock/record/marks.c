@@ -52,7 +52,9 @@ static void write_sample(struct session *session, int32_t pid, int32_t tid,
 	if (type & PERF_SAMPLE_ADDR)
 		*at++ = 0;
 	/* The CPU is not known, but "perf report -C" crashes on -1. */
-	*at++ = 0;
+	*at++ = session->options->some_cpus ?
+			cpus_next(&session->options->cpus, -1) :
+			0;
 	if (type & PERF_SAMPLE_PERIOD)
 		*at++ = 1;
 	if (type & PERF_SAMPLE_CALLCHAIN)

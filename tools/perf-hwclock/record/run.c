@@ -35,7 +35,7 @@ struct run {
 	struct pollfd *polled;
 	size_t nr_polled;
 	int signals;
-	uint64_t enable_at_ms; /* with -D; 0 once the events are on */
+	uint64_t enable_at_ms; /* or 0 */
 	bool started, done, interrupted, snapshot_wanted, has_enough;
 };
 
@@ -260,10 +260,12 @@ static int start(struct run *run)
 	if (err)
 		return err;
 	session->passes.first = session->passes.current = hwclock_read_ticks();
-	if (session->options->delay_ms)
-		run->enable_at_ms = now_ms() + session->options->delay_ms;
-	else
+	if (!session->options->delay_ms)
 		enable_events(&session->plan->events, false);
+	/* A thread that is being born at that moment can inherit them still disabled. */
+	if (session->options->delay_ms || options_attach(session->options))
+		run->enable_at_ms = now_ms() + (session->options->delay_ms ?:
+							SHORT_PASS_MS);
 	announce(session->options);
 	return run->workload.pid ? workload_start(&run->workload) : 0;
 }
@@ -319,6 +321,7 @@ static int wait_for_work(struct run *run)
 	if (run->polled[0].revents)
 		read_signals(run);
 	if (run->enable_at_ms && now_ms() >= run->enable_at_ms) {
+		enable_events(&run->session.plan->events, true);
 		enable_events(&run->session.plan->events, false);
 		run->enable_at_ms = 0;
 	}

@@ -63,7 +63,8 @@ mistakes() {
 	wrong cpu/event=x/ 'needs a decimal'
 	wrong cpu/event=1 "closing '/'"
 	wrong intel_pt 'write intel_pt//'
-	wrong '{cycles,cs}' 'groups are not supported'
+	wrong '{cycles,cs' 'write a group as'
+	wrong mem:counter 'write mem:ADDRESS'
 	wrong gpu/x/ "no PMU 'gpu'; it has cpu, intel_pt" 1
 	machine zen
 	wrong intel_pt// 'Intel PT' 1

@@ -63,7 +63,7 @@ manual() {
 	for name in $(subcommands); do
 		sed 's/\\-/-/g' "$USR/share/man/man1/perf-hwclock-$name.1" >"$name"
 		# The readers' shared options are described once.
-		[[ $name != @(report|export) ]] ||
+		[[ $name != @(report|export|explain|functions) ]] ||
 			sed 's/\\-/-/g' "$USR/share/man/man1/perf-hwclock-script.1" >>"$name"
 		for option in $(perf-hwclock "$name" -h | grep -oE -- '--[a-z][a-z-]*'); do
 			has "$name" "$option"

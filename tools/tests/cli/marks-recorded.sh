@@ -59,8 +59,8 @@ every_task() {
 	wait $!
 	kill %1
 	wait
-	marks --pid $!
-	equal "$(uniq -c out | xargs)" '4 parent,parent'
+	marks --tid $!
+	equal "$(grep -v '^,' out | uniq -c | xargs)" '4 parent,parent'
 }
 
 only_the_followed() {

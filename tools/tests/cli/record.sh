@@ -167,7 +167,7 @@ wrong_options() {
 
 	for words in '-F 0' '-F fast' '-c 1 -F 1' '-m 0' '-m 1,' '-m 99G' '-C x' '-C 3-1' \
 		'-p me' '-a -p 1' '--per-thread -a' '-k sundial' '--route scenic' -S --json \
-		'--route native -k mono' '--call-graph dwarf' '--tsc-art-ratio 5' --nope; do
+		'--route native -k mono' '--call-graph lbr' '--tsc-art-ratio 5' --nope; do
 		# shellcheck disable=SC2086
 		exits 2 perf-hwclock record $words true
 		has err "record -h"
@@ -221,8 +221,8 @@ refusals() {
 options_of_perf() {
 	exits 2 perf-hwclock record -gz true
 	has err "only 'perf record' has -z"
-	exits 2 perf-hwclock record --filter=x true
-	has err "only 'perf record' has --filter;"
+	exits 2 perf-hwclock record --uid=0 true
+	has err "only 'perf record' has --uid;"
 	record --no-bpf-event --sample-cpu -T -e cs:u true
 	has err 'cs:u will give no samples'
 }

@@ -26,6 +26,7 @@ man_pages() {
 }
 
 check "clang-format" on_files '*.[ch]' clang-format --dry-run --Werror
+check "also of C++" on_files '*.cc' clang-format --dry-run --Werror
 check "shellcheck" on_files '*.sh' shellcheck -x .ci/run
 check "every source file has a licence tag" licence_tags
 check "the man pages render without warnings" man_pages

@@ -28,7 +28,7 @@ readme_commands() {
 		exec '$ROOT/selftests/vm/run.sh' "cd /tmp && ln -s '$BUILD/tests/programs/calls' app && perf \$*"
 	END
 	copy_tree DIR
-	printf '#!/bin/bash\nexec %q marks.csv\n' "$BUILD/examples/requests" >app
+	printf '#!/bin/bash\nexec %q\n' "$BUILD/examples/requests" >app
 	chmod +x bin/* app
 	awk '/^```/ { inside = $0 == "```sh"; next } inside' "$ROOT/README.md" |
 		sed 's/ && /; /' >commands
@@ -38,11 +38,33 @@ readme_commands() {
 	has out '^Applied the [0-9]+ patches'
 	has err 'perf record: Captured and wrote'
 	has out 'selftests/vm/kselftests.sh'
-	has out '^  request +120 '
+	has out '^request: the 10 slowest took'
+	has out '%  .* compute  requests$'
 	[ -s app.pftrace ]
 	has out '^unpatched perf: .* 0 with a time, 0 of 200 right'
 	has out '^patched perf: +200 calls on 4 of 4 threads, 200 with a time, 200 of 200 right, and 200 in the kernel; 0 dec'
-	has out 'Open .*/requests.pftrace'
+	has out '^[0-9]+ calls and [0-9]+ instructions; '
+}
+
+# shapes: the lines of "explain" without their numbers.
+shapes() {
+	sed -E 's/[0-9.]+ [mun]?s\b/T/g; s/\([0-9]+\)//; s/--time .*//; s/^ +//' | sort -u
+}
+
+# The causes in the manual's output are those of a real run.
+walk_through() {
+	need_root
+	awk '/^```/ { inside = $0 == "```console"; next } inside && /^ +[+0-9].* in |woken by/' \
+		"$ROOT/Documentation/explain.md" | shapes >manual
+	(($(wc -l <manual) > 4))
+	# A busy machine can put slower requests of its own making in front.
+	for _ in {1..5}; do
+		nice -n -20 "$ROOT/tools/scripts/demo-marks.sh" >demo
+		has demo 'Open .*/requests.pftrace'
+		shapes <demo | comm -23 manual - >missing
+		[ -s missing ] || return 0
+	done
+	fail "$(cat missing demo)"
 }
 
 # anchors PAGE: as GitHub makes them from the headings.
@@ -79,6 +101,7 @@ targets() {
 }
 
 check "the README's commands" readme_commands
+check "the walk-through of explain" walk_through
 check "links lead somewhere, and the README leads to every page" links
 check "the make targets exist" targets
 finish

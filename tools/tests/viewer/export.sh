@@ -44,21 +44,60 @@ tangled_spans() {
 		't101|5000|3000|101'
 }
 
+perfettos_tables() {
+	local samples
+
+	samples=$(perf script -F tid,event,comm -G | grep -cE 'worker-[01] .*cpu-clock')
+	equal "$(query "select count(*) from perf_sample join thread using (utid)
+		where name glob 'worker-*'")" "$samples"
+	equal "$(query "select count(*) > 10 from perf_sample s
+		join stack_profile_callsite c on s.callsite_id = c.id
+		join stack_profile_callsite p on c.parent_id = p.id
+		join stack_profile_frame f on p.frame_id = f.id where f.name = 'rebuild_index'")" 1
+	equal "$(query "select distinct state from thread_state join thread using (utid)
+		where name = 'worker-1' and state in ('R', 'Running', 'S') order by 1" | xargs)" 'R Running S'
+	equal "$(query "select count(*) > 0 from thread_state s join thread t using (utid)
+		join thread waker on s.waker_utid = waker.utid
+		where t.name = 'worker-1' and waker.name = 'worker-0'")" 1
+	equal "$(query "select count(*) > 60 from sched join thread using (utid) where name = 'worker-0'")" 1
+	equal "$(query "select count(*) > 0 from counter join counter_track t on track_id = t.id
+		where name glob '*cpu-clock*'")" 1
+	equal "$(query "select count(*) > 0 from args where key = 'debug.prev_comm'")" 1
+	equal "$(query "select count(*) > 0 from clock_snapshot where clock_name = 'MONOTONIC_RAW'")" 1
+}
+
+one_request_across_threads() {
+	perf-hwclock record share-marks threads 3
+	view
+	equal "$(query 'select count(*) from flow')" 4
+}
+
+# The VM gives the trace, and the program's source its stacks.
+flame_chart() {
+	vm "cd /tmp; perf-hwclock record -N -m,16M -e intel_pt/cyc/u -o - stacks >'$PWD/perf.data'"
+	view
+	equal "$(query "select group_concat(name, ';') from (select name from ancestor_slice(
+		(select id from slice where name = 'at_cleanup')) order by depth desc limit 3)")" 'passes_on;catcher;main'
+	equal "$(query "select count(*) from slice where name = 'timed'")" 20
+	mkdir -p "$BUILD/viewer"
+	perf-hwclock export -o trace --tid "$(query "select tid from thread where is_main_thread and name = 'stacks'")"
+	open_trace trace "hideSidebar=true&$(query "select 'visStart=' || ts || '&visEnd=' || (ts + dur)
+		from slice where name = 'catcher'")"
+	screenshot "$BUILD/viewer/calls.png"
+}
+
 real_program() {
-	perf-hwclock record -e cpu-clock -F 10000 --switch-events -- \
-		"$BUILD/examples/requests" m.csv
-	view --marks m.csv
+	perf-hwclock record --waits -F 10000 -- "$BUILD/examples/requests"
+	view --comm worker-0,worker-1
 	equal "$(query "select thread.name, count(*) from slice s
 		join thread_track t on s.track_id = t.id join thread using (utid)
 		where s.name = 'request' group by 1" | xargs)" 'worker-0|60 worker-1|60'
 	equal "$(query "select ts from slice where
 		extract_arg(arg_set_id, 'debug.tsc') order by ts")" \
-		"$(csv_times mark --marks m.csv)"
-	equal "$(on '* samples' ts)" "$(perf_times perf.data)"
+		"$(csv_times mark)"
+	perfettos_tables
 
 	mkdir -p "$BUILD/viewer"
-	perf-hwclock export --marks m.csv -o trace --tid "$(query "select
-		group_concat(tid) from thread where name glob 'worker-*'")"
 	open_trace trace "hideSidebar=true&$(query "select 'visStart=' ||
 		(ts - 9000000) || '&visEnd=' || (ts + dur + 2000000) from slice
 		where name = 'rebuild index'")"
@@ -104,7 +143,9 @@ tracepoints() {
 }
 
 check "spans nest on their thread, in nanoseconds" tangled_spans
-check "a real program's marks and samples" real_program
+check "a real program's marks, stacks, states and wakers" real_program
+check "spans with one ID are joined by arrows" one_request_across_threads
+check "calls as a flame chart" flame_chart
 check "a real PT trace" intel_pt
 check "an overflow, lost data and a payload" pt_faults
 check "85,859 PTWRITEs, singly and merged" ptwrites

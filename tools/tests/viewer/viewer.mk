@@ -6,4 +6,4 @@ test-viewer: test-deps ## open exported traces in the real Perfetto UI [PERFETTO
 	@$(DEPS) viewer
 	@$(MAKE) test-build
 	@$(RUN_TESTS) tools/tests/viewer/export.sh
-	@echo "The viewer's own picture is $(O)/viewer/timeline.png"
+	@echo "The viewer's own pictures are in $(O)/viewer"

@@ -82,6 +82,21 @@ short_calls_have_no_duration() {
 		any(. == null) and all(. == null or . >= $least)' out)" true
 }
 
+flight_recorder() {
+	HOME=$guest
+	has "$guest/flight.log" 'slow took .*; saving'
+	exits 0 perf-hwclock explain -i "$guest/flight.data" --json --top 1
+	equal "$(jq -c '.spans[0] | [.name, .unknown_ns, .causes[0].state,
+		(.causes | map(select(.state == "running" and .stack != null)) |
+		any(.stack | index("rare_function")) and all(.estimated | not))]' out)" '["slow",0,"blocked",true]'
+	(($(perf-hwclock script -i "$guest/flight.data" --kind mark | wc -l) < 200))
+}
+
+our_filter() {
+	cmp <(our_flow our-filter) <(our_flow filter)
+	equal "$(calls_to "$stock" "$guest/our-filter.data" descend)" "$(calls_to "$stock" "$guest/filter.data" descend)"
+}
+
 check "functions: 64-bit and 32-bit code, instruction for instruction as libipt" as_libipt plain
 check "with an overflow and long TNT packets" as_libipt overflow-flow
 check "with an address filter" as_libipt filter
@@ -94,3 +109,5 @@ check "also with the kernel traced" true_stacks stacks-all
 check "calls lie inside their rdtsc brackets, and explain measures them" inside_brackets
 check "without the kernel's code, user calls are all there" kernel_not_at_hand
 check "calls shorter than the resolution get no duration" short_calls_have_no_duration
+check "the flight recorder saves the trace of one slow request" flight_recorder
+check "our --filter gives the trace that perf's does" our_filter
