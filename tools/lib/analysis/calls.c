@@ -15,6 +15,7 @@
 struct lane {
 	struct call_stack *stack; /* NULL unless the flow is known */
 	uint64_t time; /* of its last step */
+	uint64_t missing_since; /* where its trace broke off, or 0 */
 	/* What the new thread's stack has still to be told, once it is that lane's turn again. */
 	bool has_pending;
 	struct flow_step pending;
@@ -53,6 +54,7 @@ static void sweep(struct follower *follower, uint64_t now)
 static struct call_stack *stack_of(struct follower *follower,
 				   const struct flow_track *track, uint64_t now)
 {
+	const struct hwclock_recording *recording = follower->recording;
 	const struct hwclock_thread *thread = track->thread;
 	/* The idle task and unknown threads run on several CPUs at once. */
 	const void *key[] = { thread,
@@ -76,7 +78,36 @@ static struct call_stack *stack_of(struct follower *follower,
 	if (follower->stacks.count > follower->next_sweep)
 		sweep(follower, now);
 	stack->cpu = track->queue->cpu;
+	/* Where records are lost, it may have run on a CPU whose trace is lost too. */
+	if (unlikely(recording->losses.by_cpu.count) && stack->capacity) {
+		uint64_t end = hwclock_recording_time_of(recording, now);
+
+		if (hwclock_losses_first(&recording->losses, LOSS_ANY_CPU,
+					 hwclock_recording_time_of(
+						 recording, stack->last_time),
+					 end) < end)
+			hwclock_stack_end_era(stack, stack->last_time);
+	}
 	return stack;
+}
+
+/* Whoever had the CPU while its trace was missing may have made and ended any calls. */
+static void forget_owners(struct follower *follower,
+			  const struct flow_track *track, uint64_t from,
+			  uint64_t until)
+{
+	while (from < until) {
+		struct period owned = ALL_TIME;
+		const void *key[] = { hwclock_owner_at(follower->recording,
+						       track->queue, from,
+						       &owned),
+				      NULL };
+		struct call_stack *stack = map_find(&follower->stacks, key);
+
+		if (stack && stack->last_time <= from)
+			hwclock_stack_end_era(stack, stack->last_time);
+		from = owned.until;
+	}
 }
 
 static const void *space_of(const struct follower *follower,
@@ -125,12 +156,18 @@ static bool take_rare(struct follower *follower, const struct flow_track *track,
 	switch (step->kind) {
 	case FLOW_START:
 	case FLOW_SYNC:
+		if (lane->missing_since)
+			forget_owners(follower, track, lane->missing_since,
+				      step->time);
+		lane->missing_since = 0;
 		if (!stack && track->running)
 			arrive(follower, track, lane, step);
 		return false;
 	case FLOW_GAP:
 		if (stack)
 			hwclock_stack_gap(stack, step);
+		if (step->size == FLOW_NO_DATA && !lane->missing_since)
+			lane->missing_since = step->time;
 		lane->stack = NULL;
 		return true;
 	case FLOW_STOP:

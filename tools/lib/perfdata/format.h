@@ -134,6 +134,8 @@ struct perfdata_comm {
 	char comm[]; /* a damaged file may lack the terminator */
 };
 
+/* Of LOST_SAMPLES: they were not lost, but left out on purpose. */
+#define PERFDATA_MISC_FILTERED (1 << 15)
 #define PERFDATA_MISC_MMAP_BUILD_ID (1 << 14)
 
 /* PERF_RECORD_MMAP has its name where this has the file. */

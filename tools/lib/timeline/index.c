@@ -10,8 +10,6 @@
 #include "timeline/sched-events.h"
 
 #define PROGRESS_STEP (4 << 20)
-/* These samples were not lost: perf record --filter left them out. */
-#define MISC_FILTERED (1 << 15)
 
 struct extent {
 	uint64_t first, last;
@@ -216,7 +214,7 @@ static bool tells_of_loss(const struct perf_event_header *header)
 {
 	return header->type == PERF_RECORD_LOST ||
 	       (header->type == PERF_RECORD_LOST_SAMPLES &&
-		!(header->misc & MISC_FILTERED));
+		!(header->misc & PERFDATA_MISC_FILTERED));
 }
 
 static int note_buffer(struct indexer *ix, const struct entry *entry,
@@ -278,9 +276,12 @@ static int add_record(struct indexer *ix, const struct hwclock_record *record,
 		return add_entry(ix, &entry, ENTRY_LOST_RECORDS);
 	case PERF_RECORD_LOST_SAMPLES:
 		entry.lost = ((const struct perfdata_lost_samples *)body)->lost;
-		return tells_of_loss(body) ?
-			       add_entry(ix, &entry, ENTRY_LOST_SAMPLES) :
-			       0;
+		if (tells_of_loss(body))
+			return add_entry(ix, &entry, ENTRY_LOST_SAMPLES);
+		/* A flight recorder's window ends, and anyone may have the CPU next. */
+		return entry.lost ?
+			       0 :
+			       add_owner(ix, &entry, NO_TASK, NO_TASK, false);
 	default:
 		entry.task = NO_TASK;
 		err = hwclock_code_record(&ix->recording->maps, body, sample,

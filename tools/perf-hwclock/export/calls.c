@@ -5,6 +5,7 @@
  */
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "../duration.h"
 #include "../message.h"
@@ -121,7 +122,9 @@ static uint64_t new_track(const struct exporter *exporter,
 						   call->cpu);
 	char name[64] = "calls (coarse times)";
 
-	if (setup->resolution)
+	if (setup->places_cyc)
+		strcpy(name, "calls (by CYC)");
+	else if (setup->resolution)
 		snprintf(name, sizeof(name), "calls (to %s)",
 			 duration_of_ticks(exporter->reader->recording,
 					   setup->resolution)

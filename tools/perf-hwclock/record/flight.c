@@ -65,6 +65,7 @@ static void note_context(struct flight *flight, const struct round *round,
 		/* A CPU's switches are in order already, and are most of them. */
 		if (is_switch)
 			task_context_add(&flight->context, record);
+
 		else if (!only_switches && task_context_wants(record) &&
 			 !hwclock_grow(&records, &capacity, count + 1,
 				       sizeof(void *)))
@@ -185,19 +186,15 @@ void flight_note_sample(struct session *session,
 	}
 }
 
-/* A loss of no samples tells readers that the time before it is unknown. */
-static int write_gap(struct session *session)
+/* A LOST_SAMPLES record of none, in each buffer. */
+static void write_edge(struct session *session, uint16_t misc, uint64_t ticks)
 {
-	struct flight *flight = &session->flight;
 	const struct event *event =
 		&session->plan->events.list[session->plan->tracking];
-	uint64_t time =
-		hwclock_clock_to_time(session->clock, flight->oldest->start);
-	int err = task_context_write(&flight->context, session->sink.writer);
 
 	for (size_t ring = 0; ring < session->rings.count; ring++) {
 		struct perfdata_lost_samples none = {
-			.header.type = PERF_RECORD_LOST_SAMPLES
+			.header = { PERF_RECORD_LOST_SAMPLES, misc, 0 }
 		};
 		struct sample_id id;
 		size_t i = 0;
@@ -208,33 +205,98 @@ static int write_gap(struct session *session)
 		if (i == event->nr_counters)
 			continue;
 		id = session_id_now(session, &event->counters[i]);
-		id.time = time;
+		id.time = hwclock_clock_to_time(session->clock, ticks);
 		synth_record(&session->synth, &none, sizeof(none), NULL, &id);
 	}
-	task_context_write_running(&flight->context, session->sink.writer,
-				   time);
+}
+
+/* Readers take the time from one edge to the other as unknown. */
+static int write_gap(struct session *session)
+{
+	struct flight *flight = &session->flight;
+	struct hwclock_writer *writer = session->sink.writer;
+	int err;
+
+	write_edge(session, PERFDATA_MISC_FILTERED,
+		   flight->saved_until ?: session->passes.first);
+	err = task_context_write(&flight->context, writer);
+	write_edge(session, 0, flight->oldest->start);
+	task_context_write_running(
+		&flight->context, writer,
+		hwclock_clock_to_time(session->clock, flight->oldest->start));
+	for (size_t i = 0; i < session->rings.count; i++)
+		session->rings.list[i].needs_psb = true;
 	return err;
+}
+
+static const char *first_psb(const struct perfdata_auxtrace *trace)
+{
+	static const char psb[16] =
+		"\2\202\2\202\2\202\2\202\2\202\2\202\2\202\2\202";
+
+	return memmem(trace + 1, trace->size, psb, sizeof(psb));
+}
+
+/* After a gap it starts at a PSB, behind enough PAD packets to keep its alignment. */
+static void write_trace(struct session *session,
+			const struct perfdata_auxtrace *trace)
+{
+	struct hwclock_writer *writer = session->sink.writer;
+	struct ring *ring = &session->rings.list[trace->idx];
+	const char *payload = (const char *)(trace + 1),
+		   *start = ring->needs_psb ? first_psb(trace) : payload;
+	struct perfdata_auxtrace rest = *trace;
+	size_t pads;
+
+	if (!start)
+		return;
+	ring->needs_psb = false;
+	pads = (start - payload) % sizeof(uint64_t);
+	rest.offset += start - payload - pads;
+	rest.size -= start - payload - pads;
+	hwclock_writer_auxtrace(writer, &rest);
+	hwclock_writer_write(writer, &(uint64_t){ 0 }, pads);
+	hwclock_writer_write(writer, start, rest.size - pads);
+	session->totals.aux_bytes += rest.size;
 }
 
 static void write_round(struct session *session, const struct round *round)
 {
-	struct hwclock_writer *writer = session->sink.writer;
-
 	for_each_record(record, round)
 	{
-		if (record->type == PERFDATA_RECORD_AUXTRACE) {
-			hwclock_writer_auxtrace(writer, (const void *)record);
-			hwclock_writer_write(
-				writer, (const char *)record + record->size,
-				whole_size(record) - record->size);
-			session->totals.aux_bytes +=
-				whole_size(record) - record->size;
-			continue;
-		}
 		if (record->type == PERF_RECORD_SAMPLE)
 			session_count_sample(session, (const void *)record);
-		hwclock_writer_write(writer, record, record->size);
+		if (record->type == PERFDATA_RECORD_AUXTRACE)
+			write_trace(session, (const void *)record);
+		else
+			hwclock_writer_write(session->sink.writer, record,
+					     record->size);
 	}
+}
+
+/* Decoding starts only at a PSB, so each trace that is in the window takes it back to its last one before. */
+static uint64_t reach_back(const struct session *session, size_t ring)
+{
+	const struct flight *flight = &session->flight;
+	uint64_t from = flight->oldest->start;
+
+	for (const struct round *round = flight->oldest; round;
+	     round = round->next) {
+		for_each_record(record, round)
+		{
+			const struct perfdata_auxtrace *trace =
+				(const void *)record;
+
+			if (record->type != PERFDATA_RECORD_AUXTRACE ||
+			    trace->idx != ring)
+				continue;
+			if (round->end >= flight->wanted_from)
+				return from;
+			if (first_psb(trace))
+				from = round->start;
+		}
+	}
+	return flight->wanted_from;
 }
 
 static void tell(const struct session *session)
@@ -259,10 +321,12 @@ static void tell(const struct session *session)
 int flight_save(struct session *session)
 {
 	struct flight *flight = &session->flight;
+	uint64_t from = flight->wanted_from;
 	int err = 0;
 
-	while (flight->oldest->next &&
-	       flight->oldest->end < flight->wanted_from)
+	for (size_t i = 0; session->plan->pt && i < session->rings.count; i++)
+		from = min_u64(from, reach_back(session, i));
+	while (flight->oldest->next && flight->oldest->end < from)
 		remove_oldest(flight, false);
 	tell(session);
 	session_stream_build_ids(session);
@@ -276,6 +340,7 @@ int flight_save(struct session *session)
 		err = session_end_round(session, start);
 	}
 	flight->triggered = false;
+	flight->saved_until = session->passes.current;
 	flight->saves++;
 	return err;
 }

@@ -15,7 +15,7 @@ struct flight {
 	struct task_context context;
 	bool has_gap; /* passes have been dropped since the last save */
 	bool triggered;
-	uint64_t wanted_from; /* ticks */
+	uint64_t wanted_from, saved_until; /* ticks */
 	char cause[MARK_NAME_MAX + 64];
 	uint64_t saves;
 };

@@ -26,6 +26,7 @@ struct ring {
 	uint64_t truncated_at, restarted_at; /* the last gap of each kind */
 	int restarts; /* passes that must still enable the trace again */
 	char *witness;
+	bool needs_psb; /* a flight recorder has left out what came before */
 };
 
 /* Some of a ring, in two parts where it wraps. */

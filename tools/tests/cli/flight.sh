@@ -26,11 +26,12 @@ one_in_thousands() {
 }
 
 goes_on_watching() {
-	exits 0 perf-hwclock record --switch-events --trigger 'span:slow>40ms' --window 20ms --max-triggers 2 -- \
+	exits 0 perf-hwclock record --switch-events -F 1 --trigger 'span:slow>40ms' --window 20ms --max-triggers 2 -- \
 		sh -c 'share-marks slow 3; echo finished'
 	has out finished
 	equal "$(spans slow)" 2
 	(($(spans fast) < 400))
+	equal "$(perf-hwclock explain --json --name slow | jq -c '[.spans[].unknown_ns]')" '[0,0]'
 	# What lies between the two windows was not saved.
 	perf-hwclock script --csv --kind mark --fields tsc,tid,name | awk -F, '
 		$3 == "slow" { at[++count] = $1; tid = $2 }

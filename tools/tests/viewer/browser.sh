@@ -76,7 +76,7 @@ start_browser() {
 		--disable-background-networking --disable-component-update
 		--disable-sync --no-proxy-server --hide-scrollbars
 		'--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'
-		"--user-data-dir=$SCRATCH/profile" "--window-size=1200,650"
+		"--user-data-dir=$SCRATCH/profile" "--window-size=1200,760"
 	)
 
 	((EUID)) || flags+=(--no-sandbox)
@@ -128,13 +128,19 @@ query() {
 		return rows.join("\n");' "$1"
 }
 
-# screenshot FILE: of the timeline, with every track shown.
+has_tracks() {
+	[ "$(in_page 'return !!document.querySelector(".track")')" = true ]
+}
+
+# screenshot FILE TEXT: of the timeline, with the tracks whose names have that text.
 screenshot() {
 	local timeline
 
+	retry has_tracks
 	in_page 'localStorage.setItem("cookieAck", "true");
 		globals.commandManager.runCommand("perfetto.CoreCommands#ExpandAllGroups");
-		await new Promise(drawn => setTimeout(drawn, 3000));' >/dev/null
+		globals.dispatch({type: "setTrackFilterTerm", args: {filterTerm: arguments[0]}});
+		await new Promise(drawn => setTimeout(drawn, 5000));' "$2" >/dev/null
 	timeline=$(webdriver POST /element \
 		'{"using": "css selector", "value": ".pan-and-zoom-content"}' | jq -r '.[]')
 	webdriver GET "/element/$timeline/screenshot" | base64 -d >"$1"

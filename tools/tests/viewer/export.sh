@@ -47,7 +47,8 @@ tangled_spans() {
 perfettos_tables() {
 	local samples
 
-	samples=$(perf script -F tid,event,comm -G | grep -cE 'worker-[01] .*cpu-clock')
+	samples=$(perf script -F event -G --tid "$(query "select group_concat(tid) from thread
+		where name glob 'worker-*'")" | grep -c cpu-clock)
 	equal "$(query "select count(*) from perf_sample join thread using (utid)
 		where name glob 'worker-*'")" "$samples"
 	equal "$(query "select count(*) > 10 from perf_sample s
@@ -83,7 +84,7 @@ flame_chart() {
 	perf-hwclock export -o trace --tid "$(query "select tid from thread where is_main_thread and name = 'stacks'")"
 	open_trace trace "hideSidebar=true&$(query "select 'visStart=' || ts || '&visEnd=' || (ts + dur)
 		from slice where name = 'catcher'")"
-	screenshot "$BUILD/viewer/calls.png"
+	screenshot "$BUILD/viewer/calls.png" calls
 }
 
 real_program() {
@@ -101,14 +102,15 @@ real_program() {
 	open_trace trace "hideSidebar=true&$(query "select 'visStart=' ||
 		(ts - 9000000) || '&visEnd=' || (ts + dur + 2000000) from slice
 		where name = 'rebuild index'")"
-	screenshot "$BUILD/viewer/timeline.png"
+	screenshot "$BUILD/viewer/timeline.png" worker
 }
 
 intel_pt() {
 	need_corpus
 	view -i "$PT_RECORDING"
 	equal "$(on '* samples' ts)" "$(perf_times "$PT_RECORDING")"
-	equal "$(on '* PT traced' ts)" "$(csv_times pge -i "$PT_RECORDING")"
+	# A context switch starts a slice too.
+	equal "$(comm -13 <(on '* PT traced' ts) <(csv_times pge -i "$PT_RECORDING"))" ''
 	equal "$(query "select name from counter join counter_track t on track_id = t.id
 		where value in (313567, 2397732) order by value")" \
 		$'CPU 0 PT cycles\nCPU 3 PT cycles'

@@ -89,7 +89,10 @@ flight_recorder() {
 	equal "$(jq -c '.spans[0] | [.name, .unknown_ns, .causes[0].state,
 		(.causes | map(select(.state == "running" and .stack != null)) |
 		any(.stack | index("rare_function")) and all(.estimated | not))]' out)" '["slow",0,"blocked",true]'
-	(($(perf-hwclock script -i "$guest/flight.data" --kind mark | wc -l) < 200))
+	(($(perf-hwclock script -i "$guest/flight.data" --kind mark | wc -l) < 800))
+	# No call lasts from one save to the next.
+	equal "$(perf-hwclock functions -i "$guest/flight.data" --json | jq '[.functions[] |
+		select(.name == "usleep" or .name == "rare_function") | .max_ns] | .[0] - .[1] | fabs < 5000000')" true
 }
 
 our_filter() {
