@@ -139,6 +139,7 @@ screenshot() {
 	retry has_tracks
 	in_page 'localStorage.setItem("cookieAck", "true");
 		globals.commandManager.runCommand("perfetto.CoreCommands#ExpandAllGroups");
+		document.querySelectorAll(".details-panel-container, .handle").forEach(panel => panel.style.display = "none");
 		globals.dispatch({type: "setTrackFilterTerm", args: {filterTerm: arguments[0]}});
 		await new Promise(drawn => setTimeout(drawn, 5000));' "$2" >/dev/null
 	timeline=$(webdriver POST /element \
