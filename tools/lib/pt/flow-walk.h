@@ -22,7 +22,7 @@ struct flow_walk {
 	int error;
 };
 
-/* flow.c */
+/* flow-walk.c */
 struct block *hwclock_flow_look_up(struct flow_walk *walk, uint64_t ip);
 
 /* flow-restart.c */

@@ -82,7 +82,7 @@ no_switches() {
 
 no_tracepoints() {
 	need_root
-	unshare -m sh -ec 'for dir in /sys/kernel/tracing /sys/kernel/debug; do mount -t tmpfs none $dir; done
+	unshare -m sh -ec 'mount -t tmpfs none /sys/kernel/tracing; mount -t tmpfs none /sys/kernel/debug
 		setpriv --bounding-set -sys_admin perf-hwclock record --waits -- planted sleep' 2>err
 	has err 'warning: .*tracepoints'
 	exits 0 perf-hwclock explain --json

@@ -60,7 +60,7 @@ linked() {
 }
 
 released_program() {
-	PROGRAM_HEADER=$ROOT/tools/tests/released/v1/include/perf-hwclock-marks.h linked
+	PROGRAM_HEADER=$ROOT/tools/tests/released/v1/include/perf-hwclock-marks.h linked -O2
 }
 
 destructors() {

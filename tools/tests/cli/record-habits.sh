@@ -132,8 +132,8 @@ advice() {
 	exits 2 perf-hwclock record -z true
 	has err "only 'perf record' has -z; add --perf"
 	exits 3 perf-hwclock record --perf -- sh -c 'exit 3'
-	exits 0 perf-hwclock record sh -c 'echo "$0"' --perf
-	has out '^--perf$'
+	exits 0 perf-hwclock record echo not --perf
+	has out '^not --perf$'
 }
 
 check "groups, also with leader sampling" groups
