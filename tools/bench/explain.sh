@@ -67,4 +67,5 @@ if ((LARGE)); then
 fi
 echo "a round trip through a pipe: $(round_trip) us alone," \
 	"$(round_trip perf-hwclock record -q --waits -o waits --) with --waits," \
+	"$(round_trip perf-hwclock record -q --waits --trigger signal -o waits --) with a trigger too," \
 	"$(round_trip perf sched record -g -o sched --) with perf sched record -g"

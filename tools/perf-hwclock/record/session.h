@@ -77,6 +77,10 @@ int session_count_losses(struct session *session);
 struct sample_id session_id_now(const struct session *session,
 				const struct counter *counter);
 
+/* summary.c */
+void session_report_losses(const struct session *session);
+void session_summarise(const struct session *session);
+
 /* marks.c */
 #define MARK_EVENT_ID \
 	(1ULL << 62) /* far above the kernel's, which count from 1 */
