@@ -261,8 +261,7 @@ struct hwclock_costs hwclock_stack_spend(struct call_stack *stack,
 			spend_in_tree(stack, NULL, costs);
 	} else {
 		windows_for_each(window, stack->windows, &stack->first_window,
-				 start, start + costs.ticks)
-		{
+				 start, start + costs.ticks) {
 			struct hwclock_costs part =
 				part_inside(window, start, costs);
 

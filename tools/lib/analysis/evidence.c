@@ -271,8 +271,7 @@ static int add_runnable(struct gatherer *gatherer, struct subject *subject,
 		cause.reason = HWCLOCK_REASON_THROTTLED;
 		cpu = NULL;
 	}
-	for_each_turn(turn, cpu, start)
-	{
+	for_each_turn(turn, cpu, start) {
 		const struct thread_state *other =
 			turn->thread ? state_of(gatherer, turn->thread) : NULL;
 		struct hwclock_cause part = cause;
@@ -330,8 +329,7 @@ static int add_interval(void *context, const struct hwclock_interval *interval)
 	if (interval->state == HWCLOCK_STATE_UNKNOWN)
 		return 0;
 	windows_for_each(window, state->windows, &state->first_window,
-			 interval->start, interval->end)
-	{
+			 interval->start, interval->end) {
 		uint64_t start = max_u64(window->start, interval->start),
 			 end = min_u64(window->end, interval->end);
 		struct subject *subject = window->tag;
@@ -387,8 +385,7 @@ static int add_sample(struct gatherer *gatherer,
 	if (gatherer->recording->event_types[entry->evsel].counts_ns)
 		gatherer->evidence->sample_period = entry->sample.period;
 	windows_for_each(window, state->windows, &state->first_instant,
-			 entry->time, entry->time)
-	{
+			 entry->time, entry->time) {
 		struct subject *subject = window->tag;
 
 		if (err || entry->time > window->end)
@@ -415,8 +412,7 @@ static int add_irq(struct gatherer *gatherer, struct cpu_state *cpu,
 		const struct entry *irq = &cpu->irqs[cpu->nr_irqs - 1];
 
 		windows_for_each(window, state->windows, &state->first_instant,
-				 cpu->irq_since, entry->time)
-		{
+				 cpu->irq_since, entry->time) {
 			const struct hwclock_cause cause = {
 				.state = HWCLOCK_CAUSE_RUNNING,
 				.reason = irq->irq.soft ?

@@ -202,7 +202,7 @@ int hwclock_spans_slowest(const struct span_order *order, size_t top,
 		qsort(spans, found, sizeof(*spans), longest_first);
 	found = min_u64(found, top);
 	err = err ?: hwclock_calloc(marks, found, sizeof(**marks));
-	for (*count = 0; !err && *count < found; ++*count)
+	for (*count = 0; !err && spans && *count < found; ++*count)
 		err = hwclock_table_read(&order->marks->table,
 					 spans[*count].index, 1,
 					 &(*marks)[*count]);

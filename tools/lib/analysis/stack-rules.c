@@ -7,8 +7,8 @@
 #define SYSCALL_SIZE 2
 #define INHERITED (FRAME_BOUNDARY | FRAME_KERNEL | HWCLOCK_CALL_INTERRUPTS)
 
-/* From the top down, through the frames on the same side of the kernel as @address. */
-#define for_each_frame(frame, stack, address)                      \
+/* Sets "frame", from the top down, to the frames on the same side of the kernel as @address. */
+#define for_each_frame(stack, address)                             \
 	for (struct call_frame *frame = (stack)->top;              \
 	     frame && (stack)->top - frame < MAX_SEARCH &&         \
 	     (frame->flags & FRAME_KERNEL) == frame_side(address); \
@@ -27,8 +27,7 @@ static struct call_frame *find_function(const struct call_stack *stack,
 {
 	struct call_frame *found = NULL;
 
-	for_each_frame(frame, stack, step->to)
-	{
+	for_each_frame(stack, step->to) {
 		if (frame->landing == step->to)
 			return frame;
 		if (!found && frame->function == step->function)
@@ -68,8 +67,7 @@ void hwclock_stack_return(struct call_stack *stack,
 	const struct call_frame *caller;
 	struct call_frame left = {};
 
-	for_each_frame(frame, stack, step->to)
-	{
+	for_each_frame(stack, step->to) {
 		if (frame->resume != step->to || frame->flags & FRAME_BOUNDARY)
 			continue;
 		drop_to(stack, frame, HWCLOCK_CALL_NO_END, step->time);
@@ -156,8 +154,7 @@ void hwclock_stack_leave_interrupt(struct call_stack *stack,
 	/* The kernel also uses IRET to go to the next instruction. */
 	if (step->to == step->from + step->size)
 		return;
-	for_each_frame(frame, stack, step->to)
-	{
+	for_each_frame(stack, step->to) {
 		if (!(frame->flags & HWCLOCK_CALL_INTERRUPTS) ||
 		    !is_kernel_address(frame->resume))
 			continue;
@@ -193,8 +190,7 @@ void hwclock_stack_arrive(struct call_stack *stack,
 	if (stack->top && goes_on(expected, step->to))
 		return;
 	/* The end of a signal's handler. */
-	for_each_frame(frame, stack, step->to)
-	{
+	for_each_frame(stack, step->to) {
 		if (!(frame->flags & FRAME_BOUNDARY) ||
 		    !goes_on(frame->resume, step->to))
 			continue;

@@ -69,7 +69,7 @@ hwclock_owner_at(const struct hwclock_recording *recording,
 			last = { .leaves = true },
 			next = { .leaves = true, .before = NO_TASK };
 	uint64_t at = queue->first_owner;
-	struct task task = NO_TASK;
+	struct task task;
 
 	if (at == queue->end_owner)
 		return hwclock_machine_thread(

@@ -135,6 +135,9 @@ static void print_comparison(const struct explain *explain,
 static void print_span(const struct explain *explain,
 		       const struct hwclock_explained *span)
 {
+	int32_t tid = span->thread ? span->thread->tid :
+		      span->mark   ? span->mark->tid :
+				     -1;
 	const char *separator = ": ";
 
 	if (span->mark) {
@@ -142,9 +145,8 @@ static void print_span(const struct explain *explain,
 		fputs(" on ", stdout);
 	}
 	print(hwclock_thread_name(span->thread, span->end) ?: "thread");
-	if (span->thread || span->mark->tid >= 0)
-		printf(" (%d)",
-		       span->thread ? span->thread->tid : span->mark->tid);
+	if (tid >= 0)
+		printf(" (%d)", tid);
 	if (span->mark && span->mark->id)
 		printf(", --id %" PRIu64, span->mark->id);
 	printf(", --time %llu.%09llu,%llu.%09llu\n  %s",
@@ -159,7 +161,7 @@ static void print_span(const struct explain *explain,
 		separator = ", ";
 	}
 	putchar('\n');
-	if (!span->thread && span->mark->tid < 0)
+	if (span->mark && tid < 0)
 		puts("  Its mark has no tid, so nothing can be said of it.");
 	print_causes(explain, span->causes, span->nr_causes, span->ns, false);
 	putchar('\n');

@@ -15,7 +15,8 @@ struct round {
 	uint64_t data[];
 };
 
-#define for_each_record(record, round)                      \
+/* Sets "record". */
+#define for_each_record(round)                              \
 	for (const struct perf_event_header *record =       \
 		     (const void *)(round)->data;           \
 	     (const char *)record <                         \
@@ -57,8 +58,7 @@ static void note_context(struct flight *flight, const struct round *round,
 	const struct perf_event_header **records = NULL;
 	size_t count = 0, capacity = 0;
 
-	for_each_record(record, round)
-	{
+	for_each_record(round) {
 		bool is_switch = record->type == PERF_RECORD_SWITCH ||
 				 record->type == PERF_RECORD_SWITCH_CPU_WIDE;
 
@@ -262,8 +262,7 @@ static void write_trace(struct session *session,
 
 static void write_round(struct session *session, const struct round *round)
 {
-	for_each_record(record, round)
-	{
+	for_each_record(round) {
 		if (record->type == PERF_RECORD_SAMPLE)
 			session_count_sample(session, (const void *)record);
 		if (record->type == PERFDATA_RECORD_AUXTRACE)
@@ -282,8 +281,7 @@ static uint64_t reach_back(const struct session *session, size_t ring)
 
 	for (const struct round *round = flight->oldest; round;
 	     round = round->next) {
-		for_each_record(record, round)
-		{
+		for_each_record(round) {
 			const struct perfdata_auxtrace *trace =
 				(const void *)record;
 

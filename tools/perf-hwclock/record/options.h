@@ -33,14 +33,11 @@ struct record_options {
 	bool no_inherit;
 	uint64_t frequency, period; /* 0 when not given */
 	struct call_graph call_graph;
-	bool addresses, raw, switch_events, waits;
 	size_t data_bytes, aux_bytes; /* 0 for the default */
-	bool snapshot, snapshot_at_exit;
 	size_t snapshot_bytes;
 	uint64_t delay_ms;
 	struct trigger *triggers;
 	size_t nr_triggers, triggers_capacity;
-	bool has_trigger, overwrite;
 	uint64_t window_ns, max_triggers;
 	size_t backlog_bytes; /* 0 for the default */
 	const char *flight_option; /* one that needs a trigger */
@@ -49,6 +46,9 @@ struct record_options {
 	int32_t clockid;
 	enum hwclock_route route;
 	struct pt_ratios ratios;
+	bool addresses, raw, switch_events, waits;
+	bool snapshot, snapshot_at_exit;
+	bool has_trigger, overwrite;
 	bool kcore, no_build_ids, no_cache;
 	bool quiet, dry_run, json, help;
 	bool always; /* for options that change nothing */

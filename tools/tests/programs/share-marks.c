@@ -100,7 +100,7 @@ static void scribble(void)
 	}
 }
 
-__attribute__((noipa)) static void rare_function(void)
+__attribute__((noinline)) static void rare_function(void)
 {
 	usleep(50000);
 }

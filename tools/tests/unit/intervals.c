@@ -347,9 +347,8 @@ static void seeks_alike(const struct hwclock_recording *recording,
 						.start_tsc = tsc };
 	assert_int_equal(hwclock_iterator_open(&far, recording, &selection), 0);
 	for (int i = 0; i < 2000; i++) {
-		assert_int_equal(hwclock_iterator_next(near, &a) ?:
-					 hwclock_iterator_next(far, &b),
-				 0);
+		assert_int_equal(hwclock_iterator_next(near, &a), 0);
+		assert_int_equal(hwclock_iterator_next(far, &b), 0);
 		assert_true(a->tsc >= tsc && a->tsc == b->tsc &&
 			    a->kind == b->kind);
 		assert_true(a->cycles == b->cycles && a->tid == b->tid &&

@@ -144,6 +144,15 @@ static void damage(const struct core_setup *setup, struct core_trace *trace)
 			random_below(&state, 256);
 }
 
+static bool same_event(const struct hwclock_event *a,
+		       const struct hwclock_event *b)
+{
+	return a->kind == b->kind && a->flags == b->flags && a->tsc == b->tsc &&
+	       a->ns == b->ns && a->cpu == b->cpu && a->tid == b->tid &&
+	       a->queue == b->queue && a->cycles == b->cycles &&
+	       a->offset == b->offset && a->ip == b->ip && a->value == b->value;
+}
+
 /* @part is those of @all that @selection asks for. */
 static void check_subset(const struct core_setup *setup,
 			 const struct events *all,
@@ -159,8 +168,8 @@ static void check_subset(const struct core_setup *setup,
 		    event->tsc < selection->start ||
 		    (selection->end && event->tsc > selection->end))
 			continue;
-		require(count < part.count && !memcmp(event, &part.items[count],
-						      sizeof(*event)),
+		require(count < part.count &&
+				same_event(event, &part.items[count]),
 			setup, event);
 		count++;
 	}
