@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * What a mark costs beside a bare rdtsc, with its share of allocating and
- * faulting in the buffers. Each round is a new process, so that none reuses
- * memory, and counts CPU time, so that other load matters little.
+ * What a mark costs beside a bare rdtsc. Each round is a new process, so that none
+ * reuses memory, and counts CPU time, so that other load matters little.
  * Usage: mark-cost FILE
  */
 #include <sys/mman.h>
@@ -14,6 +13,8 @@
 
 #define MARKS 1000000
 #define WORST_OF 50000000
+/* Reserving this much faults in a whole ring. */
+#define RING_BYTES (1 << 20)
 #define ROUNDS 9
 #define MAX_THREADS 2
 
@@ -27,13 +28,14 @@ static const struct variant {
 	const char *title;
 	enum style style;
 	int threads;
-	bool csv;
+	bool csv, fresh;
 } variants[] = {
-	{ "hwmark(\"request\")", LITERAL, 1, false },
-	{ "back-to-back spans", SPAN, 1, false },
-	{ "hwmark(variable)", VARIABLE, 1, false },
-	{ "hwmark(), two threads", LITERAL, 2, false },
-	{ "hwmark(), with a CSV file", LITERAL, 1, true },
+	{ "hwmark(\"request\")", LITERAL, 1, false, false },
+	{ "back-to-back spans", SPAN, 1, false, false },
+	{ "hwmark(variable)", VARIABLE, 1, false, false },
+	{ "hwmark(), two threads", LITERAL, 2, false, false },
+	{ "hwmark(), in a new ring", LITERAL, 1, false, true },
+	{ "hwmark(), with a CSV file", LITERAL, 1, true, false },
 };
 
 /* Nanoseconds per mark. */
@@ -44,6 +46,7 @@ struct results {
 struct worker {
 	pthread_t thread;
 	enum style style;
+	bool fresh;
 	double rdtsc, mark;
 };
 
@@ -68,6 +71,8 @@ static void *work(void *argument)
 		hwmark_now();
 	worker->rdtsc = (cpu_ns() - start) / MARKS;
 
+	if (!worker->fresh)
+		hwmark_reserve(RING_BYTES);
 	start = cpu_ns();
 	for (int i = 0; style == LITERAL && i < MARKS; i++)
 		hwmark("request");
@@ -94,6 +99,7 @@ static int run_round(const char *path, const struct variant *variant,
 		return -1;
 	for (int i = 0; i < threads; i++) {
 		workers[i].style = variant->style;
+		workers[i].fresh = variant->fresh;
 		errno = pthread_create(&workers[i].thread, NULL, work,
 				       &workers[i]);
 		if (errno)

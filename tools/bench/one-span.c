@@ -24,7 +24,7 @@ int main(int argc, char **argv)
 	struct hwclock_summary *whole;
 	size_t count = 0;
 	struct hwclock_recording *recording;
-	double start, indexed, end;
+	double start, indexed, begin, end;
 
 	if (argc != 2)
 		errx(2, "usage: one-span RECORDING");
@@ -37,6 +37,13 @@ int main(int argc, char **argv)
 	indexed = milliseconds();
 	span.index = whole->index;
 	span.start_tsc = info->first_tsc / 2 + info->last_tsc / 2;
+	/* So that the span is not empty. */
+	if (hwclock_iterator_open(&events, recording, &span) ||
+	    hwclock_iterator_next(events, &event))
+		errx(1, "%s", hwclock_error());
+	span.start_tsc = event->tsc;
+	hwclock_iterator_close(events);
+	begin = milliseconds();
 	span.end_tsc = hwclock_recording_to_tsc(
 		recording,
 		hwclock_recording_to_ns(recording, span.start_tsc) + 1000000);
@@ -46,6 +53,6 @@ int main(int argc, char **argv)
 		count++;
 	end = milliseconds();
 	printf("the %zu events of 1 ms: %.2f ms, %.2f%% of a full pass\n",
-	       count, end - indexed, 100 * (end - indexed) / (indexed - start));
+	       count, end - begin, 100 * (end - begin) / (indexed - start));
 	return 0;
 }

@@ -157,6 +157,14 @@ struct perfdata_mmap2 {
 	char name[];
 };
 
+/* Its name follows. */
+struct perfdata_ksymbol {
+	struct perf_event_header header;
+	uint64_t address;
+	uint32_t size;
+	uint16_t type, flags;
+};
+
 /* PERF_RECORD_FORK and PERF_RECORD_EXIT */
 struct perfdata_task {
 	struct perf_event_header header;

@@ -9,13 +9,6 @@
 
 #define KSYMBOL_UNREGISTER 1
 
-struct ksymbol_record {
-	struct perf_event_header header;
-	uint64_t address;
-	uint32_t size;
-	uint16_t type, flags;
-};
-
 struct text_poke_record {
 	struct perf_event_header header;
 	uint64_t address;
@@ -100,7 +93,7 @@ static int add_mmap(struct maps *maps, const struct perfdata_mmap2 *record,
 	return hwclock_maps_declare(maps, mapping, &file, inode, index);
 }
 
-static int add_ksymbol(struct maps *maps, const struct ksymbol_record *record,
+static int add_ksymbol(struct maps *maps, const struct perfdata_ksymbol *record,
 		       const struct hwclock_sample *sample, size_t *index)
 {
 	char name[PATH_MAX];

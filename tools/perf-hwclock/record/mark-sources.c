@@ -25,7 +25,7 @@
 struct introduction {
 	int32_t tid;
 	uint64_t pass;
-	bool is_new;
+	ino_t memory; /* 0 once it has been looked for */
 };
 
 void mark_sources_open(struct mark_sources *sources)
@@ -226,20 +226,9 @@ bool mark_sources_note_map(struct mark_sources *sources,
 		return false;
 	thread = map_get(&sources->threads, key, struct introduction);
 	if (thread)
-		*thread =
-			(struct introduction){ map->tid, sources->pass, true };
+		*thread = (struct introduction){ map->tid, sources->pass,
+						 map->file.inode };
 	return true;
-}
-
-static bool has_memory(const struct mark_sources *sources, int pid)
-{
-	const struct mark_memory *memory;
-
-	map_for_each(&sources->memories, memory) {
-		if (memory->pid == pid)
-			return true;
-	}
-	return false;
 }
 
 static void follow_introductions(struct mark_sources *sources,
@@ -252,11 +241,11 @@ static void follow_introductions(struct mark_sources *sources,
 		const int32_t *pid = hwclock_map_key(thread);
 
 		next = hwclock_map_next(&sources->threads, thread);
-		if (thread->is_new && followed_has(followed, *pid) &&
-		    !has_memory(sources, *pid))
+		if (thread->memory && followed_has(followed, *pid) &&
+		    !map_find(&sources->memories, thread->memory))
 			sources->missed +=
 				!search_process(sources, *pid, false);
-		thread->is_new = false;
+		thread->memory = 0;
 		if (sources->pass - thread->pass > INTRODUCTION_PASSES)
 			hwclock_map_remove(&sources->threads, thread);
 	}

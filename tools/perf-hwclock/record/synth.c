@@ -100,6 +100,7 @@ bool synth_kernel(const struct synth *synth)
 	/* The offset says where the named symbol is, despite KASLR. */
 	kernel_map(synth, name, start, end - start, start);
 	synth_modules(synth);
+	synth_bpf_programs(synth);
 	return true;
 }
 

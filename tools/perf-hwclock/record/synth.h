@@ -42,6 +42,9 @@ void synth_record(const struct synth *synth, void *head, size_t size,
 /* False when the kernel hides its addresses. */
 bool synth_kernel(const struct synth *synth);
 
+/* synth-bpf.c */
+void synth_bpf_programs(const struct synth *synth);
+
 /* The names and maps of the tasks that the options follow, or of @all_tasks. */
 void synth_tasks(const struct synth *synth,
 		 const struct record_options *options, bool all_tasks);

@@ -15,6 +15,7 @@
 #include "add-conversion.h"
 #include "base/map.h"
 #include "via-perf.h"
+#include "workload.h"
 
 #define PASS_NS 100000000
 /* What --switch-output and --timestamp-filename put behind the name. */
@@ -70,22 +71,36 @@ static bool take(char **argv, int *i, char letter, const char *name,
 	return true;
 }
 
-static void sort_words(struct via_perf *via, int argc, char **argv)
+/* Gives an exit status. */
+static int sort_words(struct via_perf *via, int argc, char **argv)
 {
-	bool in_options = true;
+	bool in_options = true, separated = false;
+	const char *program = NULL;
+	char path[PATH_MAX];
 
+	for (int i = 1; i < argc; i++)
+		separated |= !strcmp(argv[i], "--");
 	for (int i = 1; i < argc; i++) {
 		in_options = in_options && !ends_options(argv, i);
 		if (in_options &&
 		    (!strcmp(argv[i], "--perf") ||
 		     take(argv, &i, 'o', "--output", &via->output) ||
-		     take(argv, &i, 'k', "--clockid", &via->clock_name)))
+		     take(argv, &i, 'k', "--clockid", &via->clock_name))) {
+			if (program)
+				return usage_error(
+					"'%s' may be an option's value or the command; put -- before the command",
+					program);
 			continue;
+		}
+		if (in_options && !separated && *argv[i] != '-' &&
+		    !workload_look_up(argv[i], path))
+			program = argv[i];
 		via->traces |= in_options && strstr(argv[i], "intel_pt");
 		via->quiet |= in_options && (!strcmp(argv[i], "-q") ||
 					     !strcmp(argv[i], "--quiet"));
 		via->words[OUR_WORDS - 1 + via->nr_words++] = argv[i];
 	}
+	return 0;
 }
 
 /* An unpatched perf cannot ask for the series' clocks, even where the kernel has them. */
@@ -239,8 +254,9 @@ int via_perf_record(int argc, char **argv)
 
 	if (hwclock_calloc(&via.words, argc + OUR_WORDS, sizeof(*via.words)))
 		return library_failure();
-	sort_words(&via, argc, argv);
-	status = open_clock(&via) ? library_failure() : run(&via);
+	status = sort_words(&via, argc, argv) ?:
+			 open_clock(&via)     ? library_failure() :
+						run(&via);
 	hwclock_clock_close(via.clock);
 	hwclock_map_free(&via.done);
 	free(via.words);

@@ -153,6 +153,7 @@ foreign_csv() {
 check "marks survive SIGKILL" killed
 check "threads that live for microseconds" follows 400 share-marks threads 200
 check "in another PID namespace" follows 400 unshare -pf share-marks threads 200
+check "and in another network namespace" follows 600 unshare -pfn share-marks steady 300
 check "a forked child" follows 6 share-marks forks
 check "a daemon that closes its descriptors" daemon
 check "-p" attaches

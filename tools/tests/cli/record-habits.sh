@@ -131,6 +131,8 @@ switched_output() {
 advice() {
 	exits 2 perf-hwclock record -z true
 	has err "only 'perf record' has -z; add --perf"
+	exits 2 perf-hwclock record --perf -g sort -o sorted /dev/null
+	has err 'put -- before the command'
 	exits 3 perf-hwclock record --perf -- sh -c 'exit 3'
 	exits 0 perf-hwclock record echo not --perf
 	has out '^not --perf$'

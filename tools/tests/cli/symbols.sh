@@ -150,6 +150,17 @@ container() {
 	has out '^contained$'
 }
 
+bpf_program() {
+	need_root
+	load-bpf run &
+	trap 'kill $!' EXIT
+	sleep 0.3
+	record -p $! sleep 0.5
+	fields symbol
+	has out '^bpf_prog_[0-9a-f]{16}_planted$'
+	equal "$(grep -c bpf_prog_ out)" "$(perf script -F ip,sym | grep -c bpf_prog_)"
+}
+
 # jit FORMAT: code in anonymous memory, and then other code at the same address.
 jit() {
 	record -- jit-symbols "$1" >pid
@@ -172,6 +183,7 @@ check "another build is never used; the cache and --symfs are" other_build
 check "a program that is replaced during the recording" replaced_meanwhile
 check "libraries that are opened and closed, and exec" opened_and_closed
 check "a file in another mount namespace" container
+check "a BPF program that was there before" bpf_program
 check "perf-PID.map" jit map jitted_first
 check "jitdump on CLOCK_MONOTONIC" jit monotonic 'jitted_first jitted_second'
 check "jitdump on the TSC" jit tsc 'jitted_first jitted_second'

@@ -89,6 +89,8 @@ static void flood(void)
 static void scribble(void)
 {
 	hwmark("honest");
+	if (!hwmark__ring1)
+		errx(1, "there is no ring");
 	for (long i = 0; i < count; i++) {
 		unsigned char *bytes =
 			(unsigned char *)hwmark__ring1 + HWMARK__BLOCK;
