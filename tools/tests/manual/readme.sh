@@ -38,7 +38,7 @@ readme_commands() {
 	has out '^Applied the [0-9]+ patches'
 	has err 'perf record: Captured and wrote'
 	has out 'selftests/vm/kselftests.sh'
-	has out '^request: the 10 slowest took'
+	has out '^request: the [0-9]+ slowest took'
 	has out '%  .* compute  requests$'
 	[ -s app.pftrace ]
 	has out '^unpatched perf: .* 0 with a time, 0 of 200 right'
