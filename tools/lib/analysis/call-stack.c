@@ -8,6 +8,9 @@
 #define USES_PER_PAGE 64
 
 /* A distinct stack of an era. The root has no function until a caller is adopted. */
+/* A deeper stack keeps these frames and its last, or writing them all would take its depth squared. */
+#define MAX_TREE_DEPTH 512
+
 struct stack_node {
 	struct stack_node *parent;
 	const struct function *function;
@@ -202,8 +205,11 @@ static struct stack_node *top_node(struct call_stack *stack)
 	while (frame > stack->frames && !frame->node)
 		frame--;
 	node = frame->node ?: stack->tree->root;
-	for (frame += !!frame->node; node && frame <= stack->top; frame++)
+	for (frame += !!frame->node; node && frame <= stack->top; frame++) {
+		if (frame - stack->frames >= MAX_TREE_DEPTH)
+			node = stack->frames[MAX_TREE_DEPTH - 1].node;
 		node = frame->node = child_of(stack, node, frame->function);
+	}
 	return node;
 }
 
