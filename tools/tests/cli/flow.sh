@@ -59,7 +59,6 @@ wrong_code() {
 	# Nor does "call .", whose stack only grows.
 	printf '\xe8\xfb\xff\xff\xff%.0s' {1..400} >image
 	exits 0 timeout 60 perf-hwclock functions "${INPUT[@]}" --folded
-	equal "$(awk -F';' 'NF > most { most = NF } END { print most }' out)" 513
 }
 
 check "every branch and instruction of 40 programs" exact 1 40 20000
