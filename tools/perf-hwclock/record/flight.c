@@ -40,8 +40,8 @@ static uint64_t ticks_in(const struct session *session, uint64_t ns)
 
 static uint64_t ns_in(const struct session *session, uint64_t ticks)
 {
-	return (unsigned __int128)ticks * session->clock->ns.mult >>
-	       session->clock->ns.shift;
+	return hwclock_conv_to_time(&session->clock->ns, ticks) -
+	       session->clock->ns.zero;
 }
 
 static int compare_times(const void *left, const void *right)

@@ -27,22 +27,27 @@
 #define SWITCHES_PER_TASK 2
 #define SWITCHES_CPU_WIDE 3
 
-bool kernel_accepts(struct perf_event_attr attr, bool cpu_wide)
+bool kernel_opens(struct perf_event_attr attr, bool cpu_wide)
 {
 	struct cpus online;
 	int fd;
 
-	attr.type = PERF_TYPE_SOFTWARE;
-	attr.size = sizeof(attr);
-	attr.config = PERF_COUNT_SW_DUMMY;
 	attr.disabled = 1;
-	attr.exclude_kernel = 1;
 	cpus_online(&online);
 	fd = hwclock_event_open(&attr, cpu_wide ? -1 : 0,
 				cpu_wide ? cpus_next(&online, -1) : -1, -1);
 	if (fd >= 0)
 		close(fd);
 	return fd >= 0;
+}
+
+bool kernel_accepts(struct perf_event_attr attr, bool cpu_wide)
+{
+	attr.type = PERF_TYPE_SOFTWARE;
+	attr.size = sizeof(attr);
+	attr.config = PERF_COUNT_SW_DUMMY;
+	attr.exclude_kernel = 1;
+	return kernel_opens(attr, cpu_wide);
 }
 
 const char *plan_fault(const struct event *event,

@@ -22,7 +22,9 @@ int plan_make(struct plan *plan, struct record_options *options);
 const char *plan_fault(const struct event *event,
 		       const struct record_options *options);
 
-/* Whether the kernel opens a dummy event like @attr, on a CPU or on us. */
+/* Whether the kernel opens @attr, on a CPU or on us. */
+bool kernel_opens(struct perf_event_attr attr, bool cpu_wide);
+/* The same for a dummy event like it. */
 bool kernel_accepts(struct perf_event_attr attr, bool cpu_wide);
 
 #endif /* HWCLOCK_RECORD_PLAN_H */

@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <unistd.h>
-
 #include "../message.h"
-#include "clock/probe.h"
 #include "waits.h"
 
 #define REMEDY \
@@ -11,18 +8,11 @@
 static bool opens(const struct event *event, bool cpu_wide)
 {
 	struct perf_event_attr attr = event->attr;
-	struct cpus online;
-	int fd;
 
-	attr.disabled = attr.sample_period = 1;
+	attr.sample_period = 1;
 	attr.sample_type = attr.type == PERF_TYPE_TRACEPOINT ? PERF_SAMPLE_RAW :
 							       0;
-	cpus_online(&online);
-	fd = hwclock_event_open(&attr, cpu_wide ? -1 : 0,
-				cpu_wide ? cpus_next(&online, -1) : -1, -1);
-	if (fd >= 0)
-		close(fd);
-	return fd >= 0;
+	return kernel_opens(attr, cpu_wide);
 }
 
 /* False if the kernel lacks it or refuses it. The user may have named it already. */
