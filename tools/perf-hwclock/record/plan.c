@@ -324,7 +324,7 @@ static int add_tracking(struct plan *plan, const struct record_options *options)
 			       false);
 	event->attr.mmap = 1;
 	event->attr.mmap2 = 1;
-	event->attr.mmap_data = options->addresses;
+	event->attr.mmap_data = plan->data_maps;
 	event->attr.comm = 1;
 	event->attr.comm_exec = 1;
 	event->attr.task = 1;
@@ -417,6 +417,19 @@ static void set_common(struct plan *plan, const struct record_options *options)
 	}
 }
 
+/* Stock perf cannot unwind such samples without the maps of data. */
+static bool unwinds_only_by_dwarf(const struct events *events)
+{
+	for (size_t i = 0; i < events->count; i++) {
+		const struct perf_event_attr *attr = &events->list[i].attr;
+
+		if (attr->sample_type & PERF_SAMPLE_STACK_USER &&
+		    attr->exclude_callchain_user)
+			return true;
+	}
+	return false;
+}
+
 int plan_make(struct plan *plan, struct record_options *options)
 {
 	int err;
@@ -436,6 +449,8 @@ int plan_make(struct plan *plan, struct record_options *options)
 		if (&plan->events.list[i] != plan->pt)
 			set_sampling(&plan->events.list[i], options);
 	}
+	plan->data_maps = options->addresses ||
+			  unwinds_only_by_dwarf(&plan->events);
 	err = size_buffers(plan, options);
 	if (!err && plan->pt)
 		err = plan_pt(plan, options);

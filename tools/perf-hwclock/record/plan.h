@@ -9,6 +9,7 @@ struct plan {
 	struct events events; /* the user's, then any sideband */
 	size_t tracking; /* the event that reports tasks and maps */
 	bool sees_all_tasks; /* some events do, so the names and maps of all are needed */
+	bool data_maps; /* are recorded, besides those of code */
 	bool has_twins; /* some thread may have two of an event; see twins.h */
 	struct event *pt; /* NULL without Intel PT */
 	struct hwclock_pt_info pt_info; /* less the conversion */

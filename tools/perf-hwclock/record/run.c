@@ -185,7 +185,7 @@ static int prepare_output(struct session *session)
 	session->synth = (struct synth){
 		.writer = session->sink.writer,
 		.build_ids = &session->build_ids,
-		.data_maps = options->addresses,
+		.data_maps = session->plan->data_maps,
 	};
 	if (!err)
 		hwclock_writer_set_patience(session->sink.writer, should_stop);

@@ -42,6 +42,13 @@ delay() {
 	has out '^ *echo .*libc'
 }
 
+# dwarf OPTION...: the program has no frame pointers.
+dwarf() {
+	perf-hwclock record -q "$@" -- stacks 500000
+	(($(perf-hwclock script --kind sample --fields stack | grep -c 'main;branchy') > 20))
+	(($(perf script -F ip,sym --no-inline | grep -cw main) > 20))
+}
+
 sample_time() {
 	perf-hwclock record -q -- planted compute
 	perf script -F time --time 0%-10% >part
@@ -142,6 +149,8 @@ check "groups, also with leader sampling" groups
 check "a tracepoint's filters" tracepoint_filter
 check "a breakpoint" breakpoint
 check "-D" delay
+check "--call-graph dwarf, which perf unwinds too" dwarf --call-graph dwarf -e cpu-clock
+check "and the term" dwarf -e cpu-clock/call-graph=dwarf/
 check "perf script --time takes percentages" sample_time
 check "perf sched timehist has the stacks" timehist_stacks
 check "-p has each thread that starts meanwhile, once" attaching_to_new_threads
