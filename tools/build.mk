@@ -7,6 +7,8 @@ AR := $(CROSS_COMPILE)ar
 endif
 PKG_CONFIG ?= $(or $(shell command -v $(CROSS_COMPILE)pkg-config),pkg-config)
 CFLAGS ?= -O2 -g
+# What runs the compiler on each source file, such as ccache.
+LAUNCHER ?=
 
 # Expanded on first use, which is after "make" has installed the packages.
 pkg = $(shell $(PKG_CONFIG) $(1) 2>/dev/null)
@@ -44,7 +46,7 @@ tools: $(COMMAND) $(LIB) $(SHARED_LIB)
 
 $(O)/obj/%.o: %.c | generated
 	@mkdir -p $(@D)
-	$(call say,CC)$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
+	$(call say,CC)$(LAUNCHER) $(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
 
 $(LIB): $(call objects,$(LIB_SRCS))
 	@rm -f $@

@@ -18,6 +18,7 @@ OPTIONS=(--target-list=x86_64-softmmu --without-default-features
 	--without-default-devices --with-devices-x86_64=testvm --enable-kvm
 	--enable-virtfs --enable-attr --enable-cap-ng --disable-debug-info
 	--disable-qom-cast-debug --disable-werror --disable-install-blobs
+	--extra-cflags='-w -ftrack-macro-expansion=0'
 	--with-git-submodules=ignore --firmwarepath="$FIRMWARE")
 
 fetch_qemu() {

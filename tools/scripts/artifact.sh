@@ -4,7 +4,8 @@
 # first unless the cache has one that was made from the same inputs.
 # Usage: artifact.sh stock-perf | patched-perf | libperf | libperf-tests |
 #                    kselftests | stock-kernel | patched-kernel |
-#                    disabled-kernel | checkpatch | sparse | tidy | arm64
+#                    disabled-kernel | checkpatch | sparse | tidy | arm64 |
+#                    arm64_perf
 # shellcheck source=tools/scripts/common.sh
 . "$(dirname "$0")/common.sh"
 # shellcheck source=tools/scripts/worktree.sh
@@ -55,7 +56,7 @@ patched-perf) paths='tools/(perf|lib|include)' ;;
 libperf | libperf-tests) paths='tools/(lib|include)' ;;
 kselftests) paths='tools/testing|include' ;;
 patched-kernel | disabled-kernel | sparse) paths='arch|include|init|kernel' ;;
-checkpatch | tidy | arm64) paths=. ;;
+checkpatch | tidy | arm64 | arm64_perf) paths=. ;;
 esac
 if [ -n "${paths:-}" ]; then
 	list=$(patches_under "$paths")
@@ -75,7 +76,7 @@ patched-kernel | disabled-kernel)
 		"${patches[@]}") file=/bzImage
 	;;
 checkpatch | sparse) dir=$(cached "$1" patched "${VM_CONFIGS[@]}" "${patches[@]}") ;;
-tidy | arm64) dir=$(cached "$1" patched "$ROOT/.clang-tidy" "${patches[@]}") ;;
+tidy | arm64 | arm64_perf) dir=$(cached "$1" patched "$ROOT/.clang-tidy" "${patches[@]}") ;;
 *) die "unknown artifact '${1:-}'" ;;
 esac
 echo "$dir$file"

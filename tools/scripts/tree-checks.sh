@@ -44,15 +44,23 @@ build_tidy() {
 		"$tools"/testing/selftests/perf_hw_clock/*.c -- -isystem "$WORK/headers/usr/include"
 }
 
-build_arm64() {
-	local cross=(ARCH=arm64 CROSS_COMPILE=aarch64-linux-gnu-) dir=$WORK/arm64
+ARM64=(ARCH=arm64 CROSS_COMPILE=aarch64-linux-gnu-)
 
-	mkdir -p "$dir"/{kernel,perf}
+build_arm64() {
+	local dir=$WORK/arm64
+
+	mkdir -p "$dir/kernel"
 	printf 'CONFIG_%s=y\n' PERF_EVENTS PERF_HW_CLOCK >"$dir/wanted.config"
-	kmake -C "$TREE" O="$dir/kernel" "${cross[@]}" KCONFIG_ALLCONFIG="$dir/wanted.config" allnoconfig
-	kmake -C "$TREE" O="$dir/kernel" "${cross[@]}" kernel/events/core.o
+	kmake -C "$TREE" O="$dir/kernel" "${ARM64[@]}" KCONFIG_ALLCONFIG="$dir/wanted.config" allnoconfig
+	kmake -C "$TREE" O="$dir/kernel" "${ARM64[@]}" kernel/events/core.o
 	! aarch64-linux-gnu-nm "$dir/kernel/kernel/events/core.o" | grep hw_clock ||
 		die "arm64 has no hook, and must not call one"
-	kmake -C "$TREE/tools/perf" -f Makefile.perf O="$dir/perf" "${cross[@]}" "${PERF_FLAGS[@]}" \
-		EXTRA_CFLAGS='-O0 -g0' NO_LIBELF=1 NO_LIBTRACEEVENT=1 NO_LIBZSTD=1 "$dir/perf/perf"
+}
+
+build_arm64_perf() {
+	local dir=$WORK/arm64/perf
+
+	mkdir -p "$dir"
+	kmake -C "$TREE/tools/perf" -f Makefile.perf O="$dir" "${ARM64[@]}" "${PERF_FLAGS[@]}" \
+		EXTRA_CFLAGS='-O0 -g0' NO_LIBELF=1 NO_LIBTRACEEVENT=1 NO_LIBZSTD=1 "$dir/perf"
 }

@@ -13,7 +13,7 @@ fuzz_objects = $(patsubst %.c,$(O)/obj/fuzz/%.o,$(1))
 
 $(O)/obj/fuzz/%.o: %.c | generated
 	@mkdir -p $(@D)
-	$(call say,CC)$(FUZZ_CC) $(ALL_CPPFLAGS) -std=gnu11 -pthread $(FUZZ_FLAGS) \
+	$(call say,CC)$(LAUNCHER) $(FUZZ_CC) $(ALL_CPPFLAGS) -std=gnu11 -pthread $(FUZZ_FLAGS) \
 		-fsanitize=fuzzer-no-link -MMD -MP -c -o $@ $<
 
 $(FUZZ_LIB): $(call fuzz_objects,$(LIB_SRCS))

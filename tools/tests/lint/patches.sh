@@ -38,5 +38,5 @@ for series in "$ROOT"/patches/*/series; do
 done
 KVER=6.12
 check "$KVER: clang-tidy on the files that the series adds" artifact tidy
-check "$KVER: the kernel's perf core and perf build for arm64" artifact arm64
+check "$KVER: the kernel's perf core builds for arm64" artifact arm64
 finish

@@ -60,6 +60,7 @@ while read -r name; do
 	patch=$ROOT/patches/$KVER/$name
 	check "builds with $name" in_tree $((++count)) build_affected
 done <"$ROOT/patches/$KVER/series"
+check "perf builds for arm64" artifact arm64_perf
 check "the ABI page renders with Sphinx" in_tree $count abi_page
 check "perf's man pages render" in_tree $count man_pages
 finish

@@ -66,6 +66,8 @@ without_ratios() {
 
 with_overflows() {
 	record_pt overflow -k perf_hw_clock -e intel_pt/mtc_period=6/u -a
+	# A CPU starts counting only when an event first runs, not when its thread moves there.
+	taskset -pc 0 $BASHPID >/dev/null
 	flow overflow-flow -e intel_pt/mtc=0/u
 }
 
