@@ -21,6 +21,10 @@ PKG_CFLAGS = $(eval PKG_CFLAGS := \
 LIB_LIBS = $(call pkg,--libs $(LIB_PKGS)) $(LIB_OTHERS)
 CMD_LIBS = $(call pkg,--libs $(CMD_PKGS)) $(LIB_OTHERS)
 
+# For x86, gcc fills and copies a struct of over 80 bytes with "rep", which is slow to start.
+TUNING := $(shell $(CC) -Werror -mstringop-strategy=libcall -fsyntax-only -xc /dev/null \
+	2>/dev/null && echo -mstringop-strategy=libcall)
+
 ALL_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
 	-DHWCLOCK_VERSION='"$(VERSION)"' -Itools/lib/include -Itools/lib \
 	-isystem $(O)/gen $(PKG_CFLAGS) $(CPPFLAGS)
@@ -46,7 +50,7 @@ tools: $(COMMAND) $(LIB) $(SHARED_LIB)
 
 $(O)/obj/%.o: %.c | generated
 	@mkdir -p $(@D)
-	$(call say,CC)$(LAUNCHER) $(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
+	$(call say,CC)$(LAUNCHER) $(CC) $(ALL_CPPFLAGS) $(TUNING) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
 
 $(LIB): $(call objects,$(LIB_SRCS))
 	@rm -f $@

@@ -21,7 +21,7 @@ while time.process_time() < $2 * 25e-6: compile(source, '', 'exec')"
 
 # switch FILE SAMPLES: two tasks wake each other through a pipe.
 switch() {
-	perf sched record -q -g -m 32M -o "$1" -- taskset -c 0 perf bench sched pipe -l $(($2 / 6)) >/dev/null 2>&1
+	perf sched record -q -g -m 32M -o "$1" -- taskset -c 0 perf bench sched pipe -l $(($2 / 5)) >/dev/null 2>&1
 }
 
 # race WHAT FILE OURS THEIRS
@@ -30,7 +30,7 @@ race() {
 
 	thousands=$(($(perf-hwclock script --kind sample --fields tid -i "$2" | wc -l) / 1000))
 	best=()
-	for _ in 1 2; do
+	for _ in {1..5}; do
 		# shellcheck disable=SC2086
 		run ours $thousands perf-hwclock $3 -i "$2"
 		# shellcheck disable=SC2086

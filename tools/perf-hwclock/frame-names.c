@@ -25,19 +25,15 @@ const struct frame_name *frame_name(struct frame_names *names,
 {
 	static const struct frame_name unknown = { "[unknown]",
 						   sizeof("[unknown]") - 1 };
-	size_t old = names->capacity;
 	struct frame_name *name;
 
 	if (!function)
 		return &unknown;
-	if (function->index >= old) {
-		names->failed |= hwclock_grow(&names->list, &names->capacity,
-					      function->index + 1,
-					      sizeof(*name));
-		if (function->index >= names->capacity)
-			return &unknown;
-		memset(names->list + old, 0,
-		       (names->capacity - old) * sizeof(*name));
+	if (function->index >= names->capacity &&
+	    hwclock_grow_zeroed(&names->list, &names->capacity,
+				function->index + 1, sizeof(*name))) {
+		names->failed = true;
+		return &unknown;
 	}
 	name = &names->list[function->index];
 	if (!name->text) {

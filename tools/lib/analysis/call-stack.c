@@ -41,12 +41,9 @@ static void *checked(struct call_stack *stack, void *allocated)
 static __attribute__((noinline)) struct function_use *
 add_page(struct call_stack *stack, size_t page)
 {
-	size_t old = stack->nr_pages;
-
-	if (hwclock_grow(&stack->uses, &stack->nr_pages, page + 1,
-			 sizeof(void *)))
+	if (hwclock_grow_zeroed(&stack->uses, &stack->nr_pages, page + 1,
+				sizeof(void *)))
 		return checked(stack, NULL);
-	memset(stack->uses + old, 0, (stack->nr_pages - old) * sizeof(void *));
 	stack->uses[page] =
 		checked(stack, calloc(USES_PER_PAGE, sizeof(**stack->uses)));
 	return stack->uses[page];

@@ -3,6 +3,7 @@
 
 #include "analysis/calls.h"
 #include "analysis/evidence.h"
+#include "analysis/sample-stacks.h"
 #include "analysis/thread-intervals.h"
 #include "perfdata/sample-reader.h"
 
@@ -42,10 +43,10 @@ struct gatherer {
 	struct evidence *evidence;
 	const struct hwclock_recording *recording;
 	struct thread_state *threads;
-	struct map cpus;
+	struct cpu_state **cpus;
+	size_t nr_cpus;
 	struct sample_reader samples;
-	const struct hwclock_function **functions;
-	size_t capacity;
+	struct sample_stacks stacks;
 	int error;
 };
 
@@ -62,39 +63,29 @@ static struct thread_state *state_of(struct gatherer *gatherer,
 
 static struct cpu_state *cpu_of(struct gatherer *gatherer, int32_t number)
 {
-	return number < 0 || number >= TIMELINE_MAX_QUEUES ?
-		       NULL :
-		       map_get(&gatherer->cpus, number, struct cpu_state);
+	if (number < 0 || number >= TIMELINE_MAX_QUEUES ||
+	    ((size_t)number >= gatherer->nr_cpus &&
+	     hwclock_grow_zeroed(&gatherer->cpus, &gatherer->nr_cpus,
+				 number + 1, sizeof(void *))))
+		return NULL;
+	if (!gatherer->cpus[number])
+		gatherer->cpus[number] = calloc(1, sizeof(struct cpu_state));
+	return gatherer->cpus[number];
 }
 
 /* NULL if it has none. */
 static const struct known_stack *
 stack_of(struct gatherer *gatherer, hwclock_record_t record, bool needs_chain)
 {
-	const struct hwclock_frame *frames;
-	const struct known_stack *known;
-	int depth =
-		record ? hwclock_symbols_stack(
-				 gatherer->evidence->filter->selection.symbols,
-				 record, 0, &frames) :
-			 0;
-	int err = depth < 0 ? depth :
-			      hwclock_grow(&gatherer->functions,
-					   &gatherer->capacity, depth,
-					   sizeof(void *));
+	const struct hwclock_sample *sample = hwclock_sample_read(
+		&gatherer->samples, gatherer->recording->file, record);
+	const struct known_stack *stack = NULL;
 
+	if (sample && !gatherer->error)
+		gatherer->error =
+			hwclock_sample_stack(&gatherer->stacks, sample, &stack);
 	/* A tracepoint's own address says nothing. */
-	if (err || depth <= needs_chain) {
-		gatherer->error = gatherer->error ?: err;
-		return NULL;
-	}
-	for (int i = 0; i < depth; i++)
-		gatherer->functions[i] = frames[i].function;
-	known = hwclock_know_stack(&gatherer->evidence->stacks,
-				   gatherer->functions, depth);
-	if (!known)
-		gatherer->error = HWCLOCK_ESYS;
-	return known;
+	return stack && stack->to_user.depth > needs_chain ? stack : NULL;
 }
 
 static void set_culprit(struct hwclock_cause *cause,
@@ -526,8 +517,12 @@ int hwclock_gather_evidence(struct evidence *evidence)
 	const struct hwclock_recording *recording = evidence->recording;
 	const struct hwclock_event_type *sampled = hwclock_recording_event_type(
 		recording, recording->info.main_event);
-	struct gatherer gatherer = { .evidence = evidence,
-				     .recording = recording };
+	struct gatherer gatherer = {
+		.evidence = evidence,
+		.recording = recording,
+		.stacks = { evidence->filter->selection.symbols,
+			    &evidence->stacks }
+	};
 	size_t count = recording->machine.nr_threads;
 	int err = hwclock_calloc(&gatherer.threads, count,
 				 sizeof(*gatherer.threads));
@@ -546,9 +541,11 @@ int hwclock_gather_evidence(struct evidence *evidence)
 	for (size_t i = 0; i < count; i++)
 		free(gatherer.threads[i].blocks);
 	hwclock_sample_reader_free(&gatherer.samples);
-	hwclock_map_free(&gatherer.cpus);
+	for (size_t i = 0; i < gatherer.nr_cpus; i++)
+		free(gatherer.cpus[i]);
+	free(gatherer.cpus);
 	free(gatherer.threads);
-	free(gatherer.functions);
+	hwclock_sample_stacks_free(&gatherer.stacks);
 	return err ?: read_trace(evidence);
 }
 

@@ -34,13 +34,9 @@ static __attribute__((noinline)) struct totals *
 add_totals(struct profiler *profiler, const struct hwclock_function *function,
 	   size_t index)
 {
-	size_t old = profiler->capacity;
-
-	if (hwclock_grow(&profiler->totals, &profiler->capacity, index + 1,
-			 sizeof(void *)))
+	if (hwclock_grow_zeroed(&profiler->totals, &profiler->capacity,
+				index + 1, sizeof(void *)))
 		return NULL;
-	memset(profiler->totals + old, 0,
-	       (profiler->capacity - old) * sizeof(void *));
 	profiler->totals[index] = calloc(1, sizeof(struct totals));
 	if (profiler->totals[index])
 		profiler->totals[index]->shown.function = function;

@@ -23,7 +23,8 @@ struct progress {
 struct sweep {
 	const struct hwclock_recording *recording;
 	struct progress *threads; /* by their index */
-	struct map cpus; /* the last that began to run on each */
+	struct progress **cpus; /* the last that began to run on each */
+	size_t nr_cpus;
 	const struct thread_visitor *visitor;
 	const struct entry *wakeup; /* while it ends a block */
 	enum hwclock_state next_state; /* while a switch ends an interval */
@@ -112,15 +113,16 @@ static int settle(struct sweep *sweep, struct progress *at, uint64_t time,
 /* @at, which is NULL for a task that has no intervals, now has the CPU. */
 static int take_cpu(struct sweep *sweep, struct progress *at, int32_t cpu)
 {
-	struct progress **slot, *last;
+	struct progress *last;
 
-	if (cpu < 0)
+	if (cpu < 0 || cpu >= TIMELINE_MAX_QUEUES)
 		return 0;
-	slot = map_get(&sweep->cpus, cpu, struct progress *);
-	if (!slot)
+	if ((size_t)cpu >= sweep->nr_cpus &&
+	    hwclock_grow_zeroed(&sweep->cpus, &sweep->nr_cpus, cpu + 1,
+				sizeof(void *)))
 		return HWCLOCK_ESYS;
-	last = *slot;
-	*slot = at;
+	last = sweep->cpus[cpu];
+	sweep->cpus[cpu] = at;
 	if (last && last != at && last->state == HWCLOCK_STATE_RUNNING &&
 	    last->cpu == cpu)
 		return lose_track(sweep, last);
@@ -310,7 +312,7 @@ int hwclock_sweep_threads(const struct hwclock_recording *recording,
 		if (sweep.threads[i].thread)
 			err = end_life(&sweep, &sweep.threads[i]);
 	}
-	hwclock_map_free(&sweep.cpus);
+	free(sweep.cpus);
 	free(sweep.threads);
 	return err;
 }

@@ -14,24 +14,28 @@ static unsigned int class_of(const struct history_item *item)
 		       63);
 }
 
-static int compare_key(const struct history_item *item, unsigned int class,
+/* The items of one class, and the addresses between which they lie. */
+struct size_class {
+	unsigned int shift;
+	size_t first, end;
+	uint64_t low, high;
+};
+
+static int compare_key(const struct history_item *item, unsigned int shift,
 		       uint64_t cell, uint64_t time)
 {
-	unsigned int own = class_of(item);
-
-	if (own != class)
-		return own < class ? -1 : 1;
-	if (item->start >> class != cell)
-		return item->start >> class < cell ? -1 : 1;
+	if (item->start >> shift != cell)
+		return item->start >> shift < cell ? -1 : 1;
 	return (item->from > time) - (item->from < time);
 }
 
 static int by_cell(const void *a, const void *b)
 {
 	const struct history_item *x = a, *y = b;
-	unsigned int class = class_of(y);
+	int shift = class_of(y);
 
-	return compare_key(x, class, y->start >> class, y->from) ?:
+	return (int)class_of(x) - shift					 ?:
+		       compare_key(x, shift, y->start >> shift, y->from) ?:
 		       (x->order > y->order) - (x->order < y->order);
 }
 
@@ -47,7 +51,31 @@ int hwclock_history_add(struct history *history, struct history_item item)
 		return err;
 	item.order = history->count;
 	history->items[history->count++] = item;
-	history->size_classes |= 1ULL << class_of(&item);
+	return 0;
+}
+
+static int find_classes(struct history *history)
+{
+	struct size_class *class = NULL;
+
+	for (size_t i = 0; i < history->count; i++) {
+		const struct history_item *item = &history->items[i];
+
+		if (!class || class->shift != class_of(item)) {
+			if (hwclock_grow(&history->classes,
+					 &history->classes_capacity,
+					 history->nr_classes + 1,
+					 sizeof(*class)))
+				return HWCLOCK_ESYS;
+			class = &history->classes[history->nr_classes++];
+			*class = (struct size_class){ .shift = class_of(item),
+						      .first = i,
+						      .low = item->start };
+		}
+		class->end = i + 1;
+		class->low = min_u64(class->low, item->start);
+		class->high = max_u64(class->high, item->end);
+	}
 	return 0;
 }
 
@@ -74,26 +102,28 @@ int hwclock_history_finish(struct history *history)
 	}
 	hwclock_moments_sort(&history->changes);
 	qsort(items, history->count, sizeof(*items), by_cell);
-	return err;
+	return err ?: find_classes(history);
 }
 
 void hwclock_history_free(struct history *history)
 {
 	free(history->items);
+	free(history->classes);
 	free(history->changes.times);
 }
 
 /* The index of the first item that sorts after the key. */
-static size_t search(const struct history *history, unsigned int class,
-		     uint64_t cell, uint64_t time)
+static size_t search(const struct history *history,
+		     const struct size_class *class, uint64_t cell,
+		     uint64_t time)
 {
-	size_t low = 0, high = history->count;
+	size_t low = class->first, high = class->end;
 
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
 
-		if (compare_key(&history->items[middle], class, cell, time) <=
-		    0)
+		if (compare_key(&history->items[middle], class->shift, cell,
+				time) <= 0)
 			low = middle + 1;
 		else
 			high = middle;
@@ -103,15 +133,15 @@ static size_t search(const struct history *history, unsigned int class,
 
 /* Step from @time to later items of the cell, or to earlier ones, until one has @address. */
 static const struct history_item *scan(const struct history *history,
-				       unsigned int class, uint64_t cell,
-				       uint64_t address, uint64_t time,
-				       bool later)
+				       const struct size_class *class,
+				       uint64_t cell, uint64_t address,
+				       uint64_t time, bool later)
 {
 	for (size_t at = search(history, class, cell, time) - !later;
-	     at < history->count; at += later ? 1 : -1) {
+	     at >= class->first && at < class->end; at += later ? 1 : -1) {
 		const struct history_item *item = &history->items[at];
 
-		if (compare_key(item, class, cell, item->from))
+		if (item->start >> class->shift != cell)
 			break;
 		if (address >= item->start && address < item->end)
 			return item;
@@ -129,13 +159,16 @@ find(const struct history *history, uint64_t address, uint64_t time, bool later)
 {
 	const struct history_item *best = NULL;
 
-	for (uint64_t left = history->size_classes; left; left &= left - 1) {
-		unsigned int class = __builtin_ctzll(left);
+	for (size_t i = 0; i < history->nr_classes; i++) {
+		const struct size_class *class = &history->classes[i];
 
+		if (address < class->low || address >= class->high)
+			continue;
 		for (uint64_t back = 0; back < 2; back++) {
 			const struct history_item *item =
-				scan(history, class, (address >> class) - back,
-				     address, time, later);
+				scan(history, class,
+				     (address >> class->shift) - back, address,
+				     time, later);
 
 			if (item && (!best || is_newer(item, best) != later))
 				best = item;

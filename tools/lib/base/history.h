@@ -22,6 +22,11 @@ struct period {
 
 #define ALL_TIME ((struct period){ 0, UINT64_MAX })
 
+static inline bool period_has(struct period period, uint64_t time)
+{
+	return time >= period.from && time < period.until;
+}
+
 /* Some times, in order once they are sorted. All zeros is none. */
 struct moments {
 	uint64_t *times;
@@ -32,7 +37,8 @@ struct moments {
 struct history {
 	struct history_item *items;
 	size_t count, capacity;
-	uint64_t size_classes;
+	struct size_class *classes;
+	size_t nr_classes, classes_capacity;
 	struct moments changes; /* when an item covered another */
 };
 

@@ -11,17 +11,24 @@ struct map_node {
 };
 
 /* Keys are mostly numbers and pointers, for which uthash's own, by the byte, took a sixth of all time. */
-static inline unsigned int hash_words(const void *key, size_t size)
+static inline __attribute__((always_inline)) unsigned int
+hash_words(const void *key, size_t size)
 {
 	const uint64_t odd = 0x9e3779b97f4a7c15;
 	const uint8_t *at = key;
 	uint64_t hash = size, word;
+	uint32_t half;
 
 	for (; size >= sizeof(word); size -= sizeof(word), at += sizeof(word)) {
 		memcpy(&word, at, sizeof(word));
 		hash = (hash ^ hash >> 32 ^ word) * odd;
 	}
-	for (word = 0; size--;)
+	for (word = 0; size >= sizeof(half);
+	     size -= sizeof(half), at += sizeof(half)) {
+		memcpy(&half, at, sizeof(half));
+		word = half;
+	}
+	while (size--)
 		word = word << 8 | *at++;
 	hash = (hash ^ hash >> 32 ^ word) * odd;
 	return (hash ^ hash >> 32) * odd >> 32;
@@ -33,12 +40,40 @@ static const struct map_node *node_of(const void *value)
 			      offsetof(struct map_node, value));
 }
 
-void *hwclock_map_find(const struct map *map, const void *key, size_t key_size)
+static inline __attribute__((always_inline)) void *
+find(const struct map *map, const void *key, size_t key_size)
 {
 	struct map_node *node;
 
 	HASH_FIND(hh, map->nodes, key, key_size, node);
 	return node ? node->value : NULL;
+}
+
+/* For the usual sizes, hashing and comparing compile to a few instructions. */
+void *hwclock_map_find(const struct map *map, const void *key, size_t key_size)
+{
+	switch (key_size) {
+	case 4:
+		return find(map, key, 4);
+	case 8:
+		return find(map, key, 8);
+	case 16:
+		return find(map, key, 16);
+	case 48:
+		return find(map, key, 48);
+	default:
+		return find(map, key, key_size);
+	}
+}
+
+/* By itself uthash lets chains grow to ten. Without memory they just stay longer. */
+static void shorten_chains(UT_hash_table *table)
+{
+	bool no_memory = false;
+
+	if (table->num_items > table->num_buckets)
+		HASH_EXPAND_BUCKETS(hh, table, no_memory);
+	(void)no_memory;
 }
 
 void *hwclock_map_get(struct map *map, const void *key, size_t key_size,
@@ -62,6 +97,7 @@ void *hwclock_map_get(struct map *map, const void *key, size_t key_size,
 		return NULL;
 	}
 	map->count++;
+	shorten_chains(node->hh.tbl);
 	return node->value;
 }
 

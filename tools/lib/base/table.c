@@ -25,48 +25,110 @@ static void merge_halves(const struct table *table, const char **items,
 				    spare[left++];
 }
 
-/* Put the items where @order has them, cycle by cycle. */
-static void permute(struct table *table, const char **order)
+/*
+ * Point *@order, which is to be freed, at the items in memory in order. They come nearly
+ * so, and unlike qsort() this does next to nothing where they are.
+ */
+static int find_order(const struct table *table, const char ***order)
+{
+	size_t count = table->in_memory;
+	const char **list;
+
+	if (hwclock_calloc(order, 2 * count, sizeof(*list)))
+		return HWCLOCK_ESYS;
+	list = *order;
+	/* Short stretches first, while their items are in the cache. */
+	for (size_t end = 1; end <= count; end++) {
+		list[end - 1] = table->items + (end - 1) * table->item_size;
+		for (size_t half = 1; !(end & half); half *= 2)
+			merge_halves(table, list + end - 2 * half, half,
+				     2 * half, list + count);
+	}
+	for (size_t half = 1; half < count; half *= 2) {
+		size_t rest = count & (half - 1);
+
+		if (count & half && rest)
+			merge_halves(table, list + count - rest - half, half,
+				     half + rest, list + count);
+	}
+	return 0;
+}
+
+static void gather(const struct table *table, char *to, const char **order,
+		   size_t count)
 {
 	size_t size = table->item_size;
-	char first[TABLE_MAX_ITEM];
 
-	for (size_t start = 0; start < table->in_memory; start++) {
-		char *hole = table->items + start * size, *origin = hole;
-		size_t at = start;
-
-		if (order[at] == hole)
+	for (size_t first = 0, end = 1; end <= count; end++) {
+		if (end < count && order[end] == order[end - 1] + size)
 			continue;
-		memcpy(first, hole, size);
-		while (order[at] != origin) {
-			const char *next = order[at];
-
-			order[at] = memcpy(hole, next, size);
-			at = (next - table->items) / size;
-			hole = table->items + at * size;
-		}
-		order[at] = memcpy(hole, first, size);
+		memcpy(to + first * size, order[first], (end - first) * size);
+		first = end;
 	}
 }
 
-/* Items come nearly in order, and unlike qsort() this does next to nothing where they are. */
-static int sort_memory(struct table *table)
+/* Keep in memory only the @count items of @order, and so. */
+static int rearrange(struct table *table, const char **order, size_t count)
 {
-	size_t count = table->in_memory;
-	const char **order;
+	const char *end = table->items + count * table->item_size;
+	char *items = table->items;
 
-	if (hwclock_calloc(&order, 2 * count + 1, sizeof(*order)))
-		return HWCLOCK_ESYS;
-	for (size_t i = 0; i < count; i++)
-		order[i] = table->items + i * table->item_size;
-	for (size_t half = 1; half < count; half *= 2) {
-		for (size_t i = 0; i + half < count; i += 2 * half)
-			merge_halves(table, order + i, half,
-				     min_u64(2 * half, count - i),
-				     order + count);
+	/* Mostly they are the last to have come, and none is in the way. */
+	for (size_t i = 0; i < count && items == table->items; i++) {
+		if (order[i] < end &&
+		    hwclock_calloc(&items, count, table->item_size))
+			return HWCLOCK_ESYS;
 	}
-	permute(table, order);
-	free(order);
+	gather(table, items, order, count);
+	table->in_memory = count;
+	if (items == table->items)
+		return 0;
+	memcpy(table->items, items, count * table->item_size);
+	free(items);
+	return 0;
+}
+
+/* After a failure, what is left stays outgoing. */
+static int write_outgoing(struct table *table)
+{
+	uint64_t before = table->file.size;
+	int err = hwclock_source_append(&table->file, table->outgoing,
+					table->outgoing_bytes);
+	size_t done = table->file.size - before;
+
+	table->outgoing_bytes -= done;
+	if (err)
+		memmove(table->outgoing, table->outgoing + done,
+			table->outgoing_bytes);
+	return err;
+}
+
+static void run_writer(struct pool_job *job, unsigned int thread __maybe_unused)
+{
+	write_outgoing(container_of(job, struct table, writer));
+}
+
+/* This meets the writer's failure again, and so has its message. */
+static int finish_writing(struct table *table)
+{
+	if (table->is_writing)
+		hwclock_pool_claim(table->pool, &table->writer);
+	table->is_writing = false;
+	return write_outgoing(table);
+}
+
+static int start_writing(struct table *table, const char **order, size_t count)
+{
+	if (!table->outgoing &&
+	    hwclock_calloc(&table->outgoing, table->run_items,
+			   table->item_size))
+		return HWCLOCK_ESYS;
+	gather(table, table->outgoing, order, count);
+	table->outgoing_bytes = count * table->item_size;
+	table->writer.run = run_writer;
+	table->is_writing = table->pool;
+	if (table->pool)
+		hwclock_pool_submit(table->pool, &table->writer);
 	return 0;
 }
 
@@ -90,43 +152,40 @@ static int write_memory(struct table *table, struct hwclock_source *file)
  */
 static int spill(struct table *table, size_t count)
 {
-	size_t size = table->item_size;
 	int err = table->spilled ?
 			  0 :
 			  hwclock_source_create(FILE_NAME, &table->file);
 	uint64_t written = table->count - table->in_memory,
 		 last[TABLE_MAX_ITEM / sizeof(uint64_t)];
+	const char **order = NULL;
 
 	table->spilled = true;
-	err = err			 ?:
-		      sort_memory(table) ?:
-		      written ?
-		      hwclock_table_read(table, written - 1, 1, last) :
-		      0;
-	if (!err && (!written || table->compare(last, table->items) > 0)) {
+	err = err ?: find_order(table, &order) ?: finish_writing(table);
+	if (!err && written)
+		err = hwclock_table_read(table, written - 1, 1, last);
+	if (!err && (!written || table->compare(last, *order) > 0)) {
 		err = hwclock_grow(&table->run_starts, &table->runs_capacity,
 				   table->nr_runs + 1, sizeof(written));
 		if (!err)
 			table->run_starts[table->nr_runs++] = written;
 	}
-	err = err   ?:
-		      hwclock_source_append(&table->file, table->items,
-					    count * size);
-	table->in_memory -= count;
-	memmove(table->items, table->items + count * size,
-		table->in_memory * size);
+	err = err					 ?:
+		      start_writing(table, order, count) ?:
+		      rearrange(table, order + count, table->in_memory - count);
+	free(order);
 	return err;
 }
 
 int hwclock_table_add(struct table *table, const void *item)
 {
-	int err;
+	int err = 0;
 
 	if (!table->run_items)
 		table->run_items = RUN_BYTES / table->item_size;
-	err = table->in_memory == table->run_items ?
-		      spill(table, (table->run_items * 2 + 2) / 3) :
-		      hwclock_grow(&table->items, &table->capacity,
+	if (table->in_memory == table->run_items)
+		err = spill(table, (table->run_items * 2 + 2) / 3);
+	else if (table->in_memory == table->capacity)
+		err = hwclock_grow(&table->items, &table->capacity,
 				   table->in_memory + 1, table->item_size);
 	if (err)
 		return err;
@@ -202,20 +261,28 @@ static int merge_runs(struct table *table, struct hwclock_source *out)
 int hwclock_table_sort(struct table *table)
 {
 	struct hwclock_source merged;
+	const char **order;
 	int err;
 
-	if (!table->spilled)
-		return sort_memory(table);
-	err = spill(table, table->in_memory);
+	if (!table->spilled) {
+		err = find_order(table, &order) ?:
+			      rearrange(table, order, table->count);
+		free(order);
+		return err;
+	}
+	err = spill(table, table->in_memory) ?: finish_writing(table);
 	if (!err && table->nr_runs > 1) {
 		err = hwclock_source_create(FILE_NAME, &merged) ?:
 			      merge_runs(table, &merged);
 		hwclock_source_close(&table->file);
 		table->file = merged;
 	}
+	if (err)
+		return err;
 	free(table->items);
-	table->items = NULL;
-	return err;
+	free(table->outgoing);
+	table->items = table->outgoing = NULL;
+	return 0;
 }
 
 int hwclock_table_view(struct table *table, const void **items)
@@ -240,6 +307,7 @@ void hwclock_table_free(struct table *table)
 	if (table->spilled)
 		hwclock_source_close(&table->file);
 	free(table->items);
+	free(table->outgoing);
 	free(table->run_starts);
 }
 

@@ -7,6 +7,7 @@
 #ifndef HWCLOCK_BASE_TABLE_H
 #define HWCLOCK_BASE_TABLE_H
 
+#include "base/pool.h"
 #include "base/source.h"
 
 #define TABLE_MAX_ITEM 128
@@ -15,6 +16,7 @@ struct table {
 	size_t item_size; /* at most TABLE_MAX_ITEM */
 	int (*compare)(const void *a, const void *b);
 	size_t run_items; /* the most to keep in memory; 0 for the default */
+	struct pool *pool; /* optional: writes the file while items are added */
 	uint64_t count;
 
 	/* Private. */
@@ -24,12 +26,18 @@ struct table {
 	size_t nr_runs, runs_capacity;
 	bool spilled;
 	struct hwclock_source file;
+	/* Sorted items on their way to the file. */
+	struct pool_job writer;
+	char *outgoing;
+	size_t outgoing_bytes;
+	bool is_writing;
 	void *view;
 };
 
 /* Start with the first fields set and the others zero. */
 int hwclock_table_add(struct table *table, const void *item);
 int hwclock_table_sort(struct table *table);
+/* Its pool must have been closed. */
 void hwclock_table_free(struct table *table);
 
 /* After sorting: all items as an array, whose pages take memory only once touched. */
@@ -66,5 +74,21 @@ static inline struct table_cursor table_cursor_all(const struct table *table)
  */
 int hwclock_table_peek(struct table_cursor *cursor, const void **item);
 void hwclock_table_cursor_free(struct table_cursor *cursor);
+
+/* Call @visit for each item in order, until it gives anything but 0. */
+static inline int table_each(const struct table *table,
+			     int (*visit)(void *context, const void *item),
+			     void *context)
+{
+	struct table_cursor cursor = table_cursor_all(table);
+	const void *item;
+	int err;
+
+	while (!(err = hwclock_table_peek(&cursor, &item)) && item &&
+	       !(err = visit(context, item)))
+		cursor.next++;
+	hwclock_table_cursor_free(&cursor);
+	return err;
+}
 
 #endif /* HWCLOCK_BASE_TABLE_H */

@@ -91,6 +91,18 @@ int hwclock_grow(void *array, size_t *capacity, size_t need, size_t size)
 	return 0;
 }
 
+int hwclock_grow_zeroed(void *array, size_t *capacity, size_t need, size_t size)
+{
+	size_t old = *capacity;
+	int err = hwclock_grow(array, capacity, need, size);
+	char *items;
+
+	memcpy(&items, array, sizeof(items));
+	if (*capacity > old)
+		memset(items + old * size, 0, (*capacity - old) * size);
+	return err;
+}
+
 int hwclock_copy_sized(void *to, size_t size, const void *from)
 {
 	size_t given = from ? *(const size_t *)from : 0;

@@ -48,6 +48,10 @@ int hwclock_calloc(void *array, size_t count, size_t size);
  */
 int hwclock_grow(void *array, size_t *capacity, size_t need, size_t size);
 
+/* The same, but they are zeros. */
+int hwclock_grow_zeroed(void *array, size_t *capacity, size_t need,
+			size_t size);
+
 /*
  * Copy a caller's struct that starts with its size, or NULL. Members that it
  * lacks are zero, and so must be those that @to lacks.

@@ -14,6 +14,7 @@ struct lives {
 		struct thread *thread;
 	} * list;
 	size_t count;
+	int32_t key;
 };
 
 static int past_limit(void)
@@ -46,6 +47,20 @@ static bool is_known(struct task task)
 static int32_t key_of(struct task task)
 {
 	return task.tid >= 0 ? task.tid : -task.pid;
+}
+
+static size_t shortcut_of(const struct hwclock_machine *machine, int32_t key)
+{
+	return (uint32_t)key % ARRAY_SIZE(machine->shortcuts);
+}
+
+static inline struct lives *find_lives(const struct hwclock_machine *machine,
+				       int32_t key)
+{
+	struct lives *lives = machine->shortcuts[shortcut_of(machine, key)];
+
+	return lives && lives->key == key ? lives :
+					    map_find(&machine->lives, key);
 }
 
 int hwclock_machine_intern(struct hwclock_machine *machine, const char *text,
@@ -103,11 +118,15 @@ static int get_thread(struct hwclock_machine *machine, struct task task,
 		      uint64_t time, bool reborn, struct thread **thread)
 {
 	int32_t key = key_of(task);
-	struct lives *lives = map_get(&machine->lives, key, struct lives);
+	struct lives *lives =
+		find_lives(machine, key) ?:
+			map_get(&machine->lives, key, struct lives);
 	int err;
 
 	if (!lives)
 		return HWCLOCK_ESYS;
+	lives->key = key;
+	machine->shortcuts[shortcut_of(machine, key)] = lives;
 	if (!lives->count ||
 	    (reborn && lives->list[lives->count - 1].thread->seen)) {
 		err = add_life(machine, lives, task, time);
@@ -188,12 +207,10 @@ hwclock_machine_thread(const struct hwclock_machine *machine, struct task task,
 		       uint64_t time)
 {
 	const struct lives *lives;
-	int32_t key;
 
 	if (!is_known(task))
 		return NULL;
-	key = key_of(task);
-	lives = map_find(&machine->lives, key);
+	lives = find_lives(machine, key_of(task));
 	if (!lives || !lives->count)
 		return NULL;
 	return &lives->list[last_at_most(lives->list, lives->count,

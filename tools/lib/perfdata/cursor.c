@@ -72,13 +72,14 @@ void hwclock_cursor_init(struct hwclock_cursor *cursor,
 void hwclock_cursor_seek(struct hwclock_cursor *cursor, uint64_t pos,
 			 uint64_t end)
 {
-	if (pos >= cursor->pos &&
-	    pos - cursor->pos <= cursor->tail - cursor->head) {
+	if (cursor_has(cursor, pos)) {
 		cursor->head += pos - cursor->pos;
 	} else {
-		/* After a jump, the next one is probably near: read little. */
-		cursor->head = cursor->tail = 0;
-		cursor->window = MIN_WINDOW;
+		/* After a long jump, another probably comes soon: read little. */
+		if (pos - cursor->pos >
+		    cursor->tail - cursor->head + MIN_WINDOW)
+			cursor->window = MIN_WINDOW;
+		cursor->intact = cursor->head = cursor->tail = 0;
 		cursor->part_end = 0;
 	}
 	cursor->pos = pos;
@@ -89,7 +90,7 @@ void hwclock_cursor_close(struct hwclock_cursor *cursor)
 {
 	free(cursor->buf);
 	cursor->buf = NULL;
-	cursor->capacity = cursor->head = cursor->tail = 0;
+	cursor->capacity = cursor->intact = cursor->head = cursor->tail = 0;
 }
 
 /* Have @need bytes in the buffer, which never reaches into the next part. */
@@ -118,7 +119,7 @@ static int fill(struct hwclock_cursor *cursor, size_t need)
 
 	if (have)
 		memmove(cursor->buf, cursor->buf + cursor->head, have);
-	cursor->head = 0;
+	cursor->intact = cursor->head = 0;
 	cursor->tail = have;
 	err = hwclock_grow(&cursor->buf, &cursor->capacity, size, 1);
 	if (!err)
@@ -197,8 +198,10 @@ static inline int step(struct hwclock_cursor *cursor,
 	/* Some of perf's records have odd sizes. The bytes before are spent. */
 	at = cursor->buf + cursor->head;
 	skew = cursor->head % sizeof(uint64_t);
-	if (unlikely(skew))
+	if (unlikely(skew)) {
 		at = memmove(at - skew, at, header.size);
+		cursor->intact = cursor->head + header.size;
+	}
 
 	record->header = (const struct perf_event_header *)at;
 	record->pos = cursor->pos;

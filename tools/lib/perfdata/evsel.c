@@ -128,6 +128,10 @@ hwclock_perfdata_evsel(const struct hwclock_perfdata *file, uint64_t id)
 
 	if (!count)
 		return NULL;
+	/* The kernel numbers events in turn, so a recording's have no gaps as a rule. */
+	if (id - at->id < count && at[id - at->id].id == id &&
+	    (id - at->id + 1 == count || at[id - at->id + 1].id != id))
+		return at[id - at->id].evsel;
 	at += last_at_most(at, count, sizeof(*at), id);
 	return at->id == id ? at->evsel : NULL;
 }

@@ -131,13 +131,21 @@ struct hwclock_cursor {
 	uint64_t part_end;
 	unsigned char *buf;
 	size_t capacity, head, tail, window;
+	size_t intact; /* from here on, the buffer is as it was read */
 };
 
 /* @pos is 0 or a record's position; @end is a record's or file->size. */
 void hwclock_cursor_init(struct hwclock_cursor *cursor,
 			 const struct hwclock_perfdata *file, uint64_t pos,
 			 uint64_t end);
-/* Start on another range; costs no read when @pos is in the buffer ahead. */
+
+static inline bool cursor_has(const struct hwclock_cursor *cursor, uint64_t pos)
+{
+	return cursor->head + (pos - cursor->pos) - cursor->intact <=
+	       cursor->tail - cursor->intact;
+}
+
+/* Start on another range; costs no read when the cursor has @pos in its buffer. */
 void hwclock_cursor_seek(struct hwclock_cursor *cursor, uint64_t pos,
 			 uint64_t end);
 /* 0, HWCLOCK_END, or a failure to read. Compressed records never appear. */

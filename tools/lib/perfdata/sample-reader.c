@@ -3,16 +3,18 @@
 
 #define NEAR (64 << 10)
 
-/* The one that is closest before @pos, and so has probably read it already. */
+/* One that has read @pos already, or else the closest before it. */
 static struct hwclock_cursor *cursor_for(struct sample_reader *reader,
 					 uint64_t pos)
 {
 	struct hwclock_cursor *best = NULL;
 	uint64_t least = NEAR;
 
-	for (size_t i = 0; i < SAMPLE_READER_CURSORS && least; i++) {
+	for (size_t i = 0; i < SAMPLE_READER_CURSORS; i++) {
 		struct hwclock_cursor *cursor = &reader->cursors[i];
 
+		if (cursor->file && cursor_has(cursor, pos))
+			return cursor;
 		if (cursor->file && pos - cursor->pos < least) {
 			least = pos - cursor->pos;
 			best = cursor;

@@ -12,6 +12,8 @@
 #define HEAD_FIELDS                                             \
 	(SAMPLE_ID_FIELDS | PERF_SAMPLE_IP | PERF_SAMPLE_ADDR | \
 	 PERF_SAMPLE_PERIOD)
+/* With these two, they are all that most samples have. */
+#define USUAL_FIELDS (HEAD_FIELDS | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_RAW)
 
 static int bad_record(const struct hwclock_perfdata *file,
 		      const struct hwclock_record *record, const char *cause)
@@ -174,13 +176,25 @@ static void take_stack(struct perfdata_bytes *bytes,
 	sample->user_stack_size = min_u64(bytes_u64(bytes), size);
 }
 
-static void take_chain(struct perfdata_bytes *bytes,
-		       struct hwclock_sample *sample)
+static inline void take_chain(struct perfdata_bytes *bytes,
+			      struct hwclock_sample *sample)
 {
 	uint64_t length = bytes_u64(bytes);
 
 	sample->chain = bytes_take_array(bytes, length, WORD);
 	sample->chain_length = sample->chain ? length : 0;
+}
+
+static inline void take_chain_and_raw(struct perfdata_bytes *bytes,
+				      uint64_t type,
+				      struct hwclock_sample *sample)
+{
+	if (type & PERF_SAMPLE_CALLCHAIN)
+		take_chain(bytes, sample);
+	if (type & PERF_SAMPLE_RAW) {
+		sample->raw_size = bytes_u32(bytes);
+		sample->raw = bytes_take(bytes, sample->raw_size);
+	}
 }
 
 /* From the counts to the branches, whose number it gives. */
@@ -192,12 +206,7 @@ static uint64_t take_middle(struct perfdata_bytes *bytes,
 
 	if (type & PERF_SAMPLE_READ)
 		take_counts(bytes, attr->read_format, sample);
-	if (type & PERF_SAMPLE_CALLCHAIN)
-		take_chain(bytes, sample);
-	if (type & PERF_SAMPLE_RAW) {
-		sample->raw_size = bytes_u32(bytes);
-		sample->raw = bytes_take(bytes, sample->raw_size);
-	}
+	take_chain_and_raw(bytes, type, sample);
 	if (type & PERF_SAMPLE_BRANCH_STACK) {
 		nr_branches = bytes_u64(bytes);
 		skip_words(bytes, attr->branch_sample_type &
@@ -269,17 +278,35 @@ static bool take_off_cpu(struct hwclock_sample *sample)
 	return !raw.overrun;
 }
 
+/* All that follows the period. @bytes is a copy, so that the caller's can stay in registers. */
+static __attribute__((noinline)) bool
+parse_rest(const struct hwclock_perfdata *file,
+	   const struct hwclock_record *record, struct perfdata_bytes bytes,
+	   struct hwclock_sample *sample)
+{
+	const struct perf_event_attr *attr = &sample->evsel->attr;
+	uint64_t nr_branches = take_middle(&bytes, attr, sample);
+
+	if (file->priv->branch_counters &&
+	    has_branch_counters(bytes, *sample, nr_branches))
+		bytes_take(&bytes, nr_branches * WORD);
+	take_tail(&bytes, attr, sample);
+	if (sample->aux)
+		sample->aux_pos = record->pos + ((const char *)sample->aux -
+						 (const char *)record->header);
+	return !bytes.overrun;
+}
+
 static bool parse_sample(const struct hwclock_perfdata *file,
 			 const struct hwclock_record *record,
 			 struct hwclock_sample *sample)
 {
 	const struct perf_event_header *header = record->header;
-	const struct perf_event_attr *attr = &sample->evsel->attr;
 	struct perfdata_bytes bytes = {
 		.at = (const char *)(header + 1),
 		.left = header->size - sizeof(*header),
 	};
-	uint64_t type = attr->sample_type, nr_branches;
+	uint64_t type = sample->evsel->attr.sample_type;
 
 	sample->fields = type;
 	sample->in_guest = (header->misc & PERF_RECORD_MISC_CPUMODE_MASK) >=
@@ -293,15 +320,10 @@ static bool parse_sample(const struct hwclock_perfdata *file,
 		sample->period = bytes_u64(&bytes);
 	if (!(type & ~(uint64_t)HEAD_FIELDS))
 		return !bytes.overrun;
-
-	nr_branches = take_middle(&bytes, attr, sample);
-	if (file->priv->branch_counters &&
-	    has_branch_counters(bytes, *sample, nr_branches))
-		bytes_take(&bytes, nr_branches * WORD);
-	take_tail(&bytes, attr, sample);
-	if (sample->aux)
-		sample->aux_pos = record->pos + ((const char *)sample->aux -
-						 (const char *)header);
+	if (!(type & ~(uint64_t)USUAL_FIELDS))
+		take_chain_and_raw(&bytes, type, sample);
+	else if (!parse_rest(file, record, bytes, sample))
+		return false;
 	return !bytes.overrun &&
 	       (!sample->evsel->off_cpu || take_off_cpu(sample));
 }

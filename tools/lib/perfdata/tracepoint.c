@@ -110,6 +110,19 @@ const void *hwclock_tracepoint_format(const struct hwclock_evsel *evsel,
 	return tep_find_field(evsel->tracepoint, name);
 }
 
+bool hwclock_tracepoint_int(const struct hwclock_sample *sample,
+			    const void *format, int32_t *value)
+{
+	const struct tep_format_field *field = format;
+
+	if (!field || !sample->raw || field->size < (int)sizeof(*value) ||
+	    (uint32_t)field->offset + sizeof(*value) > sample->raw_size)
+		return false;
+	memcpy(value, (const char *)sample->raw + field->offset,
+	       sizeof(*value));
+	return true;
+}
+
 bool hwclock_tracepoint_read(const struct hwclock_sample *sample,
 			     const void *format, struct hwclock_field *field)
 {

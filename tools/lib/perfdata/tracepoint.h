@@ -15,6 +15,9 @@ const char *hwclock_tracepoint_name(const struct hwclock_evsel *evsel);
 /* Where a tracepoint has the field called @name, or NULL. */
 const void *hwclock_tracepoint_format(const struct hwclock_evsel *evsel,
 				      const char *name);
+/* The low 32 bits of a number that has at least so many. False as for the next. */
+bool hwclock_tracepoint_int(const struct hwclock_sample *sample,
+			    const void *format, int32_t *value);
 /* False if @format is NULL, or lies outside the sample. */
 bool hwclock_tracepoint_read(const struct hwclock_sample *sample,
 			     const void *format, struct hwclock_field *field);

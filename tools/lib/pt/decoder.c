@@ -10,7 +10,7 @@
 #define GUESS_STEPS 512
 
 int hwclock_pt_decoder_init(struct pt_decoder *d,
-			    const struct pt_config *config)
+			    const struct pt_config *config, uint64_t longest)
 {
 	int err;
 
@@ -18,8 +18,12 @@ int hwclock_pt_decoder_init(struct pt_decoder *d,
 		.config = config,
 		.skim = hwclock_pt_skim_select(),
 	};
-	err = hwclock_pt_window_init(&d->window, WINDOW_SIZE);
-	return err ?: hwclock_pt_window_init(&d->side, SIDE_SIZE);
+	err = hwclock_pt_window_init(
+		&d->window, min_u64(WINDOW_SIZE, longest + PT_PACKET_MAX));
+	return err   ?:
+		       hwclock_pt_window_init(&d->side,
+					      min_u64(SIDE_SIZE,
+						      longest + PT_PACKET_MAX));
 }
 
 void hwclock_pt_decoder_free(struct pt_decoder *d)

@@ -15,8 +15,9 @@
 void hwclock_pt_add_counts(struct pt_counts *sum,
 			   const struct pt_counts *counts);
 
+/* No stream that it will read is longer than @longest. */
 int hwclock_pt_decoder_init(struct pt_decoder *decoder,
-			    const struct pt_config *config);
+			    const struct pt_config *config, uint64_t longest);
 void hwclock_pt_decoder_free(struct pt_decoder *decoder);
 
 /* Turn to a stream, and read it up to @read_size bytes at a time. */

@@ -8,7 +8,11 @@
 #define EVENT_MEMORY (32 << 20)
 #define MIN_EVENTS 32
 #define MAX_EVENTS 16384
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+#define MIN_CHUNK 256 /* so that a short input has several */
+#else
 #define MIN_CHUNK (4 << 10)
+#endif
 #define MAX_CHUNK (1 << 20)
 /* A batch ends after this much even without events, to let progress show. */
 #define MAX_BATCH_BYTES (4 << 20)
@@ -61,6 +65,7 @@ struct pt_parallel {
 	size_t nr_lanes;
 	size_t depth; /* of each lane's ring; 0 on one thread */
 	size_t batch_size; /* in events or steps */
+	uint64_t longest; /* of the streams */
 	unsigned int threads;
 	uint64_t done;
 	struct pool *pool;
@@ -240,6 +245,12 @@ uint64_t hwclock_pt_parallel_done(const struct pt_parallel *parallel)
 	return parallel->done;
 }
 
+/* A short stream is unlikely to have more events than bytes. */
+static size_t most_events(const struct pt_parallel *parallel)
+{
+	return min_u64(MAX_EVENTS, parallel->longest + MIN_EVENTS);
+}
+
 static int init_batch(struct pt_batch *batch, size_t capacity)
 {
 	batch->capacity = capacity;
@@ -282,7 +293,8 @@ static int init_worker(const struct pt_parallel *parallel,
 		       struct worker *worker, const struct pt_config *config,
 		       bool follows_code)
 {
-	int err = hwclock_pt_decoder_init(&worker->decoder, config);
+	int err = hwclock_pt_decoder_init(&worker->decoder, config,
+					  parallel->longest);
 
 	if (err || !follows_code)
 		return err;
@@ -295,7 +307,7 @@ static int init_worker(const struct pt_parallel *parallel,
 	    config->has_mtc)
 		worker->flow->mtc_ticks =
 			pt_clock_time(&(struct pt_clock){}, config, 1);
-	return init_batch(&worker->branches, MAX_EVENTS);
+	return init_batch(&worker->branches, most_events(parallel));
 }
 
 static void free_worker(struct worker *worker)
@@ -325,8 +337,11 @@ static int init_parallel(struct pt_parallel *parallel,
 	if (!parallel->lanes)
 		return hwclock_fail_errno("cannot allocate queues");
 	parallel->nr_lanes = nr_sources;
-	for (size_t i = 0; i < nr_sources; i++)
+	for (size_t i = 0; i < nr_sources; i++) {
 		chunks += sources[i].stream->size / (2 * MIN_CHUNK);
+		parallel->longest =
+			max_u64(parallel->longest, sources[i].stream->size);
+	}
 	parallel->threads = pt_clamp(threads < chunks ? threads : chunks, 1,
 				     PT_MAX_THREADS);
 	if (parallel->threads > 1)
@@ -337,7 +352,7 @@ static int init_parallel(struct pt_parallel *parallel,
 	parallel->batch_size =
 		pt_clamp(EVENT_MEMORY / sizeof(struct pt_event) /
 				 ((nr_sources ?: 1) * (parallel->depth + 1)),
-			 MIN_EVENTS, MAX_EVENTS);
+			 MIN_EVENTS, most_events(parallel));
 	err = hwclock_calloc(&parallel->workers, parallel->threads,
 			     sizeof(*parallel->workers));
 	for (size_t i = 0; !err && i < parallel->threads; i++)

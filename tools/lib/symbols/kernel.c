@@ -63,20 +63,34 @@ static const char *marker_of(const struct mapping *mapping)
 	return *name ? name : "_text";
 }
 
+char *hwclock_kallsyms_read(const char *path)
+{
+	FILE *file = fopen(path, "re");
+	size_t capacity = 0;
+	char *text = NULL;
+
+	if (!file)
+		return NULL;
+	if (getdelim(&text, &capacity, '\0', file) <= 0) {
+		free(text);
+		text = NULL;
+	}
+	fclose(file);
+	return text;
+}
+
 static bool read_kallsyms(struct kernel *kernel, struct dso *dso,
 			  const char *path, const struct mapping *mapping)
 {
-	FILE *file = fopen(path, "re");
 	uint64_t marker = 0;
-	size_t capacity = 0;
-	ssize_t size;
 
 	forget_symbols(kernel);
-	if (!file)
+	kernel->text = kernel->running && !strcmp(path, RUNNING_KALLSYMS) ?
+			       strdup(kernel->running) :
+			       hwclock_kallsyms_read(path);
+	if (!kernel->text)
 		return false;
-	size = getdelim(&kernel->text, &capacity, '\0', file);
-	fclose(file);
-	for (char *rest = size > 0 ? kernel->text : NULL; rest;)
+	for (char *rest = kernel->text; rest;)
 		marker =
 			take_line(kernel, strsep(&rest, "\n"), marker_of(mapping)) ?:
 				marker;
@@ -95,7 +109,7 @@ static bool read_running(struct kernel *kernel, struct dso *dso,
 		       !paths->same_release)
 		return false;
 	kernel->is_running =
-		read_kallsyms(kernel, dso, "/proc/kallsyms", mapping) &&
+		read_kallsyms(kernel, dso, RUNNING_KALLSYMS, mapping) &&
 		(id->size || !dso->bias);
 	return kernel->is_running;
 }

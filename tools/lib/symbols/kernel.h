@@ -5,10 +5,11 @@
 
 #include "symbols/dso.h"
 
-/* Set the first three, which may be NULL, and zero the rest. */
+/* Set the first four, which may be NULL, and zero the rest. */
 struct kernel {
 	const char *kallsyms, *vmlinux;
 	const char *directory; /* of a recording that may have a kcore_dir */
+	const char *running; /* the text of /proc/kallsyms, if it has been read */
 
 	bool loaded;
 	bool is_running; /* the symbols are those of this machine's kernel */
@@ -21,6 +22,11 @@ struct kernel {
 	int kcore; /* 0 without one */
 	struct segments segments;
 };
+
+#define RUNNING_KALLSYMS "/proc/kallsyms"
+
+/* The text, to be freed, or NULL. */
+char *hwclock_kallsyms_read(const char *path);
 
 /* Fill in the zeroed @dso for a mapping of the kernel, or of a module. */
 void hwclock_kernel_load(struct kernel *kernel, struct dso *dso,

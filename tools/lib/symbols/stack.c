@@ -33,6 +33,7 @@ struct stack_reader {
 	int32_t pid;
 	const struct address_space *user;
 	struct period user_valid;
+	struct period valid; /* of all frames so far */
 	size_t count;
 
 	struct hwclock_frame frames[MAX_FRAMES];
@@ -55,21 +56,17 @@ void hwclock_stacks_free(struct hwclock_symbols *symbols)
 	free(symbols->stacks);
 }
 
-static bool holds(struct period period, uint64_t time)
-{
-	return time >= period.from && time < period.until;
-}
-
 static void begin(struct stack_reader *reader, int32_t pid, uint64_t time,
 		  uint32_t flags)
 {
 	/* A sample without a time sees the maps as they were in the end. */
 	time = time && time < UINT64_MAX ? time : UINT64_MAX - 1;
-	if (pid != reader->pid || !holds(reader->user_valid, time)) {
+	if (pid != reader->pid || !period_has(reader->user_valid, time)) {
 		reader->user_valid = ALL_TIME;
 		reader->user = hwclock_maps_space(reader->symbols->maps, pid,
 						  time, &reader->user_valid);
 	}
+	reader->valid = reader->user_valid;
 	reader->pid = pid;
 	reader->time = time;
 	reader->flags = flags;
@@ -84,23 +81,33 @@ static int end(struct stack_reader *reader, const struct hwclock_frame **frames)
 	return reader->count;
 }
 
-static struct cached *look_up(struct stack_reader *reader,
-			      const struct address_space *space,
-			      uint64_t address)
+static __attribute__((noinline)) void fill(struct stack_reader *reader,
+					   struct cached *slot,
+					   const struct address_space *space,
+					   uint64_t address)
 {
-	uint64_t hash = (address + (uintptr_t)space) * 0x9e3779b97f4a7c15;
-	struct cached *slot = &reader->cache[hash >> (64 - CACHE_BITS)];
 	struct location at;
+	struct function *function = hwclock_resolve(reader->symbols, space,
+						    address, reader->time, &at);
 
-	if (likely(slot->address == address && slot->space == space &&
-		   holds(slot->valid, reader->time)))
-		return slot;
-	slot->function = hwclock_resolve(reader->symbols, space, address,
-					 reader->time, &at);
-	*slot = (struct cached){ space,	 address,    at.valid, slot->function,
+	*slot = (struct cached){ space,	 address,    at.valid, function,
 				 at.dso, at.address, NULL };
 	if (!at.symbol)
 		hwclock_resolver_tell(reader->symbols, at.dso);
+}
+
+static inline struct cached *look_up(struct stack_reader *reader,
+				     const struct address_space *space,
+				     uint64_t address)
+{
+	uint64_t hash = (address + (uintptr_t)space) * 0x9e3779b97f4a7c15;
+	struct cached *slot = &reader->cache[hash >> (64 - CACHE_BITS)];
+
+	if (unlikely(slot->address != address || slot->space != space ||
+		     !period_has(slot->valid, reader->time)))
+		fill(reader, slot, space, address);
+	reader->valid.from = max_u64(reader->valid.from, slot->valid.from);
+	reader->valid.until = min_u64(reader->valid.until, slot->valid.until);
 	return slot;
 }
 
@@ -246,20 +253,15 @@ static void unwind(struct stack_reader *reader, struct unwind_state *state,
 		add_user_part(reader, &chain, true);
 }
 
-int hwclock_symbols_stack(struct hwclock_symbols *symbols,
-			  hwclock_record_t record, uint32_t flags,
-			  const struct hwclock_frame **frames)
+int hwclock_stack_of_sample(struct hwclock_symbols *symbols,
+			    const struct hwclock_sample *sample, uint32_t flags,
+			    const struct hwclock_frame **frames,
+			    struct period *valid)
 {
 	struct stack_reader *reader = symbols->stacks;
-	const struct hwclock_sample *sample =
-		hwclock_sample_read(&reader->samples, symbols->file, record);
 	struct unwind_state state;
 	struct chain chain;
 
-	if (!sample) {
-		reader->count = 0;
-		return end(reader, frames);
-	}
 	begin(reader, sample->pid, sample->time, flags);
 	chain = (struct chain){ sample->chain, sample->chain_length };
 	if (!(flags & HWCLOCK_STACK_LEAF)) {
@@ -273,6 +275,22 @@ int hwclock_symbols_stack(struct hwclock_symbols *symbols,
 		add(reader,
 		    sample->in_guest ? NULL : space_of(reader, sample->ip),
 		    sample->ip, false);
+	*valid = reader->valid;
+	return end(reader, frames);
+}
+
+int hwclock_symbols_stack(struct hwclock_symbols *symbols,
+			  hwclock_record_t record, uint32_t flags,
+			  const struct hwclock_frame **frames)
+{
+	struct stack_reader *reader = symbols->stacks;
+	const struct hwclock_sample *sample =
+		hwclock_sample_read(&reader->samples, symbols->file, record);
+
+	if (sample)
+		return hwclock_stack_of_sample(symbols, sample, flags, frames,
+					       &(struct period){});
+	reader->count = 0;
 	return end(reader, frames);
 }
 

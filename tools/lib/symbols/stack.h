@@ -3,9 +3,16 @@
 #ifndef HWCLOCK_SYMBOLS_STACK_H
 #define HWCLOCK_SYMBOLS_STACK_H
 
+#include "perfdata/sample.h"
 #include "symbols/resolver.h"
 
 int hwclock_stacks_init(struct hwclock_symbols *symbols);
 void hwclock_stacks_free(struct hwclock_symbols *symbols);
+
+/* As hwclock_symbols_stack(). In all of *@valid, the same addresses give the same frames. */
+int hwclock_stack_of_sample(struct hwclock_symbols *symbols,
+			    const struct hwclock_sample *sample, uint32_t flags,
+			    const struct hwclock_frame **frames,
+			    struct period *valid);
 
 #endif /* HWCLOCK_SYMBOLS_STACK_H */

@@ -24,12 +24,30 @@ enum entry_type {
 
 #define ENTRY_NO_EVSEL UINT16_MAX
 
+/*
+ * A sample of sched:sched_switch or of a wake-up makes up to three entries. The table
+ * has only the sample's, into which the others are folded.
+ */
+enum entry_fold {
+	FOLD_NONE,
+	FOLD_BLOCK,
+	FOLD_PREEMPTION,
+	FOLD_WAKEUP,
+	FOLD_WAKEUP_IN_INTERRUPT,
+};
+
+#define ENTRY_MAX_UNFOLDED 3
+
 struct entry {
 	uint64_t time; /* on the file's clock; 0 when unknown */
 	uint64_t pos; /* of the record */
 	union {
 		struct {
-			uint64_t ip, addr, period;
+			uint64_t ip, period;
+			union {
+				uint64_t addr;
+				struct task other; /* while it is folded */
+			};
 		} sample;
 		struct {
 			struct task other; /* the next thread, or the last */
@@ -60,12 +78,59 @@ struct entry {
 	uint16_t flags; /* a sample's, of enum hwclock_event_flag */
 	uint8_t type;
 	bool sample_of_switch;
+	uint8_t fold;
 };
 
 static inline bool entry_is_switch(const struct entry *entry)
 {
 	return entry->type == ENTRY_SWITCH_OUT ||
 	       entry->type == ENTRY_SWITCH_IN;
+}
+
+/* Gives how many entries @folded makes. */
+static inline size_t entry_unfold(const struct entry *folded,
+				  struct entry list[ENTRY_MAX_UNFOLDED])
+{
+	struct task other = folded->sample.other;
+	bool wakes = folded->fold >= FOLD_WAKEUP;
+	struct entry *at = list, *sample;
+
+	if (!wakes) {
+		*at = *folded;
+		at->type = ENTRY_SWITCH_OUT;
+		at->sched.other = other;
+		at->sched.has_other = at->sched.inferred = true;
+		at->sched.preempted = folded->fold == FOLD_PREEMPTION;
+		at++;
+	}
+	if (!wakes && other.tid >= 0) {
+		*at = *folded;
+		at->type = ENTRY_SWITCH_IN;
+		at->task = other;
+		at->sched.other = folded->task;
+		at->sched.has_other = at->sched.inferred = true;
+		at->sched.preempted = false;
+		at++;
+	}
+	sample = at++;
+	*sample = *folded;
+	sample->sample.addr = 0;
+	if (wakes) {
+		*at = *folded;
+		at->type = ENTRY_WAKEUP;
+		at->wakeup.task = other;
+		at->wakeup.in_interrupt = folded->fold ==
+					  FOLD_WAKEUP_IN_INTERRUPT;
+		at++;
+	}
+	for (struct entry *entry = list; entry < at; entry++) {
+		entry->fold = FOLD_NONE;
+		if (entry != sample) {
+			entry->flags = 0;
+			entry->sample_of_switch = false;
+		}
+	}
+	return at - list;
 }
 
 #endif /* HWCLOCK_TIMELINE_ENTRY_H */

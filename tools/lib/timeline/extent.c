@@ -130,7 +130,8 @@ int hwclock_recording_find_extent(struct hwclock_recording *recording)
 {
 	uint64_t first_record = recording->info.first_tsc;
 	struct pt_decoder decoder;
-	int err = hwclock_pt_decoder_init(&decoder, &recording->setup.config);
+	int err = hwclock_pt_decoder_init(&decoder, &recording->setup.config,
+					  recording->info.pt_bytes);
 
 	for (size_t i = 0; !err && i < recording->nr_queues; i++) {
 		struct pt_stream *stream = &recording->queues[i].stream;

@@ -87,46 +87,65 @@ static int add_switch(struct indexer *ix, struct entry *entry,
 		       add_entry(ix, entry, ENTRY_SWITCH_OUT);
 }
 
-/* @entry is a switch-out. */
 static int infer_switch(struct indexer *ix, struct entry *entry,
+			const struct entry *out,
 			const struct hwclock_evsel *evsel)
 {
 	const struct hwclock_perfdata *file = ix->recording->file;
-	struct task self = entry->task, next = entry->sched.other;
-	int err;
 
+	entry->sample_of_switch = true;
 	if (file->counts[PERF_RECORD_SWITCH] ||
 	    file->counts[PERF_RECORD_SWITCH_CPU_WIDE])
 		return 0;
 	ix->switch_evsel = evsel;
 	ix->recording->switches.any = true;
 	/* Only an event on a whole CPU sees the idle task leave. */
-	ix->recording->switches.arrivals |= !self.tid;
-	err = add_owner(ix, entry, self, next, false) ?:
-		      add_entry(ix, entry, ENTRY_SWITCH_OUT);
-	if (err || next.tid < 0)
-		return err;
-	entry->task = next;
-	entry->sched.other = self;
-	entry->sched.preempted = false;
-	return add_entry(ix, entry, ENTRY_SWITCH_IN);
+	ix->recording->switches.arrivals |= !entry->task.tid;
+	entry->fold = out->sched.preempted ? FOLD_PREEMPTION : FOLD_BLOCK;
+	entry->sample.other = out->sched.other;
+	return add_owner(ix, entry, entry->task, out->sched.other, false);
 }
 
-/* Add what the tracepoint means, if anything, and tell @entry. */
+/* Fold what the tracepoint means into @entry, or else add that. */
 static int add_tracepoint(struct indexer *ix, struct entry *entry,
 			  const struct hwclock_sample *sample)
 {
-	struct entry meant = *entry;
-	int err = hwclock_sched_parse(&ix->sched, &ix->recording->machine,
-				      sample, &meant);
+	struct entry meant;
+	int err;
 
+	if (!hwclock_sched_has_meaning(&ix->sched, sample->evsel))
+		return 0;
+	meant = *entry;
+	err = hwclock_sched_parse(&ix->sched, &ix->recording->machine, sample,
+				  &meant);
 	if (err)
 		return err == HWCLOCK_END ? 0 : err;
-	entry->sample_of_switch = meant.type == ENTRY_SWITCH_OUT;
-	ix->recording->info.has_wakeups |= meant.type == ENTRY_WAKEUP;
-	return entry->sample_of_switch ?
-		       infer_switch(ix, &meant, sample->evsel) :
-		       add_entry(ix, &meant, meant.type);
+	if (meant.type == ENTRY_SWITCH_OUT)
+		return infer_switch(ix, entry, &meant, sample->evsel);
+	if (meant.type != ENTRY_WAKEUP)
+		return add_entry(ix, &meant, meant.type);
+	ix->recording->info.has_wakeups = true;
+	entry->fold = meant.wakeup.in_interrupt ? FOLD_WAKEUP_IN_INTERRUPT :
+						  FOLD_WAKEUP;
+	entry->sample.other = meant.wakeup.task;
+	return 0;
+}
+
+/* For a sample that needs the room itself, or has others' entries behind its own. */
+static int add_unfolded(struct indexer *ix, struct entry *entry)
+{
+	struct entry list[ENTRY_MAX_UNFOLDED];
+	size_t count;
+	int err = 0;
+
+	entry->type = ENTRY_SAMPLE;
+	count = entry_unfold(entry, list);
+	for (size_t i = 0; !err && i < count; i++) {
+		if (list[i].type != ENTRY_SAMPLE)
+			err = add_entry(ix, &list[i], list[i].type);
+	}
+	entry->fold = FOLD_NONE;
+	return err;
 }
 
 /*
@@ -173,8 +192,11 @@ static int add_sample(struct indexer *ix, struct entry *entry,
 	entry->sample_of_switch |= attr->type == PERF_TYPE_SOFTWARE &&
 				   attr->config ==
 					   PERF_COUNT_SW_CONTEXT_SWITCHES;
+	if (!err && entry->fold && (sample->addr || sample->nr_counts))
+		err = add_unfolded(ix, entry);
+	if (!entry->fold)
+		entry->sample.addr = sample->addr;
 	entry->sample.ip = sample->ip;
-	entry->sample.addr = sample->addr;
 	entry->sample.period = sample->period;
 	if (!(sample->fields & PERF_SAMPLE_PERIOD) && !attr->freq)
 		entry->sample.period = attr->sample_period;
@@ -182,9 +204,9 @@ static int add_sample(struct indexer *ix, struct entry *entry,
 		(sample->fields & PERF_SAMPLE_IP ? HWCLOCK_HAS_IP : 0) |
 		(sample->fields & PERF_SAMPLE_ADDR ? HWCLOCK_HAS_ADDR : 0) |
 		(is_tracepoint ? HWCLOCK_IS_TRACEPOINT : 0);
-	return err					  ?:
-		       add_entry(ix, entry, ENTRY_SAMPLE) ?:
-		       add_members(ix, *entry, sample);
+	err = err ?: add_entry(ix, entry, ENTRY_SAMPLE);
+	return err || !sample->nr_counts ? err :
+					   add_members(ix, *entry, sample);
 }
 
 static int add_comm(struct indexer *ix, struct entry *entry,
@@ -368,13 +390,18 @@ static int read_records(struct indexer *ix)
 	return err == HWCLOCK_END ? 0 : err;
 }
 
-static int tell_machine(void *context, const struct entry *entry)
+static int tell_machine(void *context, const void *item)
 {
+	const struct entry *entry = item;
 	struct hwclock_recording *recording = context;
 	struct hwclock_machine *machine = &recording->machine;
 	struct maps *maps = &recording->maps;
 	struct task task = entry->task;
 
+	if (entry->fold == FOLD_BLOCK || entry->fold == FOLD_PREEMPTION)
+		return hwclock_machine_see(machine, task, entry->time, THREAD_SEEN) ?:
+			       hwclock_machine_see(machine, entry->sample.other,
+						   entry->time, THREAD_SEEN);
 	switch (entry->type) {
 	case ENTRY_MAP:
 		return hwclock_maps_place(maps, task.pid, entry->mapping);
@@ -417,7 +444,7 @@ static int find_threads(struct hwclock_recording *recording)
 			machine, (struct task){ -1, recording->queues[i].tid },
 			0, THREAD_SEEN);
 	return err ?:
-		       hwclock_recording_each_entry(recording, tell_machine, recording) ?:
+		       table_each(&recording->entries, tell_machine, recording) ?:
 		       hwclock_code_header(&recording->maps, recording->file) ?:
 		       hwclock_maps_finish(&recording->maps);
 }

@@ -32,6 +32,8 @@ struct hwclock_iterator {
 
 	struct table_cursor entries;
 	const struct entry *entry;
+	struct entry unfolded[ENTRY_MAX_UNFOLDED];
+	size_t nr_unfolded; /* from @entry on, if that is one of them */
 	uint64_t entry_ticks;
 	struct mark_cursor marks;
 	struct pt_source *sources;
@@ -139,6 +141,10 @@ static int peek_entry(struct hwclock_iterator *it)
 	int err = hwclock_table_peek(&it->entries, &item);
 
 	it->entry = item;
+	if (item && it->entry->fold) {
+		it->nr_unfolded = entry_unfold(item, it->unfolded);
+		it->entry = it->unfolded;
+	}
 	if (item)
 		it->entry_ticks = hwclock_unwrap_time(it->recording->time,
 						      it->entry->time);
@@ -146,6 +152,16 @@ static int peek_entry(struct hwclock_iterator *it)
 		recording_progress(it->recording, it->entries.next,
 				   it->entries.end);
 	return err;
+}
+
+static int step_entry(struct hwclock_iterator *it)
+{
+	if (it->nr_unfolded && --it->nr_unfolded) {
+		it->entry++;
+		return 0;
+	}
+	it->entries.next++;
+	return peek_entry(it);
 }
 
 static int start_tracks(struct hwclock_iterator *it)
@@ -347,8 +363,7 @@ static int take_entry(struct hwclock_iterator *it)
 	int err;
 
 	*entry = *it->entry;
-	it->entries.next++;
-	err = peek_entry(it);
+	err = step_entry(it);
 	if (err)
 		return err;
 	if (!kind_of(entry, &kind) ||

@@ -4,8 +4,12 @@
 #include <stdlib.h>
 
 #include "pt/parallel.h"
+#include "symbols/kernel.h"
 #include "timeline/index.h"
 #include "timeline/pt-setup.h"
+
+/* A file takes longer to index than the kernel to list its symbols. */
+#define LARGE_FILE (64 << 20)
 
 static int check_opts(struct hwclock_timeline_opts *opts)
 {
@@ -89,6 +93,15 @@ static int list_event_types(struct hwclock_recording *recording)
 	return err;
 }
 
+static int make_warnings(struct hwclock_recording *recording)
+{
+	return hwclock_calloc(
+		&recording->warnings, 0,
+		sizeof(*recording->warnings) +
+			recording->nr_queues *
+				sizeof(*recording->warnings->queues));
+}
+
 static int read_wall_clock(struct hwclock_recording *recording)
 {
 	struct perfdata_clock_data *data;
@@ -131,6 +144,47 @@ static void finish_info(struct hwclock_recording *recording)
 	setup->found.mtc_period = setup->config.mtc_period;
 }
 
+struct kallsyms_job {
+	struct pool_job job;
+	char **text;
+};
+
+static void read_kallsyms(struct pool_job *job,
+			  unsigned int thread __maybe_unused)
+{
+	*container_of(job, struct kallsyms_job, job)->text =
+		hwclock_kallsyms_read(RUNNING_KALLSYMS);
+}
+
+static bool has_kernel_stacks(const struct hwclock_recording *recording)
+{
+	for (size_t i = 0; i < recording->file->nr_evsels; i++) {
+		if (recording->event_types[i].has_stacks &&
+		    !recording->event_types[i].user_only)
+			return true;
+	}
+	return false;
+}
+
+/* For a large file, a second thread writes the index and reads ahead what stacks will need. */
+static int index_records(struct hwclock_recording *recording)
+{
+	struct kallsyms_job kallsyms = { .job.run = read_kallsyms,
+					 .text = &recording->kallsyms };
+	struct pool **pool = &recording->entries.pool;
+	int err;
+
+	if (recording->opts.threads > 1 &&
+	    recording->file->size >= LARGE_FILE && hwclock_pool_open(pool, 2))
+		return HWCLOCK_ESYS;
+	if (*pool && has_kernel_stacks(recording))
+		hwclock_pool_submit(*pool, &kallsyms.job);
+	err = hwclock_index_records(recording);
+	hwclock_pool_close(*pool);
+	*pool = NULL;
+	return err;
+}
+
 static int read_recording(struct hwclock_recording *recording, const char *path)
 {
 	const struct hwclock_timeline_opts *opts = &recording->opts;
@@ -141,17 +195,16 @@ static int read_recording(struct hwclock_recording *recording, const char *path)
 		.raw = opts->raw,
 	};
 	int err = hwclock_perfdata_open(path, &file_opts, &recording->file) ?:
-			  list_event_types(recording)			    ?:
-			  hwclock_calloc(&recording->warnings, 0,
-					 sizeof(*recording->warnings));
+			  list_event_types(recording);
 
 	if (err)
 		return err;
 	set_units(recording);
 	err = opts->raw ? hwclock_queues_add_raw(recording) :
-			  hwclock_index_records(recording);
+			  index_records(recording);
 	if (!err)
-		err = hwclock_recording_set_up(recording)	       ?:
+		err = make_warnings(recording)			       ?:
+			      hwclock_recording_set_up(recording)      ?:
 			      hwclock_recording_find_extent(recording) ?:
 			      read_wall_clock(recording);
 	finish_info(recording);
@@ -189,6 +242,7 @@ void hwclock_recording_close(struct hwclock_recording *recording)
 	hwclock_marks_free(recording->marks);
 	free(recording->event_types);
 	free(recording->warnings);
+	free(recording->kallsyms);
 	hwclock_machine_free(&recording->machine);
 	hwclock_maps_free(&recording->maps);
 	hwclock_losses_free(&recording->losses);

@@ -285,7 +285,9 @@ int hwclock_recording_set_up(struct hwclock_recording *recording)
 		err = take_stated(recording);
 	if (err || !recording->nr_queues)
 		return err;
-	err = hwclock_pt_window_init(&window, GLANCE);
+	err = hwclock_pt_window_init(
+		&window,
+		min_u64(GLANCE, recording->info.pt_bytes + PT_PACKET_MAX));
 	if (!err)
 		err = survey_trace(recording, &window, &survey);
 	hwclock_pt_window_free(&window);

@@ -152,18 +152,32 @@ uint64_t hwclock_cbr_mhz(const struct hwclock_recording *recording,
 				 cbr * HWCLOCK_PT_BUS_MHZ;
 }
 
+struct entry_visitor {
+	int (*visit)(void *context, const struct entry *entry);
+	void *context;
+};
+
+static int visit_unfolded(void *context, const void *item)
+{
+	const struct entry_visitor *visitor = context;
+	struct entry list[ENTRY_MAX_UNFOLDED];
+	const struct entry *entry = item;
+	size_t count;
+	int err = 0;
+
+	if (!entry->fold)
+		return visitor->visit(visitor->context, entry);
+	count = entry_unfold(entry, list);
+	for (size_t i = 0; !err && i < count; i++)
+		err = visitor->visit(visitor->context, &list[i]);
+	return err;
+}
+
 int hwclock_recording_each_entry(const struct hwclock_recording *recording,
 				 int (*visit)(void *context,
 					      const struct entry *entry),
 				 void *context)
 {
-	struct table_cursor cursor = table_cursor_all(&recording->entries);
-	const void *entry;
-	int err;
-
-	while (!(err = hwclock_table_peek(&cursor, &entry)) && entry &&
-	       !(err = visit(context, entry)))
-		cursor.next++;
-	hwclock_table_cursor_free(&cursor);
-	return err;
+	return table_each(&recording->entries, visit_unfolded,
+			  &(struct entry_visitor){ visit, context });
 }

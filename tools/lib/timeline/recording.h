@@ -56,7 +56,7 @@ struct trace_warnings {
 	struct {
 		_Atomic uint64_t errors;
 		_Atomic bool end;
-	} queues[TIMELINE_MAX_QUEUES];
+	} queues[];
 };
 
 struct hwclock_recording {
@@ -73,6 +73,7 @@ struct hwclock_recording {
 	struct hwclock_event_type *event_types; /* for each of the file's */
 	struct hwclock_machine machine;
 	struct maps maps;
+	char *kallsyms; /* the running kernel's, if there was time to read it */
 	struct hwclock_marks *marks; /* NULL if it has none */
 	struct switch_coverage switches;
 	struct losses losses;

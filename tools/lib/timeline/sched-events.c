@@ -167,6 +167,12 @@ static const char *softirq_name(uint64_t vector)
 	return vector < ARRAY_SIZE(names) ? names[vector] : "softirq";
 }
 
+bool hwclock_sched_has_meaning(const struct sched_reader *reader,
+			       const struct hwclock_evsel *evsel)
+{
+	return reader->formats[evsel->index].meaning != MEANS_NOTHING;
+}
+
 int hwclock_sched_parse(struct sched_reader *reader,
 			struct hwclock_machine *machine,
 			const struct hwclock_sample *sample,
@@ -174,37 +180,41 @@ int hwclock_sched_parse(struct sched_reader *reader,
 {
 	const struct sched_format *format =
 		&reader->formats[sample->evsel->index];
-	struct hwclock_field first, state;
+	struct hwclock_field name;
+	int32_t first, state;
 
 	if (format->meaning == MEANS_IRQ_EXIT) {
 		entry->type = ENTRY_IRQ_EXIT;
 		return 0;
 	}
-	if (!hwclock_tracepoint_read(sample, format->fields[0], &first) ||
-	    sample->raw_size <= COMMON_FLAGS_OFFSET)
+	if (format->meaning == MEANS_IRQ) {
+		entry->type = ENTRY_IRQ_ENTRY;
+		return hwclock_tracepoint_read(sample, format->fields[0],
+					       &name) ?
+			       hwclock_machine_intern(machine, name.data,
+						      name.size,
+						      &entry->irq.name) :
+			       HWCLOCK_END;
+	}
+	if (!hwclock_tracepoint_int(sample, format->fields[0], &first))
 		return HWCLOCK_END;
 	switch (format->meaning) {
 	case MEANS_SWITCH:
-		if (!hwclock_tracepoint_read(sample, format->fields[1], &state))
+		if (!hwclock_tracepoint_int(sample, format->fields[1], &state))
 			return HWCLOCK_END;
 		entry->type = ENTRY_SWITCH_OUT;
-		entry->sched.has_other = entry->sched.inferred = true;
-		entry->sched.preempted = !(state.value & TASK_STATE_MASK);
-		return translate(reader, first.value, &entry->sched.other);
+		entry->sched.preempted = !(state & TASK_STATE_MASK);
+		return translate(reader, first, &entry->sched.other);
 	case MEANS_WAKEUP:
 		entry->type = ENTRY_WAKEUP;
 		entry->wakeup.in_interrupt =
 			((const uint8_t *)sample->raw)[COMMON_FLAGS_OFFSET] &
 			IN_INTERRUPT;
-		return translate(reader, first.value, &entry->wakeup.task);
+		return translate(reader, first, &entry->wakeup.task);
 	default:
 		entry->type = ENTRY_IRQ_ENTRY;
-		entry->irq.soft = format->meaning == MEANS_SOFTIRQ;
-		entry->irq.name = softirq_name(first.value);
-		return entry->irq.soft ?
-			       0 :
-			       hwclock_machine_intern(machine, first.data,
-						      first.size,
-						      &entry->irq.name);
+		entry->irq.soft = true;
+		entry->irq.name = softirq_name(first);
+		return 0;
 	}
 }

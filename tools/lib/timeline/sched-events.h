@@ -25,9 +25,12 @@ int hwclock_sched_reader_init(struct sched_reader *reader,
 			      const struct hwclock_perfdata *file);
 void hwclock_sched_reader_free(struct sched_reader *reader);
 
+bool hwclock_sched_has_meaning(const struct sched_reader *reader,
+			       const struct hwclock_evsel *evsel);
 /*
  * Set the type of @entry and what goes with it: a switch-out, a wake-up, or an
- * interrupt's entry or exit. HWCLOCK_END for a sample of anything else.
+ * interrupt's entry or exit. The event must have a meaning. HWCLOCK_END if the
+ * sample lacks a field.
  */
 int hwclock_sched_parse(struct sched_reader *reader,
 			struct hwclock_machine *machine,

@@ -11,6 +11,9 @@ spans() {
 	perf-hwclock report --json | jq --arg name "$1" '[.spans[]? | select(.name == $name) | .count] | add // 0'
 }
 
+# Some kernels record no switch away from certain tasks, which leaves a moment unknown.
+is_whole='.unknown_ns < .duration_ns / 10'
+
 # one_in_thousands CAUSE EXPECTED
 one_in_thousands() {
 	need_root
@@ -19,7 +22,8 @@ one_in_thousands() {
 	lacks err warning
 	(($(spans request) > 20 && $(spans request) < 400))
 	exits 0 perf-hwclock explain --json --top 1
-	equal "$(jq -r '.spans[0] | "\(.comm) \(.unknown_ns) \(.causes[0] | "\(.state) \(.function) \(.by_comm)")"' out)" "planted 0 $2"
+	equal "$(jq -r ".spans[0] | .comm, $is_whole" out | xargs)" 'planted true'
+	equal "$(jq -r '.spans[0].causes[0] | "\(.state) \(.function) \(.by_comm)"' out)" "$2"
 	perf script -F comm,ip,sym >out 2>err
 	has out usual_work
 	equal "$(cat err)" ''
@@ -31,7 +35,7 @@ goes_on_watching() {
 	has out finished
 	equal "$(spans slow)" 2
 	(($(spans fast) < 400))
-	equal "$(perf-hwclock explain --json --name slow | jq -c '[.spans[].unknown_ns]')" '[0,0]'
+	equal "$(perf-hwclock explain --json --name slow | jq -c "[.spans[] | $is_whole]")" '[true,true]'
 	# What lies between the two windows was not saved.
 	perf-hwclock script --csv --kind mark --fields tsc,tid,name | awk -F, '
 		$3 == "slow" { at[++count] = $1; tid = $2 }

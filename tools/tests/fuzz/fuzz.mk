@@ -5,6 +5,9 @@
 FUZZ_CC ?= clang
 FUZZ_SECONDS ?= 600
 FUZZ_FLAGS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+# The decoder's inner loops are little but comparisons, and tracing them is most of its time.
+FUZZ_COVERAGE = -fsanitize=fuzzer-no-link -DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION \
+	$(if $(filter tools/lib/pt/%,$<),-fno-sanitize-coverage=trace-cmp)
 
 FUZZ_NAMES := $(basename $(notdir $(wildcard tools/tests/fuzz/*.c)))
 FUZZERS := $(addprefix $(O)/fuzz/,$(FUZZ_NAMES))
@@ -14,7 +17,7 @@ fuzz_objects = $(patsubst %.c,$(O)/obj/fuzz/%.o,$(1))
 $(O)/obj/fuzz/%.o: %.c | generated
 	@mkdir -p $(@D)
 	$(call say,CC)$(LAUNCHER) $(FUZZ_CC) $(ALL_CPPFLAGS) -std=gnu11 -pthread $(FUZZ_FLAGS) \
-		-fsanitize=fuzzer-no-link -MMD -MP -c -o $@ $<
+		$(FUZZ_COVERAGE) -MMD -MP -c -o $@ $<
 
 $(FUZZ_LIB): $(call fuzz_objects,$(LIB_SRCS))
 	@mkdir -p $(@D) && rm -f $@

@@ -19,4 +19,5 @@ mkdir -p "$dir"
 fixed=(setarch -R)
 "${fixed[@]}" true 2>/dev/null || fixed=()
 exec "${fixed[@]}" "$BUILD/fuzz/$name" -timeout=60 -malloc_limit_mb=256 \
+	-entropic_scale_per_exec_time=1 \
 	-artifact_prefix="$BUILD/fuzz/$name-" -print_final_stats=1 "$@" "$dir"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The time base, AUXTRACE_INFO and perf's configuration files. */
+/* The time base, AUXTRACE_INFO, cursors and perf's configuration files. */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -11,8 +11,10 @@
 #include <unistd.h>
 #include <cmocka.h>
 
+#include "../support/pipe-records.h"
 #include "perfdata/config.h"
 #include "perfdata/pt-info.h"
+#include "perfdata/reader.h"
 #include "perfdata/timebase.h"
 
 #define TEST(name) static void name(void **state __maybe_unused)
@@ -103,6 +105,45 @@ TEST(words_follow_the_filter)
 	free(record);
 }
 
+TEST(a_cursor_goes_back_over_records_of_odd_sizes)
+{
+	uint64_t positions[3000], body[8];
+	struct hwclock_perfdata *file;
+	struct hwclock_cursor cursor;
+	struct hwclock_record got;
+	char path[32];
+
+	out = tmpfile();
+	put(WORDS(PERFDATA_MAGIC, PERFDATA_PIPE_HEADER_SIZE));
+	event(cpu_clock(0), 1);
+	for (size_t i = 0; i < ARRAY_SIZE(positions); i++) {
+		memset(body, (int)i, sizeof(body));
+		record(PERFDATA_RECORD_BUILD_ID, body, i % 40 < 38 ? 48 : 52);
+	}
+	fflush(out);
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", fileno(out));
+	assert_int_equal(
+		hwclock_perfdata_open(path, &(struct hwclock_perfdata_opts){},
+				      &file),
+		0);
+	hwclock_cursor_init(&cursor, file, 0, file->size);
+	assert_int_equal(hwclock_cursor_next(&cursor, &got), 0);
+	for (size_t i = 0; i < ARRAY_SIZE(positions); i++) {
+		positions[i] = cursor.pos;
+		for (size_t at = i - i % 7; at <= i; at++) {
+			hwclock_cursor_seek(&cursor, positions[at], file->size);
+			assert_int_equal(hwclock_cursor_next(&cursor, &got), 0);
+			memset(body, (int)at, sizeof(body));
+			assert_int_equal(got.header->type,
+					 PERFDATA_RECORD_BUILD_ID);
+			assert_memory_equal(got.header + 1, body, 48);
+		}
+	}
+	hwclock_cursor_close(&cursor);
+	hwclock_perfdata_close(file);
+	fclose(out);
+}
+
 static int read_config(const char *text, struct hwclock_pt_config *config)
 {
 	int fd = memfd_create("perfconfig", 0), err;
@@ -188,6 +229,7 @@ int main(void)
 		cmocka_unit_test(a_correction_keeps_the_order),
 		cmocka_unit_test(early_times_do_not_wrap),
 		cmocka_unit_test(words_follow_the_filter),
+		cmocka_unit_test(a_cursor_goes_back_over_records_of_odd_sizes),
 		cmocka_unit_test(config_as_people_write_it),
 		cmocka_unit_test(malformed_config_names_the_variable),
 		cmocka_unit_test(config_in_the_home_directory),
