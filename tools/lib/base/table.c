@@ -264,6 +264,8 @@ int hwclock_table_sort(struct table *table)
 	const char **order;
 	int err;
 
+	if (!table->count)
+		return 0;
 	if (!table->spilled) {
 		err = find_order(table, &order) ?:
 			      rearrange(table, order, table->count);

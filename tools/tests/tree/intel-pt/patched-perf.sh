@@ -64,8 +64,8 @@ raw_clock_units() {
 	[ "$(mhz "$stock" config-ticks)" != "$(mhz "$stock" ns-user)" ]
 
 	pt_info "$patched" "$guest/config-ticks.data" >info
-	ticks=$(((1000000 << $(info_word 'NS Time Shift')) / $(info_word 'NS Time Mul')))
-	"$patched" script -i "$guest/config-ticks.data" --itrace=i1ms --ns -F tid,time,ip >by-time
+	ticks=$(((50000 << $(info_word 'NS Time Shift')) / $(info_word 'NS Time Mul')))
+	"$patched" script -i "$guest/config-ticks.data" --itrace=i50us --ns -F tid,time,ip >by-time
 	"$stock" script -i "$guest/config-ticks.data" --itrace=i${ticks}t --ns -F tid,time,ip >by-ticks
 	(($(wc -l <by-time) > 10))
 	diff by-time by-ticks
