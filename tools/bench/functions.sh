@@ -2,14 +2,13 @@
 # SPDX-License-Identifier: GPL-2.0
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# "functions" beside stock perf and libipt, each with its start, on traces that the
+# "functions" beside the installed perf and libipt, each with its start, on traces that the
 # test VM records once. They are kept in $BUILD/bench-traces.
 # shellcheck source=tools/bench/lib/race.sh
 . "$(dirname "$0")/lib/race.sh"
 
 : "${LARGE_MB:=2000}" "${TRACES:=python loop kernel}"
 traces=$BUILD/bench-traces
-perf=$("$ROOT/tools/scripts/artifact.sh" stock-perf)
 
 # In the guest. MTC is off: an emulated CPU is so slow that it would be most of the trace.
 record_all() {
@@ -41,9 +40,9 @@ speed() {
 			run pair "$size" twice perf-hwclock functions -j1 -i "$data"
 		done
 		run ipt "$size" libipt-flow -b "$data" "$HOME"/.debug/\[vdso\]/*/vdso 2>/dev/null
-		run decode "$size" "$perf" script --itrace=e -i "$data"
+		run decode "$size" perf script --itrace=e -i "$data"
+		run calls "$size" perf script --itrace=cr -i "$data"
 	done
-	run calls "$size" "$perf" script --itrace=cr -i "$data"
 	best[pair]=$(jq -n "2 * ${best[pair]}")
 
 	printf '%-46s %7s %7s %8s\n' "$1, $size MB" MB/s peer ratio

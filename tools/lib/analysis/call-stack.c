@@ -49,16 +49,30 @@ add_page(struct call_stack *stack, size_t page)
 	return stack->uses[page];
 }
 
+static inline size_t use_index(const struct function *function)
+{
+	return function ? function->shown.index + 1 : 0;
+}
+
+/* NULL if its page has yet to be made. */
+static inline struct function_use *find_use(const struct call_stack *stack,
+					    const struct function *function)
+{
+	size_t index = use_index(function), page = index / USES_PER_PAGE;
+
+	return likely(page < stack->nr_pages && stack->uses[page]) ?
+		       &stack->uses[page][index % USES_PER_PAGE] :
+		       NULL;
+}
+
 static inline struct function_use *use_of(struct call_stack *stack,
 					  const struct function *function)
 {
-	size_t index = function ? function->shown.index + 1 : 0,
-	       page = index / USES_PER_PAGE;
-	struct function_use *uses =
-		(page < stack->nr_pages ? stack->uses[page] : NULL) ?:
-			add_page(stack, page);
+	struct function_use *use = find_use(stack, function);
 
-	return uses ? &uses[index % USES_PER_PAGE] : NULL;
+	if (use || !add_page(stack, use_index(function) / USES_PER_PAGE))
+		return use;
+	return find_use(stack, function);
 }
 
 static __attribute__((noinline)) bool make_room(struct call_stack *stack,
@@ -122,6 +136,40 @@ static struct hwclock_costs excess(struct hwclock_costs a,
 	};
 }
 
+/* Only the outermost of a function's frames adds to its total. */
+static inline void add_to_totals(struct function_use *use,
+				 struct hwclock_costs self,
+				 struct hwclock_costs total)
+{
+	costs_add(&use->totals->shown.self, self);
+	if (use->open)
+		return;
+	costs_add(&use->counted, total);
+	costs_add(&use->totals->shown.total, total);
+}
+
+/* @entered says that the call's entry was seen, and inside a window. */
+static int count_call(struct call_sink *sink, const struct ended_call *call,
+		      bool entered)
+{
+	const struct call_frame *frame = call->frame;
+	struct function_use *use = frame->use;
+
+	use->totals = use->totals ?:
+				    sink->totals(sink->context, frame->function);
+	if (unlikely(!use->totals))
+		return HWCLOCK_ESYS;
+	/* An adopted frame reaches back over its function's earlier calls. */
+	add_to_totals(use, frame->self,
+		      unlikely(frame->flags & FRAME_ADOPTED) ?
+			      excess(call->total, use->counted) :
+			      call->total);
+	use->totals->shown.calls += entered;
+	if (!entered || frame->flags & HWCLOCK_CALL_NO_END)
+		return 0;
+	return histogram_add(&use->totals->durations, call->end - frame->start);
+}
+
 void hwclock_stack_leave(struct call_stack *stack, uint32_t flags,
 			 uint64_t time)
 {
@@ -133,32 +181,93 @@ void hwclock_stack_leave(struct call_stack *stack, uint32_t flags,
 		.end = max_u64(time, frame->start),
 		.total = { 0, stack->cycles - frame->start_cycles,
 			   stack->instructions - frame->start_instructions },
-		.is_outermost = !--frame->use->open,
-		.entered = !(frame->flags & HWCLOCK_CALL_NO_START),
 	};
+	bool entered = !(frame->flags & HWCLOCK_CALL_NO_START);
 	bool counts = !stack->ignored;
 
+	frame->use->open--;
 	frame->flags |= flags;
 	call.total.ticks = call.end - frame->start;
 	if (unlikely(stack->windows)) {
 		call.total.ticks =
 			hwclock_windows_until(stack->windows, call.end) -
 			hwclock_windows_until(stack->windows, frame->start);
-		call.entered &=
-			hwclock_windows_have(stack->windows, frame->start);
-		counts &= call.entered || call.total.ticks ||
+		entered &= hwclock_windows_have(stack->windows, frame->start);
+		counts &= entered || call.total.ticks ||
 			  call.total.instructions;
 	}
-	if (call.is_outermost) {
-		/* An adopted frame reaches back over its function's earlier calls. */
-		call.fresh = unlikely(frame->flags & FRAME_ADOPTED) ?
-				     excess(call.total, frame->use->counted) :
-				     call.total;
-		costs_add(&frame->use->counted, call.fresh);
-	}
 	stack->top = --stack->depth ? frame - 1 : NULL;
+	if (counts && sink->totals && likely(!sink->status))
+		sink->status = count_call(sink, &call, entered);
 	if (counts && sink->call && likely(!sink->status))
 		sink->status = sink->call(sink->context, &call);
+}
+
+const struct flow_step *hwclock_stack_run(struct call_stack *stack,
+					  const struct flow_step *step,
+					  const struct flow_step *end,
+					  uint64_t time, uint64_t *calls)
+{
+	struct call_frame *top = stack->top;
+	const struct call_frame *const bottom = stack->frames,
+				       *const last =
+					       &bottom[stack->capacity - 1];
+	uint64_t cycles = stack->cycles, instructions = stack->instructions;
+
+	for (; step < end; time = step++->time) {
+		const struct hwclock_costs costs = { step->time - time,
+						     step->work,
+						     step->instructions };
+		const struct function *function = step->function;
+		struct function_use *use;
+
+		if (step->kind == FLOW_CALL) {
+			use = find_use(stack, function);
+			if (unlikely(!use || top == last ||
+				     (function &&
+				      function->traits & FUNCTION_SETJMP)))
+				break;
+			cycles += costs.cycles;
+			instructions += costs.instructions;
+			costs_add(&top->self, costs);
+			use->open++;
+			++*calls;
+			*++top = (struct call_frame){
+				.function = function,
+				.use = use,
+				.resume = step->from + step->size,
+				.flags = frame_side(step->to),
+				.start = step->time,
+				.start_cycles = cycles,
+				.start_instructions = instructions,
+			};
+			continue;
+		}
+		use = top->use;
+		if (step->kind != FLOW_RETURN ||
+		    unlikely(top->resume != step->to ||
+			     top->flags & ~FRAME_KERNEL || top == bottom ||
+			     step->time < top->start || !use->totals ||
+			     histogram_add(&use->totals->durations,
+					   step->time - top->start)))
+			break;
+		cycles += costs.cycles;
+		instructions += costs.instructions;
+		costs_add(&top->self, costs);
+		use->open--;
+		use->totals->shown.calls++;
+		add_to_totals(use, top->self,
+			      (struct hwclock_costs){
+				      step->time - top->start,
+				      cycles - top->start_cycles,
+				      instructions - top->start_instructions });
+		top--;
+	}
+	stack->top = top;
+	stack->depth = top - bottom + 1;
+	stack->cycles = cycles;
+	stack->instructions = instructions;
+	return step;
 }
 
 static struct stack_node *child_of(struct call_stack *stack,

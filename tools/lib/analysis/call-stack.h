@@ -6,8 +6,10 @@
 #ifndef HWCLOCK_ANALYSIS_CALL_STACK_H
 #define HWCLOCK_ANALYSIS_CALL_STACK_H
 
+#include "analysis/histogram.h"
 #include "analysis/windows.h"
 #include "perf-hwclock/calls.h"
+#include "pt/flow.h"
 #include "symbols/dso.h"
 
 #define CALL_STACK_MAX_DEPTH (1 << 16)
@@ -22,10 +24,18 @@ enum {
 		<< 18, /* it turned out to have been there for all of the era */
 };
 
+/* What one function's calls add up to, in all threads. */
+struct function_totals {
+	struct hwclock_function_totals shown;
+	uint64_t last_sample; /* that had it in its stack, in a profile of samples */
+	struct histogram durations;
+};
+
 /* What an era knows of one function. */
 struct function_use {
 	uint32_t open; /* its frames on the stack */
 	struct hwclock_costs counted; /* in its total so far */
+	struct function_totals *totals; /* once the sink has given them */
 };
 
 struct call_frame {
@@ -46,20 +56,20 @@ struct ended_call {
 	const struct call_stack *stack;
 	uint64_t end;
 	struct hwclock_costs total;
-	bool is_outermost; /* of its function's frames, so @fresh adds to the function's total */
-	struct hwclock_costs fresh;
-	bool entered; /* its entry was seen, and inside a window */
 };
 
-/* Either may be NULL, and gives 0 to go on. */
+/* Any may be NULL. Two give 0 to go on. */
 struct call_sink {
+	/* Where to add up the calls of @function. NULL after hwclock_fail(). */
+	struct function_totals *(*totals)(void *context,
+					  const struct function *function);
 	int (*call)(void *context, const struct ended_call *call);
 	/* What was spent with exactly these @functions on the stack, in a window with this @tag. */
 	int (*stack)(void *context, void *tag,
 		     const struct hwclock_function *const *functions,
 		     size_t depth, const struct hwclock_costs *self);
 	void *context;
-	int status; /* the first failure, after which neither is called */
+	int status; /* the first failure, after which none is called */
 };
 
 /* Set the first four, and zero the rest. */
@@ -104,6 +114,21 @@ void hwclock_stack_end_era(struct call_stack *stack, uint64_t time);
 struct hwclock_costs hwclock_stack_spend(struct call_stack *stack,
 					 uint64_t start,
 					 struct hwclock_costs costs);
+
+/*
+ * For a stack with a top, of which only the totals are wanted and all time counts. It takes
+ * the plain calls and returns from @step on, with what they spend since @time, and gives
+ * the first step that is none. Adds to @calls how many calls there were.
+ */
+const struct flow_step *hwclock_stack_run(struct call_stack *stack,
+					  const struct flow_step *step,
+					  const struct flow_step *end,
+					  uint64_t time, uint64_t *calls);
+
+static inline uint32_t frame_side(uint64_t address)
+{
+	return is_kernel_address(address) ? FRAME_KERNEL : 0;
+}
 
 static inline void costs_add(struct hwclock_costs *sum,
 			     struct hwclock_costs part)

@@ -241,6 +241,28 @@ static inline void spend(struct follower *follower, struct call_stack *stack,
 		counts && (step->kind == FLOW_CALL || step->kind == FLOW_PUSH);
 }
 
+/* Gives the first step from @step on that needs more than hwclock_stack_run() does. */
+static inline const struct flow_step *run_plain(struct follower *follower,
+						struct lane *lane,
+						const struct flow_step *step,
+						const struct flow_step *end)
+{
+	struct call_stack *stack = lane->stack;
+	const struct flow_step *next;
+	uint64_t before;
+
+	if (!stack || !stack->top || stack->windows || stack->ignored ||
+	    follower->sink->stack || follower->sink->call)
+		return step;
+	before = stack->instructions;
+	next = hwclock_stack_run(stack, step, end, lane->time,
+				 &follower->counts->calls);
+	follower->counts->instructions += stack->instructions - before;
+	if (next > step)
+		lane->time = next[-1].time;
+	return next;
+}
+
 static int take_turn(struct follower *follower, struct flow_track *track)
 {
 	struct lane *lane = &follower->lanes[track - follower->tracks.list];
@@ -256,6 +278,7 @@ static int take_turn(struct follower *follower, struct flow_track *track)
 		for (; !over && step < track->end; step++) {
 			struct call_stack *stack = lane->stack;
 
+			step = run_plain(follower, lane, step, track->end - 1);
 			if (likely(stack))
 				spend(follower, stack, lane->time, step);
 			lane->time = step->time;

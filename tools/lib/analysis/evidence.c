@@ -520,8 +520,8 @@ int hwclock_gather_evidence(struct evidence *evidence)
 	struct gatherer gatherer = {
 		.evidence = evidence,
 		.recording = recording,
-		.stacks = { evidence->filter->selection.symbols,
-			    &evidence->stacks }
+		.stacks = { .symbols = evidence->filter->selection.symbols,
+			    .known = &evidence->stacks }
 	};
 	size_t count = recording->machine.nr_threads;
 	int err = hwclock_calloc(&gatherer.threads, count,

@@ -4,14 +4,7 @@
 #include <string.h>
 
 #include "analysis/calls.h"
-#include "analysis/histogram.h"
 #include "perfdata/sample-reader.h"
-
-struct totals {
-	struct hwclock_function_totals shown;
-	uint64_t last_sample; /* that had it in its stack */
-	struct histogram durations;
-};
 
 /* The result, and what it points to. */
 struct profiler {
@@ -21,7 +14,7 @@ struct profiler {
 	uint32_t flags;
 	struct windows windows;
 	bool all_time;
-	struct totals *
+	struct function_totals *
 		*totals; /* by the function's index, after the one for none */
 	size_t capacity;
 	struct map stacks;
@@ -30,14 +23,14 @@ struct profiler {
 	size_t scratch_capacity;
 };
 
-static __attribute__((noinline)) struct totals *
+static __attribute__((noinline)) struct function_totals *
 add_totals(struct profiler *profiler, const struct hwclock_function *function,
 	   size_t index)
 {
 	if (hwclock_grow_zeroed(&profiler->totals, &profiler->capacity,
 				index + 1, sizeof(void *)))
 		return NULL;
-	profiler->totals[index] = calloc(1, sizeof(struct totals));
+	profiler->totals[index] = calloc(1, sizeof(struct function_totals));
 	if (profiler->totals[index])
 		profiler->totals[index]->shown.function = function;
 	else
@@ -45,8 +38,8 @@ add_totals(struct profiler *profiler, const struct hwclock_function *function,
 	return profiler->totals[index];
 }
 
-static inline struct totals *totals_of(struct profiler *profiler,
-				       const struct hwclock_function *function)
+static inline struct function_totals *
+totals_of(struct profiler *profiler, const struct hwclock_function *function)
 {
 	size_t index = function ? function->index + 1 : 0;
 
@@ -54,20 +47,10 @@ static inline struct totals *totals_of(struct profiler *profiler,
 		       add_totals(profiler, function, index);
 }
 
-static int add_call(void *context, const struct ended_call *call)
+static struct function_totals *give_totals(void *context,
+					   const struct function *function)
 {
-	const struct call_frame *frame = call->frame;
-	struct totals *totals = totals_of(
-		context, frame->function ? &frame->function->shown : NULL);
-
-	if (unlikely(!totals))
-		return HWCLOCK_ESYS;
-	totals->shown.calls += call->entered;
-	costs_add(&totals->shown.self, frame->self);
-	costs_add(&totals->shown.total, call->fresh);
-	if (!call->entered || frame->flags & HWCLOCK_CALL_NO_END)
-		return 0;
-	return histogram_add(&totals->durations, call->end - frame->start);
+	return totals_of(context, function ? &function->shown : NULL);
 }
 
 static struct hwclock_stack_totals *
@@ -102,11 +85,12 @@ static int read_trace(struct profiler *profiler)
 {
 	const struct hwclock_recording *recording = profiler->recording;
 	struct hwclock_profile *shown = &profiler->shown;
-	struct call_sink sink = { add_call,
-				  profiler->flags & HWCLOCK_PROFILE_STACKS ?
-					  add_stack :
-					  NULL,
-				  profiler, 0 };
+	struct call_sink sink = {
+		.totals = give_totals,
+		.stack = profiler->flags & HWCLOCK_PROFILE_STACKS ? add_stack :
+								    NULL,
+		.context = profiler,
+	};
 	struct call_counts counts = {};
 	int err = hwclock_follow_calls(recording, &profiler->filter,
 				       profiler->all_time ? NULL :
@@ -141,7 +125,8 @@ static int add_frames(struct profiler *profiler,
 			 sizeof(void *)))
 		return HWCLOCK_ESYS;
 	for (size_t i = 0; i < depth; i++) {
-		struct totals *totals = totals_of(profiler, frames[i].function);
+		struct function_totals *totals =
+			totals_of(profiler, frames[i].function);
 
 		if (!totals)
 			return HWCLOCK_ESYS;
@@ -269,7 +254,7 @@ static int list_results(struct profiler *profiler)
 	if (err)
 		return err;
 	for (size_t i = 0; i < profiler->capacity; i++) {
-		struct totals *totals = profiler->totals[i];
+		struct function_totals *totals = profiler->totals[i];
 
 		if (!totals)
 			continue;

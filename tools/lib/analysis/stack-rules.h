@@ -18,9 +18,4 @@ void hwclock_stack_arrive(struct call_stack *stack,
 			  const struct flow_step *step, const void *space);
 void hwclock_stack_gap(struct call_stack *stack, const struct flow_step *step);
 
-static inline uint32_t frame_side(uint64_t address)
-{
-	return is_kernel_address(address) ? FRAME_KERNEL : 0;
-}
-
 #endif /* HWCLOCK_ANALYSIS_STACK_RULES_H */

@@ -5,6 +5,7 @@
 #include "pt/blocks.h"
 
 #define MAX_INSTRUCTION 15
+#define SLAB_BLOCKS 128
 
 int hwclock_block_view_number(struct block_cache *cache,
 			      struct block_view *view)
@@ -21,9 +22,10 @@ int hwclock_block_view_number(struct block_cache *cache,
 
 void hwclock_block_cache_clear(struct block_cache *cache)
 {
-	if (cache->blocks.count)
-		memset(cache->recent, 0, sizeof(cache->recent));
-	hwclock_map_free(&cache->blocks);
+	if (cache->nr_blocks)
+		memset(cache->slots, 0, sizeof(cache->slots));
+	cache->nr_blocks = 0;
+	hwclock_map_free(&cache->slabs);
 	hwclock_map_free(&cache->images);
 	hwclock_map_free(&cache->stride_tables);
 }
@@ -126,7 +128,6 @@ static void finish_branch(const struct block_view *view, struct block *block,
 	uint8_t before[3];
 
 	block->branch_size = branch->length;
-	block->takes_bit = block->kind == BLOCK_CONDITIONAL;
 	block->target = block_end(block) + branch->raw.imm[0].value.s;
 	if (view->mode != EXEC_64)
 		block->target = (uint32_t)block->target;
@@ -189,18 +190,39 @@ static void disassemble(const struct block_view *view, struct block *block)
 	}
 }
 
+static struct block *new_block(struct block_cache *cache)
+{
+	size_t count = cache->nr_blocks;
+
+	if (!(count % SLAB_BLOCKS))
+		cache->slab =
+			hwclock_map_get(&cache->slabs, &count, sizeof(count),
+					SLAB_BLOCKS * sizeof(struct block));
+	return cache->slab ? &cache->slab[cache->nr_blocks++ % SLAB_BLOCKS] :
+			     NULL;
+}
+
 struct block *hwclock_block_load(struct block_cache *cache,
 				 const struct block_view *view,
 				 uint64_t address)
 {
-	const uint64_t key[] = { address, view->number };
-	struct block *block = map_get(&cache->blocks, key, struct block);
+	struct block **slot = block_slot(cache, view->number, address),
+		     **link = slot, *block;
 
-	if (block && !block->image) {
+	while ((block = *link) &&
+	       (block->start != address || block->image != view->number))
+		link = &block->older;
+	if (block) {
+		*link = block->older;
+	} else {
+		block = new_block(cache);
+		if (!block)
+			return NULL;
 		block->image = view->number;
 		block->start = address;
 		disassemble(view, block);
 	}
-	*block_slot(cache, view->number, address) = block;
+	block->older = *slot;
+	*slot = block;
 	return block;
 }

@@ -64,22 +64,21 @@ enum block_kind {
 
 #define BLOCK_MAX_BYTES 64
 
-/* Where so many TNT bits lead from a hot block, if that stays in its function. */
-#define STRIDE_BITS 6
+/* Where up to so many TNT bits lead from a hot block, as far as that stays in its function. */
+#define STRIDE_BITS 7
 #define MAX_STRIDE_TABLES 4096
 
 struct stride {
 	struct block *to; /* NULL until it has been walked */
-	uint64_t instructions;
+	uint32_t instructions;
+	uint32_t bits;
 };
 
+/* What every run of it needs comes first. */
 struct block {
-	/* By the TNT bit: where it goes, if that is in the same function. */
-	struct block *inside[2];
 	struct stride *strides; /* by the bits, or NULL */
 	uint8_t heat;
 	uint8_t instructions;
-	uint8_t takes_bit; /* 1 for a conditional branch */
 	uint8_t kind;
 	uint8_t size, branch_size;
 	bool is_entry;
@@ -87,9 +86,11 @@ struct block {
 	uint32_t image;
 	uint64_t start;
 	const void *function, *callee;
-	struct block *next[2]; /* as @inside, for any function */
+	struct block *next
+		[2]; /* by whether its branch is taken; NULL until it has gone there */
 	uint64_t target;
 	uint64_t starts; /* a bit for each byte at which an instruction starts */
+	struct block *older; /* in its slot */
 };
 
 static inline uint64_t block_end(const struct block *block)
@@ -97,13 +98,16 @@ static inline uint64_t block_end(const struct block *block)
 	return block->start + block->size;
 }
 
-#define BLOCK_RECENT_BITS 15
+#define BLOCK_SLOT_BITS 16
 
-/* Start with zeros. */
+/* Start with zeros. Blocks are too many and too hot for a struct map. */
 struct block_cache {
-	struct map blocks, images;
-	struct map stride_tables;
-	struct block *recent[1 << BLOCK_RECENT_BITS];
+	struct map images;
+	struct map slabs, stride_tables; /* by number, only to be freed */
+	struct block *slab; /* the one that is being filled */
+	size_t nr_blocks;
+	struct block *slots
+		[1 << BLOCK_SLOT_BITS]; /* each a list, from the last that was used */
 };
 
 /* An image in one mode. */
@@ -127,20 +131,28 @@ void hwclock_block_cache_clear(struct block_cache *cache);
 static inline struct block **block_slot(struct block_cache *cache,
 					uint32_t image, uint64_t address)
 {
-	return &cache->recent[(address + image) * 0x9e3779b97f4a7c15 >>
-			      (64 - BLOCK_RECENT_BITS)];
+	return &cache->slots[(address + image) * 0x9e3779b97f4a7c15 >>
+			     (64 - BLOCK_SLOT_BITS)];
+}
+
+/* NULL unless it is the first in its slot. */
+static inline struct block *recent_block(struct block_cache *cache,
+					 uint32_t image, uint64_t address)
+{
+	struct block *block = *block_slot(cache, image, address);
+
+	return likely(block && block->start == address &&
+		      block->image == image) ?
+		       block :
+		       NULL;
 }
 
 static inline struct block *block_at(struct block_cache *cache,
 				     const struct block_view *view,
 				     uint64_t address)
 {
-	struct block *block = *block_slot(cache, view->number, address);
-
-	if (likely(block && block->start == address &&
-		   block->image == view->number))
-		return block;
-	return hwclock_block_load(cache, view, address);
+	return recent_block(cache, view->number, address) ?:
+		       hwclock_block_load(cache, view, address);
 }
 
 #endif /* HWCLOCK_PT_BLOCKS_H */

@@ -10,23 +10,30 @@
 #define MODE_EXEC_DEFAULT_32 2
 #define MODE_TSX_ABORT 2
 
-/* @payload has a 1 above its bits. They join the event before if no time has passed. */
-static inline void add_bits(struct pt_decoder *d, uint64_t payload,
-			    uint64_t time)
+/* Bits join the event before them if no time has passed. */
+static inline bool has_room(const struct pt_event *last, int count,
+			    uint64_t time, uint64_t work)
+{
+	return last->kind == PT_KIND_TNT && last->time == time &&
+	       last->work == work && __builtin_ctzll(last->value) >= count;
+}
+
+/* @payload has a 1 above its bits. */
+static void add_bits(struct pt_decoder *d, uint64_t payload, uint64_t time)
 {
 	struct pt_batch *batch = d->batch;
 	struct pt_event *last =
 		&batch->events[batch->nr_events ? batch->nr_events - 1 : 0];
-	int count = 63 - __builtin_clzll(payload | 1), room;
+	int count = 63 - __builtin_clzll(payload | 1);
 	uint64_t bits = (payload << 1 | 1) << (63 - count);
 
 	if (!count)
 		return;
-	if (batch->nr_events && last->kind == PT_KIND_TNT &&
-	    last->time == time && last->work == batch->counts.work &&
-	    (room = __builtin_ctzll(last->value)) >= count)
+	if (batch->nr_events &&
+	    has_room(last, max_u64(count, PT_SHORT_TNT_BITS), time,
+		     batch->counts.work))
 		last->value = (last->value & (last->value - 1)) |
-			      bits >> (63 - room);
+			      bits >> (63 - __builtin_ctzll(last->value));
 	else
 		(last = pt_emit(d, PT_KIND_TNT, time))->value = bits;
 	last->last_bits = count;
@@ -86,93 +93,117 @@ void hwclock_pt_emit_sync(struct pt_decoder *d)
 		d->state.enabled && d->state.psb_has_fup);
 }
 
-/* Gives the size of the TIP at @bytes, or 0 if it needs the parser. */
-static inline unsigned int take_tip(struct pt_state *s, const uint8_t *bytes)
+/* Gives the size of the TIP at @bytes, or 0 if it is none or needs the parser. */
+static inline unsigned int take_tip(uint64_t *ip, const uint8_t *bytes)
 {
+	/* By the field IPBytes: how long the packet is, and which bits of the last address stay. */
+	static const uint8_t sizes[8] = {
+		[1] = 3, [2] = 5, [3] = 7, [4] = 7, [6] = 9
+	};
+	static const uint64_t kept[8] = {
+		[1] = ~0ULL << 16, [2] = ~0ULL << 32, [4] = ~0ULL << 48
+	};
+	unsigned int form = bytes[0] >> 5;
 	uint64_t payload = pt_load(bytes + 1, 8);
 
-	switch (bytes[0]) {
-	case OP_TIP | 1 << 5:
-		s->last_ip = (s->last_ip & ~0xffffULL) | (uint16_t)payload;
-		return 3;
-	case OP_TIP | 2 << 5:
-		s->last_ip = (s->last_ip & ~0xffffffffULL) | (uint32_t)payload;
-		return 5;
-	case OP_TIP | 3 << 5:
-		s->last_ip = (int64_t)(payload << 16) >> 16;
-		return 7;
-	case OP_TIP | 6 << 5:
-		s->last_ip = payload;
-		return 9;
-	default:
+	if ((bytes[0] & OP_IP_MASK) != OP_TIP || !sizes[form])
 		return 0;
-	}
+	payload = form == 3 ? (uint64_t)((int64_t)(payload << 16) >> 16) :
+			      payload;
+	*ip = payload ^ ((payload ^ *ip) & kept[form]);
+	return sizes[form];
 }
 
-static inline bool is_short_tnt(uint8_t byte)
+/* 0 if @byte is no short TNT. */
+static inline int short_tnt_bits(uint8_t byte)
 {
-	return !(byte & 1) && byte != PT_OP_PAD && byte != PT_OP_EXT;
+	static const uint8_t bits[128] = { [2 ... 3] = 1,   [4 ... 7] = 2,
+					   [8 ... 15] = 3,  [16 ... 31] = 4,
+					   [32 ... 63] = 5, [64 ... 127] = 6 };
+
+	return byte & 1 ? 0 : bits[byte >> 1];
 }
 
-/* What add_bits() would make of the short TNTs at @bytes, as far as they join the last event. Gives how many do. */
-static inline unsigned int join_tnts(struct pt_event *last,
-				     const uint8_t *bytes)
+/* Give @tnt the bits of @value and of the short TNTs from @at to @last, while there is room. Gives where they end. */
+static inline const uint8_t *join_tnts(struct pt_event *tnt, uint64_t value,
+				       const uint8_t *at, const uint8_t *last)
 {
-	int room = __builtin_ctzll(last->value), count;
-	uint64_t bits = last->value >> room >> 1;
-	unsigned int size = 0;
+	int room = __builtin_ctzll(value), count = short_tnt_bits(*at), taken;
+	/* These have a 1 above them, as a packet's have. */
+	uint64_t bits = (value >> 1 | 1ULL << 63) >> room;
 
-	for (; size < PT_PACKET_MAX - 1 && is_short_tnt(bytes[size]) &&
-	       (count = 30 - __builtin_clz(bytes[size])) <= room;
-	     size++) {
-		bits = bits << count | (bytes[size] >> 1 ^ 1U << count);
+	do {
+		taken = count;
+		bits = ((bits - 1) << count) + (*at++ >> 1);
 		room -= count;
-		last->last_bits = count;
-	}
-	last->value = (bits << 1 | 1) << room;
-	return size;
+	} while ((count = short_tnt_bits(*at)) && likely(at <= last) &&
+		 likely(room >= PT_SHORT_TNT_BITS));
+	tnt->value = (bits << 1 | 1) << room;
+	tnt->last_bits = taken;
+	return at;
 }
 
-/* The same for any packet, which it then handles as the parser's callers would. */
-static inline unsigned int take_common(struct pt_decoder *d,
-				       const uint8_t *bytes)
+/* Short TNTs and TIPs, from @at up to @last, as the parser's callers would take them. */
+static inline const uint8_t *
+take_branches(struct pt_decoder *d, const uint8_t *at, const uint8_t *last)
 {
-	struct pt_state *s = &d->state;
+	struct pt_batch *batch = d->batch;
+	struct pt_event *event = &batch->events[batch->nr_events],
+			*full = &batch->events[batch->capacity - PT_STEP_EVENTS];
+	uint64_t time, work, ip = d->state.last_ip;
+	uint8_t mode = d->state.exec_mode, unused, *next_kind = &unused;
 	unsigned int size;
 
-	if (!(*bytes & 1)) {
-		if (*bytes == PT_OP_PAD || *bytes == PT_OP_EXT)
-			return 0;
-		s->cursor.pos++;
-		s->after_cyc = false;
-		add_bits(d, *bytes >> 1, pt_now(d));
-		/* A batch that has just filled up must end here. */
-		if (!is_short_tnt(bytes[1]) ||
-		    d->batch->nr_events >= d->batch->capacity - PT_STEP_EVENTS)
-			return 1;
-		size = join_tnts(&d->batch->events[d->batch->nr_events - 1],
-				 bytes + 1);
-		s->cursor.pos += size;
-		return 1 + size;
+	d->state.after_cyc = false;
+	time = pt_now(d);
+	work = batch->counts.work;
+	if (short_tnt_bits(*at) && batch->nr_events &&
+	    has_room(event - 1, PT_SHORT_TNT_BITS, time, work))
+		at = join_tnts(event - 1, event[-1].value, at, last);
+	for (; at <= last && event < full; event++) {
+		if (short_tnt_bits(*at)) {
+			event->kind = *next_kind = PT_KIND_TNT;
+			at = join_tnts(event, 1ULL << 63, at, last);
+		} else if ((size = take_tip(&ip, at))) {
+			event->kind = *next_kind = PT_KIND_TIP;
+			event->flags = PT_HAS_IP;
+			event->mode = mode;
+			event->ip = ip;
+			at += size;
+		} else {
+			break;
+		}
+		event->time = time;
+		event->work = work;
+		next_kind = &event->next_kind;
 	}
-	if (*bytes == PT_OP_MTC) {
-		s->cursor.pos += PT_MTC_SIZE;
+	*next_kind = 0;
+	batch->nr_events = event - batch->events;
+	d->state.last_ip = ip;
+	return at;
+}
+
+/* Gives the size of the packets that it has taken, or 0 if the first needs the parser. */
+static inline size_t take_common(struct pt_decoder *d, const uint8_t *bytes,
+				 size_t avail)
+{
+	struct pt_state *s = &d->state;
+	size_t size = 0;
+
+	if (short_tnt_bits(*bytes) || (*bytes & OP_IP_MASK) == OP_TIP) {
+		size = take_branches(d, bytes, bytes + avail - PT_PACKET_MAX) -
+		       bytes;
+		s->cursor.pos += size;
+	} else if (*bytes == PT_OP_MTC) {
+		size = PT_MTC_SIZE;
+		s->cursor.pos += size;
 		hwclock_pt_on_mtc(d, bytes[1]);
 		s->after_cyc = false;
-		return PT_MTC_SIZE;
-	}
-	if (pt_is_cyc(*bytes)) {
-		size = d->config->cyc ? pt_skim_cyc_size(bytes) : 0;
+	} else if (pt_is_cyc(*bytes) && d->config->cyc) {
+		size = pt_skim_cyc_size(bytes);
 		s->cursor.pos += size;
 		if (size)
 			hwclock_pt_on_cyc(d, pt_skim_cyc_value(bytes, size));
-		return size;
-	}
-	size = take_tip(s, bytes);
-	s->cursor.pos += size;
-	if (size) {
-		s->after_cyc = false;
-		emit_ip(d, PT_KIND_TIP, pt_now(d), true);
 	}
 	return size;
 }
@@ -188,11 +219,11 @@ void hwclock_pt_list_branches(struct pt_decoder *d)
 	hwclock_pt_last_ip(d);
 	bytes = pt_window_at(&d->window, s->cursor.pos, d->limit, &avail);
 	/* It leaves room for the parser's next packet, so a batch ends at the same one either way. */
-	for (unsigned int size = 1;
+	for (size_t size = 1;
 	     size && avail >= PT_PACKET_MAX && d->batch->nr_events < most;
 	     avail -= size) {
 		d->packet_pos = s->cursor.pos;
-		size = take_common(d, bytes);
+		size = take_common(d, bytes, avail);
 		bytes += size;
 	}
 	s->ip_cursor = s->cursor;

@@ -8,7 +8,6 @@
 
 #define TRIAL_BLOCKS 512
 #define MAX_DEFERRED_TIPS 64
-#define SHORT_TNT_BITS 6
 #define LONG_TNT_BITS 47
 
 struct trial {
@@ -96,7 +95,7 @@ static bool was_sent_for_tip(const struct flow_walk *walk,
 			     const struct pt_event *tnt,
 			     const struct pt_event *tip)
 {
-	return tnt->last_bits != SHORT_TNT_BITS &&
+	return tnt->last_bits != PT_SHORT_TNT_BITS &&
 	       tnt->last_bits != LONG_TNT_BITS && tip + 1 < walk->end &&
 	       tip[1].kind == PT_KIND_TNT && tip[1].time == tnt->time;
 }

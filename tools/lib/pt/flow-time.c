@@ -13,13 +13,10 @@ struct flow_step *hwclock_flow_grow(struct flow_walk *walk)
 	return err ? &spare : &steps->list[steps->count++];
 }
 
-/* Rounding must not take it past the whole. */
-static inline uint64_t part_of(uint64_t whole, double share)
+/* @share is in units of 2^-64. */
+static inline uint64_t part_of(uint64_t whole, uint64_t share)
 {
-	return share < 1 ?
-		       min_u64((int64_t)((int64_t)(whole & INT64_MAX) * share),
-			       whole) :
-		       whole;
+	return (unsigned __int128)whole * share >> 64;
 }
 
 static void reach(struct flow_walk *walk, struct flow_anchor to)
@@ -28,25 +25,27 @@ static void reach(struct flow_walk *walk, struct flow_anchor to)
 	const struct flow_anchor from = state->anchor;
 	struct flow_step *step = walk->steps->list + walk->untimed,
 			 *end = walk->steps->list + walk->steps->count;
+	uint64_t total = to.instructions - from.instructions, each = 0;
+	uint64_t before = state->step_work - from.work;
 
 	state->anchor = to;
-	if (step == end || step->time > to.instructions)
-		return;
-	for (double each =
-		     1.0 /
-		     (int64_t)((to.instructions - from.instructions) ?: 1);
-	     step < end && step->time <= to.instructions; step++) {
-		double share =
-			step->time == to.instructions ?
-				1 :
-				(int64_t)(step->time - from.instructions) *
-					each;
-		uint64_t work = from.work + part_of(to.work - from.work, share);
+	/* Rounded up where that cannot overflow, so that a share which is a whole number is exact. */
+	if (step < end && step->time < to.instructions)
+		each = UINT64_MAX / (total ?: 1) + (total <= UINT32_MAX);
+	for (; step < end && step->time < to.instructions; step++) {
+		uint64_t share = (step->time - from.instructions) * each;
+		uint64_t work = part_of(to.work - from.work, share);
 
 		step->time = from.time + part_of(to.time - from.time, share);
-		step->work = work - state->step_work;
-		state->step_work = work;
+		step->work = work - before;
+		before = work;
 	}
+	for (; step < end && step->time == to.instructions; step++) {
+		step->time = to.time;
+		step->work = to.work - from.work - before;
+		before = to.work - from.work;
+	}
+	state->step_work = from.work + before;
 	walk->untimed = step - walk->steps->list;
 }
 
@@ -66,8 +65,8 @@ void hwclock_flow_anchor(struct flow_walk *walk, const struct pt_event *event)
 		reach(walk,
 		      (struct flow_anchor){
 			      state->packet_instructions, from.time + period,
-			      from.work + part_of(to.work - from.work,
-						  (double)period / wait) });
+			      from.work + pt_scale(to.work - from.work, period,
+						   wait) });
 	if (from.time && wait && to.instructions > from.instructions)
 		flow_waits_add(&walk->steps->waits,
 			       (struct flow_waits){ 1, wait, wait });

@@ -6,18 +6,10 @@
  */
 #include "pt/flow-walk.h"
 
-/* Code that runs this long with no packet is a loop that the trace has left. */
-#define MAX_SILENT_BLOCKS 4096
+/* How far ahead a later time is looked for. */
+#define MAX_LATER_EVENTS 4096
 /* For one batch. No real trace comes near it. */
 #define MAX_STEPS (1 << 21)
-
-/* One miss in so many fills in a table of strides. */
-#define STRIDE_HEAT 16
-
-static bool is_kernel(uint64_t ip)
-{
-	return (int64_t)ip < 0;
-}
 
 static void find_view(struct flow_walk *walk, bool kernel, uint64_t ticks)
 {
@@ -69,7 +61,7 @@ static struct block *look_up_later_too(struct flow_walk *walk, uint64_t ip)
 	if (block->function || block->kind != BLOCK_NO_CODE ||
 	    view->image.ticks.until > walk->end[-1].time)
 		return block;
-	for (int i = 0; i < MAX_SILENT_BLOCKS && later + 1 < walk->end &&
+	for (int i = 0; i < MAX_LATER_EVENTS && later + 1 < walk->end &&
 			later->time <= walk->state.anchor.time;
 	     i++)
 		later++;
@@ -121,9 +113,7 @@ emit_at(struct flow_walk *walk, enum flow_kind kind, const struct block *to)
 {
 	struct flow_step *step = flow_emit(walk, kind);
 
-	step->to = to->start;
-	step->function = kind == FLOW_CALL ? to->callee : to->function;
-	step->is_entry = to->is_entry;
+	flow_step_to(step, kind, to);
 	return step;
 }
 
@@ -134,8 +124,7 @@ static inline struct flow_step *emit_branch(struct flow_walk *walk,
 {
 	struct flow_step *step = emit_at(walk, kind, to);
 
-	step->from = block_end(from) - from->branch_size;
-	step->size = from->branch_size;
+	flow_step_from(step, from);
 	return step;
 }
 
@@ -350,34 +339,14 @@ static bool take_boundary(struct flow_walk *walk, struct pt_event *event)
 	return true;
 }
 
-static inline void push_return(struct flow_state *state, uint64_t address,
-			       bool retpoline)
-{
-	uint32_t at = ++state->top % FLOW_RETURN_STACK;
-
-	state->returns[at] = address;
-	state->retpolines = (state->retpolines & ~(1ULL << at)) |
-			    (uint64_t)retpoline << at;
-	state->depth += state->depth < FLOW_RETURN_STACK;
-}
-
 static __attribute__((noinline)) struct block *
 link_block(struct flow_walk *walk, struct block *block, bool taken)
 {
 	struct block *next =
 		look_up(walk, taken ? block->target : block_end(block));
 
-	if (next->image != block->image || walk->error)
-		return next;
-	block->next[taken] = next;
-	if (next->function != block->function)
-		return next;
-	if (block->kind == BLOCK_CONDITIONAL)
-		block->inside[taken] = next;
-	/* A loop of plain jumps must not get into the loop that waits for bits to run out. */
-	else if (block->kind == BLOCK_JUMP &&
-		 (next->start > block->start || next->takes_bit))
-		block->inside[0] = block->inside[1] = next;
+	if (next->image == block->image && !walk->error)
+		block->next[taken] = next;
 	return next;
 }
 
@@ -412,20 +381,10 @@ static inline void run_direct(struct flow_walk *walk, struct block *block,
 static inline void run_return(struct flow_walk *walk, const struct block *block,
 			      uint64_t target)
 {
-	struct flow_state *state = &walk->state;
-	bool is_jump =
-		block->is_jump ||
-		(state->depth &&
-		 state->retpolines >> state->top % FLOW_RETURN_STACK & 1);
+	enum flow_kind kind = pop_return(&walk->state, block);
 
-	if (state->depth) {
-		state->depth--;
-		state->top--;
-	}
 	walk->block = look_up(walk, target);
-	emit_branch(walk, is_jump ? FLOW_RETURN_JUMP : FLOW_RETURN, block,
-		    walk->block)
-		->is_indirect = true;
+	emit_branch(walk, kind, block, walk->block)->is_indirect = true;
 }
 
 static inline void run_indirect(struct flow_walk *walk,
@@ -481,10 +440,16 @@ static inline bool run_with_tip(struct flow_walk *walk, struct block *block,
 		return true;
 	}
 	walk->state.instructions += block->instructions;
-	if (tip == next)
+	if (tip == next) {
 		take(walk, tip);
-	else
+		if (flow_is_plain(walk, tip + 1) && tip[1].kind == PT_KIND_TNT)
+			walk->event +=
+				join_bits(&walk->state.bits, tip[1].value);
+	} else {
 		tip->kind = PT_KIND_TAKEN;
+		if (tip[-1].kind == PT_KIND_TNT)
+			tip[-1].next_kind = 0;
+	}
 	run_indirect(walk, block, tip);
 	return true;
 }
@@ -518,66 +483,6 @@ static inline void run_with_bit(struct flow_walk *walk, struct block *block,
 					FLOW_MISMATCH);
 }
 
-/* @block has often been followed by a whole stride. False if this one leaves its function. */
-static __attribute__((noinline)) bool
-learn_stride(struct block_cache *cache, struct block *block, uint64_t bits)
-{
-	struct stride stride = { block, 0 };
-	size_t key = cache->stride_tables.count;
-
-	for (int taken = 0; taken < STRIDE_BITS;) {
-		const struct block *from = stride.to;
-
-		stride.to = from->inside[bits << taken >> 63];
-		if (!stride.to)
-			return false;
-		stride.instructions += from->instructions;
-		taken += from->takes_bit;
-	}
-	if (!block->strides && key < MAX_STRIDE_TABLES)
-		block->strides = hwclock_map_get(&cache->stride_tables, &key,
-						 sizeof(key),
-						 sizeof(stride) << STRIDE_BITS);
-	if (block->strides)
-		block->strides[bits >> (64 - STRIDE_BITS)] = stride;
-	return block->strides;
-}
-
-/* Most of a trace is spent here: branches that stay inside their function. */
-static inline struct block *run_inside(struct flow_walk *walk,
-				       struct block *block)
-{
-	struct flow_state *state = &walk->state;
-	uint64_t bits = state->bits, instructions = state->instructions;
-	struct block *next;
-
-	while (bits << STRIDE_BITS) {
-		const struct stride *stride =
-			block->strides ?
-				&block->strides[bits >> (64 - STRIDE_BITS)] :
-				NULL;
-
-		if (stride && stride->to) {
-			instructions += stride->instructions;
-			block = stride->to;
-			bits <<= STRIDE_BITS;
-		} else if (++block->heat % STRIDE_HEAT ||
-			   !learn_stride(&walk->decoder->cache, block, bits)) {
-			break;
-		}
-	}
-	while (bits != NO_BITS && (next = block->inside[bits >> 63])) {
-		instructions += block->instructions;
-		bits <<= block->takes_bit;
-		block = next;
-	}
-	if (bits != state->bits)
-		state->packet_instructions = instructions;
-	state->bits = bits;
-	state->instructions = instructions;
-	return block;
-}
-
 static inline bool run_block(struct flow_walk *walk)
 {
 	struct flow_state *state = &walk->state;
@@ -589,7 +494,8 @@ static inline bool run_block(struct flow_walk *walk)
 
 	if (unlikely(state->anchor.time >= view->image.ticks.until))
 		walk->block = look_up(walk, walk->block->start);
-	block = walk->block = run_inside(walk, walk->block);
+	hwclock_flow_run(walk);
+	block = walk->block;
 	has_bits = state->bits != NO_BITS;
 	next = peek(walk);
 	if (!has_bits && !next)
@@ -607,7 +513,7 @@ static inline bool run_block(struct flow_walk *walk)
 		state->instructions += block->instructions;
 		run_direct(walk, block, true);
 		if (unlikely(state->instructions - state->packet_instructions >
-				     MAX_SILENT_BLOCKS * 4 ||
+				     MAX_SILENT_INSTRUCTIONS ||
 			     walk->steps->count > walk->max_steps))
 			lose_flow(walk, FLOW_MISMATCH);
 	} else if (likely(block->instructions)) {
@@ -639,7 +545,7 @@ int hwclock_flow_follow(struct flow_decoder *decoder,
 	};
 	struct pt_event *event;
 
-	if (decoder->cache.blocks.count > decoder->max_blocks)
+	if (decoder->cache.nr_blocks > decoder->max_blocks)
 		hwclock_block_cache_clear(&decoder->cache);
 	decoder->views[0].image.ticks.until =
 		decoder->views[1].image.ticks.until = 0;

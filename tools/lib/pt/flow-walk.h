@@ -6,6 +6,8 @@
 #include "pt/flow.h"
 
 #define NO_BITS (1ULL << 63)
+/* Code that runs this long with no packet is a loop that the trace has left. */
+#define MAX_SILENT_INSTRUCTIONS 16384
 
 struct flow_walk {
 	struct flow_state state;
@@ -24,6 +26,10 @@ struct flow_walk {
 
 /* flow-walk.c */
 struct block *hwclock_flow_look_up(struct flow_walk *walk, uint64_t ip);
+
+/* flow-fast.c */
+/* Follow the usual branches, up to the first block that needs more. */
+void hwclock_flow_run(struct flow_walk *walk);
 
 /* flow-restart.c */
 /* The TNT bits with which the flow goes on from @tip after a gap, or 0 if that cannot be told. */
@@ -55,6 +61,76 @@ static inline struct flow_step *flow_emit(struct flow_walk *walk,
 	};
 	state->step_instructions = state->instructions;
 	return step;
+}
+
+static inline void flow_step_from(struct flow_step *step,
+				  const struct block *from)
+{
+	step->from = block_end(from) - from->branch_size;
+	step->size = from->branch_size;
+}
+
+static inline void flow_step_to(struct flow_step *step, enum flow_kind kind,
+				const struct block *to)
+{
+	step->to = to->start;
+	step->function = kind == FLOW_CALL ? to->callee : to->function;
+	step->is_entry = to->is_entry;
+}
+
+static inline bool is_kernel(uint64_t ip)
+{
+	return (int64_t)ip < 0;
+}
+
+/* Whether @event is a TNT or a TIP that brings no news of time. */
+static inline bool flow_is_plain(const struct flow_walk *walk,
+				 const struct pt_event *event)
+{
+	const struct flow_state *state = &walk->state;
+
+	return event < walk->end &&
+	       (event->kind == PT_KIND_TNT ||
+		(event->kind == PT_KIND_TIP && event->flags & PT_HAS_IP)) &&
+	       event->time <= state->anchor.time &&
+	       state->batch_work + event->work == state->anchor.work;
+}
+
+/*
+ * The TNT after a TIP joins the @bits that are left, if it fits. Then the path through
+ * the decoder does not depend on where packets happen to end, and is well predicted.
+ */
+static inline bool join_bits(uint64_t *bits, uint64_t more)
+{
+	int left = 63 - __builtin_ctzll(*bits);
+
+	if (unlikely(__builtin_ctzll(more) < left))
+		return false;
+	*bits = (*bits & (*bits - 1)) | more >> left;
+	return true;
+}
+
+static inline void push_return(struct flow_state *state, uint64_t address,
+			       bool retpoline)
+{
+	uint32_t at = ++state->top % FLOW_RETURN_STACK;
+
+	state->returns[at] = address;
+	state->retpolines[at] = retpoline;
+	state->depth += state->depth < FLOW_RETURN_STACK;
+}
+
+/* Gives the kind of step that the return at the end of @block is. */
+static inline enum flow_kind pop_return(struct flow_state *state,
+					const struct block *block)
+{
+	bool is_jump = block->is_jump;
+
+	if (state->depth) {
+		state->depth--;
+		is_jump |= state->retpolines[state->top-- % FLOW_RETURN_STACK];
+	}
+	return is_jump ? FLOW_RETURN_JUMP : FLOW_RETURN;
 }
 
 #endif /* HWCLOCK_PT_FLOW_WALK_H */

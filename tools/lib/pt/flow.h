@@ -87,7 +87,7 @@ struct flow_state {
 
 	/* The CPU's own stack, by which it compresses returns. */
 	uint64_t returns[FLOW_RETURN_STACK];
-	uint64_t retpolines; /* a bit for each of those */
+	bool retpolines[FLOW_RETURN_STACK];
 	uint32_t top, depth;
 	bool returns_lost;
 	/* What that stack was when user code was last left. */

@@ -10,6 +10,7 @@
 #define PT_PSB_SIZE 16
 /* The parser never looks further than this. */
 #define PT_PACKET_MAX 16
+#define PT_SHORT_TNT_BITS 6
 
 /* First bytes. */
 #define PT_OP_PAD 0x00

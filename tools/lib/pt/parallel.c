@@ -19,8 +19,7 @@
 #define JOBS_PER_THREAD 4
 
 /* For the blocks of all threads together. */
-#define BLOCK_MEMORY (256 << 20)
-#define BLOCK_BYTES 176
+#define BLOCK_MEMORY (128 << 20)
 
 /* Where decoding has got to, and what it gave last. */
 struct progress {
@@ -302,7 +301,7 @@ static int init_worker(const struct pt_parallel *parallel,
 	if (!worker->flow)
 		return hwclock_fail_errno("cannot allocate a decoder");
 	worker->flow->max_blocks =
-		BLOCK_MEMORY / BLOCK_BYTES / parallel->threads;
+		BLOCK_MEMORY / sizeof(struct block) / parallel->threads;
 	if (!config->cyc && config->tsc_ctc_d && !config->skz84 &&
 	    config->has_mtc)
 		worker->flow->mtc_ticks =

@@ -23,7 +23,7 @@ enum pt_kind {
 	PT_KIND_READING, /* only the time and the work */
 	PT_KIND_SLEEP, /* the core stops here, until the next event */
 	PT_KIND_TAKEN, /* a TIP that has been used ahead of its turn */
-	/* These come only if branches are asked for. */
+	/* These come only if branches are asked for. The first two have no offset or run. */
 	PT_KIND_TNT, /* value: its bits from the top down, and then a 1 */
 	PT_KIND_TIP,
 	PT_KIND_FUP, /* of an interrupt or an abort */
@@ -70,7 +70,12 @@ struct pt_event {
 	uint64_t ip;
 	uint64_t value; /* as in struct hwclock_event's pt */
 	uint32_t run;
-	uint8_t kind, flags, cause;
+	uint8_t kind, flags;
+	union {
+		uint8_t cause;
+		/* Of a TNT or a TIP, and only a hint: the next event's kind, if that is one of them at the same time. */
+		uint8_t next_kind;
+	};
 	union {
 		uint8_t mode; /* enum exec_mode */
 		uint8_t last_bits; /* of a TNT: how many came in its last packet */
