@@ -92,20 +92,27 @@ snapshots() {
 	: >/tmp/go
 }
 
-# stall NAME TICKS ARG...: record a busy thread, and stop the recorder for so many
-# of its clock ticks. With --per-thread there are no switches, so the file grows
-# much only if the trace goes on afterwards.
+# caught_up FILE BYTES: the recorder has emptied its buffer. With a small one it may
+# hardly ever sleep, but then the file shows it.
+caught_up() {
+	holds /proc/$recorder/status '(sleeping)' || longer "$@"
+}
+
+# stall NAME TICKS AUX-KB PAGES ARG...: record a busy thread, and stop the recorder
+# for so many of its clock ticks. With --per-thread there are no switches, so the
+# file grows much only if the trace goes on afterwards.
 stall() {
-	local busy
+	local busy size
 
 	taskset -c 1 busy 600000 &
 	busy=$!
 	await grep -qrs --include=comm worker /proc/$busy/task
-	attach "$1" $busy --per-thread -e intel_pt//u "${@:3}"
+	attach "$1" $busy --per-thread -e intel_pt//u -m "$4,$3K" "${@:5}"
 	kill -STOP $recorder
 	await has_run $busy $(($(cpu_ticks $busy) + $2))
+	size=$(stat -c %s "$1.data")
 	kill -CONT $recorder
-	await holds /proc/$recorder/status '(sleeping)'
+	await caught_up "$1.data" $((size + $3 * 1024))
 	await longer "$1.data" $(($(stat -c %s "$1.data") + 100000))
 	detach
 	kill $busy
@@ -113,13 +120,13 @@ stall() {
 
 # The kernel turns off a trace whose reader is asleep, and it must come back.
 full_buffer() {
-	stall truncated 20 -m ,16K
+	stall truncated 20 16 ''
 }
 
 # The samples fill their buffer long before the trace fills its own, if it does.
 lost_records() {
-	stall healthy 20 -m 1,64M -e cpu-clock:u -F 1000
-	stall unreported 100 -m 1,1M -e cpu-clock:u -F 1000
+	stall healthy 20 65536 1 -e cpu-clock:u -F 1000
+	stall unreported 100 1024 1 -e cpu-clock:u -F 1000
 }
 
 # At one sample in a tick, a THROTTLE record comes before each.
