@@ -3,6 +3,8 @@
 # The patches are current and fit for posting.
 # shellcheck source=tools/tests/tap.sh
 . "$(dirname "$0")/../tap.sh"
+# shellcheck source=tools/tests/passed.sh
+. "$ROOT/tools/tests/passed.sh"
 # shellcheck source=tools/tests/pristine.sh
 . "$ROOT/tools/tests/pristine.sh"
 
@@ -30,7 +32,8 @@ ported() {
 }
 
 check "the patches are what 'make refresh' gives" "$ROOT/tools/scripts/refresh.sh" --check
-check "'make refresh' stores a port to a new release" ported
+check "'make refresh' stores a port to a new release" \
+	unless_passed "$(digest kernel patches selftests tools/{scripts,tests/lint} Documentation/kernel-abi.rst)" ported
 for series in "$ROOT"/patches/*/series; do
 	KVER=$(basename "$(dirname "$series")")
 	check "$KVER: checkpatch --strict" artifact checkpatch

@@ -3,6 +3,8 @@
 # Formatting, shell scripts, licence tags and man pages.
 # shellcheck source=tools/tests/tap.sh
 . "$(dirname "$0")/../tap.sh"
+# shellcheck source=tools/tests/passed.sh
+. "$ROOT/tools/tests/passed.sh"
 
 # on_files GLOB COMMAND...
 on_files() {
@@ -21,13 +23,26 @@ licence_tags() {
 	untagged '*.mk'
 }
 
+# A script can source only files that are not executable.
+shell_scripts() {
+	local sourced script failed=0
+
+	sourced=$(shellcheck --version && digest selftests tools -name '*.sh' ! -executable)
+	cd "$ROOT"
+	for script in .ci/run $(on_files '*.sh' echo); do
+		bash -ec 'unless_passed "$@"' - "$sourced $(sha256sum "$script")" shellcheck -x "$script" ||
+			failed=1
+	done
+	return $failed
+}
+
 man_pages() {
 	equal "$(on_files '*.[1-8]' -n1 groff -man -ww -t -z 2>&1)" ''
 }
 
 check "clang-format" on_files '*.[ch]' clang-format --dry-run --Werror
 check "also of C++" on_files '*.cc' clang-format --dry-run --Werror
-check "shellcheck" on_files '*.sh' shellcheck -x .ci/run
+check "shellcheck" shell_scripts
 check "every source file has a licence tag" licence_tags
 check "the man pages render without warnings" man_pages
 finish

@@ -4,31 +4,33 @@
 # LINT_FLAGS has the compiler's flags, one on each line.
 # shellcheck source=tools/tests/tap.sh
 . "$(dirname "$0")/../tap.sh"
+# shellcheck source=tools/tests/passed.sh
+. "$ROOT/tools/tests/passed.sh"
 
 : "${LINT_FLAGS:?run 'make lint'}"
 SETUP=$(clang-tidy --version | grep version && cat "$ROOT/.clang-tidy")
-export PASSED=$HWCLOCK_CACHE/lint SETUP
+SOURCES=$(digest tools selftests/vm -name '*.[ch]' && digest tools/tests/lint && stat -c %Y /usr/include)
+export SETUP
 
-# The analyser is slow, so remember each exact input that has passed.
-lint_file() {
-	local flags key
+analyse() {
+	local flags
 
 	mapfile -t flags <<<"$LINT_FLAGS"
-	key=$({
-		echo "$SETUP"
-		cat "$1"
-		clang "${flags[@]}" -E -P -C "$1"
-	} | sha256sum | cut -c-32)
-	[ ! -e "$PASSED/$key" ] || return 0
 	clang "${flags[@]}" -Werror -fsyntax-only "$1"
 	clang-tidy --quiet "$1" -- "${flags[@]}"
-	touch "$PASSED/$key"
 }
-export -f lint_file
+
+lint_file() {
+	local flags text
+
+	mapfile -t flags <<<"$LINT_FLAGS"
+	text=$(clang "${flags[@]}" -E -P -C "$1" | cat "$1" - | sha256sum)
+	unless_passed "$SETUP $text" analyse "$1"
+}
+export -f analyse lint_file
 
 lint_directory() {
 	cd "$ROOT"
-	mkdir -p "$PASSED"
 	# shellcheck disable=SC2016 # for the inner shell
 	find "$1" -name '*.c' ! -name glue.c -print0 |
 		xargs -0 -n1 -P"$(nproc)" bash -e -o pipefail -c 'lint_file "$0"'
@@ -49,7 +51,7 @@ lint_glue() {
 }
 
 for dir in tools/{lib,perf-hwclock,tests,bench,examples}; do
-	check "$dir" lint_directory "$dir"
+	check "$dir" unless_passed "$SETUP $SOURCES $LINT_FLAGS" lint_directory "$dir"
 done
 check "the VM's init and its emulated hardware" lint_directory selftests/vm
 check "what joins that to QEMU" lint_glue
