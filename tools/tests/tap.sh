@@ -14,6 +14,7 @@ trap 'rm -rf "$SCRATCH"' EXIT
 # Keep the user's perf configuration and build-ID cache out of the results.
 export HWCLOCK_CACHE=${HWCLOCK_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/perf-hwclock}
 export HOME=$SCRATCH LC_ALL=C
+unset PERF_BUILDID_DIR
 
 tap_count=0 tap_failed=0
 readonly TAP_SKIP=77

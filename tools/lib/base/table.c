@@ -146,6 +146,26 @@ static int write_memory(struct table *table, struct hwclock_source *file)
 	return hwclock_source_append(file, table->items, size);
 }
 
+/* Set aside those of the @count items in @order that belong before @last, if they are few. */
+static int keep_late(struct table *table, const void *last, const char **order,
+		     size_t count, size_t *kept)
+{
+	size_t room = table->max_late - table->nr_late, late = 0;
+
+	while (late < count && late <= room &&
+	       table->compare(last, order[late]) > 0)
+		late++;
+	if (!late || late > room)
+		return 0;
+	if (!table->late &&
+	    hwclock_calloc(&table->late, table->max_late, table->item_size))
+		return HWCLOCK_ESYS;
+	gather(table, table->late + table->nr_late * table->item_size, order,
+	       late);
+	table->nr_late += *kept = late;
+	return 0;
+}
+
 /*
  * Write the first @count items in order. What stays takes up the disorder of what
  * follows, so the file is mostly one run and needs no merging.
@@ -155,22 +175,24 @@ static int spill(struct table *table, size_t count)
 	int err = table->spilled ?
 			  0 :
 			  hwclock_source_create(FILE_NAME, &table->file);
-	uint64_t written = table->count - table->in_memory,
+	uint64_t written = table->count - table->in_memory - table->nr_late,
 		 last[TABLE_MAX_ITEM / sizeof(uint64_t)];
 	const char **order = NULL;
+	size_t late = 0;
 
 	table->spilled = true;
 	err = err ?: find_order(table, &order) ?: finish_writing(table);
 	if (!err && written)
-		err = hwclock_table_read(table, written - 1, 1, last);
-	if (!err && (!written || table->compare(last, *order) > 0)) {
+		err = hwclock_table_read(table, written - 1, 1, last) ?:
+			      keep_late(table, last, order, count, &late);
+	if (!err && !late && (!written || table->compare(last, *order) > 0)) {
 		err = hwclock_grow(&table->run_starts, &table->runs_capacity,
 				   table->nr_runs + 1, sizeof(written));
 		if (!err)
 			table->run_starts[table->nr_runs++] = written;
 	}
-	err = err					 ?:
-		      start_writing(table, order, count) ?:
+	err = err						       ?:
+		      start_writing(table, order + late, count - late) ?:
 		      rearrange(table, order + count, table->in_memory - count);
 	free(order);
 	return err;
@@ -241,7 +263,7 @@ static int merge_runs(struct table *table, struct hwclock_source *out)
 			.table = table,
 			.next = table->run_starts[i],
 			.end = i + 1 < count ? table->run_starts[i + 1] :
-					       table->count,
+					       table->count - table->nr_late,
 			.buffer_items =
 				MERGE_BYTES / table->item_size / count + 1,
 		};
@@ -255,6 +277,22 @@ static int merge_runs(struct table *table, struct hwclock_source *out)
 		hwclock_table_cursor_free(&runs[i].cursor);
 	free(heap);
 	free(runs);
+	return err;
+}
+
+static int place_late(struct table *table)
+{
+	uint64_t *indexes, at = 0;
+	int err = hwclock_calloc(&indexes, table->nr_late, sizeof(*indexes));
+
+	qsort(table->late, table->nr_late, table->item_size, table->compare);
+	for (size_t i = 0; !err && i < table->nr_late; i++) {
+		err = hwclock_table_search(table,
+					   table->late + i * table->item_size,
+					   &at, table->count - table->nr_late);
+		indexes[i] = at + i;
+	}
+	table->late_indexes = indexes;
 	return err;
 }
 
@@ -279,6 +317,8 @@ int hwclock_table_sort(struct table *table)
 		hwclock_source_close(&table->file);
 		table->file = merged;
 	}
+	if (!err && table->nr_late)
+		err = place_late(table);
 	if (err)
 		return err;
 	free(table->items);
@@ -311,6 +351,35 @@ void hwclock_table_free(struct table *table)
 	free(table->items);
 	free(table->outgoing);
 	free(table->run_starts);
+	free(table->late);
+	free(table->late_indexes);
+}
+
+static int read_with_late(const struct table *table, uint64_t index,
+			  uint64_t end, char *items)
+{
+	const uint64_t *indexes = table->late_indexes;
+	size_t size = table->item_size;
+	size_t late =
+		last_at_most(indexes, table->nr_late, sizeof(*indexes), index);
+	int err = 0;
+
+	late += indexes[late] < index;
+	for (uint64_t count; !err && index < end;
+	     index += count, items += count * size) {
+		count = min_u64(late < table->nr_late ? indexes[late] : end,
+				end) -
+			index;
+		if (count) {
+			err = hwclock_source_read(&table->file,
+						  (index - late) * size, items,
+						  count * size);
+		} else {
+			memcpy(items, table->late + late++ * size, size);
+			count = 1;
+		}
+	}
+	return err;
 }
 
 int hwclock_table_read(const struct table *table, uint64_t index, size_t count,
@@ -318,6 +387,8 @@ int hwclock_table_read(const struct table *table, uint64_t index, size_t count,
 {
 	size_t size = table->item_size;
 
+	if (table->late_indexes)
+		return read_with_late(table, index, index + count, items);
 	if (table->spilled)
 		return hwclock_source_read(&table->file, index * size, items,
 					   count * size);

@@ -16,6 +16,8 @@ struct table {
 	size_t item_size; /* at most TABLE_MAX_ITEM */
 	int (*compare)(const void *a, const void *b);
 	size_t run_items; /* the most to keep in memory; 0 for the default */
+	/* So many items that come far too late stay in memory, to save a merge. Not with a view. */
+	size_t max_late;
 	struct pool *pool; /* optional: writes the file while items are added */
 	uint64_t count;
 
@@ -32,6 +34,9 @@ struct table {
 	size_t outgoing_bytes;
 	bool is_writing;
 	void *view;
+	char *late;
+	size_t nr_late;
+	uint64_t *late_indexes; /* once it is sorted */
 };
 
 /* Start with the first fields set and the others zero. */

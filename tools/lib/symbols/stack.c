@@ -8,6 +8,8 @@
 #include "symbols/unwind.h"
 
 #define CACHE_BITS 15
+/* Compilers start functions at multiples of this, so the addresses between can share an answer. */
+#define CHUNK 16
 #define MAX_FRAMES 4096
 /* In a call chain: a number follows, and the user's part comes in a later record. */
 #define CONTEXT_USER_DEFERRED ((uint64_t)-640)
@@ -18,6 +20,7 @@ struct cached {
 	uint64_t address;
 	struct period valid;
 	struct function *function;
+	uint64_t size; /* from @address on, so many bytes have the same function */
 	struct dso *dso;
 	uint64_t dso_address;
 	const struct unwind_rule *rule;
@@ -29,6 +32,7 @@ struct stack_reader {
 
 	/* Of the present call. */
 	uint32_t flags;
+	bool unwinds;
 	uint64_t time;
 	int32_t pid;
 	const struct address_space *user;
@@ -70,6 +74,7 @@ static void begin(struct stack_reader *reader, int32_t pid, uint64_t time,
 	reader->pid = pid;
 	reader->time = time;
 	reader->flags = flags;
+	reader->unwinds = false;
 	reader->count = 0;
 }
 
@@ -89,21 +94,37 @@ static __attribute__((noinline)) void fill(struct stack_reader *reader,
 	struct location at;
 	struct function *function = hwclock_resolve(reader->symbols, space,
 						    address, reader->time, &at);
+	/* One JIT symbol may lie over another. */
+	bool is_fixed = at.symbol && (at.dso->module ||
+				      at.dso->flags & HWCLOCK_FUNCTION_KERNEL);
 
-	*slot = (struct cached){ space,	 address,    at.valid, function,
-				 at.dso, at.address, NULL };
+	*slot = (struct cached){
+		space,
+		address,
+		at.valid,
+		function,
+		is_fixed ? min_u64(at.size, CHUNK - address % CHUNK) : 1,
+		at.dso,
+		at.address,
+		NULL
+	};
 	if (!at.symbol)
 		hwclock_resolver_tell(reader->symbols, at.dso);
 }
 
+/* Unless it is @exact, the answer may be for a neighbour, and only its function counts. */
 static inline struct cached *look_up(struct stack_reader *reader,
 				     const struct address_space *space,
-				     uint64_t address)
+				     uint64_t address, bool exact)
 {
-	uint64_t hash = (address + (uintptr_t)space) * 0x9e3779b97f4a7c15;
+	uint64_t hash =
+		((exact ? address : address / CHUNK) + (uintptr_t)space) *
+		0x9e3779b97f4a7c15;
 	struct cached *slot = &reader->cache[hash >> (64 - CACHE_BITS)];
 
-	if (unlikely(slot->address != address || slot->space != space ||
+	if (unlikely(address - slot->address >=
+			     (exact ? !!slot->size : slot->size) ||
+		     slot->space != space ||
 		     !period_has(slot->valid, reader->time)))
 		fill(reader, slot, space, address);
 	reader->valid.from = max_u64(reader->valid.from, slot->valid.from);
@@ -149,12 +170,14 @@ static struct cached *add(struct stack_reader *reader,
 			  const struct address_space *space, uint64_t ip,
 			  bool is_return)
 {
-	struct cached *at = look_up(reader, space, ip - is_return);
+	bool has_source = reader->flags &
+			  (HWCLOCK_STACK_LINES | HWCLOCK_STACK_INLINE);
+	struct cached *at = look_up(reader, space, ip - is_return,
+				    has_source || reader->unwinds);
 	struct hwclock_frame frame = { .ip = ip,
 				       .function = shown(at->function) };
 
-	if (unlikely(reader->flags &
-		     (HWCLOCK_STACK_LINES | HWCLOCK_STACK_INLINE)))
+	if (unlikely(has_source))
 		push_source(reader, at, frame);
 	else
 		push(reader, frame);
@@ -231,6 +254,7 @@ static void unwind(struct stack_reader *reader, struct unwind_state *state,
 	uint64_t ip;
 	struct cached *at;
 
+	reader->unwinds = true;
 	do {
 		ip = state->registers[UNWIND_IP];
 		at = add(reader, reader->user, ip, !state->interrupted);

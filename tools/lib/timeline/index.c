@@ -496,6 +496,8 @@ int hwclock_index_records(struct hwclock_recording *recording)
 
 	recording->entries.item_size = sizeof(struct entry);
 	recording->entries.compare = compare_entries;
+	/* perf ends a file with records of lost samples that have no time. */
+	recording->entries.max_late = 4096;
 	recording->owners.item_size = sizeof(struct handover);
 	recording->owners.compare = hwclock_owners_compare;
 	err = hwclock_sched_reader_init(&ix.sched, recording->file) ?:

@@ -9,7 +9,7 @@
 #include "timeline/pt-setup.h"
 
 /* A file takes longer to index than the kernel to list its symbols. */
-#define LARGE_FILE (64 << 20)
+#define LARGE_FILE (32 << 20)
 
 static int check_opts(struct hwclock_timeline_opts *opts)
 {

@@ -305,7 +305,7 @@ int fields_print(const struct fields *fields, const struct reader *reader,
 	printer->csv = printer->names.csv = csv;
 	printer->at = printer->buffer;
 	err = put_row(printer, fields);
-	while (!err && !ferror(stdout) &&
+	while (!err && !ferror_unlocked(stdout) &&
 	       !(err = hwclock_iterator_next(events, &printer->event))) {
 		*any = true;
 		err = put_row(printer, fields);

@@ -22,13 +22,14 @@ static int compare(const void *a, const void *b)
 	return (*x > *y) - (*x < *y);
 }
 
-/* An item comes up to @disorder places from where it belongs. */
+/* An item comes up to @disorder places from where it belongs, and with @max_late a few come anywhere. */
 static void check_table(size_t count, size_t run_items, uint64_t disorder,
-			struct pool *pool)
+			size_t max_late, struct pool *pool)
 {
 	struct table table = { .item_size = 8,
 			       .compare = compare,
 			       .run_items = run_items,
+			       .max_late = max_late,
 			       .pool = pool };
 	struct table_cursor cursor = { .table = &table,
 				       .end = count,
@@ -38,6 +39,8 @@ static void check_table(size_t count, size_t run_items, uint64_t disorder,
 
 	for (size_t i = 0; i < count; i++) {
 		values[i] = i + random_below(&state, disorder);
+		if (max_late && !random_below(&state, 40))
+			values[i] = random_below(&state, i + 1);
 		assert_int_equal(hwclock_table_add(&table, &values[i]), 0);
 	}
 	assert_int_equal(hwclock_table_sort(&table), 0);
@@ -58,8 +61,10 @@ static void a_table_sorts_in_memory_and_beyond(void **state __maybe_unused)
 	assert_int_equal(hwclock_pool_open(&pool, 2), 0);
 	for (size_t i = 0; i < ARRAY_SIZE(counts); i++) {
 		for (uint64_t disorder = 1; disorder < 10000; disorder *= 3) {
-			check_table(counts[i], 50, disorder, NULL);
-			check_table(counts[i], 50, disorder, pool);
+			check_table(counts[i], 50, disorder, 0, NULL);
+			check_table(counts[i], 50, disorder, 0, pool);
+			check_table(counts[i], 50, disorder, 5, NULL);
+			check_table(counts[i], 50, disorder, 100, pool);
 		}
 	}
 	hwclock_pool_close(pool);
