@@ -5,8 +5,6 @@
 #include "analysis/call-stack.h"
 #include "pt/clock.h"
 
-#define USES_PER_PAGE 64
-
 /* A distinct stack of an era. The root has no function until a caller is adopted. */
 /* A deeper stack keeps these frames and its last, or writing them all would take its depth squared. */
 #define MAX_TREE_DEPTH 512
@@ -47,22 +45,6 @@ add_page(struct call_stack *stack, size_t page)
 	stack->uses[page] =
 		checked(stack, calloc(USES_PER_PAGE, sizeof(**stack->uses)));
 	return stack->uses[page];
-}
-
-static inline size_t use_index(const struct function *function)
-{
-	return function ? function->shown.index + 1 : 0;
-}
-
-/* NULL if its page has yet to be made. */
-static inline struct function_use *find_use(const struct call_stack *stack,
-					    const struct function *function)
-{
-	size_t index = use_index(function), page = index / USES_PER_PAGE;
-
-	return likely(page < stack->nr_pages && stack->uses[page]) ?
-		       &stack->uses[page][index % USES_PER_PAGE] :
-		       NULL;
 }
 
 static inline struct function_use *use_of(struct call_stack *stack,
@@ -136,18 +118,6 @@ static struct hwclock_costs excess(struct hwclock_costs a,
 	};
 }
 
-/* Only the outermost of a function's frames adds to its total. */
-static inline void add_to_totals(struct function_use *use,
-				 struct hwclock_costs self,
-				 struct hwclock_costs total)
-{
-	costs_add(&use->totals->shown.self, self);
-	if (use->open)
-		return;
-	costs_add(&use->counted, total);
-	costs_add(&use->totals->shown.total, total);
-}
-
 /* @entered says that the call's entry was seen, and inside a window. */
 static int count_call(struct call_sink *sink, const struct ended_call *call,
 		      bool entered)
@@ -160,10 +130,10 @@ static int count_call(struct call_sink *sink, const struct ended_call *call,
 	if (unlikely(!use->totals))
 		return HWCLOCK_ESYS;
 	/* An adopted frame reaches back over its function's earlier calls. */
-	add_to_totals(use, frame->self,
-		      unlikely(frame->flags & FRAME_ADOPTED) ?
-			      excess(call->total, use->counted) :
-			      call->total);
+	use_add(use, frame->self,
+		unlikely(frame->flags & FRAME_ADOPTED) ?
+			excess(call->total, use->total) :
+			call->total);
 	use->totals->shown.calls += entered;
 	if (!entered || frame->flags & HWCLOCK_CALL_NO_END)
 		return 0;
@@ -201,73 +171,6 @@ void hwclock_stack_leave(struct call_stack *stack, uint32_t flags,
 		sink->status = count_call(sink, &call, entered);
 	if (counts && sink->call && likely(!sink->status))
 		sink->status = sink->call(sink->context, &call);
-}
-
-const struct flow_step *hwclock_stack_run(struct call_stack *stack,
-					  const struct flow_step *step,
-					  const struct flow_step *end,
-					  uint64_t time, uint64_t *calls)
-{
-	struct call_frame *top = stack->top;
-	const struct call_frame *const bottom = stack->frames,
-				       *const last =
-					       &bottom[stack->capacity - 1];
-	uint64_t cycles = stack->cycles, instructions = stack->instructions;
-
-	for (; step < end; time = step++->time) {
-		const struct hwclock_costs costs = { step->time - time,
-						     step->work,
-						     step->instructions };
-		const struct function *function = step->function;
-		struct function_use *use;
-
-		if (step->kind == FLOW_CALL) {
-			use = find_use(stack, function);
-			if (unlikely(!use || top == last ||
-				     (function &&
-				      function->traits & FUNCTION_SETJMP)))
-				break;
-			cycles += costs.cycles;
-			instructions += costs.instructions;
-			costs_add(&top->self, costs);
-			use->open++;
-			++*calls;
-			*++top = (struct call_frame){
-				.function = function,
-				.use = use,
-				.resume = step->from + step->size,
-				.flags = frame_side(step->to),
-				.start = step->time,
-				.start_cycles = cycles,
-				.start_instructions = instructions,
-			};
-			continue;
-		}
-		use = top->use;
-		if (step->kind != FLOW_RETURN ||
-		    unlikely(top->resume != step->to ||
-			     top->flags & ~FRAME_KERNEL || top == bottom ||
-			     step->time < top->start || !use->totals ||
-			     histogram_add(&use->totals->durations,
-					   step->time - top->start)))
-			break;
-		cycles += costs.cycles;
-		instructions += costs.instructions;
-		costs_add(&top->self, costs);
-		use->open--;
-		use->totals->shown.calls++;
-		add_to_totals(use, top->self,
-			      (struct hwclock_costs){
-				      step->time - top->start,
-				      cycles - top->start_cycles,
-				      instructions - top->start_instructions });
-		top--;
-	}
-	stack->top = top;
-	stack->depth = top - bottom + 1;
-	stack->cycles = cycles;
-	stack->instructions = instructions;
-	return step;
 }
 
 static struct stack_node *child_of(struct call_stack *stack,
@@ -453,6 +356,18 @@ static void flush_tree(struct call_stack *stack)
 	free(stack->tree);
 }
 
+static void flush_uses(struct function_use *page)
+{
+	for (const struct function_use *use = page;
+	     page && use < page + USES_PER_PAGE; use++) {
+		if (!use->totals)
+			continue;
+		costs_add(&use->totals->shown.self, use->self);
+		costs_add(&use->totals->shown.total, use->total);
+	}
+	free(page);
+}
+
 void hwclock_stack_end_era(struct call_stack *stack, uint64_t time)
 {
 	while (stack->top)
@@ -460,7 +375,7 @@ void hwclock_stack_end_era(struct call_stack *stack, uint64_t time)
 	if (stack->tree)
 		flush_tree(stack);
 	for (size_t i = 0; i < stack->nr_pages; i++)
-		free(stack->uses[i]);
+		flush_uses(stack->uses[i]);
 	free(stack->uses);
 	free(stack->frames);
 	*stack = (struct call_stack){

@@ -9,10 +9,10 @@
 #include "analysis/histogram.h"
 #include "analysis/windows.h"
 #include "perf-hwclock/calls.h"
-#include "pt/flow.h"
 #include "symbols/dso.h"
 
 #define CALL_STACK_MAX_DEPTH (1 << 16)
+#define USES_PER_PAGE 64
 
 enum {
 	FRAME_KERNEL = 1 << 16,
@@ -34,8 +34,9 @@ struct function_totals {
 /* What an era knows of one function. */
 struct function_use {
 	uint32_t open; /* its frames on the stack */
-	struct hwclock_costs counted; /* in its total so far */
-	struct function_totals *totals; /* once the sink has given them */
+	struct hwclock_costs self, total; /* of its calls that have ended */
+	struct function_totals *
+		totals; /* which get those when the era ends; NULL before the first */
 };
 
 struct call_frame {
@@ -115,16 +116,6 @@ struct hwclock_costs hwclock_stack_spend(struct call_stack *stack,
 					 uint64_t start,
 					 struct hwclock_costs costs);
 
-/*
- * For a stack with a top, of which only the totals are wanted and all time counts. It takes
- * the plain calls and returns from @step on, with what they spend since @time, and gives
- * the first step that is none. Adds to @calls how many calls there were.
- */
-const struct flow_step *hwclock_stack_run(struct call_stack *stack,
-					  const struct flow_step *step,
-					  const struct flow_step *end,
-					  uint64_t time, uint64_t *calls);
-
 static inline uint32_t frame_side(uint64_t address)
 {
 	return is_kernel_address(address) ? FRAME_KERNEL : 0;
@@ -136,6 +127,31 @@ static inline void costs_add(struct hwclock_costs *sum,
 	sum->ticks += part.ticks;
 	sum->cycles += part.cycles;
 	sum->instructions += part.instructions;
+}
+
+static inline size_t use_index(const struct function *function)
+{
+	return function ? function->shown.index + 1 : 0;
+}
+
+/* NULL if its page has yet to be made. */
+static inline struct function_use *find_use(const struct call_stack *stack,
+					    const struct function *function)
+{
+	size_t index = use_index(function), page = index / USES_PER_PAGE;
+
+	return likely(page < stack->nr_pages && stack->uses[page]) ?
+		       &stack->uses[page][index % USES_PER_PAGE] :
+		       NULL;
+}
+
+/* For a call that has just ended. Only the outermost of a function's frames adds to its total. */
+static inline void use_add(struct function_use *use, struct hwclock_costs self,
+			   struct hwclock_costs total)
+{
+	costs_add(&use->self, self);
+	if (!use->open)
+		costs_add(&use->total, total);
 }
 
 /* For a stack with a top, no windows and no sink of stacks, this is all that spending does. */

@@ -21,20 +21,38 @@ uint64_t hwclock_histogram_percentile(const struct histogram *histogram,
 void hwclock_histogram_free(struct histogram *histogram);
 
 /* Octave 0 has the small values one by one. The others have their top bits. */
-static inline int histogram_add(struct histogram *histogram, uint64_t value)
+static inline unsigned int histogram_octave(uint64_t value)
 {
-	unsigned int octave =
-		64 - HISTOGRAM_BITS -
-		__builtin_clzll(value | ((1 << HISTOGRAM_BITS) - 1));
-	uint64_t *buckets = histogram->octaves[octave] ?:
-				    hwclock_histogram_grow(histogram, octave);
+	return 64 - HISTOGRAM_BITS -
+	       __builtin_clzll(value | ((1 << HISTOGRAM_BITS) - 1));
+}
+
+/* False if it would have to grow first. */
+static inline bool histogram_try_add(struct histogram *histogram,
+				     uint64_t value)
+{
+	unsigned int octave = histogram_octave(value);
+	uint64_t *buckets = histogram->octaves[octave];
 
 	if (unlikely(!buckets))
-		return HWCLOCK_ESYS;
+		return false;
 	buckets[value >> (octave - !!octave) & ((1 << HISTOGRAM_BITS) - 1)]++;
-	histogram->min = histogram->count++ ? min_u64(histogram->min, value) :
-					      value;
-	histogram->max = max_u64(histogram->max, value);
+	histogram->count++;
+	if (unlikely(value < histogram->min))
+		histogram->min = value;
+	if (unlikely(value > histogram->max))
+		histogram->max = value;
+	return true;
+}
+
+static inline int histogram_add(struct histogram *histogram, uint64_t value)
+{
+	if (!histogram->count)
+		histogram->min = value;
+	while (!histogram_try_add(histogram, value)) {
+		if (!hwclock_histogram_grow(histogram, histogram_octave(value)))
+			return HWCLOCK_ESYS;
+	}
 	return 0;
 }
 

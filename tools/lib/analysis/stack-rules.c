@@ -36,12 +36,6 @@ static struct call_frame *find_function(const struct call_stack *stack,
 	return found;
 }
 
-static bool is_transparent(const struct function *function)
-{
-	return function && (function->shown.flags & HWCLOCK_FUNCTION_STUB ||
-			    function->traits & FUNCTION_REGION);
-}
-
 static bool is_unnamed(const struct function *function)
 {
 	return function && function->shown.flags & HWCLOCK_FUNCTION_UNNAMED;

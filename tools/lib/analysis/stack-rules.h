@@ -18,4 +18,20 @@ void hwclock_stack_arrive(struct call_stack *stack,
 			  const struct flow_step *step, const void *space);
 void hwclock_stack_gap(struct call_stack *stack, const struct flow_step *step);
 
+/*
+ * For a stack with a top, of which only the totals are wanted and all time counts. It takes
+ * the ordinary steps from @step on, with what they spend since @time, and gives the first
+ * that is none, or @end. Adds to @calls how many calls there were.
+ */
+const struct flow_step *hwclock_stack_run(struct call_stack *stack,
+					  const struct flow_step *step,
+					  const struct flow_step *end,
+					  uint64_t time, uint64_t *calls);
+
+static inline bool is_transparent(const struct function *function)
+{
+	return function && (function->shown.flags & HWCLOCK_FUNCTION_STUB ||
+			    function->traits & FUNCTION_REGION);
+}
+
 #endif /* HWCLOCK_ANALYSIS_STACK_RULES_H */

@@ -114,32 +114,35 @@ static inline unsigned int take_tip(uint64_t *ip, const uint8_t *bytes)
 	return sizes[form];
 }
 
-/* 0 if @byte is no short TNT. */
-static inline int short_tnt_bits(uint8_t byte)
-{
-	static const uint8_t bits[128] = { [2 ... 3] = 1,   [4 ... 7] = 2,
-					   [8 ... 15] = 3,  [16 ... 31] = 4,
-					   [32 ... 63] = 5, [64 ... 127] = 6 };
+#define EVEN_4(value) value, 0, value, 0
+#define EVEN_16(value) \
+	EVEN_4(value), EVEN_4(value), EVEN_4(value), EVEN_4(value)
+#define EVEN_32(value) EVEN_16(value), EVEN_16(value)
 
-	return byte & 1 ? 0 : bits[byte >> 1];
-}
+/* By a packet's first byte: how many bits it has if it is a short TNT, or else 0. */
+static const uint8_t short_tnt_bits[256] = {
+	EVEN_4(0),  EVEN_4(1),	EVEN_4(2),  EVEN_4(2),	EVEN_16(3), EVEN_32(4),
+	EVEN_32(5), EVEN_32(5), EVEN_32(6), EVEN_32(6), EVEN_32(6), EVEN_32(6),
+};
 
-/* Give @tnt the bits of @value and of the short TNTs from @at to @last, while there is room. Gives where they end. */
+/* No event is made of more bytes than this. */
+#define MAX_EVENT_BYTES 64
+
+/* Give @tnt the bits of @value and of the short TNTs at @at, while there is room. Gives where they end. */
 static inline const uint8_t *join_tnts(struct pt_event *tnt, uint64_t value,
-				       const uint8_t *at, const uint8_t *last)
+				       const uint8_t *at)
 {
-	int room = __builtin_ctzll(value), count = short_tnt_bits(*at), taken;
+	int room = __builtin_ctzll(value), count = short_tnt_bits[*at];
 	/* These have a 1 above them, as a packet's have. */
 	uint64_t bits = (value >> 1 | 1ULL << 63) >> room;
 
 	do {
-		taken = count;
+		tnt->last_bits = count;
 		bits = ((bits - 1) << count) + (*at++ >> 1);
 		room -= count;
-	} while ((count = short_tnt_bits(*at)) && likely(at <= last) &&
-		 likely(room >= PT_SHORT_TNT_BITS));
+	} while (likely(room >= PT_SHORT_TNT_BITS) &&
+		 (count = short_tnt_bits[*at]));
 	tnt->value = (bits << 1 | 1) << room;
-	tnt->last_bits = taken;
 	return at;
 }
 
@@ -157,13 +160,13 @@ take_branches(struct pt_decoder *d, const uint8_t *at, const uint8_t *last)
 	d->state.after_cyc = false;
 	time = pt_now(d);
 	work = batch->counts.work;
-	if (short_tnt_bits(*at) && batch->nr_events &&
+	if (short_tnt_bits[*at] && batch->nr_events &&
 	    has_room(event - 1, PT_SHORT_TNT_BITS, time, work))
-		at = join_tnts(event - 1, event[-1].value, at, last);
+		at = join_tnts(event - 1, event[-1].value, at);
 	for (; at <= last && event < full; event++) {
-		if (short_tnt_bits(*at)) {
+		if (short_tnt_bits[*at]) {
 			event->kind = *next_kind = PT_KIND_TNT;
-			at = join_tnts(event, 1ULL << 63, at, last);
+			at = join_tnts(event, 1ULL << 63, at);
 		} else if ((size = take_tip(&ip, at))) {
 			event->kind = *next_kind = PT_KIND_TIP;
 			event->flags = PT_HAS_IP;
@@ -190,8 +193,9 @@ static inline size_t take_common(struct pt_decoder *d, const uint8_t *bytes,
 	struct pt_state *s = &d->state;
 	size_t size = 0;
 
-	if (short_tnt_bits(*bytes) || (*bytes & OP_IP_MASK) == OP_TIP) {
-		size = take_branches(d, bytes, bytes + avail - PT_PACKET_MAX) -
+	if (short_tnt_bits[*bytes] || (*bytes & OP_IP_MASK) == OP_TIP) {
+		size = take_branches(d, bytes,
+				     bytes + avail - MAX_EVENT_BYTES) -
 		       bytes;
 		s->cursor.pos += size;
 	} else if (*bytes == PT_OP_MTC) {
@@ -220,7 +224,7 @@ void hwclock_pt_list_branches(struct pt_decoder *d)
 	bytes = pt_window_at(&d->window, s->cursor.pos, d->limit, &avail);
 	/* It leaves room for the parser's next packet, so a batch ends at the same one either way. */
 	for (size_t size = 1;
-	     size && avail >= PT_PACKET_MAX && d->batch->nr_events < most;
+	     size && avail >= MAX_EVENT_BYTES && d->batch->nr_events < most;
 	     avail -= size) {
 		d->packet_pos = s->cursor.pos;
 		size = take_common(d, bytes, avail);

@@ -99,26 +99,22 @@ static inline void run_inside(struct flow_walk *walk, struct runner *run)
 	walk->state.packet_instructions = run->instructions;
 }
 
-static inline void emit(struct flow_walk *walk, struct runner *run,
-			enum flow_kind kind, const struct block *to,
-			bool is_indirect)
+static inline void emit(struct runner *run, enum flow_kind kind,
+			const struct block *to, bool is_indirect)
 {
 	struct flow_step *step = run->step++;
 
 	step->time = run->instructions;
-	step->instructions = run->instructions - walk->state.step_instructions;
 	step->kind = kind;
 	step->is_indirect = is_indirect;
 	flow_step_from(step, run->block);
 	flow_step_to(step, kind, to);
-	walk->state.step_instructions = run->instructions;
 }
 
-static inline void jump(struct flow_walk *walk, struct runner *run,
-			struct block *to, bool is_indirect)
+static inline void jump(struct runner *run, struct block *to, bool is_indirect)
 {
 	if (to->function != run->block->function)
-		emit(walk, run, FLOW_JUMP, to, is_indirect);
+		emit(run, FLOW_JUMP, to, is_indirect);
 	run->block = to;
 }
 
@@ -126,7 +122,8 @@ static inline void call(struct flow_walk *walk, struct runner *run,
 			struct block *to)
 {
 	push_return(&walk->state, block_end(run->block), false);
-	emit(walk, run, FLOW_CALL, to, false);
+	walk->callers[walk->state.top % FLOW_RETURN_STACK] = run->block;
+	emit(run, FLOW_CALL, to, false);
 	run->block = to;
 }
 
@@ -169,6 +166,23 @@ static inline struct block *tip_target(struct flow_walk *walk,
 	return recent_block(&walk->decoder->cache, image, tip->ip);
 }
 
+/* A call remembers where it last came back to, which is nearer at hand than the cache's slot. */
+static inline struct block *return_target(struct flow_walk *walk,
+					  uint32_t image)
+{
+	uint32_t top = walk->state.top % FLOW_RETURN_STACK;
+	uint64_t ip = walk->state.returns[top];
+	struct block *caller = walk->callers[top],
+		     *to = likely(caller) ? caller->next[0] : NULL;
+
+	if (likely(to && to->start == ip && to->image == image))
+		return to;
+	to = recent_block(&walk->decoder->cache, image, ip);
+	if (caller)
+		caller->next[0] = to;
+	return to;
+}
+
 /* False if it has left the block as it was. */
 static inline bool run_branch(struct flow_walk *walk, struct runner *run,
 			      uint32_t image)
@@ -189,7 +203,7 @@ static inline bool run_branch(struct flow_walk *walk, struct runner *run,
 		if (block->kind == BLOCK_CALL)
 			call(walk, run, to);
 		else
-			jump(walk, run, to, false);
+			jump(run, to, false);
 	} else if (block->kind == BLOCK_RETURN) {
 		bits = next_bits(run);
 		if (unlikely(bits == NO_BITS)) {
@@ -198,14 +212,12 @@ static inline bool run_branch(struct flow_walk *walk, struct runner *run,
 				return false;
 			take_tip(walk, run);
 		} else {
-			to = recent_block(
-				&walk->decoder->cache, image,
-				state->returns[state->top % FLOW_RETURN_STACK]);
+			to = return_target(walk, image);
 			if (unlikely(!to || !(bits >> 63) || !state->depth))
 				return false;
 			take_bit(walk, run);
 		}
-		emit(walk, run, pop_return(state, block), to, true);
+		emit(run, pop_return(state, block), to, true);
 		run->block = to;
 	} else if (block->kind == BLOCK_INDIRECT_JUMP ||
 		   block->kind == BLOCK_INDIRECT_CALL) {
@@ -216,7 +228,7 @@ static inline bool run_branch(struct flow_walk *walk, struct runner *run,
 		if (block->kind == BLOCK_INDIRECT_CALL)
 			call(walk, run, to);
 		else
-			jump(walk, run, to, true);
+			jump(run, to, true);
 	} else {
 		bits = next_bits(run);
 		to = block->next[bits >> 63];
@@ -224,7 +236,7 @@ static inline bool run_branch(struct flow_walk *walk, struct runner *run,
 			     bits == NO_BITS || !to))
 			return false;
 		take_bit(walk, run);
-		jump(walk, run, to, false);
+		jump(run, to, false);
 	}
 	return true;
 }

@@ -26,7 +26,8 @@ static void reach(struct flow_walk *walk, struct flow_anchor to)
 	struct flow_step *step = walk->steps->list + walk->untimed,
 			 *end = walk->steps->list + walk->steps->count;
 	uint64_t total = to.instructions - from.instructions, each = 0;
-	uint64_t before = state->step_work - from.work;
+	uint64_t before = state->step_work - from.work,
+		 done = state->step_instructions;
 
 	state->anchor = to;
 	/* Rounded up where that cannot overflow, so that a share which is a whole number is exact. */
@@ -36,16 +37,21 @@ static void reach(struct flow_walk *walk, struct flow_anchor to)
 		uint64_t share = (step->time - from.instructions) * each;
 		uint64_t work = part_of(to.work - from.work, share);
 
+		step->instructions = step->time - done;
+		done = step->time;
 		step->time = from.time + part_of(to.time - from.time, share);
 		step->work = work - before;
 		before = work;
 	}
 	for (; step < end && step->time == to.instructions; step++) {
+		step->instructions = step->time - done;
+		done = step->time;
 		step->time = to.time;
 		step->work = to.work - from.work - before;
 		before = to.work - from.work;
 	}
 	state->step_work = from.work + before;
+	state->step_instructions = done;
 	walk->untimed = step - walk->steps->list;
 }
 

@@ -22,6 +22,8 @@ struct flow_walk {
 	size_t untimed; /* the first step after the anchor */
 	size_t max_steps;
 	int error;
+	/* For each of the state's returns: a block that may have made the call, or NULL. */
+	struct block *callers[FLOW_RETURN_STACK];
 };
 
 /* flow-walk.c */
@@ -44,22 +46,17 @@ void hwclock_flow_settle(struct flow_walk *walk);
 /* After a failure, this gives a step that goes nowhere. */
 struct flow_step *hwclock_flow_grow(struct flow_walk *walk);
 
-/* Until the next anchor, a step's time holds the running total of instructions. */
+/* Until the next anchor, a step has no costs, and its time holds the running total of instructions. */
 static inline struct flow_step *flow_emit(struct flow_walk *walk,
 					  enum flow_kind kind)
 {
 	struct flow_steps *steps = walk->steps;
-	struct flow_state *state = &walk->state;
 	struct flow_step *step = likely(steps->count < steps->capacity) ?
 					 &steps->list[steps->count++] :
 					 hwclock_flow_grow(walk);
 
-	*step = (struct flow_step){
-		.time = state->instructions,
-		.instructions = state->instructions - state->step_instructions,
-		.kind = kind,
-	};
-	state->step_instructions = state->instructions;
+	*step = (struct flow_step){ .time = walk->state.instructions,
+				    .kind = kind };
 	return step;
 }
 

@@ -1,0 +1,122 @@
+// SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
+/*
+ * Nearly all steps are calls, their own returns, and jumps out of PLT entries. This loop does
+ * for those what call-stack.c and stack-rules.c would, and leaves every other step to them.
+ */
+#include "analysis/stack-rules.h"
+
+/* The part of a stack that changes at every step. */
+struct runner {
+	struct call_frame *top;
+	uint64_t time, cycles, instructions;
+};
+
+static inline void spend(struct runner *run, const struct flow_step *step)
+{
+	costs_add(&run->top->self,
+		  (struct hwclock_costs){ step->time - run->time, step->work,
+					  step->instructions });
+	run->time = step->time;
+	run->cycles += step->work;
+	run->instructions += step->instructions;
+}
+
+/* NULL unless there is nothing special about entering @function. */
+static inline struct function_use *plain_use(const struct call_stack *stack,
+					     const struct function *function)
+{
+	return likely(function && !function->traits) ?
+		       find_use(stack, function) :
+		       NULL;
+}
+
+/* These give false if they have left the step alone. */
+static inline bool call(const struct call_stack *stack, struct runner *run,
+			const struct flow_step *step)
+{
+	struct function_use *use = plain_use(stack, step->function);
+
+	if (unlikely(!use))
+		return false;
+	spend(run, step);
+	use->open++;
+	*++run->top = (struct call_frame){
+		.function = step->function,
+		.use = use,
+		.resume = step->from + step->size,
+		.flags = frame_side(step->to),
+		.start = run->time,
+		.start_cycles = run->cycles,
+		.start_instructions = run->instructions,
+	};
+	return true;
+}
+
+static inline bool leave(struct runner *run, const struct flow_step *step)
+{
+	struct call_frame *top = run->top;
+	struct function_use *use = top->use;
+	uint64_t ticks = step->time - top->start;
+
+	if (unlikely(top->resume != step->to || top->flags & ~FRAME_KERNEL ||
+		     step->time < top->start || !use->totals ||
+		     !histogram_try_add(&use->totals->durations, ticks)))
+		return false;
+	spend(run, step);
+	use->open--;
+	use->totals->shown.calls++;
+	use_add(use, top->self,
+		(struct hwclock_costs){ ticks, run->cycles - top->start_cycles,
+					run->instructions -
+						top->start_instructions });
+	run->top--;
+	return true;
+}
+
+static inline bool leave_stub(const struct call_stack *stack,
+			      struct runner *run, const struct flow_step *step)
+{
+	struct function_use *use = plain_use(stack, step->function);
+	struct call_frame *top = run->top;
+
+	if (!use || top->flags & ~FRAME_KERNEL ||
+	    !is_transparent(top->function) || is_transparent(step->function))
+		return false;
+	spend(run, step);
+	top->use->open--;
+	use->open++;
+	top->use = use;
+	top->function = step->function;
+	return true;
+}
+
+const struct flow_step *hwclock_stack_run(struct call_stack *stack,
+					  const struct flow_step *step,
+					  const struct flow_step *end,
+					  uint64_t time, uint64_t *calls)
+{
+	struct runner run = { stack->top, time, stack->cycles,
+			      stack->instructions };
+	const struct call_frame *bottom = stack->frames,
+				*last = &bottom[stack->capacity - 1];
+
+	for (; step < end; step++) {
+		if (step->kind == FLOW_CALL) {
+			if (unlikely(run.top == last) ||
+			    !call(stack, &run, step))
+				break;
+			++*calls;
+		} else if (step->kind == FLOW_RETURN) {
+			if (unlikely(run.top == bottom) || !leave(&run, step))
+				break;
+		} else if (step->kind != FLOW_JUMP ||
+			   !leave_stub(stack, &run, step)) {
+			break;
+		}
+	}
+	stack->top = run.top;
+	stack->depth = run.top - bottom + 1;
+	stack->cycles = run.cycles;
+	stack->instructions = run.instructions;
+	return step;
+}
