@@ -5,7 +5,7 @@
 #include "pt/blocks.h"
 
 #define MAX_INSTRUCTION 15
-#define SLAB_BLOCKS 128
+#define SLAB_BLOCKS 1024
 
 int hwclock_block_view_number(struct block_cache *cache,
 			      struct block_view *view)

@@ -42,7 +42,8 @@ int hwclock_resolver_init(struct hwclock_symbols *symbols,
 	const char *const given[] = { opts->symfs, opts->kallsyms,
 				      opts->vmlinux };
 
-	pthread_mutex_init(&symbols->lock, NULL);
+	/* It is held for less time than a sleep takes, so waiters spin first. */
+	symbols->lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
 	for (size_t i = 0; i < ARRAY_SIZE(given); i++) {
 		if (given[i] && access(given[i], R_OK))
 			return hwclock_fail_errno("cannot read %s", given[i]);
