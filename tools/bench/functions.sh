@@ -15,9 +15,9 @@ record_all() {
 	record() {
 		perf-hwclock record -q -m ,128M --per-thread -o "$1.data" "${@:2}" >/dev/null
 	}
-	record python -e intel_pt/mtc=0/u /usr/bin/python3 -SIc 'sum(len(str(i * i)) for i in range(200000))'
-	record loop -e intel_pt/mtc=0/u stacks 3000000
-	record kernel -e intel_pt/mtc=0/ --kcore cat /proc/kallsyms{,,,,,,,}
+	record python -e intel_pt/mtc=0/u /usr/bin/python3 -SIc 'sum(len(str(i * i)) for i in range(600000))'
+	record loop -e intel_pt/mtc=0/u stacks 6000000
+	record kernel -e intel_pt/mtc=0/ --kcore cat /proc/kallsyms{,,,,,,,}{,,}
 }
 
 if [ ! -d "$traces" ]; then

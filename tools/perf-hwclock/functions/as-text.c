@@ -80,7 +80,7 @@ static void print_head(const struct functions *functions)
 	       profile->calls, profile->instructions, profile->errors,
 	       profile->errors == 1 ? "" : "s", profile->gaps,
 	       profile->gaps == 1 ? "" : "s");
-	if (profile->has_ticks)
+	if (profile->has_ticks && profile->resolution)
 		printf("Times are good to about %s%s\n",
 		       duration(functions, profile->resolution).text,
 		       functions->reader.info->pt_setup->places_cyc ?

@@ -153,6 +153,10 @@ bad_files() {
 	has err 'absent.csv: No such file'
 	exits 1 list-marks .
 	has err 'Is a directory'
+	# By its size: reading it would find NUL bytes first.
+	truncate -s 1025M large.csv
+	exits 1 list-marks large.csv
+	has err 'larger than the limit of 1024 MiB'
 }
 
 warnings() {

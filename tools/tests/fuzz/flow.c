@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 // SPDX-License-Identifier: GPL-2.0
-/* The first 2 kB as code and the rest as its trace. One thread must agree with two. */
+/*
+ * The first 2 kB as code and the rest as its trace. One thread must agree with two, and
+ * the totals must be the same with stacks as from the tight loop that runs without them.
+ */
 #undef NDEBUG
 #include <assert.h>
 
@@ -26,11 +29,18 @@ static uint64_t hash_profile(const char *image, const char *trace, int threads)
 	/* It fails for what starts like an ELF file and is none. */
 	hwclock_symbols_add_image(selection.symbols, image, &address);
 	assert(!hwclock_profile_open(&profile, recording, &selection,
-				     HWCLOCK_PROFILE_STACKS));
+				     threads == 1 ? HWCLOCK_PROFILE_STACKS :
+						    0));
 	hash = mix(mix(profile->calls, profile->instructions), profile->errors);
-	for (size_t i = 0; i < profile->nr_functions; i++)
-		hash = mix(mix(hash, profile->functions[i]->self.ticks),
-			   profile->functions[i]->total.ticks);
+	for (size_t i = 0; i < profile->nr_functions; i++) {
+		const struct hwclock_function_totals *totals =
+			profile->functions[i];
+
+		hash = mix(mix(hash, totals->self.ticks), totals->total.ticks);
+		hash = mix(mix(hash, totals->calls),
+			   totals->total.instructions);
+		hash = mix(mix(hash, totals->median), totals->max);
+	}
 	hwclock_profile_close(profile);
 	hwclock_symbols_close(selection.symbols);
 	hwclock_recording_close(recording);

@@ -2,11 +2,13 @@
 /*
  * A JIT that puts two functions at one address, one after the other, and stamps
  * its jitdump with the TSC. Only the stamps can tell their samples apart.
+ * Usage: jit-twice [TURNS of each function's loop]
  */
 #include <elf.h>
 #include <err.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -26,6 +28,8 @@ struct jit_load {
 	uint32_t pid, tid;
 	uint64_t vma, address, code_size, index;
 };
+
+static long turns = 50000000;
 
 static void put(int fd, const void *data, size_t size)
 {
@@ -52,10 +56,10 @@ static void load_and_run(int fd, void *place, const char *name, uint64_t index)
 	put(fd, &load, sizeof(load));
 	put(fd, name, strlen(name) + 1);
 	put(fd, code, sizeof(code));
-	((void (*)(long))place)(50000000);
+	((void (*)(long))place)(turns);
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
 	const struct jit_header header = {
 		.magic = JITDUMP_MAGIC,
@@ -71,6 +75,8 @@ int main(void)
 	char name[32];
 	int fd;
 
+	if (argc > 1)
+		turns = strtol(argv[1], NULL, 0);
 	snprintf(name, sizeof(name), "jit-%d.dump", getpid());
 	fd = open(name, O_CREAT | O_TRUNC | O_RDWR, 0600);
 	/* perf finds the dump by this mapping. */

@@ -43,6 +43,10 @@ with_ratios() {
 	record_pt stacks-user -k perf_hw_clock -e intel_pt/cyc/u -- stacks
 	record_pt stacks-all -k perf_hw_clock_ns -e intel_pt/mtc_period=6/ --kcore -- stacks
 	record_pt kernel -k perf_hw_clock --per-thread -e intel_pt/mtc=0/ --kcore -- control-flow
+	perf-hwclock record -q -o jit.data -e intel_pt/mtc_period=6/u jit-twice 1000
+	perf-hwclock functions -i jit.data --json >jit.json
+	record_pt aux-samples -k perf_hw_clock_ns --aux-sample=8192 \
+		-e '{intel_pt/mtc_period=9/u,cycles/period=3000000/u}' -- control-flow
 	perf-hwclock record -q -o python.data -m,16M --per-thread -e intel_pt/mtc=0/u /usr/bin/python3 -SIc pass
 	perf-hwclock record -N -o flight.data -m,16M -e intel_pt/cyc,mtc_period=9,psb_period=0/u \
 		--trigger 'span:slow>45ms' --window 20ms share-marks slow 2 2>flight.log

@@ -179,6 +179,9 @@ kernel_changes() {
 	lacks calls 'trace error'
 	has calls ' __update_stats_'
 	has calls ' v9fs_'
+	# Those are a module's, and we name the same ones.
+	HOME=$guest perf-hwclock script -i "$guest/changes.data" --kind call --csv --fields name >ours
+	equal "$(grep -o '^v9fs_[a-z_]*' ours | sort -u)" "$(grep -o '\bv9fs_[a-z_]*' calls | sort -u)"
 }
 
 # The directory is replaced whole, by a file too, and kept once.

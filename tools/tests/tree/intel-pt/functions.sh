@@ -29,6 +29,20 @@ threads_as_perf() {
 		sed 1d | sort -st, -k1,1 | cmp - theirs
 }
 
+aux_samples() {
+	"$stock" script -i "$guest/aux-samples.data" --itrace=c -F flags,ip |
+		awk '$1 == "call" { print "call", $NF }' | sort >theirs
+	[ -s theirs ]
+	our_flow aux-samples | grep ^call | sort | cmp - theirs
+}
+
+# Each has two instructions for a turn of its loop, and a return.
+jit_code() {
+	equal "$(jq -r '.errors, (.functions[] | select(.name | startswith("jitted_")) |
+		"\(.name) \(.calls) \(.self_instructions)")' "$guest/jit.json" | sort | xargs)" \
+		"0 jitted_first 1 2001 jitted_second 1 2001"
+}
+
 true_stacks() {
 	exits 0 perf-hwclock functions -i "$guest/$1.data" --folded
 	lacks err warning
@@ -106,6 +120,8 @@ check "with an address filter" as_libipt filter
 check "from a snapshot" as_libipt one-page
 check "in the kernel" as_libipt kernel
 check "and in python3" as_libipt python
+check "AUX samples have the calls that perf finds" aux_samples
+check "two functions of a JIT at one address are told apart" jit_code
 check "threads that migrate have the calls that perf gives them" threads_as_perf
 check "stacks survive tail calls, exceptions, longjmp, signals and retpolines" true_stacks stacks-user
 check "also with the kernel traced" true_stacks stacks-all
