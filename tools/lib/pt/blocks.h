@@ -86,8 +86,8 @@ struct block {
 	uint32_t image;
 	uint64_t start;
 	const void *function, *callee;
-	struct block *next
-		[2]; /* by whether its branch is taken; NULL until it has gone there */
+	/* By whether its branch is taken, or NULL. A call's first is where it last returned to. */
+	struct block *next[2];
 	uint64_t target;
 	uint64_t starts; /* a bit for each byte at which an instruction starts */
 	struct block *older; /* in its slot */

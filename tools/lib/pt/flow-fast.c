@@ -244,7 +244,7 @@ static inline bool run_branch(struct flow_walk *walk, struct runner *run,
 void hwclock_flow_run(struct flow_walk *walk)
 {
 	const struct block_view *view =
-		&walk->decoder->views[is_kernel(walk->block->start)];
+		&walk->decoder->views[is_kernel_address(walk->block->start)];
 	struct flow_steps *steps = walk->steps;
 	const struct flow_step *last =
 		steps->list + min_u64(steps->capacity, walk->max_steps);

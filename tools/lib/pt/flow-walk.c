@@ -37,12 +37,12 @@ static struct block *checked(struct flow_walk *walk, struct block *block)
 static inline struct block *look_up(struct flow_walk *walk, uint64_t ip)
 {
 	struct flow_decoder *decoder = walk->decoder;
-	struct block_view *view = &decoder->views[is_kernel(ip)];
+	struct block_view *view = &decoder->views[is_kernel_address(ip)];
 	uint64_t time = walk->state.anchor.time;
 
 	if (unlikely(time >= view->image.ticks.until ||
 		     view->mode != walk->state.mode))
-		find_view(walk, is_kernel(ip), time);
+		find_view(walk, is_kernel_address(ip), time);
 	return checked(walk, block_at(&decoder->cache, view, ip));
 }
 
@@ -54,7 +54,8 @@ struct block *hwclock_flow_look_up(struct flow_walk *walk, uint64_t ip)
 /* With coarse times, an exec or a switch may seem to come after the code that follows it. */
 static struct block *look_up_later_too(struct flow_walk *walk, uint64_t ip)
 {
-	const struct block_view *view = &walk->decoder->views[is_kernel(ip)];
+	const struct block_view *view =
+		&walk->decoder->views[is_kernel_address(ip)];
 	const struct pt_event *later = walk->event;
 	struct block *block = look_up(walk, ip);
 
@@ -66,7 +67,7 @@ static struct block *look_up_later_too(struct flow_walk *walk, uint64_t ip)
 	     i++)
 		later++;
 	if (later < walk->end && view->image.ticks.until <= later->time)
-		find_view(walk, is_kernel(ip), view->image.ticks.until);
+		find_view(walk, is_kernel_address(ip), view->image.ticks.until);
 	return look_up(walk, ip);
 }
 
@@ -137,7 +138,7 @@ static void lose_flow(struct flow_walk *walk, enum flow_gap cause)
 		->size = cause;
 	hwclock_flow_settle(walk);
 	/* The kernel leaves the calls of user code as they were. */
-	if (cause == FLOW_NO_DATA || !block || !is_kernel(block->start))
+	if (cause == FLOW_NO_DATA || !block || !is_kernel_address(block->start))
 		state->user_ip = 0;
 	state->in_gap = true;
 	state->bits = NO_BITS;
@@ -205,7 +206,7 @@ static void enter_interrupt(struct flow_walk *walk, uint64_t resume,
 {
 	struct flow_state *state = &walk->state;
 
-	if (!is_kernel(resume)) {
+	if (!is_kernel_address(resume)) {
 		state->user_ip = resume;
 		state->user_top = state->top;
 		state->user_depth = state->depth;
@@ -487,7 +488,7 @@ static inline bool run_block(struct flow_walk *walk)
 {
 	struct flow_state *state = &walk->state;
 	const struct block_view *view =
-		&walk->decoder->views[is_kernel(walk->block->start)];
+		&walk->decoder->views[is_kernel_address(walk->block->start)];
 	struct pt_event *next;
 	struct block *block;
 	bool has_bits;

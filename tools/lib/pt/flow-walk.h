@@ -3,6 +3,7 @@
 #ifndef HWCLOCK_PT_FLOW_WALK_H
 #define HWCLOCK_PT_FLOW_WALK_H
 
+#include "machine/maps.h"
 #include "pt/flow.h"
 
 #define NO_BITS (1ULL << 63)
@@ -73,11 +74,6 @@ static inline void flow_step_to(struct flow_step *step, enum flow_kind kind,
 	step->to = to->start;
 	step->function = kind == FLOW_CALL ? to->callee : to->function;
 	step->is_entry = to->is_entry;
-}
-
-static inline bool is_kernel(uint64_t ip)
-{
-	return (int64_t)ip < 0;
 }
 
 /* Whether @event is a TNT or a TIP that brings no news of time. */
