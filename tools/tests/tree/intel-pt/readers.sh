@@ -71,7 +71,7 @@ decoded() {
 	quiet
 	equal "$(judge_calls "$guest/$1.calls")" "$2 0"
 
-	(($(wc -l <anchors) > 200))
+	(($(wc -l <anchors) > 1000))
 	cut -d' ' -f1-3 rows | sort | comm -13 - <(sort anchors) >different
 	equal "$(head different)" ""
 }
