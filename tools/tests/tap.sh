@@ -71,6 +71,42 @@ equal() {
 	[ "$1" = "$2" ] || fail "got '$1', expected '$2'"
 }
 
+# same ACTUAL EXPECTED: for two computed values. What failed commands leave does not count.
+same() {
+	equal "$1" "$2"
+	[[ ! $1 =~ ^([[:space:]]|0|null)*$ ]] || fail "nothing to compare: both are '$1'"
+}
+
+# identical FILE FILE: they have the same text, and some. Either can be a pipe, or "-".
+identical() {
+	local dir
+
+	dir=$(mktemp -d "$SCRATCH/identical.XXXXXX")
+	cat "$1" >"$dir/actual"
+	cat "$2" >"$dir/expected"
+	[ -s "$dir/expected" ] || fail "nothing to compare: $2 is empty"
+	diff "$dir/actual" "$dir/expected" >"$dir/diff" || fail "$(head -n 40 "$dir/diff")"
+	rm -r "$dir"
+}
+
+# subset PART WHOLE: the file PART has lines, and each of them is in WHOLE.
+subset() {
+	local part missing
+
+	part=$(sort -u "$1")
+	[ -n "$part" ] || fail "nothing to compare: $1 is empty"
+	missing=$(awk 'FILENAME != "-" { whole[$0]; next } !($0 in whole)' "$2" - <<<"$part")
+	[ -z "$missing" ] || fail "not in $2:"$'\n'"$(head -n 40 <<<"$missing")"
+}
+
+# COMMAND | silent: it succeeds, and prints nothing but empty lines.
+silent() {
+	local output
+
+	output=$(cat)
+	[ -z "$output" ] || fail "unexpected output:"$'\n'"$(head -n 40 <<<"$output")"
+}
+
 # has FILE REGEX
 has() {
 	grep -aqE -- "$2" "$1" || fail "no '$2' in $1:"$'\n'"$(head -n 40 "$1")"

@@ -16,10 +16,10 @@ agrees_with_record() {
 		.works and .inside == 200 and .error_ns > 0' check.json
 	jq -e '.tsc_agreement.least_ticks == 0 and .permissions.user and
 		all(.faults[]; .remedy != "")' check.json
-	equal "$(jq .tsc_agreement.cpus check.json)" "$(nproc)"
-	equal "$(jq -r .clocksource check.json)" \
+	same "$(jq .tsc_agreement.cpus check.json)" "$(nproc)"
+	same "$(jq -r .clocksource check.json)" \
 		"$(cat /sys/devices/system/clocksource/*/current_clocksource)"
-	equal "$(jq '.hypervisor != null' check.json)" \
+	same "$(jq '.hypervisor != null' check.json)" \
 		"$(grep -qw hypervisor /proc/cpuinfo && echo true || echo false)"
 	# Within 1% of the rate that the kernel turns into BogoMIPS.
 	jq -e --argjson mips "$(awk '/^bogomips/ { print $3; exit }' /proc/cpuinfo)" \

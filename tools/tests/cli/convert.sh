@@ -76,12 +76,12 @@ real_trace() {
 	pt_times "$PT" >before
 	[ "$(wc -l <before)" -gt 2000 ]
 	pt_times ticks | cmp - before
-	equal "$(pt_pid_times ticks | awk '{ print $1, $2 }' | sort | uniq -c)" \
+	same "$(pt_pid_times ticks | awk '{ print $1, $2 }' | sort | uniq -c)" \
 		"$(pt_pid_times "$PT" | awk '{ print $1, $2 }' | sort | uniq -c)"
 	to ns ticks ns
-	equal "$(dumped_times ns)" "$(dumped_times "$PT")"
-	equal "$(pt_pid_times ns)" "$(pt_pid_times "$PT")"
-	equal "$(perf buildid-list -i ns)" "$(perf buildid-list -i "$PT")"
+	same "$(dumped_times ns)" "$(dumped_times "$PT")"
+	same "$(pt_pid_times ns)" "$(pt_pid_times "$PT")"
+	same "$(perf buildid-list -i ns)" "$(perf buildid-list -i "$PT")"
 	to ticks ns again
 	cmp ticks again
 }
@@ -122,13 +122,13 @@ every_form() {
 	need_corpus
 	for file in "$CORPUS"/{quipper,linux-perf-data,linuxtracepoints,memgaze}/*.data*; do
 		to ns "$file" copy
-		equal "$(list-records copy | grep ^sample)" \
+		same "$(list-records copy | grep ^sample)" \
 			"$(list-records "$file" 2>/dev/null | grep ^sample)"
 		same_as_perf copy
 	done
 	perf-hwclock convert --to ticks -i - -o - < <(cat "$PT") >piped
 	to ticks "$PT" ticks
-	equal "$(ours piped)" "$(ours ticks)"
+	same "$(ours piped)" "$(ours ticks)"
 	# perf 6.1 loses its place in a pipe's AUX data if it can seek, or is
 	# told not to decode.
 	perf script -i - --itrace=qe -F time,event < <(cat piped) >list
@@ -223,7 +223,7 @@ killed() {
 	exec 3>input
 	kill -TERM $pid
 	exits 143 wait $pid
-	equal "$(ls -A dir)" ''
+	find dir -mindepth 1 | silent
 }
 check "a signal leaves nothing" killed
 

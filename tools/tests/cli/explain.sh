@@ -93,8 +93,8 @@ profile_of_samples() {
 	record compute -g -e cpu-clock
 	exits 0 perf-hwclock functions --json
 	equal "$(jq -r '.source, .functions[0].name' out | xargs)" 'samples rare_path'
-	equal "$(jq '.functions[0].samples' out)" "$(perf script -G -F ip,sym | grep -cw rare_path)"
-	equal "$(jq '[.functions[].samples] | add' out)" "$(perf script -G -F event | grep -c cpu-clock)"
+	same "$(jq '.functions[0].samples' out)" "$(perf script -G -F ip,sym | grep -cw rare_path)"
+	same "$(jq '[.functions[].samples] | add' out)" "$(perf script -G -F event | grep -c cpu-clock)"
 	has <(perf-hwclock functions --folded) ';main;rare_path [0-9]+$'
 }
 

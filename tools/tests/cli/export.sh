@@ -155,7 +155,7 @@ readers_agree() {
 		for tid in 1 2; do
 			on 'CPU 0 PT traced' 2,3,5 | grep "tid=$tid" >own
 			jq -e ".threads[] | select(.tid == $tid) | .cycles > 0" totals
-			equal "$(sed -n 's/.*cycles=//p' own | jq -s add)" \
+			same "$(sed -n 's/.*cycles=//p' own | jq -s add)" \
 				"$(jq ".threads[] | select(.tid == $tid) | .cycles" totals)"
 			equal "$(jq -c "[.threads[], .slowest_spans[] | select(.tid == $tid) | .cycles] |
 				unique | length" totals)" 1
@@ -200,7 +200,7 @@ long_trace() {
 	export_slices --max-size 1
 	(($(stat -c %s trace) < 1000000))
 	has err 'export a part with --time'
-	equal "$(on 'CPU 0 PT cycles' 4 | tail -n 1)" \
+	same "$(on 'CPU 0 PT cycles' 4 | tail -n 1)" \
 		"$(perf-hwclock report --json | jq '.queues[0].cycles')"
 }
 
@@ -208,16 +208,16 @@ long_trace() {
 intel_pt() {
 	need_corpus
 	export_slices -i "$PT_RECORDING"
-	equal "$(on '.* samples' 2 | sort)" "$(perf_times "$PT_RECORDING")"
+	same "$(on '.* samples' 2 | sort)" "$(perf_times "$PT_RECORDING")"
 	on 'CPU 0 PT cycles' 4 | grep -x 313567
 	on 'CPU 3 PT cycles' 4 | grep -x 2397732
 	has slices '^echo 3174 samples'
 	has slices '^CPU 3 running.*\|:1760\|'
 	# Slices also start where the thread changes.
-	equal "$(comm -13 <(on 'CPU . PT traced' 2 | sort) <(csv_times pge -i "$PT_RECORDING"))" ''
-	equal "$(on 'CPU . PT traced' 5 | sed -n 's/.*cycles=//p' | jq -s add)" \
+	subset <(csv_times pge -i "$PT_RECORDING") <(on 'CPU . PT traced' 2)
+	same "$(on 'CPU . PT traced' 5 | sed -n 's/.*cycles=//p' | jq -s add)" \
 		"$(perf-hwclock report --json -i "$PT_RECORDING" | jq '[.queues[].cycles] | add')"
-	equal "$(on 'CPU 3 PT MHz' 4 | head -n 1)" \
+	same "$(on 'CPU 3 PT MHz' 4 | head -n 1)" \
 		"$(perf script -i "$PT_RECORDING" --itrace=qp -F event,synth 2>/dev/null |
 			sed -n 's/.*freq: *\([0-9]*\) MHz.*/\1/p' | sed -n 1p)"
 }

@@ -19,8 +19,8 @@ exact() {
 		echo "seed $seed"
 		make-flow "$seed" "$3" image trace >truth
 		exits 0 perf-hwclock functions "${INPUT[@]}" --json -j2
-		equal "$(jq -r '"\(.instructions) \(.errors)"' out)" "$(tail -n 1 truth) 0"
-		branches -j2 | cmp - <(sed '$d' truth)
+		same "$(jq -r '"\(.instructions) \(.errors)"' out)" "$(tail -n 1 truth) 0"
+		branches -j2 | identical - <(sed '$d' truth)
 		perf-hwclock functions "${INPUT[@]}" --json -j1 | cmp - out
 	done
 }

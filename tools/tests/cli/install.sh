@@ -17,9 +17,9 @@ top_make() {
 installs() {
 	(umask 077 && top_make install DESTDIR="$STAGE" PREFIX=/opt/hwclock)
 	equal "$(ls "$STAGE") $(ls "$STAGE/opt")" 'opt hwclock'
-	equal "$(find "$USR" -xtype l -o ! -perm -o=r)" ''
+	find "$USR" -xtype l -o ! -perm -o=r | silent
 	has "$USR/lib/pkgconfig/perf-hwclock.pc" '^prefix=/opt/hwclock$'
-	equal "perf-hwclock $(pkg-config --modversion "$USR/lib/pkgconfig/perf-hwclock.pc")" \
+	same "perf-hwclock $(pkg-config --modversion "$USR/lib/pkgconfig/perf-hwclock.pc")" \
 		"$("$USR/bin/perf-hwclock" --version)"
 }
 check "install honours PREFIX and DESTDIR, and not the umask" installs
@@ -35,9 +35,9 @@ symbols() {
 	has dynamic 'SONAME.*\[libperf-hwclock\.so\.0\]'
 	exported >names
 	has names '^hwclock_clock_open@@PERF_HWCLOCK_0\.1$'
-	equal "$(grep -v '^hwclock_.*@@PERF_HWCLOCK_' names)" ''
+	sed '/^hwclock_.*@@PERF_HWCLOCK_/d' names | silent
 	nm -g "$USR/lib/libperf-hwclock.a" >static
-	equal "$(awk 'NF == 3 && $3 !~ /^hwclock_/' static)" ''
+	awk 'NF == 3 && $3 !~ /^hwclock_/' static | silent
 	lacks static ' U (_?exit|abort|stdout|stderr|puts|perror|(__)?printf(_chk)?)$'
 }
 check "its symbols are versioned and prefixed; it never prints or exits" symbols
@@ -104,8 +104,8 @@ completion() {
 	equal "$(offers convert --to '')" 'ns ticks'
 	equal "$(offers convert --to = t)" ticks
 	equal "$(offers record -k perf_hw_clock_)" perf_hw_clock_ns
-	equal "$(offers script -i '')" ''
-	equal "$(offers record -- ls --sw)" ''
+	offers script -i '' | silent
+	offers record -- ls --sw | silent
 }
 check "bash completes subcommands, options and values" completion
 

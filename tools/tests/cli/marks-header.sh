@@ -13,8 +13,8 @@ round_trip() {
 
 edges() {
 	write-marks edges m.csv >made
-	list-marks m.csv | cmp - <(head -n 1 made)
-	list-marks second.csv | sort | cmp - <(tail -n +2 made | sort)
+	list-marks m.csv | identical - <(head -n 1 made)
+	list-marks second.csv | sort | identical - <(tail -n +2 made | sort)
 }
 
 write_error() {

@@ -17,26 +17,26 @@ expected='808742123456|808742999999|4711|request
 808742123999||4712|café "au" lait
 18446744073709551615||-1|last'
 
-# same FILTER...: the table reads the same after FILTER, with no warning.
-same() {
+# reads_alike FILTER...: the table reads the same after FILTER, with no warning.
+reads_alike() {
 	table | "$@" >m.csv
 	exits 0 list-marks m.csv
 	equal "$(cat out err)" "$expected"
 }
 
 separators() {
-	same cat
-	same tr , ';'
-	same tr , '\t'
-	same sed 's/,/ , /g'
-	same sed 's/$/,,/'
-	same sed -e '1i sep=;' -e 's/,/;/g'
+	reads_alike cat
+	reads_alike tr , ';'
+	reads_alike tr , '\t'
+	reads_alike sed 's/,/ , /g'
+	reads_alike sed 's/$/,,/'
+	reads_alike sed -e '1i sep=;' -e 's/,/;/g'
 }
 
 encodings() {
-	same sed '1s/^/\xef\xbb\xbf/'
+	reads_alike sed '1s/^/\xef\xbb\xbf/'
 	for encoding in UTF-16 UTF-16LE UTF-16BE UTF-32; do
-		same iconv -f UTF-8 -t "$encoding"
+		reads_alike iconv -f UTF-8 -t "$encoding"
 	done
 	table | iconv -f UTF-8 -t WINDOWS-1252 >m.csv
 	exits 0 list-marks m.csv
@@ -49,13 +49,13 @@ excel_unicode() {
 }
 
 line_ends() {
-	same sed 's/$/\r/'
-	same sed 's/$/\r\r/'
-	same tr '\n' '\r'
-	same head -c -1
-	same excel_unicode
-	same sed G
-	same sed '2a ,,,'
+	reads_alike sed 's/$/\r/'
+	reads_alike sed 's/$/\r\r/'
+	reads_alike tr '\n' '\r'
+	reads_alike head -c -1
+	reads_alike excel_unicode
+	reads_alike sed G
+	reads_alike sed '2a ,,,'
 }
 
 reversed_rows() {
@@ -64,14 +64,14 @@ reversed_rows() {
 }
 
 headers() {
-	same sed '1s/.*/TSC,End,"Tid",NAME/'
-	same sed '1s/^/# /'
-	same sed -e '1i "Run 7; tsc stamps' -e '1i ,,,'
-	same sed -E 's/([^,]*),([^,]*),([^,]*),(.*)/\4,\3,\1,\2/'
-	same sed -e '1s/^/,/' -e '1!s/^/7,/'
-	same sed '2a # a comment, with a "quote'
-	same sed '3i \\xef\xbb\xbftsc,end,tid,name'
-	same reversed_rows
+	reads_alike sed '1s/.*/TSC,End,"Tid",NAME/'
+	reads_alike sed '1s/^/# /'
+	reads_alike sed -e '1i "Run 7; tsc stamps' -e '1i ,,,'
+	reads_alike sed -E 's/([^,]*),([^,]*),([^,]*),(.*)/\4,\3,\1,\2/'
+	reads_alike sed -e '1s/^/,/' -e '1!s/^/7,/'
+	reads_alike sed '2a # a comment, with a "quote'
+	reads_alike sed '3i \\xef\xbb\xbftsc,end,tid,name'
+	reads_alike reversed_rows
 }
 
 numbers() {

@@ -55,7 +55,7 @@ cut_anywhere() {
 		count=$(grep -c ^sample out)
 		((count > last))
 		last=$count
-		equal "$(awk '$1 == "sample" { print $2 }' out)" "$(head -n "$count" all)"
+		same "$(awk '$1 == "sample" { print $2 }' out)" "$(head -n "$count" all)"
 	done
 	((last))
 }

@@ -10,7 +10,7 @@ public() {
 	need_corpus
 	exits 0 list-records "$CORPUS/$1"
 	equal "$(grep -c ^sample out)" "$2"
-	equal "$(ours - < <(cat "$CORPUS/$1") 2>/dev/null)" "$(ours "$CORPUS/$1")"
+	same "$(ours - < <(cat "$CORPUS/$1") 2>/dev/null)" "$(ours "$CORPUS/$1")"
 	[ "${3:-}" = newer ] || same_as_perf "$CORPUS/$1"
 }
 

@@ -86,7 +86,7 @@ apart() {
 	trace with-cyc with-aux-samples random=2,6000 in=0,7,2 sample=0,7,2000000,101,1701 \
 		sample=0,7,3000000,3003,5003
 	columns kind,tsc --kind tsc,mtc | sort >part
-	equal "$(comm -13 whole part)" ""
+	subset part whole
 	equal "$(columns kind,detail --kind lost,error)" "lost snapshot ends"
 	equal "$(fact '.queues[0] | [.lost, .errors, .mtcs > 20]')" "[0,0,true]"
 	quiet

@@ -74,10 +74,10 @@ recovered() {
 	dd if=/dev/zero of=perf.data bs=1 seek=$(($2 + 16 + 12 * 8)) count=16 conv=notrunc
 	dd if=/dev/zero of=perf.data bs=1 seek=$(($2 + 16 + 15 * 8)) count=8 conv=notrunc
 	equal "$(fact '.pt | [.tsc_art_ratio, .tsc_art_ratio_from, .max_nonturbo_ratio]')" "$3"
-	cmp <(perf-hwclock script --csv) <(perf-hwclock script --csv -i "$1")
+	identical <(perf-hwclock script --csv) <(perf-hwclock script --csv -i "$1")
 }
 
-identical() {
+any_way() {
 	local input way
 
 	repeat-trace "$CORPUS/dynamorio/pt.bin" cyc.data 1 308 2 37
@@ -100,7 +100,7 @@ range_suits_perf() {
 		grep -oE '[0-9]+\.[0-9]{9}' | tr -d . | sort >theirs
 	columns ns -i "$QUIPPER" --time "$range" --kind sample,switch-in,switch-out >ours
 	[ -s ours ]
-	equal "$(comm -13 theirs ours)" ""
+	subset ours theirs
 }
 
 samples() {
@@ -162,7 +162,7 @@ check "dynamorio: every CYC is within 16 ticks of stock perf" with_corpus cyc_ti
 check "memgaze: the PTWRITEs of the AUX samples are stock perf's" with_corpus memgaze
 check "quipper: zeroed ratios are recovered" with_corpus recovered "$QUIPPER" 0x308 '["50:1","trace",12]'
 check "memgaze: zeroed ratios are recovered" with_corpus recovered "$MEMGAZE" 0x410 '["78:1","trace",15]'
-check "output is the same on any number of threads, with or without SIMD" with_corpus identical
+check "output is the same on any number of threads, with or without SIMD" with_corpus any_way
 check "a gap's range selects in perf what it does here" with_corpus range_suits_perf
 check "every recording's samples are listed" with_corpus samples
 check "samples have perf's names and times" with_corpus like_perf quipper/perf.data.intel_pt-4.14

@@ -11,7 +11,7 @@ only_public() {
 	grep -oh 'tools/lib/[^ :]*' "$BUILD"/obj/tools/perf-hwclock/{reader,report,script,explain,functions,export}{,/*}.d 2>/dev/null |
 		sort -u >headers || true
 	has headers include/perf-hwclock/analysis.h
-	equal "$(grep -vE '^tools/lib/(include/|base/(util|map|id-list)\.h)' headers)" ''
+	sed -E '\,^tools/lib/(include/|base/(util|map|id-list)\.h),d' headers | silent
 }
 
 same_output() {

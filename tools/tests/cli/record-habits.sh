@@ -15,7 +15,7 @@ groups() {
 	perf-hwclock record -q -e '{cpu-clock,task-clock}:S' -- planted compute
 	perf script -F event | grep -v marks | sort | uniq -c | awk '{ print $1 }' >counts
 	equal "$(wc -l <counts) $(uniq counts | wc -l)" '2 1'
-	equal "$(perf-hwclock script --csv --kind sample | grep -c task-clock)" "$(head -n 1 counts)"
+	same "$(perf-hwclock script --csv --kind sample | grep -c task-clock)" "$(head -n 1 counts)"
 }
 
 tracepoint_filter() {
@@ -101,7 +101,7 @@ attaching_to_new_threads() {
 	touch go
 	wait
 	perf script -F addr | grep -E '^ *77[0-9a-f]{6}$' >faults
-	equal "$(wc -l <faults) $(sort -u faults | wc -l)" "$(<count) $(<count)"
+	same "$(wc -l <faults) $(sort -u faults | wc -l)" "$(<count) $(<count)"
 }
 
 stalled_reader() {

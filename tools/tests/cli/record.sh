@@ -52,7 +52,7 @@ fit_is_close() {
 
 example() {
 	exits 0 "$BUILD/examples/fault-time"
-	equal "$(awk '$1 == "back" { print $2 }' out)" "$(awk '$1 == "time" { print $2 }' out)"
+	same "$(awk '$1 == "back" { print $2 }' out)" "$(awk '$1 == "time" { print $2 }' out)"
 }
 
 jit() {

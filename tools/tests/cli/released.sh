@@ -15,7 +15,7 @@ build() {
 symbols() {
 	nm -D --defined-only "$BUILD/libperf-hwclock.so.0" | awk '$2 == "T" { print $3 }' | sort >today
 	has "$release/symbols" hwclock_timeline_open
-	equal "$(comm -23 "$release/symbols" today)" ''
+	subset "$release/symbols" today
 }
 
 # JSON may have gained keys, but each one that was there has its value.
@@ -28,9 +28,9 @@ same_results() {
 	for kind in script api; do
 		zcat "$release/$1.$kind.gz" | diff - "$1.$kind"
 	done
-	equal "$(zcat "$release/$1.json.gz" | jq -c --slurpfile today "$1.json" '
+	zcat "$release/$1.json.gz" | jq -c --slurpfile today "$1.json" '
 		tostream | select(length == 2) | . as [$path, $value] |
-		select(($today[0] | getpath($path)) != $value)')" ''
+		select(($today[0] | getpath($path)) != $value)' | silent
 }
 
 records_and_marks() {

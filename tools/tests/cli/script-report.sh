@@ -13,7 +13,7 @@ two_cpus() {
 
 csv() {
 	two_cpus
-	perf-hwclock script --csv -C 0 | diff - <(
+	perf-hwclock script --csv -C 0 | identical - <(
 		cat <<-EOF
 			tsc,ns,cpu,pid,tid,comm,kind,name,cycles,offset,ip,addr,detail
 			9000,4500,0,7,7,seven,switch-in,,,,,,
@@ -29,7 +29,7 @@ csv() {
 
 aligned() {
 	two_cpus
-	perf-hwclock script --time 0.0000052,0.0000053 | diff - <(
+	perf-hwclock script --time 0.0000052,0.0000053 | identical - <(
 		cat <<-EOF
 			          SECONDS               TSC CPU     PID     TID COMM            KIND             CYCLES       OFFSET                 IP DETAIL
 			      0.000005200             10400   0       7       7 seven           mtc                 800           42                  -
@@ -48,16 +48,16 @@ selection() {
 	equal "$(rows tsc -C 0 --time 0x28a0,0x28a0)" 10400
 	equal "$(fact '[.samples, .queues[].cpu]' -C 0)" "[0,0]"
 	quiet
-	equal "$(rows tsc -C 5)" ""
+	rows tsc -C 5 | silent
 	has err 'nothing is selected'
 	equal "$(fact .threads --tid 5)" "[]"
 	has err 'nothing is selected'
 	equal "$(fact .tsc_khz --tsc-khz 5)" 2000000
 	has err 'is ignored; leave out --tsc-khz'
-	equal "$(rows tsc --time 7,8)" ""
+	rows tsc --time 7,8 | silent
 	has err 'outside the recording, which is 0.000000001,0.000005400$'
 	make-trace bare raw psb tsc=10000 psbend
-	equal "$(rows ns --raw -i bare --tsc-khz 2000000 --time 0.000005,0.000006)" ""
+	rows ns --raw -i bare --tsc-khz 2000000 --time 0.000005,0.000006 | silent
 	has err 'which is 0.000010000,0.000010000; .* ticks / 10\^9'
 }
 

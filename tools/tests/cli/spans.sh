@@ -198,7 +198,7 @@ real_program() {
 	grep -E 'tsc|rebuild' m.csv >one.csv
 	slow=$(perf-hwclock report --json --marks one.csv | jq '.slowest_spans[0]')
 	equal "$(jq '.samples > 0 and .duration_ns - .off_cpu_ns > 3000000' <<<"$slow")" true
-	equal "$(perf script -F tid,event --time "$(jq -r .time <<<"$slow")" |
+	same "$(perf script -F tid,event --time "$(jq -r .time <<<"$slow")" |
 		grep -cE "^ *$(jq .tid <<<"$slow") +cpu-clock")" "$(jq .samples <<<"$slow")"
 
 	grep -A 1 -m 1 'cache miss' m.csv | sed -e '1s/.*/tsc,end,tid,name/' >one.csv

@@ -39,10 +39,10 @@ as_perf() {
 	lacks err warning
 	sed 's/^0x//; s/\t/ /' out | sort >ours
 	perf script -F ip,sym | sed 's/^ *//' | sort >theirs
-	equal "$(wc -l <ours)" "$(wc -l <theirs)"
+	same "$(wc -l <ours)" "$(wc -l <theirs)"
 	grep -vE ' (\[unknown\]|.*@plt)$' theirs >named
 	(($(wc -l <named) > 50))
-	equal "$(comm -13 ours named | head)" ''
+	comm -13 ours named | silent
 }
 
 dwarf() {
@@ -158,7 +158,7 @@ bpf_program() {
 	record -p $! sleep 0.5
 	fields symbol
 	has out '^bpf_prog_[0-9a-f]{16}_planted$'
-	equal "$(grep -c bpf_prog_ out)" "$(perf script -F ip,sym | grep -c bpf_prog_)"
+	same "$(grep -c bpf_prog_ out)" "$(perf script -F ip,sym | grep -c bpf_prog_)"
 }
 
 # jit FORMAT: code in anonymous memory, and then other code at the same address.

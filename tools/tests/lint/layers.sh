@@ -18,10 +18,10 @@ includes() {
 }
 
 in_order() {
-	equal "$(includes | awk -v layers="$LAYERS" '
+	includes | awk -v layers="$LAYERS" '
 		BEGIN { for (n = split(layers, names); n; n--) rank[names[n]] = n }
 		{ split($1, from, "/"); split($2, to, "/") }
-		!rank[from[1]] || !rank[to[1]] || rank[to[1]] > rank[from[1]]')" ''
+		!rank[from[1]] || !rank[to[1]] || rank[to[1]] > rank[from[1]]' | silent
 }
 
 # A source file and its header count as one.

@@ -14,7 +14,7 @@ on_files() {
 }
 
 untagged() {
-	equal "$(on_files "$1" grep -L SPDX-License-Identifier || true)" ''
+	{ on_files "$1" grep -L SPDX-License-Identifier || true; } | silent
 }
 
 licence_tags() {
@@ -37,7 +37,7 @@ shell_scripts() {
 }
 
 man_pages() {
-	equal "$(on_files '*.[1-8]' -n1 groff -man -ww -t -z 2>&1)" ''
+	on_files '*.[1-8]' -n1 groff -man -ww -t -z 2>&1 | silent
 }
 
 check "clang-format" on_files '*.[ch]' clang-format --dry-run --Werror

@@ -42,7 +42,7 @@ arm64() {
 		"$SCRATCH/build/perf-hwclock" "$@"
 }
 
-same() {
+reads_alike() {
 	arm64 "$@" >arm64.out
 	perf-hwclock "$@" >x86.out
 	[ -s x86.out ]
@@ -51,10 +51,10 @@ same() {
 
 reads() {
 	need_corpus
-	same script --csv "$@"
-	same report --json "$@"
-	same export -o - "$@"
-	[[ $* == *--raw* ]] || same convert --to ns -o - "$@"
+	reads_alike script --csv "$@"
+	reads_alike report --json "$@"
+	reads_alike export -o - "$@"
+	[[ $* == *--raw* ]] || reads_alike convert --to ns -o - "$@"
 }
 
 for file in quipper/perf.data.intel_pt-4.14 memgaze/ubench-500k_O3.data \

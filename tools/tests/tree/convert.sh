@@ -17,7 +17,7 @@ accepted() {
 		same_as_perf $unit 2>warnings
 		perf inject -b -i $unit -o injected 2>>warnings
 		lacks warnings .
-		equal "$(ours injected)" "$(ours $unit)"
+		same "$(ours injected)" "$(ours $unit)"
 		set -- $unit
 	done
 }
@@ -40,7 +40,7 @@ check "so is one with records that only older or newer perf takes" other_perfs
 flattened() {
 	record -o data "$@"
 	perf-hwclock convert --to ns -i data -o flat
-	equal "$(perfs flat 2>warnings)" "$(perfs data)"
+	same "$(perfs flat 2>warnings)" "$(perfs data)"
 	lacks warnings .
 }
 check "a compressed directory becomes one plain file" flattened -z --threads

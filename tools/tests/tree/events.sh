@@ -69,7 +69,7 @@ same_bits_as_perf() {
 		done | paste -sd' '
 	done | paste -sd, >perfs
 	fields=$(printf '.%s,' "${bits[@]}")
-	equal "$(attrs "${fields%,}" -e "$events")" "$(cat perfs)"
+	same "$(attrs "${fields%,}" -e "$events")" "$(cat perfs)"
 }
 
 check "the tests' sysfs trees match the drivers" sysfs_trees

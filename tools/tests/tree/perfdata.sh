@@ -23,7 +23,7 @@ check "two events, compressed" recorded -z -m 4 -e task-clock:u
 piped() {
 	record -o - -e task-clock:u >data
 	same_as_perf data
-	equal "$(ours - <data)" "$(cat perf.list)"
+	same "$(ours - <data)" "$(cat perf.list)"
 }
 check "a pipe, by name and on standard input" piped
 
@@ -37,7 +37,7 @@ check "a file that perf inject made from a pipe" injected
 directory() {
 	recorded --threads "$@"
 	: >data/data.999
-	equal "$(ours data)" "$(cat perf.list)"
+	same "$(ours data)" "$(cat perf.list)"
 	exits 0 list-records data/data
 	has err 'give its directory'
 }

@@ -105,7 +105,7 @@ has_fault() {
 
 check_in_guest() {
 	works check.json kernel kernel fitted
-	equal "$(jq -r '.intel_pt | "\(.opens) \(.tsc_art_ratio) \(.max_nonturbo_ratio) \(.skz84)"' \
+	same "$(jq -r '.intel_pt | "\(.opens) \(.tsc_art_ratio) \(.max_nonturbo_ratio) \(.skz84)"' \
 		"$guest/check.json")" "true $(cat "$guest/ratios") true"
 	has_fault check.json 'SKZ84.*cyc,mtc=0'
 }
@@ -181,7 +181,7 @@ kernel_changes() {
 	has calls ' v9fs_'
 	# Those are a module's, and we name the same ones.
 	HOME=$guest perf-hwclock script -i "$guest/changes.data" --kind call --csv --fields name >ours
-	equal "$(grep -o '^v9fs_[a-z_]*' ours | sort -u)" "$(grep -o '\bv9fs_[a-z_]*' calls | sort -u)"
+	same "$(grep -o '^v9fs_[a-z_]*' ours | sort -u)" "$(grep -o '\bv9fs_[a-z_]*' calls | sort -u)"
 }
 
 # The directory is replaced whole, by a file too, and kept once.
@@ -220,7 +220,7 @@ inside_bound() {
 	bound=$(sed -n 's/.*TSC times may be out by \([0-9]*\) ns.*/\1/p' "$guest/$1.log")
 	has "$guest/$1.log" "route fitted, .* within $bound ns"
 	khz=$(perf-hwclock report --json -i "$guest/$1.data" | jq '.tsc_khz | floor')
-	equal "$(faults_by_script "$guest/$1.data" |
+	same "$(faults_by_script "$guest/$1.data" |
 		count_inside "$guest/$1.out" $((bound * khz / 1000000)))" \
 		"$(wc -l <"$guest/$1.out")"
 }

@@ -17,8 +17,7 @@ start_browser
 view() {
 	perf-hwclock export -o trace "$@"
 	open_trace trace
-	equal "$(query "select name, value from stats
-		where value > 0 and severity != 'info'")" ''
+	query "select name, value from stats where value > 0 and severity != 'info'" | silent
 	equal "$(query 'select count(*) from slice where dur < 0')" 0
 }
 
@@ -93,7 +92,7 @@ real_program() {
 	equal "$(query "select thread.name, count(*) from slice s
 		join thread_track t on s.track_id = t.id join thread using (utid)
 		where s.name = 'request' group by 1" | xargs)" 'worker-0|60 worker-1|60'
-	equal "$(query "select ts from slice where
+	same "$(query "select ts from slice where
 		extract_arg(arg_set_id, 'debug.tsc') order by ts")" \
 		"$(csv_times mark)"
 	perfettos_tables
@@ -108,9 +107,9 @@ real_program() {
 intel_pt() {
 	need_corpus
 	view -i "$PT_RECORDING"
-	equal "$(on '* samples' ts)" "$(perf_times "$PT_RECORDING")"
+	same "$(on '* samples' ts)" "$(perf_times "$PT_RECORDING")"
 	# A context switch starts a slice too.
-	equal "$(comm -13 <(on '* PT traced' ts) <(csv_times pge -i "$PT_RECORDING"))" ''
+	subset <(csv_times pge -i "$PT_RECORDING") <(on '* PT traced' ts)
 	equal "$(query "select name from counter join counter_track t on track_id = t.id
 		where value in (313567, 2397732) order by value")" \
 		$'CPU 0 PT cycles\nCPU 3 PT cycles'
@@ -141,7 +140,7 @@ tracepoints() {
 	need_corpus
 	view -i "$file"
 	equal "$(on '* tracepoints' 'count(*)')" 539
-	equal "$(on '* tracepoints' ts)" "$(csv_times sample -i "$file")"
+	same "$(on '* tracepoints' ts)" "$(csv_times sample -i "$file")"
 }
 
 check "spans nest on their thread, in nanoseconds" tangled_spans

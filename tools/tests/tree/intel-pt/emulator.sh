@@ -47,7 +47,7 @@ overflow_in_flow() {
 	libipt-flow "$guest/overflow-flow.data" >libipt
 	perf_flow "$stock" "$guest/overflow-flow.data" >flow
 	equal "$(grep -hvE '^(call|return)' libipt flow | xargs)" 'overflow overflow'
-	diff <(sed '1,/^overflow/d' libipt) <(sed '1,/^overflow/d' flow)
+	identical <(sed '1,/^overflow/d' libipt) <(sed '1,/^overflow/d' flow)
 }
 
 address_filter() {

@@ -14,9 +14,9 @@ as_libipt() {
 	HOME=$guest
 	libipt-flow "$guest/$1.data" "$HOME"/.debug/\[vdso\]/*/vdso >libipt 2>instructions
 	lacks libipt '^error'
-	our_flow "$1" | cmp - <(grep -E '^(call|return)' libipt)
+	our_flow "$1" | identical - <(grep -E '^(call|return)' libipt)
 	exits 0 perf-hwclock functions -i "$guest/$1.data" --json -j2
-	equal "$(jq -r '"\(.instructions) \(.errors)"' out)" "$(<instructions) 0"
+	same "$(jq -r '"\(.instructions) \(.errors)"' out)" "$(<instructions) 0"
 	perf-hwclock functions -i "$guest/$1.data" --json -j1 | cmp - out
 }
 
@@ -110,8 +110,8 @@ flight_recorder() {
 }
 
 our_filter() {
-	cmp <(our_flow our-filter) <(our_flow filter)
-	equal "$(calls_to "$stock" "$guest/our-filter.data" descend)" "$(calls_to "$stock" "$guest/filter.data" descend)"
+	identical <(our_flow our-filter) <(our_flow filter)
+	same "$(calls_to "$stock" "$guest/our-filter.data" descend)" "$(calls_to "$stock" "$guest/filter.data" descend)"
 }
 
 check "functions: 64-bit and 32-bit code, instruction for instruction as libipt" as_libipt plain

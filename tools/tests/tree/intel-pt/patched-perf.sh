@@ -60,7 +60,7 @@ mhz() {
 raw_clock_units() {
 	local ticks
 
-	equal "$(mhz "$patched" config-ticks)" "$(mhz "$stock" ns-user)"
+	same "$(mhz "$patched" config-ticks)" "$(mhz "$stock" ns-user)"
 	[ "$(mhz "$stock" config-ticks)" != "$(mhz "$stock" ns-user)" ]
 
 	pt_info "$patched" "$guest/config-ticks.data" >info

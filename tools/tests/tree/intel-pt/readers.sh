@@ -72,8 +72,7 @@ decoded() {
 	equal "$(judge_calls "$guest/$1.calls")" "$2 0"
 
 	(($(wc -l <anchors) > 1000))
-	cut -d' ' -f1-3 rows | sort | comm -13 - <(sort anchors) >different
-	equal "$(head different)" ""
+	subset anchors <(cut -d' ' -f1-3 rows)
 }
 
 # The emulated core's ratio is 4 above the non-turbo ratio, whatever it runs.
@@ -105,7 +104,7 @@ snapshot() {
 # The first thread's children are not traced.
 per_thread() {
 	decoded per-thread 50
-	equal "$(fact '[.queues[] | .cpu, .tid]' -i "$guest/per-thread.data")" \
+	same "$(fact '[.queues[] | .cpu, .tid]' -i "$guest/per-thread.data")" \
 		"[null,$(cut -d' ' -f1 "$guest/per-thread.calls" | sort -n | sed -n 1p)]"
 }
 
@@ -123,7 +122,7 @@ overflow() {
 	(($(wc -l <calls) >= 190))
 	decoded overflow "$(wc -l <calls)"
 	reported overflow perf_hw_clock
-	equal "$(jq '[.queues[].overflows] | add' json)" "$(perf_overflows)"
+	same "$(jq '[.queues[].overflows] | add' json)" "$(perf_overflows)"
 	range=$(jq -er '.longest_overflows[0].time' json)
 	(($(perf_overflows --time "$range") > 0))
 }
