@@ -162,16 +162,16 @@ static int expand_from(struct expansion *x, uint64_t pos)
 	if (err == HWCLOCK_ELIMIT)
 		return hwclock_fail(err, "%s: %s", where, hwclock_error());
 	if (err == HWCLOCK_EDATA)
-		perfdata_damage(file,
-				"%s: %s; the last %" PRIu64
-				" bytes are not read",
-				where, hwclock_error(), file->size - pos);
+		perfdata_cut_short(file,
+				   "%s: %s; the last %" PRIu64
+				   " bytes are not read",
+				   where, hwclock_error(), file->size - pos);
 	else if (err != HWCLOCK_END)
 		return err;
 	else if (x->nr_plain)
-		perfdata_damage(file,
-				"%s: the compressed data ends inside a record",
-				where);
+		perfdata_cut_short(
+			file, "%s: the compressed data ends inside a record",
+			where);
 	return flush(x);
 }
 

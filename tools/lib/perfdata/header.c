@@ -126,18 +126,18 @@ static int find_data(struct hwclock_perfdata *file,
 
 	data->size = main->size - data->offset;
 	if (!header->data.size)
-		perfdata_damage(
+		perfdata_cut_short(
 			file,
 			"%s: offset 0x%zx: the data size is 0, so the recorder was killed or is still running; reading what it wrote",
 			main->name,
 			offsetof(struct perfdata_header, data.size));
 	else
-		perfdata_damage(file,
-				"%s: offset 0x%" PRIx64
-				": the file is cut short; %" PRIu64
-				" bytes of records are missing",
-				main->name, main->size,
-				header->data.size - data->size);
+		perfdata_cut_short(file,
+				   "%s: offset 0x%" PRIx64
+				   ": the file is cut short; %" PRIu64
+				   " bytes of records are missing",
+				   main->name, main->size,
+				   header->data.size - data->size);
 	return 0;
 }
 

@@ -132,6 +132,10 @@ static inline uint32_t bytes_u32(struct perfdata_bytes *bytes)
 	 hwclock_warn((file)->priv->opts.warn, (file)->priv->opts.context, \
 		      __VA_ARGS__))
 
+/* The same, when what is missing is the last records. */
+#define perfdata_cut_short(file, ...) \
+	((file)->cut_short = true, perfdata_damage(file, __VA_ARGS__))
+
 /* parts.c */
 void hwclock_perfdata_progress(struct hwclock_perfdata *file, uint64_t done,
 			       uint64_t total);
@@ -214,12 +218,21 @@ int hwclock_cursor_peek(const struct hwclock_cursor *cursor,
 /* The first place from @from on where good records start, or else @until. */
 int hwclock_resync_find(const struct hwclock_perfdata *file, uint64_t from,
 			uint64_t until, uint64_t *found);
+
+/* Where the sizes were last followed to, so that no stretch is followed twice. */
+struct lookahead {
+	uint64_t end;
+	bool broken; /* no record can start at @end */
+};
+
 /*
  * Where the record after @record starts. That is before cursor->pos if @record,
- * which @cursor has just passed, says that it is longer than it is.
+ * which @cursor has just passed, says that it is longer than it is. Zero @ahead
+ * before the first call, and whenever reading goes on from another place.
  */
 int hwclock_resync_check(const struct hwclock_cursor *cursor,
-			 const struct hwclock_record *record, uint64_t *next);
+			 const struct hwclock_record *record,
+			 struct lookahead *ahead, uint64_t *next);
 
 /* scan.c: go through the last part, and end it where its records do. */
 int hwclock_perfdata_scan(struct hwclock_perfdata *file);

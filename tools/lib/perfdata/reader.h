@@ -53,17 +53,18 @@ struct hwclock_perfdata_opts {
 	bool raw;
 };
 
-/* Read-only for its users. */
 /* Positions that hold no good record. Cursors step over them. */
 struct perfdata_hole {
 	uint64_t start, end;
 };
 
+/* Read-only for its users. */
 struct hwclock_perfdata {
 	char *name; /* for messages: the path, or "standard input" */
 	uint64_t size; /* positions run from 0 to this */
 	bool directory;
 	bool damaged; /* a warning said that something is missing */
+	bool cut_short; /* the last records are missing */
 	struct perfdata_hole *holes; /* in order */
 	size_t nr_holes;
 	struct hwclock_evsel **evsels;

@@ -35,25 +35,42 @@ static bool is_whole(const struct perf_event_header *header)
 	       header->size >= hwclock_record_min_size(header->type);
 }
 
+/*
+ * Read the header at @pos, and set @next to where it says that the next record
+ * starts. @next is 0 if no record can be at @pos: its size is less than a
+ * header's, or runs past the end.
+ */
+static int follow_size(const struct hwclock_perfdata *file, uint64_t pos,
+		       struct perf_event_header *header, uint64_t *next)
+{
+	struct perfdata_auxtrace record = { 0 };
+	uint64_t left = file->size - pos, payload;
+	int err;
+
+	*next = 0;
+	err = hwclock_perfdata_read(file, pos, &record,
+				    min_u64(left, sizeof(record)));
+	if (err)
+		return err;
+	*header = record.header;
+	payload = hwclock_record_payload(&record.header);
+	if (header->size >= sizeof(*header) && header->size <= left &&
+	    payload <= left - header->size)
+		*next = pos + header->size + payload;
+	return 0;
+}
+
 /* Whether good records follow one another from @pos, for a while or to the end. */
 static int starts_chain(const struct hwclock_perfdata *file, uint64_t pos,
 			bool *starts)
 {
 	*starts = false;
 	for (int i = 0; i < CHAIN && pos < file->size; i++) {
-		struct perfdata_auxtrace record = { 0 };
-		uint64_t left = file->size - pos;
-		int err = hwclock_perfdata_read(
-			file, pos, &record,
-			left < sizeof(record) ? left : sizeof(record));
+		struct perf_event_header header;
+		int err = follow_size(file, pos, &header, &pos);
 
-		if (err || !is_whole(&record.header) ||
-		    record.header.size > left ||
-		    hwclock_record_payload(&record.header) >
-			    left - record.header.size)
+		if (err || !pos || !is_whole(&header))
 			return err;
-		pos += record.header.size +
-		       hwclock_record_payload(&record.header);
 	}
 	*starts = true;
 	return 0;
@@ -90,57 +107,74 @@ int hwclock_resync_find(const struct hwclock_perfdata *file, uint64_t from,
 	return 0;
 }
 
-/* Whether whole records fill @outer from @at to its very end. */
-static bool ends_in_records(const struct perf_event_header *outer, size_t at)
-{
-	while (at + sizeof(*outer) <= outer->size) {
-		const struct perf_event_header *inner =
-			(const void *)((const char *)outer + at);
-
-		if (!is_whole(inner) || inner->size % sizeof(uint64_t))
-			return false;
-		at += inner->size;
-	}
-	return at == outer->size;
-}
-
 /*
- * Records are much alike in size, so one with a bit too many often ends just
- * where a later one does. This is its size without that bit, or 0.
+ * Follow the sizes from @pos, whatever the types are, until they lead to good
+ * records, to the end, or to a place where no record can be. The last never
+ * happens in a sound file.
  */
-static size_t size_before_flip(const struct perf_event_header *header)
+static int look_ahead(const struct hwclock_perfdata *file, uint64_t pos,
+		      struct lookahead *ahead)
 {
-	if (header->size % sizeof(uint64_t))
-		return 0;
-	for (unsigned int bits = header->size; bits; bits &= bits - 1) {
-		size_t size = header->size - (bits & -bits);
+	int nr_good = 0;
 
-		if (size && ends_in_records(header, size))
-			return size;
+	*ahead = (struct lookahead){ .end = pos };
+	while (nr_good < CHAIN && ahead->end < file->size) {
+		struct perf_event_header header;
+		uint64_t next;
+		int err = follow_size(file, ahead->end, &header, &next);
+
+		if (err)
+			return err;
+		if (!next) {
+			ahead->broken = true;
+			break;
+		}
+		nr_good = is_whole(&header) ? nr_good + 1 : 0;
+		ahead->end = next;
 	}
 	return 0;
 }
 
-int hwclock_resync_check(const struct hwclock_cursor *cursor,
-			 const struct hwclock_record *record, uint64_t *next)
+/* Whether @record and the header behind it both look as records do. */
+static int looks_sound(const struct hwclock_cursor *cursor,
+		       const struct hwclock_record *record, bool *sound)
 {
-	const struct perf_event_header *header = record->header;
-	const struct hwclock_perfdata *file = cursor->file;
-	size_t size = size_before_flip(header);
 	struct perf_event_header after;
 	int err;
 
-	*next = size ? record->pos + size : cursor->pos;
-	if (size)
-		return 0;
-	if (file->size - cursor->pos >= sizeof(after)) {
-		err = hwclock_cursor_peek(cursor, &after);
-		if (err || (is_plausible(&after) && is_plausible(header)))
-			return err;
-	} else if (is_plausible(header) &&
-		   record->payload_size == hwclock_record_payload(header)) {
+	*sound = is_plausible(record->header);
+	if (cursor->file->size - cursor->pos < sizeof(after)) {
+		*sound &= record->payload_size ==
+			  hwclock_record_payload(record->header);
 		return 0;
 	}
-	return hwclock_resync_find(file, record->pos + sizeof(*header),
+	err = hwclock_cursor_peek(cursor, &after);
+	if (err)
+		return err;
+	*sound &= is_plausible(&after);
+	return 0;
+}
+
+int hwclock_resync_check(const struct hwclock_cursor *cursor,
+			 const struct hwclock_record *record,
+			 struct lookahead *ahead, uint64_t *next)
+{
+	const struct hwclock_perfdata *file = cursor->file;
+	bool sound;
+	int err;
+
+	*next = cursor->pos;
+	err = looks_sound(cursor, record, &sound);
+	if (err || likely(sound))
+		return err;
+	if (record->pos >= ahead->end) {
+		err = look_ahead(file, record->pos, ahead);
+		if (err)
+			return err;
+	}
+	/* A payload can look like records, so search it only if a size is wrong. */
+	if (!ahead->broken)
+		return 0;
+	return hwclock_resync_find(file, record->pos + sizeof(*record->header),
 				   cursor->pos, next);
 }

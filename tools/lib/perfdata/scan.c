@@ -9,7 +9,9 @@ struct scan {
 	struct hwclock_perfdata *file;
 	struct perfdata_part *part;
 	uint64_t nr_short, first_short;
-	size_t first_hole; /* of this part's */
+	/* The bytes that were skipped because of wrong sizes. */
+	uint64_t nr_skipped, first_skipped;
+	struct lookahead ahead;
 	char where[PERFDATA_WHERE_MAX];
 };
 
@@ -18,10 +20,29 @@ static const char *where(struct scan *scan, uint64_t pos)
 	return hwclock_perfdata_where(scan->file, pos, scan->where);
 }
 
-static void note_short(struct scan *scan, const struct hwclock_record *record)
+static int add_hole(struct hwclock_perfdata *file, uint64_t start, uint64_t end)
+{
+	int err = hwclock_grow(&file->holes, &file->priv->holes_capacity,
+			       file->nr_holes + 1, sizeof(*file->holes));
+
+	if (err)
+		return err;
+	if (file->nr_holes && file->holes[file->nr_holes - 1].end == start)
+		file->holes[file->nr_holes - 1].end = end;
+	else
+		file->holes[file->nr_holes++] =
+			(struct perfdata_hole){ start, end };
+	return 0;
+}
+
+static int skip_short(struct scan *scan, const struct hwclock_record *record)
 {
 	if (!scan->nr_short++)
 		scan->first_short = record->pos;
+	/* Only the kernel's records say what threads did. */
+	if (record->header->type >= PERFDATA_RECORD_USER_START)
+		return 0;
+	return add_hole(scan->file, record->pos, record->payload_pos);
 }
 
 static int on_attr(struct scan *scan, const struct hwclock_record *record)
@@ -30,10 +51,8 @@ static int on_attr(struct scan *scan, const struct hwclock_record *record)
 	size_t room = record->header->size - sizeof(*record->header);
 	size_t size = attr->size ? attr->size : PERF_ATTR_SIZE_VER0;
 
-	if (size < PERF_ATTR_SIZE_VER0 || size > room) {
-		note_short(scan, record);
-		return 0;
-	}
+	if (size < PERF_ATTR_SIZE_VER0 || size > room)
+		return skip_short(scan, record);
 	return hwclock_perfdata_add_evsel(scan->file, attr, size,
 					  (const char *)attr + size,
 					  (room - size) / sizeof(uint64_t));
@@ -149,7 +168,7 @@ static int on_user_record(struct scan *scan,
 	struct hwclock_perfdata *file = scan->file;
 
 	if (missing)
-		perfdata_damage(
+		perfdata_cut_short(
 			file,
 			"%s: the data after this record is cut short by %" PRIu64
 			" bytes",
@@ -182,10 +201,8 @@ static int on_record(struct scan *scan, const struct hwclock_record *record)
 
 	if (type >= PERFDATA_RECORD_TYPES)
 		return 0;
-	if (record->header->size < hwclock_record_min_size(type)) {
-		note_short(scan, record);
-		return 0;
-	}
+	if (record->header->size < hwclock_record_min_size(type))
+		return skip_short(scan, record);
 	scan->file->counts[type]++;
 	if (type < PERFDATA_RECORD_USER_START)
 		return 0;
@@ -196,8 +213,9 @@ static void stop_at(struct scan *scan, uint64_t pos)
 {
 	struct hwclock_perfdata *file = scan->file;
 
-	perfdata_damage(file, "%s: %s; the last %" PRIu64 " bytes are not read",
-			where(scan, pos), hwclock_error(), file->size - pos);
+	perfdata_cut_short(file,
+			   "%s: %s; the last %" PRIu64 " bytes are not read",
+			   where(scan, pos), hwclock_error(), file->size - pos);
 	scan->part->source.size = pos - scan->part->start;
 	file->size = pos;
 }
@@ -205,19 +223,12 @@ static void stop_at(struct scan *scan, uint64_t pos)
 static int skip_hole(struct scan *scan, struct hwclock_cursor *cursor,
 		     uint64_t start, uint64_t end)
 {
-	struct hwclock_perfdata *file = scan->file;
-	int err = hwclock_grow(&file->holes, &file->priv->holes_capacity,
-			       file->nr_holes + 1, sizeof(*file->holes));
-
-	if (err)
-		return err;
-	if (file->nr_holes && file->holes[file->nr_holes - 1].end == start)
-		file->holes[file->nr_holes - 1].end = end;
-	else
-		file->holes[file->nr_holes++] =
-			(struct perfdata_hole){ start, end };
-	hwclock_cursor_seek(cursor, end, file->size);
-	return 0;
+	if (!scan->nr_skipped)
+		scan->first_skipped = start;
+	scan->nr_skipped += end - start;
+	scan->ahead = (struct lookahead){ 0 };
+	hwclock_cursor_seek(cursor, end, scan->file->size);
+	return add_hole(scan->file, start, end);
 }
 
 /* No record starts at the cursor. HWCLOCK_END if none does after it either. */
@@ -226,8 +237,10 @@ static int recover(struct scan *scan, struct hwclock_cursor *cursor)
 	uint64_t pos = cursor->pos, end = scan->file->size, next;
 	int err = hwclock_resync_find(scan->file, pos + 1, end, &next);
 
-	if (err || next < end)
-		return err ?: skip_hole(scan, cursor, pos, next);
+	if (err)
+		return err;
+	if (next < end)
+		return skip_hole(scan, cursor, pos, next);
 	stop_at(scan, pos);
 	return HWCLOCK_END;
 }
@@ -248,28 +261,15 @@ static int scan_record(struct scan *scan, struct hwclock_cursor *cursor)
 		hwclock_cursor_close(cursor);
 		hwclock_cursor_init(cursor, file, record.pos, file->size);
 		file->priv->next_progress = 0;
+		scan->ahead = (struct lookahead){ 0 };
 		return err;
 	}
-	err = hwclock_resync_check(cursor, &record, &next);
-	if (!err && unlikely(next < cursor->pos))
+	err = hwclock_resync_check(cursor, &record, &scan->ahead, &next);
+	if (err)
+		return err;
+	if (unlikely(next < cursor->pos))
 		return skip_hole(scan, cursor, record.pos, next);
-	return err ?: on_record(scan, &record);
-}
-
-static void tell_holes(struct scan *scan)
-{
-	struct hwclock_perfdata *file = scan->file;
-	uint64_t bytes = 0;
-
-	for (size_t i = scan->first_hole; i < file->nr_holes; i++)
-		bytes += file->holes[i].end - file->holes[i].start;
-	if (bytes)
-		perfdata_damage(
-			file,
-			"%s: a record has a wrong size; reading goes on at the next good one, and %" PRIu64
-			" bytes in all are skipped",
-			where(scan, file->holes[scan->first_hole].start),
-			bytes);
+	return on_record(scan, &record);
 }
 
 int hwclock_perfdata_scan(struct hwclock_perfdata *file)
@@ -277,7 +277,6 @@ int hwclock_perfdata_scan(struct hwclock_perfdata *file)
 	struct scan scan = {
 		.file = file,
 		.part = &file->priv->parts[file->priv->nr_parts - 1],
-		.first_hole = file->nr_holes,
 	};
 	struct hwclock_cursor cursor;
 	int err;
@@ -289,7 +288,12 @@ int hwclock_perfdata_scan(struct hwclock_perfdata *file)
 	hwclock_cursor_close(&cursor);
 	if (err != HWCLOCK_END)
 		return err;
-	tell_holes(&scan);
+	if (scan.nr_skipped)
+		perfdata_damage(
+			file,
+			"%s: a record has a wrong size; reading goes on at the next good one, and %" PRIu64
+			" bytes in all are skipped",
+			where(&scan, scan.first_skipped), scan.nr_skipped);
 	if (scan.nr_short)
 		perfdata_damage(
 			file,

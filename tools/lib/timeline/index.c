@@ -23,6 +23,7 @@ struct indexer {
 	const struct hwclock_evsel *switch_evsel;
 	bool wants_owners;
 	struct extent records, maps;
+	size_t holes_passed;
 	uint64_t nr_skipped;
 	char first_skipped[PERFDATA_WHERE_MAX + 128];
 };
@@ -242,17 +243,12 @@ static bool tells_of_loss(const struct perf_event_header *header)
 static int note_buffer(struct indexer *ix, const struct entry *entry,
 		       const struct perf_event_header *header)
 {
-	const struct hwclock_perfdata *file = ix->recording->file;
 	struct loss_place place = { entry->cpu, entry->cpu };
-	uint64_t *holes = &ix->recording->losses.holes;
 
-	if (!entry->time ||
-	    !(file->nr_holes || file->counts[PERF_RECORD_LOST] ||
-	      file->counts[PERF_RECORD_LOST_SAMPLES]))
+	if (header->type == PERFDATA_RECORD_FINISHED_ROUND)
+		hwclock_losses_end_round(&ix->recording->losses);
+	if (!entry->time)
 		return 0;
-	while (*holes < file->nr_holes &&
-	       file->holes[*holes].start < entry->pos)
-		++*holes;
 	/* With --per-thread the buffers are not the CPUs'. */
 	if (ix->queues.nr_ids && (int32_t)ix->queues.ids->cpu < 0)
 		place = (struct loss_place){ entry->task.tid, -1 };
@@ -336,6 +332,20 @@ static void widen(struct extent *extent, uint64_t time)
 		extent->last = time;
 }
 
+/* Tell the losses of the holes in the file that lie before @pos. */
+static int pass_holes(struct indexer *ix, uint64_t pos)
+{
+	const struct hwclock_perfdata *file = ix->recording->file;
+	size_t before = ix->holes_passed;
+
+	while (ix->holes_passed < file->nr_holes &&
+	       file->holes[ix->holes_passed].start < pos)
+		ix->holes_passed++;
+	if (ix->holes_passed == before)
+		return 0;
+	return hwclock_losses_skip(&ix->recording->losses);
+}
+
 static int index_record(struct indexer *ix, const struct hwclock_record *record)
 {
 	uint32_t type = record->header->type;
@@ -343,8 +353,9 @@ static int index_record(struct indexer *ix, const struct hwclock_record *record)
 	bool is_mark;
 	int err;
 
-	if (is_from_guest(record->header))
-		return 0;
+	err = pass_holes(ix, record->pos);
+	if (err || is_from_guest(record->header))
+		return err;
 	err = hwclock_sample_parse(ix->recording->file, record, &sample);
 	is_mark = !err && type == PERF_RECORD_SAMPLE &&
 		  hwclock_is_mark_event(sample.evsel);
@@ -354,7 +365,10 @@ static int index_record(struct indexer *ix, const struct hwclock_record *record)
 		if (!ix->nr_skipped++)
 			snprintf(ix->first_skipped, sizeof(ix->first_skipped),
 				 "%s", hwclock_error());
-		return 0;
+		/* A mark says nothing of what its thread did. */
+		if (is_mark)
+			return 0;
+		return hwclock_losses_skip(&ix->recording->losses);
 	}
 	if (err)
 		return err;
@@ -387,7 +401,11 @@ static int read_records(struct indexer *ix)
 		next_progress = record.pos + PROGRESS_STEP;
 	}
 	hwclock_cursor_close(&cursor);
-	return err == HWCLOCK_END ? 0 : err;
+	if (err != HWCLOCK_END)
+		return err;
+	if (file->cut_short)
+		return hwclock_losses_skip(&ix->recording->losses);
+	return pass_holes(ix, file->size);
 }
 
 static int tell_machine(void *context, const void *item)
@@ -508,7 +526,6 @@ int hwclock_index_records(struct hwclock_recording *recording)
 		err = hwclock_queues_assemble(recording, &ix.queues) ?:
 			      hwclock_owners_index(recording)	     ?:
 			      find_threads(recording);
-	recording->losses.holes = recording->file->nr_holes;
 	err = err ?: hwclock_losses_finish(&recording->losses);
 	if (!err && ix.switch_evsel)
 		err = hwclock_find_coverage(recording, &ix.queues,

@@ -1,8 +1,14 @@
 /* SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause */
 /*
- * When records were lost. A LOST record comes after the fact, so those that it
- * counts lie anywhere between the record before it in its buffer and itself.
- * Times are on the file's clock.
+ * When records are missing. Times are on the file's clock.
+ *
+ * The kernel writes a LOST record after the fact, so the records that it counts
+ * lie anywhere between the record before it in its buffer and itself.
+ *
+ * Data that the reader skipped can have held records of any buffer. Their times
+ * lie between those of that buffer's records before and after the data. They
+ * are also near the times of the round that the data is in, which matters for a
+ * buffer that has few records.
  */
 #ifndef HWCLOCK_TIMELINE_LOSSES_H
 #define HWCLOCK_TIMELINE_LOSSES_H
@@ -12,11 +18,29 @@
 /* To ask about every CPU at once. A loss on an unknown CPU is one on each. */
 #define LOSS_ANY_CPU (-1)
 
+struct loss_windows {
+	struct loss_window *list;
+	size_t count, capacity;
+};
+
+/* How things stood at a FINISHED_ROUND record. */
+struct round_end {
+	uint64_t latest_time;
+	size_t nr_rounds_with_skips;
+};
+
 /* All zeros is none. */
 struct losses {
-	struct map buffers; /* while records are added */
-	struct map by_cpu;
-	uint64_t holes; /* so far in the file, where any buffer may have lost some */
+	struct map by_cpu; /* empty if no record is missing */
+	/* The times that the rounds with skipped data can have. */
+	struct loss_windows rounds_with_skips;
+
+	/* The rest is used only while records are added. */
+	struct map buffers;
+	struct loss_buffer *last_buffer;
+	uint64_t nr_skips, latest_time;
+	struct round_end last_round, round_before;
+	size_t nr_ended; /* of rounds_with_skips, those whose end is known */
 };
 
 /* Where a record was written. */
@@ -25,9 +49,15 @@ struct loss_place {
 	int32_t cpu; /* whose records alone go there, or -1 */
 };
 
-/* For each record that has a time, in the file's order. */
+/*
+ * Call these three in the file's order: for each record that has a time, where
+ * data was skipped or is cut off, and for each FINISHED_ROUND.
+ */
 int hwclock_losses_add(struct losses *losses, struct loss_place place,
 		       uint64_t time, bool tells_of_loss);
+int hwclock_losses_skip(struct losses *losses);
+void hwclock_losses_end_round(struct losses *losses);
+
 int hwclock_losses_finish(struct losses *losses);
 void hwclock_losses_free(struct losses *losses);
 

@@ -243,6 +243,20 @@ static void flip(off_t at, uint16_t bits)
 	assert_int_equal(pwrite(fd, &size, sizeof(size), at), sizeof(size));
 }
 
+/* A wrong size that leads from @at to a later record cannot be detected. */
+static bool ends_at_a_record(off_t at, uint16_t size)
+{
+	struct perf_event_header header;
+	off_t end = at + size;
+
+	for (; at < end; at += header.size) {
+		if (pread(fd, &header, sizeof(header), at) != sizeof(header) ||
+		    !header.size)
+			return false;
+	}
+	return size && at == end;
+}
+
 static void a_wrong_size_costs_one_record(void **state __maybe_unused)
 {
 	struct perf_event_header header;
@@ -260,6 +274,8 @@ static void a_wrong_size_costs_one_record(void **state __maybe_unused)
 			struct schedule judged = schedule;
 			struct hwclock_recording *recording;
 
+			if (ends_at_a_record(at, header.size ^ 1 << bit))
+				continue;
 			flip(at + offsetof(typeof(header), size), 1 << bit);
 			recording = open_recording();
 			assert_true(recording->file->damaged);
