@@ -260,11 +260,10 @@ int reader_parse(struct reader *reader, int argc, char **argv,
 	return status ?: reader_no_arguments(argc, argv);
 }
 
-static void warn(void *context __maybe_unused, enum hwclock_problem problem,
-		 const char *message)
+static void warn(void *context __maybe_unused, const char *message)
 {
 	progress_clear();
-	pr_warning("%s%s", message, remedy(problem));
+	pr_warning("%s%s", message, remedy(hwclock_error_problem()));
 }
 
 static void check_range(const struct reader *reader)
@@ -420,7 +419,7 @@ int reader_open(struct reader *reader)
 	if (!strcmp(reader->input, "-") && isatty(STDIN_FILENO))
 		return usage_error(
 			"-i - reads a recording from standard input, which is a terminal");
-	reader->opts.problem = warn;
+	reader->opts.warn = warn;
 	reader->opts.progress = progress_show;
 	reader->opts.context = &activity;
 	reader->opts.use_perf_config = true;

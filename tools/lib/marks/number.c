@@ -55,8 +55,7 @@ static bool cut_zero_fraction(char *text)
 
 	for (; point > text && point[-1] == '0'; point--)
 		zeros++;
-	/* Three zeros may be a group of thousands. */
-	if (!zeros || zeros == 3 || point == text || !strchr(".,", *--point) ||
+	if (!zeros || point == text || !strchr(".,", *--point) ||
 	    strchr(text, *point) != point)
 		return false;
 	*point = '\0';
@@ -114,6 +113,18 @@ static void unwrap(char *number, const char *text, size_t len)
 		len--;
 	memcpy(number, text, len);
 	number[len] = '\0';
+}
+
+bool hwclock_table_is_ambiguous(const char *text)
+{
+	size_t lead;
+
+	text += strspn(text, " '+");
+	lead = strspn(text, DIGITS);
+	if (!lead || lead > 3 || (text[lead] != '.' && text[lead] != ','))
+		return false;
+	text += lead + 1;
+	return strspn(text, DIGITS) == 3 && !text[3 + strspn(text + 3, " ")];
 }
 
 const char *hwclock_table_number(const char *text, uint64_t *value)

@@ -38,7 +38,8 @@ struct parser {
 	/* Decimal digits past a spreadsheet's precision. */
 	size_t zeros_past_limit;
 	bool digits_past_limit;
-	bool legacy_names;
+
+	bool wrong_encoding;
 };
 
 static int column_called(const char *title)
@@ -171,7 +172,12 @@ static int take_number(struct parser *p, enum column column, uint64_t *value)
 	if (!*text)
 		return hwclock_fail(HWCLOCK_EDATA, "%s is empty",
 				    column_names[column]);
-	fault = hwclock_table_number(text, value);
+	/* A stamp may be in seconds, but a thread ID has no fraction except zeros. */
+	if (hwclock_table_is_ambiguous(text) &&
+	    (column != TID || strstr(text, "000")))
+		fault = "is ambiguous, since the separator may be a decimal point; write the number with digits alone";
+	else
+		fault = hwclock_table_number(text, value);
 	if (fault)
 		return hwclock_fail(HWCLOCK_EDATA, "%s '%.40s' %s",
 				    column_names[column], text, fault);
@@ -222,28 +228,29 @@ static int take_tid(struct parser *p, struct hwclock_mark *mark)
 	return 0;
 }
 
+/* perf-hwclock-marks.h writes rows in this form, and copies any bytes into a name. */
+static bool is_programs_row(const struct parser *p)
+{
+	static const int position[NR_COLUMNS] = {
+		[TSC] = 0, [END] = 1, [TID] = 2, [NAME] = 3, [ID] = -1,
+	};
+
+	return p->separator == ',' && p->row.ends_quoted &&
+	       !memcmp(p->position, position, sizeof(position));
+}
+
 static int take_name(struct parser *p, struct hwclock_mark *mark)
 {
-	char *converted;
-	int err;
-
 	mark->name = field(p, NAME);
 	if (!*mark->name)
 		return hwclock_fail(HWCLOCK_EDATA, "name is empty");
-
-	converted = hwclock_text_from_legacy(mark->name);
-	if (converted && !p->legacy_names) {
-		p->legacy_names = true;
-		hwclock_warn(
-			p->warn, p->context,
-			"%s:%u: a name is not UTF-8; reading such names as Windows-1252",
-			p->marks->path, p->line);
+	if (!is_programs_row(p) && !hwclock_text_is_utf8(mark->name)) {
+		p->wrong_encoding = true;
+		return hwclock_fail(
+			HWCLOCK_EDATA,
+			"a name is not UTF-8; save the file as CSV UTF-8, or convert it as in 'iconv -f WINDOWS-1252 -t UTF-8'");
 	}
-	if (converted)
-		mark->name = converted;
-	err = hwclock_marks_add(p->marks, mark);
-	free(converted);
-	return err;
+	return hwclock_marks_add(p->marks, mark);
 }
 
 static int take_row(struct parser *p)
@@ -303,7 +310,7 @@ static int take_rows(struct parser *p)
 				"a row is longer than the limit of %lu MiB",
 				TEXT_MAX_ROW >> 20);
 		err = err ?: take_row(p);
-		if (err == HWCLOCK_EDATA && unfinished &&
+		if (err == HWCLOCK_EDATA && unfinished && !p->wrong_encoding &&
 		    p->marks->table.count) {
 			hwclock_warn(
 				p->warn, p->context,

@@ -82,13 +82,15 @@ int hwclock_table_split(char **text, char separator, struct table_row *row)
 	row->lines = 1;
 	do {
 		char *field = skip_padding(at, separator), *end;
+		bool quoted;
 
 		/* ="123" is how a spreadsheet is told to keep every digit. */
 		if (field[0] == '=' && field[1] == '"')
 			field++;
 		at = field;
-		end = *at == '"' ? scan_quoted(&at, separator, &row->lines) :
-				   scan_plain(&at, separator);
+		quoted = *at == '"';
+		end = quoted ? scan_quoted(&at, separator, &row->lines) :
+			       scan_plain(&at, separator);
 		if (!end)
 			return HWCLOCK_EDATA;
 		after = *at;
@@ -102,8 +104,10 @@ int hwclock_table_split(char **text, char separator, struct table_row *row)
 					    "more than %d columns",
 					    TABLE_MAX_COLUMNS);
 		column++;
-		if (*field)
+		if (*field) {
 			row->count = column;
+			row->ends_quoted = quoted;
+		}
 	} while (after == separator);
 	*text = at;
 	return 0;

@@ -10,6 +10,7 @@
 struct table_row {
 	char *fields[TABLE_MAX_COLUMNS];
 	int count; /* up to the last that is not empty */
+	bool ends_quoted; /* that last field was in quotes */
 	uint32_t lines; /* more than 1 when quotes hold line breaks */
 };
 
@@ -21,5 +22,8 @@ int hwclock_table_split(char **text, char separator, struct table_row *row);
  * Gives NULL, or the rest of a sentence that starts with the value.
  */
 const char *hwclock_table_number(const char *text, uint64_t *value);
+
+/* True for the likes of 1.234 and 1,234: the mark may be a decimal point. */
+bool hwclock_table_is_ambiguous(const char *text);
 
 #endif /* HWCLOCK_MARKS_TABLE_H */

@@ -1,9 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause */
-/* Reads a text file in pieces, however it was encoded and its lines were ended. */
+/* Reads a text file in pieces, however its lines were ended. */
 #ifndef HWCLOCK_MARKS_TEXT_H
 #define HWCLOCK_MARKS_TEXT_H
 
-#include <iconv.h>
 #include <stdio.h>
 
 #include "base/util.h"
@@ -12,7 +11,7 @@
 #define TEXT_MAX_ROW (1UL << 20)
 
 struct text_reader {
-	/* A string in an encoding that extends ASCII, with lines that end in LF. */
+	/* A string with lines that end in LF. */
 	char *at;
 	bool ended; /* it reaches to the end of the file */
 
@@ -21,9 +20,7 @@ struct text_reader {
 	char *buffer, *end;
 	size_t capacity, total;
 	char *raw;
-	size_t raw_size, returns;
-	const char *encoding; /* of wide text */
-	iconv_t converter;
+	size_t returns; /* CRs that wait for the next character */
 };
 
 /* Close it after a failure too. Messages do not name the file. */
@@ -32,7 +29,6 @@ int hwclock_text_open(struct text_reader *reader, FILE *file);
 int hwclock_text_fill(struct text_reader *reader);
 void hwclock_text_close(struct text_reader *reader);
 
-/* NULL when @text is UTF-8 or not Windows-1252 either; otherwise a malloc'ed copy in UTF-8. */
-char *hwclock_text_from_legacy(const char *text);
+bool hwclock_text_is_utf8(const char *text);
 
 #endif /* HWCLOCK_MARKS_TEXT_H */

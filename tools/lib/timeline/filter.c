@@ -3,8 +3,8 @@
 
 #define ALL_KINDS (HWCLOCK_KIND_BIT(HWCLOCK_KIND_WAKEUP + 1) - 1)
 #define DEFAULT_KINDS (HWCLOCK_KIND_BIT(HWCLOCK_KIND_EXIT) - 1)
-/* The first release ignored these bits, so a program may set them all. */
-#define NEWER_KINDS (ALL_KINDS & -HWCLOCK_KIND_BIT(HWCLOCK_KIND_CALL))
+/* Left out without symbols, so that a mask like ~HWCLOCK_KINDS_TIMING is valid. */
+#define SYMBOL_KINDS (ALL_KINDS & -HWCLOCK_KIND_BIT(HWCLOCK_KIND_CALL))
 
 int hwclock_filter_init(struct filter *filter,
 			const struct hwclock_recording *recording,
@@ -16,9 +16,13 @@ int hwclock_filter_init(struct filter *filter,
 
 	if (err)
 		return err;
+	if (selection->reserved[0] || selection->reserved[1])
+		return hwclock_fail(
+			HWCLOCK_EARG,
+			"a reserved field of the selection is set; give marks as its mark_table");
 	filter->kinds = (selection->kinds ?: DEFAULT_KINDS) & ALL_KINDS;
 	if (!selection->symbols)
-		filter->kinds &= ~NEWER_KINDS;
+		filter->kinds &= ~SYMBOL_KINDS;
 
 	if (!recording->ticks_are_time) {
 		start = hwclock_unwrap_time(recording->time, start);

@@ -6,30 +6,17 @@
 
 static int load(struct mark_cursor *cursor, size_t index)
 {
-	const struct hwclock_selection *selection = cursor->selection;
-	const struct hwclock_timeline_mark *own;
 	const void *item;
 	int err;
 
-	if (selection->mark_table && cursor->order)
+	if (cursor->order)
 		return hwclock_table_read(cursor->table.table, index, 1,
 					  &cursor->mark);
-	if (selection->mark_table) {
-		cursor->table.next = index;
-		err = hwclock_table_peek(&cursor->table, &item);
-		if (item)
-			cursor->mark = *(const struct hwclock_mark *)item;
-		return err;
-	}
-	own = &selection->marks[index];
-	cursor->mark = (struct hwclock_mark){
-		.tsc = own->tsc,
-		.end = own->end ?: own->tsc,
-		.name = own->name,
-		.tid = own->tid,
-		.is_span = own->end,
-	};
-	return 0;
+	cursor->table.next = index;
+	err = hwclock_table_peek(&cursor->table, &item);
+	if (item)
+		cursor->mark = *(const struct hwclock_mark *)item;
+	return err;
 }
 
 int hwclock_mark_cursor_step(struct mark_cursor *cursor)
@@ -74,14 +61,16 @@ int hwclock_mark_cursor_start(struct mark_cursor *cursor,
 {
 	int err;
 
-	cursor->selection = selection;
-	cursor->count = selection->nr_marks;
 	if (selection->mark_table) {
 		cursor->table = table_cursor_all(&selection->mark_table->table);
 		cursor->count = cursor->table.end;
 	}
-	err = recording->time->nr_restarts ? sort(cursor, recording->time) : 0;
-	return err ?: hwclock_mark_cursor_step(cursor);
+	if (recording->time->nr_restarts) {
+		err = sort(cursor, recording->time);
+		if (err)
+			return err;
+	}
+	return hwclock_mark_cursor_step(cursor);
 }
 
 void hwclock_mark_cursor_free(struct mark_cursor *cursor)

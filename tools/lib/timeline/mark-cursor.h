@@ -16,10 +16,9 @@ struct mark_cursor {
 	struct mark_place place; /* its ticks are UINT64_MAX at the end */
 
 	/* Private. */
-	const struct hwclock_selection *selection;
 	size_t taken, count;
 	struct table_cursor table;
-	struct mark_place *order; /* NULL if it is the selection's */
+	struct mark_place *order; /* NULL if it is the table's */
 };
 
 /* @cursor is zeros. Free it after a failure too. */

@@ -15,6 +15,10 @@ static int check_opts(struct hwclock_timeline_opts *opts)
 {
 	cpu_set_t cpus;
 
+	if (opts->reserved)
+		return hwclock_fail(
+			HWCLOCK_EARG,
+			"a reserved field of the options is set; give the callback as their warn");
 	if (!opts->tsc_art_n != !opts->tsc_art_d)
 		return hwclock_fail(HWCLOCK_EARG,
 				    "the TSC:CTC ratio has a zero in it");

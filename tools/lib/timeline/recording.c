@@ -50,16 +50,18 @@ void hwclock_recording_warn(const struct hwclock_recording *recording,
 			    enum hwclock_problem problem, const char *fmt, ...)
 {
 	const struct hwclock_timeline_opts *opts = &recording->opts;
+	enum hwclock_problem saved = hwclock_error_problem();
 	char text[HWCLOCK_MESSAGE_MAX];
 	va_list ap;
 
+	if (!opts->warn)
+		return;
 	va_start(ap, fmt);
 	vsnprintf(text, sizeof(text), fmt, ap);
 	va_end(ap);
-	if (opts->problem)
-		opts->problem(opts->context, problem, text);
-	else if (opts->warn)
-		opts->warn(opts->context, text);
+	hwclock_set_problem(problem);
+	opts->warn(opts->context, text);
+	hwclock_set_problem(saved);
 }
 
 uint64_t hwclock_recording_time_to_ns(const struct hwclock_recording *recording,

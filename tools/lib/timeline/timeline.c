@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
-/* The first release's interface: a recording with one iterator at a time. */
+/* The simple interface: a recording with one iterator at a time. */
 #include <stdlib.h>
 
 #include "base/util.h"

@@ -35,17 +35,25 @@ separators() {
 
 encodings() {
 	reads_alike sed '1s/^/\xef\xbb\xbf/'
-	for encoding in UTF-16 UTF-16LE UTF-16BE UTF-32; do
-		reads_alike iconv -f UTF-8 -t "$encoding"
+	for encoding in UTF-16 UTF-16LE UTF-16BE UTF-32 WINDOWS-1252; do
+		table | tr , ';' | iconv -f UTF-8 -t "$encoding" >m.csv
+		exits 1 list-marks m.csv
+		has err '^m.csv:.*not UTF-8.*iconv -f'
 	done
-	table | iconv -f UTF-8 -t WINDOWS-1252 >m.csv
-	exits 0 list-marks m.csv
-	equal "$(cat out)" "$expected"
-	has err 'm.csv:3: .*Windows-1252'
+	unreadable 'tsc,end,tid,name\n1,,,a\n2,,,caf\xe9' '3: a name is not UTF-8'
 }
 
-excel_unicode() {
-	sed 's/$/\r/' | tr , '\t' | iconv -f UTF-8 -t UTF-16
+# The header copies a name's bytes, whatever they are.
+any_bytes() {
+	cc -I"$ROOT/tools/lib/include" -include perf-hwclock-marks.h -o program -x c - <<<'int main(void) {
+		hwmark_open("m.csv");
+		for (int i = 1; i < 256; i++) hwmark_at((char[]){ i, 0 }, i);
+		hwmark_at("caf\xe9", 256); }'
+	./program
+	exits 0 list-marks m.csv
+	equal "$(cat err)" ''
+	equal "$(grep -acE '^[0-9]+\|' out)" 256
+	equal "$(tail -n 1 out | cut -d '|' -f 4)" $'caf\xe9'
 }
 
 line_ends() {
@@ -53,7 +61,6 @@ line_ends() {
 	reads_alike sed 's/$/\r\r/'
 	reads_alike tr '\n' '\r'
 	reads_alike head -c -1
-	reads_alike excel_unicode
 	reads_alike sed G
 	reads_alike sed '2a ,,,'
 }
@@ -78,11 +85,12 @@ numbers() {
 	local form
 
 	for form in 0xbc4cc9bbc0 0XBC4CC9BBC0 000808742140864 '"808,742,140,864"' \
-		808.742.140.864 '="808742140864"' "'808742140864" 808742140864.0 \
+		808.742.140.864 '="808742140864"' "'808742140864" 808742140864.0 808742140864.000 \
 		8.08742140864E+11; do
 		equal "$(list-marks <(echo "tsc,name"$'\n'"$form,a"))" '808742140864||-1|a'
 	done
 	equal "$(list-marks <(echo $'tsc,name,end,tid\n010,a,NULL,-1'))" '10||-1|a'
+	equal "$(list-marks <(echo $'tsc;name;tid\n1.000.000;a;4.711'))" '1000000||4711|a'
 }
 
 quoted_text() {
@@ -118,6 +126,9 @@ bad_rows() {
 	refused 18446744073709551616,,,a '64 bits'
 	refused 0x10000000000000000,,,a '64 bits'
 	refused -5,,,a negative
+	refused 1.000,,,a "tsc '1.000' is ambiguous"
+	refused '1,"12,345",,a' 'end .* is ambiguous'
+	refused 1,,4.000,a 'tid .* is ambiguous'
 	refused 12.5,,,a 'not a whole number'
 	refused 12.000.0,,,a 'not a whole number'
 	refused 2704.312,,,a 'not a whole number'
@@ -148,7 +159,6 @@ bad_files() {
 	unreadable 'tsc,name,TSC\n' "two columns are called 'tsc'"
 	unreadable 'PK\03\04' 'save the sheet as CSV'
 	unreadable 'tsc,name\n1,a\0000b\n' 'NUL'
-	unreadable '\xff\xfet\0s' 'cut short'
 	exits 1 list-marks absent.csv
 	has err 'absent.csv: No such file'
 	exits 1 list-marks .
@@ -167,7 +177,8 @@ warnings() {
 }
 
 check "separators" separators
-check "encodings" encodings
+check "UTF-8 is read, and other encodings get a remedy" encodings
+check "a table of the header's opens with any bytes in its names" any_bytes
 check "line ends and blank lines" line_ends
 check "headers, titles and order" headers
 check "spellings of a number" numbers

@@ -42,6 +42,21 @@ records_and_marks() {
 	equal "$(list-marks m.csv | grep -cw request)" 120
 }
 
+# From v2 on, a recording has the marks that its program also wrote to the table.
+own_marks() {
+	zcat "$release/requests.data.gz" >perf.data
+	perf-hwclock script --csv >own
+	zcat "$release/requests.script.gz" | identical own -
+}
+
+# From v2 on, a program has rings. Its table says what the recording should have.
+program_is_recorded() {
+	perf-hwclock record -q "$SCRATCH/requests" m.csv
+	perf-hwclock script --csv --kind mark >own
+	perf-hwclock script --csv --kind mark --marks m.csv | identical own -
+	equal "$(grep -cw request own)" 120
+}
+
 for release in "$ROOT"/tools/tests/released/v*; do
 	version=${release##*/}
 	check "$version: every symbol is there, with its version" symbols
@@ -50,5 +65,8 @@ for release in "$ROOT"/tools/tests/released/v*; do
 	for file in "$release"/*.data.gz; do
 		check "$version: ${file##*/} reads the same" same_results "$(basename "$file" .data.gz)"
 	done
+	[ "$version" != v1 ] || continue
+	check "$version: so do the marks inside a recording" own_marks
+	check "$version: a program that has its marks header is recorded" program_is_recorded
 done
 finish

@@ -14,6 +14,4 @@ lait"
 13406382047626700,,-1,last
 EOF
 sed 's/,/;/g; s/$/\r/' plain >semicolon
-tr , '\t' <plain | iconv -f UTF-8 -t UTF-16 >wide
-iconv -f UTF-8 -t WINDOWS-1252 plain >legacy
 printf 'name,tsc\na,1.0\nb,8.08742E+11\n' >rounded

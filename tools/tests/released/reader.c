@@ -7,7 +7,6 @@
 #include <err.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 #include <perf-hwclock.h>
 
@@ -83,10 +82,9 @@ int main(int argc, char **argv)
 					      .context = "warning" };
 	struct hwclock_selection selection = { .sz = sizeof(selection) };
 	const struct hwclock_timeline_info *info;
-	struct hwclock_timeline_mark *merged;
 	struct hwclock_timeline *timeline;
-	const struct hwclock_mark *mark;
 	struct hwclock_marks *marks;
+	int32_t tid;
 
 	if (argc != 3)
 		return 2;
@@ -99,25 +97,20 @@ int main(int argc, char **argv)
 	       hwclock_marks_check(marks, info->first_tsc, info->last_tsc, NULL,
 				   NULL, NULL));
 
-	merged = calloc(hwclock_marks_count(marks), sizeof(*merged));
-	must(!merged);
-	while ((mark = hwclock_marks_get(marks, selection.nr_marks)))
-		merged[selection.nr_marks++] = (struct hwclock_timeline_mark){
-			mark->tsc, mark->is_span ? mark->end : 0, mark->name,
-			mark->tid
-		};
-	selection.marks = merged;
+#ifdef PERF_HWCLOCK_RECORDING_H
+	selection.mark_table = marks;
+#endif
 	print_events(timeline, &selection);
 
 	/* A second pass, over the later half and for one thread. */
 	selection.start_tsc = (info->first_tsc + info->last_tsc) / 2;
-	selection.tids = &merged[selection.nr_marks - 1].tid;
+	tid = hwclock_marks_get(marks, hwclock_marks_count(marks) - 1)->tid;
+	selection.tids = &tid;
 	selection.nr_tids = 1;
 	selection.kinds = ~HWCLOCK_KINDS_TIMING;
 	print_events(timeline, &selection);
 
 	hwclock_timeline_close(timeline);
 	hwclock_marks_free(marks);
-	free(merged);
 	return 0;
 }

@@ -12,6 +12,7 @@
 #include "../../perf-hwclock/script/number.h"
 #include "../support/pt-events.h"
 #include "base/table.h"
+#include "marks/internal.h"
 
 #include <cmocka.h>
 
@@ -143,6 +144,12 @@ static void options_may_be_older_or_newer(void **state __maybe_unused)
 			 HWCLOCK_EARG);
 	assert_null(timeline);
 
+	newer.later = 0;
+	newer.opts.reserved = &newer;
+	assert_int_equal(hwclock_timeline_open(&timeline, "/no/such/file",
+					       &newer.opts),
+			 HWCLOCK_EARG);
+
 	/* What lies past sz is not read. */
 	newer.opts.sz = offsetof(struct hwclock_timeline_opts, tsc_art_n);
 	newer.opts.tsc_art_n = 1;
@@ -155,12 +162,12 @@ static void marks_merge_and_passes_repeat(void **state __maybe_unused)
 {
 	struct core_setup setup = core_random_setup(2);
 	struct hwclock_timeline_opts opts = core_opts(&setup);
-	struct hwclock_timeline_mark marks[] = {
-		{ 1, 0, "early", -1 }, { setup.start + 5000, 0, "inside", 7 }
+	const struct hwclock_mark marks[] = {
+		{ .tsc = 1, .name = "early", .tid = -1 },
+		{ .tsc = setup.start + 5000, .name = "inside", .tid = 7 },
 	};
-	struct hwclock_selection selection = { .sz = sizeof(selection),
-					       .marks = marks,
-					       .nr_marks = 2 };
+	struct hwclock_selection selection = { .sz = sizeof(selection) };
+	struct hwclock_marks *table;
 	const struct hwclock_event *event;
 	struct hwclock_recording *recording;
 	struct core_trace trace;
@@ -168,6 +175,11 @@ static void marks_merge_and_passes_repeat(void **state __maybe_unused)
 	struct events with;
 	size_t found = 0;
 
+	assert_int_equal(hwclock_marks_create(&table, "marks"), 0);
+	for (size_t i = 0; i < ARRAY_SIZE(marks); i++)
+		assert_int_equal(hwclock_marks_add(table, &marks[i]), 0);
+	assert_int_equal(hwclock_marks_finish(table), 0);
+	selection.mark_table = table;
 	core_run(&setup, &trace);
 	opts.threads = 2;
 	recording = open_bytes(&trace.bytes, &opts);
@@ -189,6 +201,10 @@ static void marks_merge_and_passes_repeat(void **state __maybe_unused)
 		}
 	}
 	assert_int_equal(found, 2);
+	selection.reserved[0] = table;
+	assert_int_equal(hwclock_iterator_open(&other, recording, &selection),
+			 HWCLOCK_EARG);
+	hwclock_marks_free(table);
 	hwclock_recording_close(recording);
 	core_trace_free(&trace);
 	free(with.items);

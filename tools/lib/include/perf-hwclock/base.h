@@ -61,11 +61,11 @@ enum hwclock_problem {
 	HWCLOCK_PROBLEM_CODE_MISMATCH,
 };
 
-/* What the calling thread's last failure was about. */
+/*
+ * What the calling thread's last failure was about or, inside a recording's
+ * warn callback, what that warning is about.
+ */
 HWCLOCK_API enum hwclock_problem hwclock_error_problem(void);
-
-typedef void hwclock_problem_fn(void *context, enum hwclock_problem problem,
-				const char *message);
 
 /* Receives what went wrong without stopping the work. */
 typedef void hwclock_warn_fn(void *context, const char *message);

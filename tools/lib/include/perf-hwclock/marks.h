@@ -17,6 +17,11 @@ struct hwclock_mark {
 	uint32_t line; /* in the file */
 	int32_t tid; /* -1 when the row has none */
 	bool is_span;
+	/*
+	 * A span that was never seen to end. @end is the last moment at which it
+	 * is known to have been open, so its duration is a lower bound.
+	 */
+	bool is_open;
 	uint64_t id; /* ties spans together, as of one request; or 0 */
 };
 

@@ -132,21 +132,14 @@ struct hwclock_field {
 	const void *next; /* private */
 };
 
-/* A caller's own event, to be merged in. */
-struct hwclock_timeline_mark {
-	uint64_t tsc;
-	uint64_t end; /* of a span, or 0 */
-	const char *name;
-	int32_t tid; /* or -1 */
-};
-
 #define HWCLOCK_MAX_THREADS 256
 #define HWCLOCK_MAX_TSC_KHZ 100000000
 
 /* Zero is the default for every field. */
 struct hwclock_timeline_opts {
 	size_t sz; /* sizeof(struct hwclock_timeline_opts) */
-	hwclock_warn_fn *warn;
+	hwclock_warn_fn
+		*warn; /* any thread that reads the recording may call it */
 	/* Called now and then, on the calling thread, with bytes of input. */
 	void (*progress)(void *context, uint64_t done, uint64_t total);
 	void *context;
@@ -159,8 +152,7 @@ struct hwclock_timeline_opts {
 	uint32_t tsc_art_n, tsc_art_d;
 	uint32_t max_nonturbo_ratio;
 	uint64_t tsc_khz; /* ignored if the recording has a conversion */
-	/* Takes the place of @warn. Any thread that reads the recording may call it. */
-	hwclock_problem_fn *problem;
+	void *reserved; /* must be NULL */
 	bool use_perf_config; /* for missing ratios; a timeline always does */
 };
 
@@ -183,11 +175,10 @@ struct hwclock_selection {
 	size_t nr_cpus;
 	const int32_t *tids;
 	size_t nr_tids;
-	const struct hwclock_timeline_mark *marks; /* sorted by tsc */
-	size_t nr_marks;
+	void *reserved[2]; /* must be NULL */
 	/* Further bounds like start and end, in ticks. */
 	uint64_t start_tsc, end_tsc;
-	/* In place of @marks. */
+	/* Marks to merge in: the recording's own, or a table that was loaded. */
 	const struct hwclock_marks *mark_table;
 	/* For what works on spans: only those of this name. */
 	const char *span_name;
