@@ -458,6 +458,12 @@ static int add_image(struct hwclock_symbols *symbols, char *text)
 		       0;
 }
 
+static void tell_of_download(void *context __maybe_unused, const char *message)
+{
+	progress_clear();
+	pr_info("%s", message);
+}
+
 int reader_open_symbols(struct reader *reader)
 {
 	const char *dir = getenv("PERF_BUILDID_DIR"), *home = getenv("HOME");
@@ -469,6 +475,7 @@ int reader_open_symbols(struct reader *reader)
 		return failure("no memory for a path");
 	}
 	reader->symbols.sz = sizeof(reader->symbols);
+	reader->symbols.download = tell_of_download;
 	reader->symbols.build_id_cache = reader->cache ?: dir;
 	if (hwclock_symbols_open(&reader->selection.symbols, reader->recording,
 				 &reader->symbols))

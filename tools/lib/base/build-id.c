@@ -11,6 +11,14 @@
 #include "base/build-id.h"
 #include "base/sysfs.h"
 
+struct build_id hwclock_build_id(const void *bytes, size_t size)
+{
+	struct build_id id = { .size = min_u64(size, sizeof(id.bytes)) };
+
+	memcpy(id.bytes, bytes, id.size);
+	return id;
+}
+
 static struct build_id find_in_notes(const char *notes, size_t size)
 {
 	struct build_id id = {};
@@ -25,28 +33,38 @@ static struct build_id find_in_notes(const char *notes, size_t size)
 		if (at > size || note.n_type != NT_GNU_BUILD_ID ||
 		    note.n_namesz != 4 || memcmp(notes + name, "GNU", 4) != 0)
 			continue;
-		id.size = min_u64(note.n_descsz, sizeof(id.bytes));
-		memcpy(id.bytes, notes + desc, id.size);
+		id = hwclock_build_id(notes + desc, note.n_descsz);
 	}
 	return id;
+}
+
+static struct build_id find_in_file(Elf *elf, uint64_t offset, uint64_t size)
+{
+	Elf_Data *data = elf_getdata_rawchunk(elf, offset, size, ELF_T_BYTE);
+
+	if (!data)
+		return (struct build_id){};
+	return find_in_notes(data->d_buf, data->d_size);
 }
 
 struct build_id hwclock_build_id_of_elf(Elf *elf)
 {
 	struct build_id id = {};
+	Elf_Scn *section = NULL;
 	GElf_Phdr segment;
+	GElf_Shdr header;
 
-	for (int i = 0; elf && !id.size && gelf_getphdr(elf, i, &segment);
-	     i++) {
-		Elf_Data *data = segment.p_type == PT_NOTE ?
-					 elf_getdata_rawchunk(elf,
-							      segment.p_offset,
-							      segment.p_filesz,
-							      ELF_T_BYTE) :
-					 NULL;
-
-		if (data)
-			id = find_in_notes(data->d_buf, data->d_size);
+	for (int i = 0; !id.size && gelf_getphdr(elf, i, &segment); i++) {
+		if (segment.p_type == PT_NOTE)
+			id = find_in_file(elf, segment.p_offset,
+					  segment.p_filesz);
+	}
+	/* No segment has the note in the files of dwz, of "perf inject --jit" and of Go's linker. */
+	while (!id.size && (section = elf_nextscn(elf, section))) {
+		if (gelf_getshdr(section, &header) &&
+		    header.sh_type == SHT_NOTE)
+			id = find_in_file(elf, header.sh_offset,
+					  header.sh_size);
 	}
 	return id;
 }

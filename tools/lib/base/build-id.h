@@ -18,6 +18,9 @@ struct build_id_text {
 	char hex[41];
 };
 
+/* The ID with these bytes. */
+struct build_id hwclock_build_id(const void *bytes, size_t size);
+
 /* These give none if there is none. @elf may be NULL, and so is @module for the kernel. */
 struct build_id hwclock_build_id_of_elf(Elf *elf);
 struct build_id hwclock_build_id_of_kernel(const char *module);
@@ -25,6 +28,10 @@ struct build_id hwclock_build_id_of_kernel(const char *module);
 /* Old versions of perf fill a shorter ID up with zeros, so the sizes do not count. */
 bool hwclock_build_id_equal(const struct build_id *a, const struct build_id *b);
 struct build_id_text hwclock_build_id_text(const struct build_id *id);
+
+/* As perf names the vdsos of 64-bit and of 32-bit processes. */
+#define VDSO_NAME "[vdso]"
+#define VDSO32_NAME "[vdso32]"
 
 /* This process's vdso, in a copy to be freed, since libelf may write to it. Or NULL. */
 char *hwclock_vdso_copy(size_t *size);

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 #include <fcntl.h>
-#include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,8 +8,6 @@
 #include <unistd.h>
 
 #include "symbols/dso.h"
-
-#define DELETED " (deleted)"
 
 void hwclock_dso_set_problem(struct dso *dso, enum hwclock_problem code,
 			     const char *fmt, ...)
@@ -36,61 +33,25 @@ int hwclock_open_regular(const char *path)
 		       open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 }
 
-bool hwclock_cache_path(const struct search_paths *paths,
-			const struct build_id *id, const char *kind, char *path,
-			size_t size)
+Elf_Scn *hwclock_elf_section(Elf *elf, const char *name)
 {
-	struct build_id_text text = hwclock_build_id_text(id);
+	Elf_Scn *section = NULL;
+	GElf_Shdr header;
+	size_t names;
 
-	if (!paths->cache || id->size < 2)
-		return false;
-	snprintf(path, size, "%s/.build-id/%.2s/%s/%s", paths->cache, text.hex,
-		 text.hex + 2, kind);
-	return true;
-}
+	if (elf_getshdrstrndx(elf, &names))
+		return NULL;
+	while ((section = elf_nextscn(elf, section))) {
+		const char *own;
 
-/* The file is open already, so that libdwfl need not hold a descriptor for each. */
-static int give_elf(Dwfl_Module *module __maybe_unused, void **user,
-		    const char *name __maybe_unused,
-		    Dwarf_Addr base __maybe_unused, char **path, Elf **elf)
-{
-	struct dso *dso = *user;
-
-	*path = strdup(dso->path);
-	*elf = dso->elf;
-	return -1;
-}
-
-static int find_debug_file(Dwfl_Module *module, void **user, const char *name,
-			   Dwarf_Addr base, const char *path, const char *link,
-			   GElf_Word crc, char **found)
-{
-	struct dso *dso = *user;
-	Dwarf_Addr bias;
-	int fd = dwfl_standard_find_debuginfo(module, user, name, base, path,
-					      link, crc, found);
-
-	/* Once it has the debug file, libdwfl asks in the same way for what that refers to. */
-	dwfl_module_info(module, NULL, NULL, NULL, &bias, NULL, NULL, NULL);
-	if (fd < 0 && dso->cached_debug && bias == (Dwarf_Addr)-1)
-		fd = hwclock_open_regular(dso->cached_debug);
-	return fd;
-}
-
-int hwclock_search_paths_init(struct search_paths *paths)
-{
-	elf_version(EV_CURRENT);
-	paths->callbacks = (Dwfl_Callbacks){
-		.find_elf = give_elf,
-		.find_debuginfo = find_debug_file,
-		.section_address = dwfl_offline_section_address,
-		.debuginfo_path = &paths->debug_path,
-	};
-	if (asprintf(&paths->debug_path, ":.debug:%s/usr/lib/debug",
-		     paths->symfs) >= 0)
-		return 0;
-	paths->debug_path = NULL;
-	return hwclock_fail_errno("cannot allocate a path");
+		if (!gelf_getshdr(section, &header) ||
+		    header.sh_type == SHT_NOBITS)
+			continue;
+		own = elf_strptr(elf, names, header.sh_name);
+		if (own && !strcmp(own, name))
+			break;
+	}
+	return section;
 }
 
 int hwclock_segments_read(struct segments *segments, Elf *elf)
@@ -119,6 +80,17 @@ const struct segment *hwclock_segment_at(const struct segments *segments,
 			return &segments->list[i];
 	}
 	return NULL;
+}
+
+const uint8_t *hwclock_dso_bytes(const struct dso *dso, uint64_t address,
+				 uint64_t size)
+{
+	const struct segment *segment =
+		hwclock_segment_at(&dso->segments, address);
+
+	if (!segment || size > segment->size - (address - segment->address))
+		return NULL;
+	return dso->bytes + segment->offset + (address - segment->address);
 }
 
 bool hwclock_dso_address(const struct dso *dso, uint64_t offset,
@@ -181,6 +153,7 @@ static bool attach(struct dso *dso, Elf *elf, const char *path,
 			 NULL);
 	*user = dso;
 	dso->elf = elf;
+	dso->paths = paths;
 	return dwfl_module_getelf(dso->module, &bias);
 }
 
@@ -201,7 +174,6 @@ static bool adopt(struct dso *dso, Elf *elf, const char *path,
 		  const struct build_id *wanted, struct search_paths *paths)
 {
 	struct build_id id = hwclock_build_id_of_elf(elf);
-	char debug[PATH_MAX];
 
 	dso->bytes = elf ? (const uint8_t *)elf_rawfile(elf, &dso->size) : NULL;
 	if (!dso->bytes || elf_kind(elf) != ELF_K_ELF ||
@@ -215,9 +187,6 @@ static bool adopt(struct dso *dso, Elf *elf, const char *path,
 			"%s is not the file that was recorded, whose build ID is %s",
 			path, hwclock_build_id_text(wanted).hex);
 	} else if (attach(dso, elf, path, paths)) {
-		if (hwclock_cache_path(paths, &id, "debug", debug,
-				       sizeof(debug)))
-			dso->cached_debug = strdup(debug);
 		free(dso->problem);
 		dso->problem = NULL;
 		return true;
@@ -229,10 +198,9 @@ static bool adopt(struct dso *dso, Elf *elf, const char *path,
 	return false;
 }
 
-bool hwclock_dso_open(struct dso *dso, const char *path,
-		      const struct build_id *id, struct search_paths *paths)
+bool hwclock_dso_open_fd(struct dso *dso, int fd, const char *path,
+			 const struct build_id *id, struct search_paths *paths)
 {
-	int fd = hwclock_open_regular(path);
 	Elf *elf;
 
 	if (fd < 0)
@@ -244,56 +212,18 @@ bool hwclock_dso_open(struct dso *dso, const char *path,
 	return adopt(dso, elf, path, id, paths);
 }
 
-static bool open_own_vdso(struct dso *dso, const struct mapped_file *file,
-			  struct search_paths *paths)
+bool hwclock_dso_open(struct dso *dso, const char *path,
+		      const struct build_id *id, struct search_paths *paths)
 {
-	size_t size;
-
-	if (!file->id.size && !paths->same_release)
-		return false;
-	dso->buffer = hwclock_vdso_copy(&size);
-	return dso->buffer && adopt(dso, elf_memory(dso->buffer, size),
-				    "this kernel's [vdso]", &file->id, paths);
+	return hwclock_dso_open_fd(dso, hwclock_open_regular(path), path, id,
+				   paths);
 }
 
-static bool open_by_name(struct dso *dso, const struct mapped_file *file,
-			 struct search_paths *paths)
+bool hwclock_dso_open_buffer(struct dso *dso, size_t size, const char *name,
+			     const struct build_id *id,
+			     struct search_paths *paths)
 {
-	const char *deleted = strstr(file->name, DELETED);
-	int length = deleted ? deleted - file->name : PATH_MAX;
-	char path[2 * PATH_MAX];
-
-	/* Another file has the name of one that was deleted, unless the ID says otherwise. */
-	if (file->name[0] != '/' || (deleted && !file->id.size))
-		return false;
-	snprintf(path, sizeof(path), "%s%.*s", paths->symfs, length,
-		 file->name);
-	if (hwclock_dso_open(dso, path, &file->id, paths))
-		return true;
-	/* A container's file, if the process is still there. */
-	snprintf(path, sizeof(path), "/proc/%d/root%.*s", file->pid, length,
-		 file->name);
-	return file->id.size && hwclock_dso_open(dso, path, &file->id, paths);
-}
-
-void hwclock_dso_find(struct dso *dso, const struct mapped_file *file,
-		      struct search_paths *paths)
-{
-	bool vdso = !strcmp(file->name, "[vdso]");
-	char path[PATH_MAX];
-
-	if (open_by_name(dso, file, paths) ||
-	    (hwclock_cache_path(paths, &file->id, vdso ? "vdso" : "elf", path,
-				sizeof(path)) &&
-	     hwclock_dso_open(dso, path, &file->id, paths)) ||
-	    (vdso && open_own_vdso(dso, file, paths)))
-		return;
-	hwclock_dso_set_problem(dso, HWCLOCK_PROBLEM_NO_CODE,
-				"%s%s cannot be found or read%s%s",
-				file->name[0] == '/' ? paths->symfs : "",
-				file->name,
-				file->id.size ? "; its build ID is " : "",
-				hwclock_build_id_text(&file->id).hex);
+	return adopt(dso, elf_memory(dso->buffer, size), name, id, paths);
 }
 
 void hwclock_dso_free(struct dso *dso)
@@ -306,7 +236,6 @@ void hwclock_dso_free(struct dso *dso)
 	free(dso->segments.list);
 	free(dso->symbols.list);
 	free(dso->frames.list);
-	free(dso->cached_debug);
 	free(dso->problem);
 	free(dso->buffer);
 }

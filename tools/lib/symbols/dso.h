@@ -62,11 +62,15 @@ struct dso {
 	Dwfl_Module *module;
 	Elf *elf; /* the module's */
 	char *path;
-	char *cached_debug; /* where perf's cache would have its debug file */
+	const struct mapped_file
+		*file; /* NULL if it was not found for a mapping */
+	const struct search_paths *paths;
 	const uint8_t *bytes;
 	size_t size;
 	void *buffer; /* to be freed */
 	struct segments segments;
+
+	bool is_go;
 
 	uint64_t bias; /* of the kernel and modules: the file's address less the recorded */
 	struct symbol_table symbols;
@@ -77,39 +81,43 @@ struct dso {
 	struct map unnamed, lines, rules; /* by address */
 };
 
-/* Where files are looked for. */
+/* Where files are looked for; see search.h. */
 struct search_paths {
 	const char *symfs; /* may be "" */
 	const char *cache; /* or NULL */
-	bool same_release; /* this machine's kernel has the recorded one's name */
+	struct debuginfod *servers; /* NULL for no downloads */
+	bool same_kernel; /* as far as the recording tells, this machine runs the recorded one */
 	char *debug_path;
 	Dwfl_Callbacks callbacks;
 };
 
-int hwclock_search_paths_init(struct search_paths *paths);
-
-/* Open the right @file for the zeroed @dso, or else set its problem. */
-void hwclock_dso_find(struct dso *dso, const struct mapped_file *file,
-		      struct search_paths *paths);
-/* The same for @path alone. An @id of size 0 takes any file. */
+/* Open @path as the zeroed @dso. An @id of size 0 takes any file. */
 bool hwclock_dso_open(struct dso *dso, const char *path,
 		      const struct build_id *id, struct search_paths *paths);
+/* The same for a descriptor, which is closed and may be -1, and for the bytes in dso->buffer. */
+bool hwclock_dso_open_fd(struct dso *dso, int fd, const char *path,
+			 const struct build_id *id, struct search_paths *paths);
+bool hwclock_dso_open_buffer(struct dso *dso, size_t size, const char *name,
+			     const struct build_id *id,
+			     struct search_paths *paths);
 __printf(3, 4) void hwclock_dso_set_problem(struct dso *dso,
 					    enum hwclock_problem code,
 					    const char *fmt, ...);
 void hwclock_dso_free(struct dso *dso);
 
-/* The path of a file of this @kind in perf's cache. False without a cache or an ID. */
-bool hwclock_cache_path(const struct search_paths *paths,
-			const struct build_id *id, const char *kind, char *path,
-			size_t size);
 /* -1 unless it is a regular file, since opening a device or a FIFO can hang or do harm. */
 int hwclock_open_regular(const char *path);
+
+/* NULL if @elf has none of that name, or is NULL itself. */
+Elf_Scn *hwclock_elf_section(Elf *elf, const char *name);
 
 int hwclock_segments_read(struct segments *segments, Elf *elf);
 /* NULL if none has it. */
 const struct segment *hwclock_segment_at(const struct segments *segments,
 					 uint64_t address);
+/* NULL unless the file has all @size bytes at @address. */
+const uint8_t *hwclock_dso_bytes(const struct dso *dso, uint64_t address,
+				 uint64_t size);
 /* The address of a file offset. False if no segment has it. */
 bool hwclock_dso_address(const struct dso *dso, uint64_t offset,
 			 uint64_t *address);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "symbols/elf-symbols.h"
+#include "symbols/go-symbols.h"
 #include "symbols/symbol-table.h"
 
 #define PLT_ENTRY 16
@@ -148,6 +149,9 @@ static void add_plt(struct dso *dso)
 void hwclock_elf_read_symbols(struct dso *dso)
 {
 	add_functions(dso);
+	dso->is_go = hwclock_elf_section(dso->elf, ".go.buildinfo");
+	if (dso->is_go && !hwclock_elf_section(dso->elf, ".symtab"))
+		hwclock_go_read_symbols(dso);
 	hwclock_symbol_table_finish(&dso->symbols);
 	add_plt(dso);
 	hwclock_symbol_table_finish(&dso->symbols);

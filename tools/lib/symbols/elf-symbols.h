@@ -5,7 +5,7 @@
 
 #include "symbols/dso.h"
 
-/* Fill in dso->symbols, from the file, its debug file or its MiniDebugInfo, and its PLT. */
+/* Fill in dso->symbols, from the file, its debug file, its MiniDebugInfo or Go's table, and its PLT. */
 void hwclock_elf_read_symbols(struct dso *dso);
 /* Fill in dso->frames, which a stripped file has too. */
 void hwclock_elf_read_frames(struct dso *dso);

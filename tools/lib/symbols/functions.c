@@ -5,12 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "symbols/demangle.h"
 #include "symbols/elf-symbols.h"
 #include "symbols/functions.h"
 #include "symbols/symbol-table.h"
-
-#undef ARRAY_SIZE /* it has the same */
-#include <libiberty/demangle.h>
 
 #define UNNAMED_MAX 320
 
@@ -58,21 +56,43 @@ static struct function *add(struct functions *functions, struct dso *dso,
 	return function;
 }
 
+/* The length of an ELF symbol's name without a version, as in "memcpy@@GLIBC_2.14". */
+static size_t unversioned_length(const struct dso *dso, const char *name)
+{
+	size_t length = strcspn(name, "@ ");
+
+	/* The names of Go and of JIT compilers can have an @ of their own. */
+	if (!dso->module || dso->is_go || !length || name[length] != '@' ||
+	    strpbrk(name + length, " /:"))
+		return strlen(name);
+	return length;
+}
+
+/* Demangled, and without a version. NULL if there is no memory. */
+static const char *shown_name(struct functions *functions,
+			      const struct dso *dso, const char *symbol,
+			      const char *suffix)
+{
+	char *bare = strndup(symbol, unversioned_length(dso, symbol));
+	char *plain = bare ? hwclock_demangle(bare) : NULL, *whole;
+	const char *name = NULL;
+
+	if (bare &&
+	    asprintf(&whole, "%s%s", plain ? plain : bare, suffix) >= 0) {
+		name = keep(functions, whole);
+		free(whole);
+	}
+	free(plain);
+	free(bare);
+	return name;
+}
+
 static struct function *add_demangled(struct functions *functions,
 				      struct dso *dso, const char *name,
 				      bool is_stub)
 {
-	char *plain = cplus_demangle(name, DMGL_AUTO), *stub = NULL;
-	const char *shown = plain ? keep(functions, plain) : name;
-
-	if (is_stub && shown)
-		shown = asprintf(&stub, "%s@plt", shown) < 0 ?
-				NULL :
-				keep(functions, stub);
-	if (shown)
-		free(stub);
-	free(plain);
-	return add(functions, dso, shown,
+	return add(functions, dso,
+		   shown_name(functions, dso, name, is_stub ? "@plt" : ""),
 		   is_stub || is_thunk(name) ? HWCLOCK_FUNCTION_STUB : 0);
 }
 
@@ -101,12 +121,21 @@ static struct function *add_named(struct functions *functions, struct dso *dso,
 	return function;
 }
 
+/* Where ".cold" or ".cold.N" ends the name of a part that the compiler has split off, or NULL. */
+static const char *cold_suffix(const struct dso *dso, const char *name)
+{
+	const char *cold = name && !dso->is_go ? strstr(name, ".cold") : NULL;
+	const char *rest = cold ? cold + strlen(".cold") : NULL;
+
+	return rest && !rest[strspn(rest, ".0123456789")] ? cold : NULL;
+}
+
 struct function *hwclock_function_of(struct functions *functions,
 				     struct dso *dso, struct symbol *symbol)
 {
-	const char *cold = symbol->name ? strstr(symbol->name, ".cold") : NULL;
 	struct function *function;
 	struct symbol *whole;
+	const char *cold;
 
 	if (symbol->function)
 		return symbol->function;
@@ -115,6 +144,7 @@ struct function *hwclock_function_of(struct functions *functions,
 	symbol->function = function;
 	if (!function)
 		return NULL;
+	cold = cold_suffix(dso, symbol->name);
 	whole = cold ? hwclock_symbol_named(dso, symbol->name,
 					    cold - symbol->name) :
 		       NULL;

@@ -9,7 +9,7 @@
 struct functions {
 	struct function **list; /* by index */
 	size_t count, capacity;
-	struct map names; /* those that are not as in a file */
+	struct map names; /* as they are shown */
 	bool no_memory; /* once a call has given NULL */
 };
 

@@ -8,6 +8,7 @@
 
 #include "symbols/elf-symbols.h"
 #include "symbols/kernel.h"
+#include "symbols/search.h"
 #include "symbols/symbol-table.h"
 
 #define PAGE 4096ULL
@@ -106,7 +107,7 @@ static bool read_running(struct kernel *kernel, struct dso *dso,
 	struct build_id running = hwclock_build_id_of_kernel(NULL);
 
 	if (id->size ? !hwclock_build_id_equal(id, &running) :
-		       !paths->same_release)
+		       !paths->same_kernel)
 		return false;
 	kernel->is_running =
 		read_kallsyms(kernel, dso, RUNNING_KALLSYMS, mapping) &&

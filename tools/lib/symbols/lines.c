@@ -80,6 +80,19 @@ static Dwarf_Die *find_unit(struct dso *dso, uint64_t address, Dwarf_Addr *bias)
 	return unit;
 }
 
+/* With -gsplit-dwarf the file has only a skeleton of each unit, and a .dwo file has its functions. */
+static Dwarf_Die whole_unit(Dwarf_Die *unit)
+{
+	Dwarf_Die split;
+	uint8_t type;
+
+	if (!dwarf_cu_info(unit->cu, NULL, &type, NULL, &split, NULL, NULL,
+			   NULL) &&
+	    type == DW_UT_skeleton && split.addr)
+		return split;
+	return *unit;
+}
+
 static size_t read_frames(struct functions *functions, struct dso *dso,
 			  uint64_t address, struct source_frame *frames)
 {
@@ -91,7 +104,7 @@ static size_t read_frames(struct functions *functions, struct dso *dso,
 
 	if (!unit)
 		return count;
-	for (scope = *unit;
+	for (scope = whole_unit(unit);
 	     count < MAX_INLINED && descend(&scope, address - bias);) {
 		if (dwarf_tag(&scope) != DW_TAG_inlined_subroutine)
 			continue;

@@ -9,8 +9,10 @@
 #include <unistd.h>
 
 #include "base/source.h"
+#include "symbols/debuginfod.h"
 #include "symbols/elf-symbols.h"
 #include "symbols/resolver.h"
+#include "symbols/search.h"
 #include "symbols/symbol-table.h"
 
 #define MAX_FILES_TOLD 10
@@ -36,6 +38,18 @@ static bool is_same_release(const struct hwclock_perfdata *file)
 	return same;
 }
 
+static bool is_same_kernel(const struct hwclock_symbols *symbols)
+{
+	const struct build_id *id = hwclock_map_find(
+		&symbols->maps->header_ids, KERNEL_NAME, strlen(KERNEL_NAME));
+	struct build_id running;
+
+	if (!id)
+		return is_same_release(symbols->file);
+	running = hwclock_build_id_of_kernel(NULL);
+	return hwclock_build_id_equal(id, &running);
+}
+
 int hwclock_resolver_init(struct hwclock_symbols *symbols,
 			  const struct hwclock_symbols_opts *opts)
 {
@@ -54,7 +68,9 @@ int hwclock_resolver_init(struct hwclock_symbols *symbols,
 		symbols->file->directory ? symbols->file->name : NULL;
 	symbols->paths.symfs = opts->symfs ?: "";
 	symbols->paths.cache = opts->build_id_cache;
-	symbols->paths.same_release = is_same_release(symbols->file);
+	symbols->paths.same_kernel = is_same_kernel(symbols);
+	symbols->paths.servers =
+		hwclock_debuginfod_open(opts->download, opts->context);
 	return hwclock_search_paths_init(&symbols->paths);
 }
 
@@ -72,6 +88,7 @@ void hwclock_resolver_free(struct hwclock_symbols *symbols)
 	hwclock_kernel_free(&symbols->kernel);
 	hwclock_functions_free(&symbols->functions);
 	pthread_mutex_destroy(&symbols->lock);
+	hwclock_debuginfod_close(symbols->paths.servers);
 	free(symbols->paths.debug_path);
 	free(symbols->images);
 }
@@ -151,7 +168,7 @@ static bool is_runtime(const char *path)
 {
 	static const char *const patterns[] = {
 		"libc[.-]*",   "libpthread[.-]*", "librt[.-]*", "ld-*",
-		"libstdc++.*", "libc++*",	  "libgcc_s.*", "[[]vdso]"
+		"libstdc++.*", "libc++*",	  "libgcc_s.*", "[[]vdso*"
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(patterns); i++) {

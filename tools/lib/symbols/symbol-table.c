@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "symbols/demangle.h"
 #include "symbols/symbol-table.h"
 
 #define PAGE 4096
@@ -27,22 +28,39 @@ static int by_address(const void *a, const void *b)
 		       (x->order > y->order) - (x->order < y->order);
 }
 
-/* The name that people know it by: sized, not weak, global, not internal, and long. */
+/* The one with fewer leading underscores, or else the longer, once they are demangled. */
+static bool is_better_name(const char *a, const char *b)
+{
+	char *plain_a = hwclock_demangle(a), *plain_b = hwclock_demangle(b);
+	bool better;
+
+	if (plain_a)
+		a = plain_a;
+	if (plain_b)
+		b = plain_b;
+	if (strspn(a, "_") != strspn(b, "_"))
+		better = strspn(a, "_") < strspn(b, "_");
+	else
+		better = strlen(a) > strlen(b);
+	free(plain_a);
+	free(plain_b);
+	return better;
+}
+
+/* Of two aliases perf shows the one that has a size, is not weak, and is global. */
 static bool is_better(const struct symbol *a, const struct symbol *b)
 {
-	const size_t merits[][2] = {
+	const bool merits[][2] = {
 		{ a->end > a->start, b->end > b->start },
 		{ a->binding != STB_WEAK, b->binding != STB_WEAK },
 		{ a->binding == STB_GLOBAL, b->binding == STB_GLOBAL },
-		{ strspn(b->name, "_"), strspn(a->name, "_") },
-		{ strlen(a->name), strlen(b->name) },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(merits); i++) {
 		if (merits[i][0] != merits[i][1])
-			return merits[i][0] > merits[i][1];
+			return merits[i][0];
 	}
-	return false;
+	return is_better_name(a->name, b->name);
 }
 
 void hwclock_symbol_table_finish(struct symbol_table *table)

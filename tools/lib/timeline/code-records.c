@@ -51,14 +51,6 @@ static enum file_kind kind_of(const struct perf_event_header *header,
 	return FILE_USER;
 }
 
-static struct build_id make_id(const uint8_t *bytes, size_t size)
-{
-	struct build_id id = { .size = min_u64(size, sizeof(id.bytes)) };
-
-	memcpy(id.bytes, bytes, id.size);
-	return id;
-}
-
 static int add_mmap(struct maps *maps, const struct perfdata_mmap2 *record,
 		    const struct hwclock_sample *sample, size_t *index,
 		    int32_t *pid)
@@ -76,11 +68,14 @@ static int add_mmap(struct maps *maps, const struct perfdata_mmap2 *record,
 				offsetof(struct perfdata_mmap2, file),
 		       sample->body_size))
 		return 0;
+	/* The kernel gives all vdsos one name, but only a 32-bit process has its own this low. */
+	if (!strcmp(name, VDSO_NAME) && record->start <= UINT32_MAX)
+		strcpy(name, VDSO32_NAME);
 	file.kind = kind_of(header, name);
 	file.pid = *pid = file.kind >= FILE_KERNEL ? -1 : record->pid;
 	if (second && header->misc & PERFDATA_MISC_MMAP_BUILD_ID)
-		file.id =
-			make_id(record->build_id.bytes, record->build_id.size);
+		file.id = hwclock_build_id(record->build_id.bytes,
+					   record->build_id.size);
 	else if (second && file.kind == FILE_USER)
 		inode = record->file.inode;
 	mapping = (struct mapping){ record->start, record->start + record->size,
@@ -138,10 +133,10 @@ static int add_build_id(struct maps *maps, const void *bytes, size_t size)
 	if (mode == PERF_RECORD_MISC_GUEST_KERNEL ||
 	    mode == PERF_RECORD_MISC_GUEST_USER)
 		return 0;
-	id = make_id(record.bytes,
-		     record.header.misc & PERFDATA_MISC_BUILD_ID_SIZE ?
-			     record.size :
-			     sizeof(record.bytes));
+	id = hwclock_build_id(record.bytes,
+			      record.header.misc & PERFDATA_MISC_BUILD_ID_SIZE ?
+				      record.size :
+				      sizeof(record.bytes));
 	/* perf names the kernel after its vmlinux, if it found one. */
 	if (mode == PERF_RECORD_MISC_KERNEL && strstr(name, "vmlinux"))
 		return hwclock_maps_build_id(maps, KERNEL_NAME, &id);

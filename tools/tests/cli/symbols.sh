@@ -5,44 +5,38 @@
 # Names and stacks of samples, judged by stock perf and by programs that the tests build.
 # shellcheck source=tools/tests/tap.sh
 . "$(dirname "$0")/../tap.sh"
+# shellcheck source=tools/tests/symbols.sh
+. "$ROOT/tools/tests/symbols.sh"
 
-record() {
-	HOME=$PWD
-	perf-hwclock record -q -F 5000 -e cpu-clock "$@"
-}
-
-# fields LIST [OPTION...]: of each sample, into "out", with tabs between them.
-fields() {
-	exits 0 perf-hwclock script --csv --kind sample --fields "$@"
-	python3 -c 'import csv, sys
-for row in list(csv.reader(sys.stdin))[1:]: print(*row, sep="\t")' <out >rows
-	mv rows out
-}
-
-# spinner OUTPUT FUNCTION [CC-OPTION...]: a program that spends its time in FUNCTION.
-spinner() {
-	cat >spin.c <<-END
-		static inline __attribute__((always_inline)) void inlined(void) {
-			for (volatile int i = 0; i < ROUNDS; i++); }
-		__attribute__((noipa)) static void spin(void) __asm__("$2");
-		static void spin(void) { inlined(); }
-		const char unique_build[] = "$2";
-		int main(void) { spin(); return 0; }
-	END
-	gcc -O1 -w -o "$1" spin.c -DROUNDS=20000000 "${@:3}"
-}
-
-# Where perf has no name, we give the file and an offset.
+# Where perf has no name, we give the file and an offset. It leaves the versions on.
 as_perf() {
 	record -- "$@"
 	fields ip,symbol
 	lacks err warning
 	sed 's/^0x//; s/\t/ /' out | sort >ours
-	perf script -F ip,sym | sed 's/^ *//' | sort >theirs
+	perf script -F ip,sym | sed -E 's/^ *//; s/@@?[A-Z].*//' | sort >theirs
 	same "$(wc -l <ours)" "$(wc -l <theirs)"
 	grep -vE ' (\[unknown\]|.*@plt)$' theirs >named
 	(($(wc -l <named) > 50))
 	comm -13 ours named | silent
+}
+
+# Every function of a library, which has many aliases.
+aliases() {
+	local library
+
+	library=$(g++ -print-file-name="$1")
+	functions_of -D "$library" | samples_at "$library"
+	fields symbol
+	perf script -F ip,sym | sed -E 's/^ *[0-9a-f]+ //; s/@.*//' | identical out -
+}
+
+versions() {
+	spinner library.so hot -shared -fPIC
+	objcopy --redefine-sym hot=hot@@V_1 library.so
+	nm library.so | awk '/hot@/ { print $1 }' | samples_at library.so
+	fields symbol
+	equal "$(<out)" hot
 }
 
 dwarf() {
@@ -57,17 +51,28 @@ dwarf() {
 }
 
 demangled() {
-	spinner program "$1"
-	record ./program
+	spinner program "$1" -no-pie
+	nm program | awk -v name="$1" '$3 == name { print $1 }' | samples_at program
 	fields symbol
-	grep -qxF "$2" out
+	equal "$(<out)" "$2"
 }
 
+# lines CC-OPTION...
 lines() {
-	spinner program hot -g -fno-omit-frame-pointer
+	spinner program hot -g -fno-omit-frame-pointer "$@"
 	record -g ./program
 	fields symbol,srcline,stack --inline
 	has out $'\t.*spin.c:2\t.*;main;(hot|spin);inlined$'
+}
+
+# dwz moves what two programs have in common, such as the inlined function's name, to a third file.
+shared_dwarf() {
+	spinner program hot -g -gdwarf-4
+	spinner other cold -g -gdwarf-4
+	dwz -m shared.debug program other
+	record ./program
+	fields symbol --inline
+	has out '^inlined$'
 }
 
 debug_files() {
@@ -173,11 +178,23 @@ check "python3 has the symbols that perf gives it" as_perf /usr/bin/python3 -SIc
 	'import json, time; [(json.dumps(list(range(100))), time.time()) for i in range(20000)]'
 check "and gcc" as_perf g++ -O2 -S -o /dev/null "$ROOT/tools/tests/programs/stacks.cc"
 check "and a C++ program" as_perf stacks 1000000
+check "of the C library's aliases we show the one that perf shows" aliases libc.so.6
+check "and of the C++ library's" aliases libstdc++.so.6
+check "a symbol's version is left off" versions
 check "DWARF stacks are as deep as perf's" dwarf
 check "a C++ name" demangled _ZN5space4Type6methodEi space::Type::method
 check "a Rust name" demangled _ZN4core3fmt5write17h0123456789abcdefE core::fmt::write
 check "and a newer one" demangled _RNvCs1234_7mycrate3hot mycrate::hot
+# shellcheck disable=SC2016
+check "one with escapes, letters that are not ASCII, and LLVM's suffix" demangled \
+	'_ZN34_$LT$$RF$T$u20$as$u20$a..Trait$GT$13gr$uf6$$udf$e17h0000000011111111E.llvm.123' \
+	'<&T as a::Trait>::größe'
+printf -v long 'n%01500d' 0
+check "a very long C++ name" demangled "_ZN5space1501${long}Ev" "space::$long"
 check "source lines and inlined functions" lines
+check "with split DWARF" lines -gsplit-dwarf
+check "and its older form" lines -gsplit-dwarf -gdwarf-4
+check "and with DWARF that programs share" shared_dwarf
 check "separate debug files and MiniDebugInfo" debug_files
 check "another build is never used; the cache and --symfs are" other_build
 check "a program that is replaced during the recording" replaced_meanwhile

@@ -44,6 +44,9 @@ struct hwclock_symbols_opts {
 	const char *symfs; /* a directory that stands for the recorded root */
 	const char *kallsyms, *vmlinux;
 	const char *build_id_cache; /* perf's, such as ~/.debug; default: none */
+	/* Gets the news of downloads from debuginfod, on any thread but on one at a time. */
+	hwclock_warn_fn *download;
+	void *context;
 };
 
 /* Warnings go to the recording's callback, once for each file. @opts may be NULL. */
