@@ -36,6 +36,8 @@ static int compare_marks(const void *left, const void *right)
 		return a->tid < b->tid ? -1 : 1;
 	if (a->id != b->id)
 		return a->id < b->id ? -1 : 1;
+	if (a->is_open != b->is_open)
+		return a->is_open - b->is_open;
 	return b->is_span - a->is_span;
 }
 

@@ -13,6 +13,7 @@ enum mark_sample_kind {
 	MARK_SAMPLE_INSTANT,
 	MARK_SAMPLE_SPAN,
 	MARK_SAMPLE_LOST, /* @id is how many */
+	MARK_SAMPLE_OPEN, /* a span that had not ended by @end */
 };
 
 struct mark_sample {

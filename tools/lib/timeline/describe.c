@@ -114,6 +114,7 @@ void hwclock_describe(const struct hwclock_event *event,
 		snprintf(text, size, "%" PRIu64 " %s lost", event->lost.count,
 			 event->lost.samples ? "samples" : "records");
 	else if (event->kind == HWCLOCK_KIND_MARK && event->mark->is_span)
-		snprintf(text, size, "end=%" PRIu64 " ticks=%" PRIu64,
-			 event->mark->end, event->mark->end - event->mark->tsc);
+		snprintf(text, size, "end=%" PRIu64 " ticks=%" PRIu64 "%s",
+			 event->mark->end, event->mark->end - event->mark->tsc,
+			 event->mark->is_open ? " open" : "");
 }

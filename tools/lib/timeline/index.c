@@ -520,7 +520,6 @@ int hwclock_index_records(struct hwclock_recording *recording)
 	recording->owners.compare = hwclock_owners_compare;
 	err = hwclock_sched_reader_init(&ix.sched, recording->file) ?:
 		      read_records(&ix)				    ?:
-		      hwclock_finish_mark_samples(recording)	    ?:
 		      hwclock_table_sort(&recording->entries);
 	if (!err)
 		err = hwclock_queues_assemble(recording, &ix.queues) ?:
@@ -530,8 +529,10 @@ int hwclock_index_records(struct hwclock_recording *recording)
 	if (!err && ix.switch_evsel)
 		err = hwclock_find_coverage(recording, &ix.queues,
 					    ix.switch_evsel);
-	if (!err)
+	if (!err) {
 		finish(&ix);
+		err = hwclock_finish_mark_samples(recording);
+	}
 	hwclock_queue_index_free(&ix.queues);
 	hwclock_sched_reader_free(&ix.sched);
 	hwclock_map_free(&ix.counts);

@@ -244,6 +244,7 @@ void hwclock_recording_close(struct hwclock_recording *recording)
 	hwclock_table_free(&recording->entries);
 	hwclock_table_free(&recording->owners);
 	hwclock_marks_free(recording->marks);
+	hwclock_map_free(&recording->open_spans);
 	free(recording->event_types);
 	free(recording->warnings);
 	free(recording->kallsyms);

@@ -75,6 +75,7 @@ struct hwclock_recording {
 	struct maps maps;
 	char *kallsyms; /* the running kernel's, if there was time to read it */
 	struct hwclock_marks *marks; /* NULL if it has none */
+	struct map open_spans; /* while indexing: those not seen to end so far */
 	struct switch_coverage switches;
 	struct losses losses;
 	struct queue *queues;

@@ -88,6 +88,8 @@ static int write_mark(struct lanes *lanes, const struct placed_mark *placed)
 	packet_add_number(&event, "tsc", placed->mark->tsc);
 	if (placed->mark->id)
 		packet_add_number(&event, "id", placed->mark->id);
+	if (placed->mark->is_open)
+		packet_add_number(&event, "open", 1);
 	if (placed->mark->is_span) {
 		packet_begin(lanes->tracks->out, lane->id, &event);
 		lane->ends[lane->depth++] = placed->end;
