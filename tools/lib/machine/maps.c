@@ -16,21 +16,21 @@ struct process {
 };
 
 struct file_key {
-	uint64_t inode;
+	struct file_identity identity;
 	struct build_id id;
 	uint64_t kind;
 	char name[PATH_MAX];
 };
 
 static int intern_file(struct maps *maps, const struct mapped_file *file,
-		       uint64_t inode, const struct mapped_file **result)
+		       const struct mapped_file **result)
 {
 	size_t known = maps->files.count,
 	       length = strnlen(file->name, PATH_MAX);
 	struct mapped_file *own;
 	struct file_key key;
 
-	key.inode = inode;
+	key.identity = file->identity;
 	key.id = file->id;
 	key.kind = file->kind;
 	memcpy(key.name, file->name, length);
@@ -50,8 +50,7 @@ static int intern_file(struct maps *maps, const struct mapped_file *file,
 }
 
 int hwclock_maps_declare(struct maps *maps, struct mapping mapping,
-			 const struct mapped_file *file, uint64_t inode,
-			 size_t *index)
+			 const struct mapped_file *file, size_t *index)
 {
 	int err;
 
@@ -62,7 +61,7 @@ int hwclock_maps_declare(struct maps *maps, struct mapping mapping,
 	err = hwclock_grow(&maps->mappings, &maps->mappings_capacity,
 			   maps->nr_mappings + 1, sizeof(mapping));
 	if (!err && file)
-		err = intern_file(maps, file, inode, &mapping.file);
+		err = intern_file(maps, file, &mapping.file);
 	if (err)
 		return err;
 	*index = maps->nr_mappings++;
@@ -79,10 +78,14 @@ int hwclock_maps_build_id(struct maps *maps, const char *name,
 	if (!own)
 		return HWCLOCK_ESYS;
 	/* With two for one name it could be either, so it gets one that no file has. */
-	*own = own->size && !hwclock_build_id_equal(own, id) ?
-		       (struct build_id){ .size = 1 } :
-		       *id;
+	*own = own->size && !hwclock_build_id_equal(own, id) ? NO_FILE_ID : *id;
 	return 0;
+}
+
+const struct build_id *hwclock_maps_id_of(const struct maps *maps,
+					  const char *name)
+{
+	return hwclock_map_find(&maps->header_ids, name, strlen(name));
 }
 
 int hwclock_maps_poke(struct maps *maps, struct text_poke poke)
@@ -180,25 +183,106 @@ static int by_address_and_time(const void *a, const void *b)
 		       compare_leading_u64(&x->time, &y->time);
 }
 
+/*
+ * A module's record has the start of its code and the size of all its parts. From Linux 6.4
+ * on those lie apart, so the record can reach over the code of the modules that follow.
+ */
+static void trim_modules(struct history *kernel)
+{
+	uint64_t next = UINT64_MAX;
+
+	if (kernel->count)
+		qsort(kernel->items, kernel->count, sizeof(*kernel->items),
+		      compare_leading_u64);
+	for (size_t i = kernel->count; i--;) {
+		struct history_item *item = &kernel->items[i];
+		struct mapping *mapping = item->value;
+
+		if (!mapping->file || mapping->file->kind != FILE_MODULE)
+			continue;
+		if (next > item->start)
+			item->end = mapping->end = min_u64(item->end, next);
+		next = item->start;
+	}
+}
+
+/* Of the files that have one path and whose records have no build ID. */
+struct namesakes {
+	uint64_t inode;
+	bool differ;
+};
+
+static int find_namesakes(const struct maps *maps, struct map *names)
+{
+	const struct mapped_file *file;
+
+	map_for_each(&maps->files, file) {
+		struct namesakes *same;
+
+		if (!file->identity.inode)
+			continue;
+		same = hwclock_map_get(names, file->name, strlen(file->name),
+				       sizeof(*same));
+		if (!same)
+			return HWCLOCK_ESYS;
+		same->differ |= same->inode &&
+				same->inode != file->identity.inode;
+		same->inode = file->identity.inode;
+	}
+	return 0;
+}
+
+/* Our recorder gives IDs by identity. perf gives them by path, which can be several files'. */
+static void assign_id(const struct maps *maps, const struct map *names,
+		      struct mapped_file *file)
+{
+	const struct namesakes *same =
+		hwclock_map_find(names, file->name, strlen(file->name));
+	const struct build_id *id;
+
+	id = hwclock_maps_id_of(maps,
+				hwclock_name_of_copy(&file->identity).text);
+	if (id) {
+		file->copy_id = *id;
+		return;
+	}
+	id = hwclock_maps_id_of(maps,
+				hwclock_name_of_build_id(&file->identity).text);
+	if (!id && !(same && same->differ))
+		id = hwclock_maps_id_of(maps, file->kind == FILE_KERNEL ?
+						      KERNEL_NAME :
+						      file->name);
+	if (id)
+		file->id = *id;
+}
+
+static int assign_ids(struct maps *maps)
+{
+	struct map names = { 0 };
+	struct mapped_file *file;
+	int err = find_namesakes(maps, &names);
+
+	map_for_each(&maps->files, file) {
+		if (!file->id.size)
+			assign_id(maps, &names, file);
+	}
+	hwclock_map_free(&names);
+	return err;
+}
+
 int hwclock_maps_finish(struct maps *maps)
 {
-	int err = hwclock_history_finish(&maps->kernel.maps);
-	struct mapped_file *file;
 	struct process *process;
+	int err;
 
+	trim_modules(&maps->kernel.maps);
+	err = hwclock_history_finish(&maps->kernel.maps);
+	if (!err)
+		err = assign_ids(maps);
 	map_for_each(&maps->processes, process) {
 		for (size_t i = 0; !err && i < process->count; i++)
 			err = hwclock_history_finish(
 				&process->lives[i].space->maps);
-	}
-	map_for_each(&maps->files, file) {
-		const char *name = file->kind == FILE_KERNEL ? KERNEL_NAME :
-							       file->name;
-		const struct build_id *id =
-			hwclock_map_find(&maps->header_ids, name, strlen(name));
-
-		if (id && !file->id.size)
-			file->id = *id;
 	}
 	hwclock_moments_sort(&maps->kernel.maps.changes);
 	if (maps->nr_pokes)

@@ -6,7 +6,7 @@
 #ifndef HWCLOCK_MACHINE_MAPS_H
 #define HWCLOCK_MACHINE_MAPS_H
 
-#include "base/build-id.h"
+#include "base/file-identity.h"
 #include "base/history.h"
 #include "base/map.h"
 
@@ -26,6 +26,9 @@ struct mapped_file {
 	const char *name;
 	enum file_kind kind;
 	struct build_id id;
+	struct file_identity identity; /* if its record has no build ID */
+	struct build_id
+		copy_id; /* the recorder's, for a file that has no build ID */
 	int32_t pid; /* of a process that had it */
 	size_t index;
 };
@@ -66,13 +69,15 @@ struct maps {
 	size_t nr_pokes, pokes_capacity, longest_poke;
 };
 
-/* In any order. @file is copied, and its inode tells files of one name apart. */
+/* In any order. @file is copied, and its identity tells files of one name apart. */
 int hwclock_maps_declare(struct maps *maps, struct mapping mapping,
-			 const struct mapped_file *file, uint64_t inode,
-			 size_t *index);
+			 const struct mapped_file *file, size_t *index);
 /* For the files of that name that came with no ID. */
 int hwclock_maps_build_id(struct maps *maps, const char *name,
 			  const struct build_id *id);
+/* The ID that was given for @name, or NULL. */
+const struct build_id *hwclock_maps_id_of(const struct maps *maps,
+					  const char *name);
 /* @poke's bytes are copied. */
 int hwclock_maps_poke(struct maps *maps, struct text_poke poke);
 

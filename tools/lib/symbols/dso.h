@@ -4,6 +4,7 @@
 #define HWCLOCK_SYMBOLS_DSO_H
 
 #include <elfutils/libdwfl.h>
+#include <time.h>
 
 #include "machine/maps.h"
 #include "perf-hwclock/symbols.h"
@@ -87,6 +88,8 @@ struct search_paths {
 	const char *cache; /* or NULL */
 	struct debuginfod *servers; /* NULL for no downloads */
 	bool same_kernel; /* as far as the recording tells, this machine runs the recorded one */
+	struct timespec
+		recorded_by; /* a file that has changed since is not the recorded one */
 	char *debug_path;
 	Dwfl_Callbacks callbacks;
 };

@@ -6,11 +6,13 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "base/source.h"
 #include "symbols/debuginfod.h"
 #include "symbols/elf-symbols.h"
+#include "symbols/jit-files.h"
 #include "symbols/resolver.h"
 #include "symbols/search.h"
 #include "symbols/symbol-table.h"
@@ -40,14 +42,26 @@ static bool is_same_release(const struct hwclock_perfdata *file)
 
 static bool is_same_kernel(const struct hwclock_symbols *symbols)
 {
-	const struct build_id *id = hwclock_map_find(
-		&symbols->maps->header_ids, KERNEL_NAME, strlen(KERNEL_NAME));
+	const struct build_id *id =
+		hwclock_maps_id_of(symbols->maps, KERNEL_NAME);
 	struct build_id running;
 
 	if (!id)
 		return is_same_release(symbols->file);
 	running = hwclock_build_id_of_kernel(NULL);
 	return hwclock_build_id_equal(id, &running);
+}
+
+/* Of a pipe nothing is known but that it has been written by now. */
+static struct timespec time_written(const struct hwclock_perfdata *file)
+{
+	struct timespec now;
+	struct stat st;
+
+	if (!stat(file->name, &st) && S_ISREG(st.st_mode))
+		return st.st_mtim;
+	clock_gettime(CLOCK_REALTIME, &now);
+	return now;
 }
 
 int hwclock_resolver_init(struct hwclock_symbols *symbols,
@@ -69,6 +83,7 @@ int hwclock_resolver_init(struct hwclock_symbols *symbols,
 	symbols->paths.symfs = opts->symfs ?: "";
 	symbols->paths.cache = opts->build_id_cache;
 	symbols->paths.same_kernel = is_same_kernel(symbols);
+	symbols->paths.recorded_by = time_written(symbols->file);
 	symbols->paths.servers =
 		hwclock_debuginfod_open(opts->download, opts->context);
 	return hwclock_search_paths_init(&symbols->paths);
@@ -246,8 +261,8 @@ static struct jit *get_jit(struct hwclock_symbols *symbols,
 
 	symbols->functions.no_memory |= !jit;
 	if (jit && !jit->dso.name)
-		hwclock_jit_load(jit, space, &symbols->file->time,
-				 &symbols->paths);
+		hwclock_jit_load(jit, symbols->maps, space,
+				 &symbols->file->time, &symbols->paths);
 	return jit;
 }
 
@@ -273,23 +288,44 @@ static void find_symbol(struct location *at)
 				   at->address);
 }
 
+static enum jit_answer ask_jit(struct hwclock_symbols *symbols,
+			       const struct address_space *space, uint64_t time,
+			       bool later, struct period *valid,
+			       struct location *at)
+{
+	struct jit *jit = get_jit(symbols, space);
+	enum jit_answer answer;
+
+	if (!jit)
+		return JIT_NOTHING;
+	answer = hwclock_jit_find(jit, at->address, time, later, valid,
+				  &at->jit_code);
+	if (!at->dso || at->jit_code)
+		at->dso = &jit->dso;
+	return answer;
+}
+
 static void find_in_jit(struct hwclock_symbols *symbols,
 			const struct address_space *space, uint64_t time,
 			struct location *at)
 {
-	struct jit *jit = get_jit(symbols, space);
-	struct jit_code *code =
-		jit ? hwclock_jit_find(jit, at->address, time, &at->valid) :
-		      NULL;
+	enum jit_answer answer =
+		ask_jit(symbols, space, time, false, &at->valid, at);
 
-	at->dso = jit ? &jit->dso : NULL;
-	if (!code)
+	/* A child has the code that its parent had at the fork. */
+	for (const struct address_space *child = space;
+	     answer == JIT_NOTHING &&
+	     hwclock_space_find(child->parent, at->address, child->from, false);
+	     child = child->parent)
+		answer = ask_jit(symbols, child->parent, child->from, false,
+				 &ALL_TIME, at);
+	/* A compiler may log code after it has begun to run. */
+	if (answer == JIT_NOTHING)
+		ask_jit(symbols, space, time, true, &at->valid, at);
+	if (!at->jit_code)
 		return;
-	at->symbol = &code->symbol;
-	at->size = code->symbol.end - at->address;
-	at->code = code->bytes ?
-			   code->bytes + (at->address - code->symbol.start) :
-			   NULL;
+	at->symbol = &at->jit_code->symbol;
+	at->size = at->symbol->end - at->address;
 }
 
 static bool find_in_images(const struct hwclock_symbols *symbols,
@@ -398,9 +434,11 @@ static size_t read_file(const struct location *at, uint8_t *bytes, size_t size)
 		at->dso ? hwclock_segment_at(&at->dso->segments, at->address) :
 			  NULL;
 
-	if (at->code) {
+	if (at->jit_code && at->jit_code->bytes) {
 		size = min_u64(size, at->size);
-		memcpy(bytes, at->code, size);
+		memcpy(bytes,
+		       at->jit_code->bytes + (at->address - at->symbol->start),
+		       size);
 		return size;
 	}
 	if (!segment)

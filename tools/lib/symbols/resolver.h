@@ -16,7 +16,7 @@ struct location {
 	uint64_t address; /* as the file has it, or else the offset in it */
 	struct symbol *symbol; /* or NULL */
 	uint64_t size; /* bytes from here on that have the same symbol, or none */
-	const uint8_t *code; /* of a JIT's symbol */
+	struct jit_code *jit_code; /* that has the symbol, or NULL */
 	struct period valid;
 };
 

@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "symbols/debug-file.h"
 #include "symbols/debuginfod.h"
@@ -87,6 +89,7 @@ static int find_debug_file(Dwfl_Module *module, void **user, const char *name,
 	struct dso *dso = *user;
 	struct debug_link link;
 	Dwarf_Addr bias;
+	int fd;
 
 	/* Once it has the DWARF, libdwfl asks in the same way for what that refers to. */
 	dwfl_module_info(module, NULL, NULL, NULL, &bias, NULL, NULL, NULL);
@@ -99,7 +102,14 @@ static int find_debug_file(Dwfl_Module *module, void **user, const char *name,
 		return find_by_link(dso, path ? path : dso->path, &link, found);
 	if (!link_name)
 		return -1;
-	/* Only the link's checksum can tell, and libdwfl verifies that. */
+	/*
+	 * Only the link's checksum can tell, and libdwfl verifies that. Beside the recorder's
+	 * copy of a program, its debug file is named "debug".
+	 */
+	fd = dwfl_standard_find_debuginfo(module, user, name, base, path,
+					  "debug", crc, found);
+	if (fd >= 0)
+		return fd;
 	return dwfl_standard_find_debuginfo(module, user, name, base, path,
 					    link_name, crc, found);
 }
@@ -134,24 +144,73 @@ static bool open_own_vdso(struct dso *dso, const struct mapped_file *file,
 				       &file->id, paths);
 }
 
-static bool open_by_name(struct dso *dso, const struct mapped_file *file,
-			 struct search_paths *paths)
+int hwclock_open_at_place(const struct mapped_file *file, enum place place,
+			  const struct search_paths *paths,
+			  char path[PLACE_MAX])
 {
 	const char *deleted = strstr(file->name, DELETED);
 	int length = deleted ? deleted - file->name : PATH_MAX;
-	char path[2 * PATH_MAX];
 
-	/* Another file has the name of one that was deleted, unless the ID says otherwise. */
-	if (file->name[0] != '/' || (deleted && !file->id.size))
+	if (file->name[0] != '/')
+		return -1;
+	if (place == IN_ROOT)
+		snprintf(path, PLACE_MAX, "%s%.*s", paths->symfs, length,
+			 file->name);
+	else
+		snprintf(path, PLACE_MAX, "/proc/%d/root%.*s", file->pid,
+			 length, file->name);
+	return hwclock_open_regular(path);
+}
+
+static bool is_later(struct timespec a, struct timespec b)
+{
+	return a.tv_sec != b.tv_sec ? a.tv_sec > b.tv_sec :
+				      a.tv_nsec > b.tv_nsec;
+}
+
+/* For a @file with no build ID. */
+static bool is_unchanged(int fd, const struct mapped_file *file,
+			 const struct search_paths *paths)
+{
+	struct build_id stamp = hwclock_file_stamp(fd);
+	struct stat st;
+
+	if (file->copy_id.size)
+		return hwclock_build_id_equal(&file->copy_id, &stamp);
+	return hwclock_file_is(fd, &file->identity) && !fstat(fd, &st) &&
+	       !is_later(st.st_ctim, paths->recorded_by);
+}
+
+static bool open_by_name(struct dso *dso, const struct mapped_file *file,
+			 enum place place, struct search_paths *paths)
+{
+	/* The user vouches for the files under a symfs, where a build ID cannot. */
+	bool trusted = place == IN_ROOT && *paths->symfs &&
+		       !strstr(file->name, DELETED);
+	char path[PLACE_MAX];
+	int fd = hwclock_open_at_place(file, place, paths, path);
+
+	if (fd < 0)
 		return false;
-	snprintf(path, sizeof(path), "%s%.*s", paths->symfs, length,
-		 file->name);
-	if (hwclock_dso_open(dso, path, &file->id, paths))
-		return true;
-	/* A container's file, if the process is still there. */
-	snprintf(path, sizeof(path), "/proc/%d/root%.*s", file->pid, length,
-		 file->name);
-	return file->id.size && hwclock_dso_open(dso, path, &file->id, paths);
+	if (file->id.size || trusted || is_unchanged(fd, file, paths))
+		return hwclock_dso_open_fd(dso, fd, path, &file->id, paths);
+	hwclock_dso_set_problem(
+		dso, HWCLOCK_PROBLEM_DAMAGED_CODE,
+		"%s has no build ID in the recording, and may not be the file that ran",
+		path);
+	close(fd);
+	return false;
+}
+
+/* The copy that the recorder has kept of a file with no build ID. */
+static bool open_copy(struct dso *dso, const struct mapped_file *file,
+		      struct search_paths *paths)
+{
+	char path[PATH_MAX];
+
+	return hwclock_cache_path(paths, &file->copy_id, "elf", path,
+				  sizeof(path)) &&
+	       hwclock_dso_open(dso, path, &file->id, paths);
 }
 
 static bool open_cached(struct dso *dso, const struct mapped_file *file,
@@ -180,8 +239,10 @@ void hwclock_dso_find(struct dso *dso, const struct mapped_file *file,
 		      struct search_paths *paths)
 {
 	dso->file = file;
-	if (open_by_name(dso, file, paths) || open_cached(dso, file, paths) ||
-	    open_own_vdso(dso, file, paths) ||
+	if (open_copy(dso, file, paths) ||
+	    open_by_name(dso, file, IN_ROOT, paths) ||
+	    open_by_name(dso, file, IN_PROCESS, paths) ||
+	    open_cached(dso, file, paths) || open_own_vdso(dso, file, paths) ||
 	    open_downloaded(dso, file, paths))
 		return;
 	hwclock_dso_set_problem(dso, HWCLOCK_PROBLEM_NO_CODE,

@@ -3,6 +3,8 @@
 #ifndef HWCLOCK_SYMBOLS_SEARCH_H
 #define HWCLOCK_SYMBOLS_SEARCH_H
 
+#include <limits.h>
+
 #include "symbols/dso.h"
 
 /* Set paths->symfs first. Afterwards paths->debug_path is to be freed. */
@@ -11,6 +13,20 @@ int hwclock_search_paths_init(struct search_paths *paths);
 /* Open the right @file for the zeroed @dso, or else set its problem. */
 void hwclock_dso_find(struct dso *dso, const struct mapped_file *file,
 		      struct search_paths *paths);
+
+/* Where a file's recorded path is tried. */
+enum place {
+	IN_ROOT, /* ours, or the symfs */
+	IN_PROCESS, /* the root of a process that had the file, if that is still there */
+	NR_PLACES
+};
+
+#define PLACE_MAX (2 * PATH_MAX)
+
+/* Open whichever file has the path of @file there. Gives a descriptor and its @path, or -1. */
+int hwclock_open_at_place(const struct mapped_file *file, enum place place,
+			  const struct search_paths *paths,
+			  char path[PLACE_MAX]);
 
 /* The path of a file of this @kind in perf's cache. False without a cache or an ID. */
 bool hwclock_cache_path(const struct search_paths *paths,

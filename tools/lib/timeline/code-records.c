@@ -60,7 +60,6 @@ static int add_mmap(struct maps *maps, const struct perfdata_mmap2 *record,
 	char name[PATH_MAX];
 	struct mapped_file file = { .name = name };
 	struct mapping mapping;
-	uint64_t inode = 0;
 
 	if (header->misc & PERF_RECORD_MISC_MMAP_DATA ||
 	    !take_name(name, record,
@@ -77,7 +76,10 @@ static int add_mmap(struct maps *maps, const struct perfdata_mmap2 *record,
 		file.id = hwclock_build_id(record->build_id.bytes,
 					   record->build_id.size);
 	else if (second && file.kind == FILE_USER)
-		inode = record->file.inode;
+		file.identity = (struct file_identity){
+			record->file.major, record->file.minor,
+			record->file.inode, record->file.generation
+		};
 	mapping = (struct mapping){ record->start, record->start + record->size,
 				    record->offset, sample->time, NULL };
 	if (mapping.end < mapping.start)
@@ -85,7 +87,7 @@ static int add_mmap(struct maps *maps, const struct perfdata_mmap2 *record,
 	/* Old versions of perf start the kernel's at 0. */
 	if (file.kind == FILE_KERNEL && !mapping.start)
 		mapping.start = mapping.offset;
-	return hwclock_maps_declare(maps, mapping, &file, inode, index);
+	return hwclock_maps_declare(maps, mapping, &file, index);
 }
 
 static int add_ksymbol(struct maps *maps, const struct perfdata_ksymbol *record,
@@ -101,7 +103,7 @@ static int add_ksymbol(struct maps *maps, const struct perfdata_ksymbol *record,
 		(struct mapping){ record->address,
 				  record->address + record->size, 0,
 				  sample->time, NULL },
-		record->flags & KSYMBOL_UNREGISTER ? NULL : &file, 0, index);
+		record->flags & KSYMBOL_UNREGISTER ? NULL : &file, index);
 }
 
 static int add_poke(struct maps *maps, const struct text_poke_record *record,
