@@ -10,7 +10,6 @@
 #define CPU_HISTORY 1024
 #define THREAD_HISTORY 8
 #define MAX_CHAIN 4
-#define MAX_NESTED_IRQS 4
 /* A CPU stays idle this long beside a runnable thread only if it may not run it. */
 #define THROTTLE_NS 200000
 
@@ -310,8 +309,9 @@ static int remember(struct gatherer *gatherer, struct thread_state *state,
 	return 0;
 }
 
-static int add_interval(void *context, const struct hwclock_interval *interval)
+static int add_interval(void *context, const struct thread_interval *whole)
 {
+	const struct hwclock_interval *interval = &whole->shown;
 	struct gatherer *gatherer = context;
 	struct thread_state *state = state_of(gatherer, interval->thread);
 	const struct window *window;
@@ -443,7 +443,8 @@ static void note_switch(struct cpu_state *cpu, const struct entry *entry)
 	cpu->nr_irqs = 0;
 }
 
-static int add_entry(void *context, const struct entry *entry)
+static int add_entry(void *context, const struct entry *entry,
+		     const struct interrupts *interrupts __maybe_unused)
 {
 	struct gatherer *gatherer = context;
 	const struct hwclock_recording *recording = gatherer->recording;

@@ -38,8 +38,9 @@ static bool concerns(const struct span *span,
 }
 
 static int add_thread_interval(void *context,
-			       const struct hwclock_interval *interval)
+			       const struct thread_interval *whole)
 {
+	const struct hwclock_interval *interval = &whole->shown;
 	struct inspection *state = context;
 	const struct hwclock_timebase *time = state->recording->time;
 	uint64_t start = hwclock_unwrap_time(time, interval->start);
@@ -58,13 +59,15 @@ static int add_thread_interval(void *context,
 		if (interval->state == HWCLOCK_STATE_UNKNOWN)
 			continue;
 		span->known += ticks;
-		if (filter_has_interval(&state->filter, interval))
+		if (hwclock_filter_has_cpu(&state->filter, interval->cpu) ||
+		    hwclock_filter_has_cpu(&state->filter, interval->next_cpu))
 			span->shown.ticks[interval->state] += ticks;
 	}
 	return 0;
 }
 
-static int add_sample(void *context, const struct entry *entry)
+static int add_sample(void *context, const struct entry *entry,
+		      const struct interrupts *interrupts __maybe_unused)
 {
 	struct inspection *state = context;
 	const struct hwclock_recording *recording = state->recording;

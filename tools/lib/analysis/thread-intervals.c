@@ -6,27 +6,47 @@
 #include <stdlib.h>
 
 #include "analysis/thread-intervals.h"
-#include "perfdata/sample-reader.h"
+
+struct wakeup {
+	uint64_t time; /* 0 if there is none */
+	hwclock_record_t record, stack;
+	enum wake_source source;
+	const struct hwclock_thread *thread; /* that was on the CPU */
+	int32_t cpu;
+};
 
 struct progress {
 	const struct hwclock_thread *thread; /* NULL until a record of its own */
 	enum hwclock_state state;
 	int32_t cpu;
+	int32_t queue_cpu; /* while it is off the CPU; -1 if unknown */
 	uint64_t since;
 	uint64_t seen; /* the time of its last record */
 	uint64_t left_at; /* the position of its last switch-out */
 	bool exited;
-	hwclock_record_t
-		left; /* its sample of sched:sched_switch, if it is leaving or has left */
+	/* From its sample of sched:sched_switch, if it is leaving or has left. */
+	hwclock_record_t left, left_stack;
+	bool stopped;
+	/*
+	 * A wake-up that came while the thread was not known to be blocked. Only
+	 * its next arrival on a CPU shows whether that ended a wait.
+	 */
+	struct wakeup pending;
+};
+
+struct cpu_progress {
+	struct progress *last; /* that began to run here */
+	struct interrupts interrupts;
 };
 
 struct sweep {
 	const struct hwclock_recording *recording;
 	struct progress *threads; /* by their index */
-	struct progress **cpus; /* the last that began to run on each */
+	struct cpu_progress *cpus;
 	size_t nr_cpus;
+	bool has_migrations, has_raises;
 	const struct thread_visitor *visitor;
-	const struct entry *wakeup; /* while it ends a block */
+	const struct wakeup *wakeup; /* while it ends a block */
 	enum hwclock_state next_state; /* while a switch ends an interval */
 	uint64_t switch_time;
 };
@@ -36,40 +56,78 @@ static bool is_waiting(const struct progress *at)
 	return at->state >= HWCLOCK_STATE_PREEMPTED;
 }
 
+static bool is_runnable(const struct progress *at)
+{
+	return at->state == HWCLOCK_STATE_PREEMPTED ||
+	       at->state == HWCLOCK_STATE_WOKEN;
+}
+
+/* NULL for a record that names no CPU. */
+static struct cpu_progress *cpu_of(const struct sweep *sweep, int32_t cpu)
+{
+	return (size_t)cpu < sweep->nr_cpus ? &sweep->cpus[cpu] : NULL;
+}
+
+/* A thread that ran next on another CPU moved there at some time, which only a record tells. */
+static int32_t queue_of(const struct sweep *sweep, const struct progress *at,
+			int32_t next_cpu)
+{
+	if (!is_runnable(at))
+		return -1;
+	if (sweep->has_migrations && (at->queue_cpu < 0 || next_cpu < 0))
+		return at->queue_cpu < 0 ? next_cpu : at->queue_cpu;
+	return at->queue_cpu == next_cpu ? next_cpu : -1;
+}
+
+static void set_waker(struct thread_interval *interval,
+		      const struct wakeup *wakeup)
+{
+	interval->source = wakeup->source;
+	interval->on_cpu = wakeup->thread;
+	interval->woken_stack = wakeup->stack;
+	interval->shown.woken = wakeup->record;
+	interval->shown.waker_cpu = wakeup->cpu;
+	if (wakeup->source == WAKE_THREAD)
+		interval->shown.waker = wakeup->thread;
+	else
+		interval->shown.woken_by_interrupt = true;
+}
+
 /* End the present state at @time. What follows is unknown until it is set. */
 static int advance(struct sweep *sweep, struct progress *at, uint64_t time,
 		   int32_t next_cpu)
 {
-	const struct entry *wakeup = sweep->wakeup;
-	struct hwclock_interval interval = {
-		.thread = at->thread,
-		.state = at->state,
-		.start = at->since,
-		.end = time,
-		.cpu = at->cpu,
-		.next_cpu = next_cpu,
-		.left = is_waiting(at) ? at->left : 0,
-		.waker_cpu = -1,
-		.next_state = time == sweep->switch_time ?
-				      sweep->next_state :
-				      HWCLOCK_STATE_UNKNOWN,
-	};
+	struct thread_interval interval;
+	int err = 0;
 
-	if (wakeup && wakeup->time == time &&
-	    at->state == HWCLOCK_STATE_BLOCKED) {
-		interval.woken = record_at(wakeup->pos);
-		interval.woken_by_interrupt = wakeup->wakeup.in_interrupt;
-		interval.waker_cpu = wakeup->cpu;
-		if (!interval.woken_by_interrupt)
-			interval.waker = hwclock_machine_thread(
-				&sweep->recording->machine, wakeup->task, time);
+	if (time > at->since) {
+		interval = (struct thread_interval){
+			.shown.thread = at->thread,
+			.shown.state = at->state,
+			.shown.start = at->since,
+			.shown.end = time,
+			.shown.cpu = at->cpu,
+			.shown.next_cpu = next_cpu,
+			.shown.waker_cpu = -1,
+			.shown.queue_cpu = queue_of(sweep, at, next_cpu),
+		};
+		if (time == sweep->switch_time)
+			interval.shown.next_state = sweep->next_state;
+		if (is_waiting(at)) {
+			interval.shown.left = at->left;
+			interval.left_stack = at->left_stack;
+			interval.stopped = at->stopped;
+		}
+		if (sweep->wakeup && sweep->wakeup->time == time &&
+		    at->state == HWCLOCK_STATE_BLOCKED)
+			set_waker(&interval, sweep->wakeup);
+		at->since = time;
+		err = sweep->visitor->interval(sweep->visitor->context,
+					       &interval);
 	}
 	at->state = HWCLOCK_STATE_UNKNOWN;
 	at->cpu = -1;
-	if (time <= at->since)
-		return 0;
-	at->since = time;
-	return sweep->visitor->interval(sweep->visitor->context, &interval);
+	return err;
 }
 
 /* Up to when, at most @time, a switch of this thread would have been recorded. */
@@ -107,24 +165,119 @@ static int settle(struct sweep *sweep, struct progress *at, uint64_t time,
 		err = fits ? advance(sweep, at, until,
 				     until == time ? cpu : -1) :
 			     lose_track(sweep, at);
-	return err ?: advance(sweep, at, time, cpu);
+	if (err)
+		return err;
+	return advance(sweep, at, time, cpu);
+}
+
+static void forget_switch(struct progress *at)
+{
+	at->left = at->left_stack = 0;
+	at->stopped = false;
+}
+
+static void note_switch(struct progress *at, const struct entry *entry)
+{
+	at->left = record_at(entry->pos);
+	at->left_stack = entry_stack(entry);
+	at->stopped = entry->sched_flags & SCHED_STOPPED;
+}
+
+static bool nothing_lost(const struct sweep *sweep, uint64_t start,
+			 uint64_t end)
+{
+	const struct losses *losses = &sweep->recording->losses;
+
+	return hwclock_losses_first(losses, LOSS_ANY_CPU, start, end) == end;
+}
+
+/* The earliest time, from @start on, after which nothing is lost until @end. */
+static uint64_t whole_since(const struct sweep *sweep, uint64_t start,
+			    uint64_t end)
+{
+	uint64_t whole = end;
+
+	if (nothing_lost(sweep, start, end))
+		return start;
+	while (whole - start > 1) {
+		uint64_t middle = start + (whole - start) / 2;
+
+		if (nothing_lost(sweep, middle, end))
+			whole = middle;
+		else
+			start = middle;
+	}
+	return whole;
+}
+
+static int end_block(struct sweep *sweep, struct progress *at,
+		     const struct wakeup *wakeup)
+{
+	int32_t cpu = at->cpu;
+	int err;
+
+	sweep->wakeup = wakeup;
+	err = settle(sweep, at, wakeup->time, -1, true);
+	sweep->wakeup = NULL;
+	at->state = HWCLOCK_STATE_WOKEN;
+	at->cpu = cpu;
+	return err;
+}
+
+/*
+ * The thread's switch-out came before the recording began, or was lost. It has
+ * been blocked for as long as no record of it can be missing.
+ */
+static int end_unseen_block(struct sweep *sweep, struct progress *at,
+			    const struct wakeup *wakeup)
+{
+	const struct switch_coverage *switches = &sweep->recording->switches;
+	uint64_t since = max_u64(at->since, at->seen), from;
+	int err;
+
+	if (!switches->every_cpu || !switches->arrivals || wakeup->time < since)
+		return 0;
+	from = whole_since(sweep, since, wakeup->time);
+	if (from == since && at->state != HWCLOCK_STATE_UNKNOWN)
+		return 0;
+	err = settle(sweep, at, from, -1, true);
+	if (err)
+		return err;
+	forget_switch(at);
+	at->state = HWCLOCK_STATE_BLOCKED;
+	at->queue_cpu = -1;
+	return end_block(sweep, at, wakeup);
+}
+
+/* At @time the thread gets a CPU or moves to another, so it has been runnable. */
+static int apply_pending_wakeup(struct sweep *sweep, struct progress *at,
+				uint64_t time)
+{
+	struct wakeup wakeup = at->pending;
+
+	at->pending.time = 0;
+	if (!wakeup.time || !nothing_lost(sweep, wakeup.time, time))
+		return 0;
+	/* A waker on another CPU can overtake the switch of a thread that is going to sleep. */
+	if (at->state == HWCLOCK_STATE_BLOCKED && wakeup.time <= at->since) {
+		at->state = HWCLOCK_STATE_WOKEN;
+		return 0;
+	}
+	return end_unseen_block(sweep, at, &wakeup);
 }
 
 /* @at, which is NULL for a task that has no intervals, now has the CPU. */
-static int take_cpu(struct sweep *sweep, struct progress *at, int32_t cpu)
+static int take_cpu(struct sweep *sweep, struct progress *at, int32_t number)
 {
+	struct cpu_progress *cpu = cpu_of(sweep, number);
 	struct progress *last;
 
-	if (cpu < 0 || cpu >= TIMELINE_MAX_QUEUES)
+	if (!cpu)
 		return 0;
-	if ((size_t)cpu >= sweep->nr_cpus &&
-	    hwclock_grow_zeroed(&sweep->cpus, &sweep->nr_cpus, cpu + 1,
-				sizeof(void *)))
-		return HWCLOCK_ESYS;
-	last = sweep->cpus[cpu];
-	sweep->cpus[cpu] = at;
+	last = cpu->last;
+	cpu->last = at;
 	if (last && last != at && last->state == HWCLOCK_STATE_RUNNING &&
-	    last->cpu == cpu)
+	    last->cpu == number)
 		return lose_track(sweep, last);
 	return 0;
 }
@@ -138,12 +291,14 @@ static int enter(struct sweep *sweep, struct progress *at,
 	sweep->switch_time = entry->time;
 	err = settle(sweep, at, entry->time, entry->cpu, fits);
 	sweep->switch_time = 0;
+	if (err)
+		return err;
 	at->state = state;
-	at->cpu = entry->cpu;
+	at->cpu = at->queue_cpu = entry->cpu;
 	at->seen = entry->time;
 	if (state == HWCLOCK_STATE_RUNNING)
-		at->left = 0;
-	return err ?: take_cpu(sweep, at, entry->cpu);
+		forget_switch(at);
+	return take_cpu(sweep, at, entry->cpu);
 }
 
 static bool is_running_on(const struct progress *at, int32_t cpu)
@@ -196,87 +351,149 @@ static struct task writer_of(const struct entry *entry)
 	case ENTRY_MAP:
 	case ENTRY_IRQ_ENTRY:
 	case ENTRY_IRQ_EXIT:
+	case ENTRY_SOFTIRQ_RAISE:
 		return NO_TASK;
 	default:
 		return entry->task;
 	}
 }
 
-static struct progress *progress_of(struct sweep *sweep,
-				    const struct hwclock_thread *thread)
+/* NULL for the idle task, and for a task that has no ID here. */
+static struct progress *progress_of(struct sweep *sweep, struct task task,
+				    uint64_t time)
 {
-	struct progress *at = &sweep->threads[thread->index];
+	const struct hwclock_thread *thread =
+		hwclock_machine_thread(&sweep->recording->machine, task, time);
+	struct progress *at;
 
+	if (!thread || thread->tid <= 0)
+		return NULL;
+	at = &sweep->threads[thread->index];
 	if (!at->thread)
 		*at = (struct progress){
 			.thread = thread,
 			.cpu = -1,
+			.queue_cpu = -1,
 			.since = thread->born ?: sweep->recording->first_time,
 		};
 	return at;
 }
 
-static int wake(struct sweep *sweep, const struct entry *entry)
+static int wake(struct sweep *sweep, const struct entry *entry,
+		const struct interrupts *interrupts)
 {
-	const struct hwclock_thread *thread = hwclock_machine_thread(
-		&sweep->recording->machine, entry->wakeup.task, entry->time);
-	struct progress *at;
-	int32_t cpu;
-	int err;
+	struct progress *at =
+		progress_of(sweep, entry->wakeup.task, entry->time);
+	const struct hwclock_thread *on_cpu = hwclock_machine_thread(
+		&sweep->recording->machine, entry->task, entry->time);
+	const struct wakeup wakeup = {
+		.time = entry->time,
+		.record = record_at(entry->pos),
+		.stack = entry_stack(entry),
+		.source = hwclock_wake_source(interrupts, entry),
+		.thread = on_cpu && on_cpu->tid > 0 ? on_cpu : NULL,
+		.cpu = entry->cpu,
+	};
 
-	if (!thread || thread->tid <= 0)
+	/* An interrupt can wake the thread that it landed on, which then does not sleep. */
+	if (!at || at->thread == on_cpu)
 		return 0;
-	at = &sweep->threads[thread->index];
-	if (at->state != HWCLOCK_STATE_BLOCKED)
-		return 0;
-	cpu = at->cpu;
-	sweep->wakeup = entry;
-	err = settle(sweep, at, entry->time, -1, true);
-	sweep->wakeup = NULL;
-	at->state = HWCLOCK_STATE_WOKEN;
-	at->cpu = cpu;
+	if (entry->sched_flags & SCHED_NEW_TASK && !at->seen &&
+	    at->thread->born)
+		at->state = HWCLOCK_STATE_BLOCKED;
+	at->pending.time = 0;
+	if (at->state == HWCLOCK_STATE_BLOCKED &&
+	    nothing_lost(sweep, at->since, entry->time))
+		return end_block(sweep, at, &wakeup);
+	at->pending = wakeup;
+	return 0;
+}
+
+static int migrate(struct sweep *sweep, const struct entry *entry)
+{
+	struct progress *at =
+		progress_of(sweep, entry->migration.task, entry->time);
+	int err = at ? apply_pending_wakeup(sweep, at, entry->time) : 0;
+
+	if (err || !at)
+		return err;
+	if (is_runnable(at) &&
+	    watched_until(sweep, at, entry->time) == entry->time) {
+		enum hwclock_state state = at->state;
+		int32_t cpu = at->cpu;
+
+		err = advance(sweep, at, entry->time, -1);
+		at->state = state;
+		at->cpu = cpu;
+	}
+	at->queue_cpu = entry->migration.to_cpu;
 	return err;
 }
 
 static int follow(struct sweep *sweep, const struct entry *entry)
 {
-	const struct hwclock_recording *recording = sweep->recording;
-	const struct hwclock_thread *thread = hwclock_machine_thread(
-		&recording->machine, writer_of(entry), entry->time);
-	struct progress *at;
+	struct progress *at = progress_of(sweep, writer_of(entry), entry->time);
+	int err;
 
-	if (!entry->time)
-		return 0;
-	if (!thread || thread->tid <= 0)
+	if (!at)
 		return entry->type == ENTRY_SWITCH_IN ?
 			       take_cpu(sweep, NULL, entry->cpu) :
 			       0;
-	at = progress_of(sweep, thread);
-	if (entry->type == ENTRY_SAMPLE && entry->sample_of_switch)
-		at->left = record_at(entry->pos);
-	if (entry->type == ENTRY_SWITCH_IN)
+	switch (entry->type) {
+	case ENTRY_SWITCH_IN:
+		err = apply_pending_wakeup(sweep, at, entry->time);
+		if (err)
+			return err;
 		return enter(sweep, at, entry, HWCLOCK_STATE_RUNNING,
 			     is_waiting(at));
-	if (entry->type != ENTRY_SWITCH_OUT)
-		return see_running(sweep, at, entry);
-	at->left_at = entry->pos;
-	if (entry->sched.inferred)
-		at->left = record_at(entry->pos);
-	return enter(sweep, at, entry,
-		     entry->sched.preempted ? HWCLOCK_STATE_PREEMPTED :
-					      HWCLOCK_STATE_BLOCKED,
-		     is_running_on(at, entry->cpu));
+	case ENTRY_SWITCH_OUT:
+		at->left_at = entry->pos;
+		if (entry->sched.inferred)
+			note_switch(at, entry);
+		return enter(sweep, at, entry,
+			     entry->sched.preempted ? HWCLOCK_STATE_PREEMPTED :
+						      HWCLOCK_STATE_BLOCKED,
+			     is_running_on(at, entry->cpu));
+	default:
+		err = see_running(sweep, at, entry);
+		if (entry->type == ENTRY_SAMPLE && entry->sample_of_switch)
+			note_switch(at, entry);
+		return err;
+	}
 }
 
 static int take_entry(void *context, const struct entry *entry)
 {
+	static const struct interrupts none;
 	struct sweep *sweep = context;
 	const struct thread_visitor *visitor = sweep->visitor;
-	int err = entry->type == ENTRY_WAKEUP ? wake(sweep, entry) :
-						follow(sweep, entry);
+	const struct interrupts *interrupts = &none;
+	struct cpu_progress *cpu;
+	int err;
 
-	return err || !visitor->entry ? err :
-					visitor->entry(visitor->context, entry);
+	if (!entry->time)
+		return 0;
+	if ((size_t)entry->cpu >= sweep->nr_cpus &&
+	    (size_t)entry->cpu < TIMELINE_MAX_QUEUES &&
+	    hwclock_grow_zeroed(&sweep->cpus, &sweep->nr_cpus, entry->cpu + 1,
+				sizeof(*sweep->cpus)))
+		return HWCLOCK_ESYS;
+	cpu = cpu_of(sweep, entry->cpu);
+	if (cpu)
+		interrupts = &cpu->interrupts;
+
+	if (entry->type == ENTRY_WAKEUP)
+		err = wake(sweep, entry, interrupts);
+	else if (entry->type == ENTRY_MIGRATION)
+		err = migrate(sweep, entry);
+	else
+		err = follow(sweep, entry);
+	if (!err && visitor->entry)
+		err = visitor->entry(visitor->context, entry, interrupts);
+	if (cpu)
+		hwclock_interrupts_step(&cpu->interrupts, entry,
+					sweep->has_raises);
+	return err;
 }
 
 static int end_life(struct sweep *sweep, struct progress *at)
@@ -289,6 +506,9 @@ static int end_life(struct sweep *sweep, struct progress *at)
 					   (struct task){ -1, thread->tid },
 					   UINT64_MAX) != thread;
 
+	/* Records of others may name a thread that has none of its own. */
+	if (!at->seen && at->state == HWCLOCK_STATE_UNKNOWN)
+		return 0;
 	/* Without arrivals, it may be one whose switches are not recorded at all. */
 	return settle(sweep, at, gone ? at->seen : recording->last_time, -1,
 		      recording->switches.arrivals);
@@ -301,6 +521,10 @@ int hwclock_sweep_threads(const struct hwclock_recording *recording,
 	struct sweep sweep = {
 		.recording = recording,
 		.threads = calloc(count + 1, sizeof(*sweep.threads)),
+		.has_migrations = hwclock_has_tracepoint(recording->file,
+							 "sched_migrate_task"),
+		.has_raises = hwclock_has_tracepoint(recording->file,
+						     "softirq_raise"),
 		.visitor = visitor,
 	};
 	int err;
@@ -317,11 +541,26 @@ int hwclock_sweep_threads(const struct hwclock_recording *recording,
 	return err;
 }
 
+struct public_visitor {
+	int (*visit)(void *context, const struct hwclock_interval *interval);
+	void *context;
+};
+
+static int show_interval(void *context, const struct thread_interval *interval)
+{
+	const struct public_visitor *visitor = context;
+
+	return visitor->visit(visitor->context, &interval->shown);
+}
+
 int hwclock_thread_intervals(
 	const struct hwclock_recording *recording,
 	int (*visit)(void *context, const struct hwclock_interval *interval),
 	void *context)
 {
+	struct public_visitor visitor = { visit, context };
+
 	return hwclock_sweep_threads(
-		recording, &(struct thread_visitor){ visit, NULL, context });
+		recording,
+		&(struct thread_visitor){ show_interval, NULL, &visitor });
 }

@@ -3,26 +3,39 @@
 #ifndef HWCLOCK_ANALYSIS_THREAD_INTERVALS_H
 #define HWCLOCK_ANALYSIS_THREAD_INTERVALS_H
 
+#include "analysis/interrupts.h"
 #include "perf-hwclock/analysis.h"
+#include "perfdata/sample-reader.h"
 #include "timeline/filter.h"
 
+struct thread_interval {
+	struct hwclock_interval shown;
+	/* Samples that have the stacks of the switch and of the wake-up, or 0. */
+	hwclock_record_t left_stack, woken_stack;
+	enum wake_source source;
+	/* The thread in which the wake-up happened, whatever its source; or NULL. */
+	const struct hwclock_thread *on_cpu;
+	bool stopped;
+};
+
 struct thread_visitor {
-	int (*interval)(void *context, const struct hwclock_interval *interval);
-	/* Optional; it comes after the intervals that the entry ends. */
-	int (*entry)(void *context, const struct entry *entry);
+	int (*interval)(void *context, const struct thread_interval *interval);
+	/*
+	 * Optional; it comes after the intervals that the entry ends. @interrupts is
+	 * what its CPU was handling just before.
+	 */
+	int (*entry)(void *context, const struct entry *entry,
+		     const struct interrupts *interrupts);
 	void *context;
 };
 
 int hwclock_sweep_threads(const struct hwclock_recording *recording,
 			  const struct thread_visitor *visitor);
 
-/* By its thread and its CPUs. A wait belongs to those at both of its ends. */
-static inline bool filter_has_interval(const struct filter *filter,
-				       const struct hwclock_interval *interval)
+/* A sample with the stack of @entry's. Equal call chains mostly give the same one. */
+static inline hwclock_record_t entry_stack(const struct entry *entry)
 {
-	return filter_has_thread(filter, interval->thread) &&
-	       (hwclock_filter_has_cpu(filter, interval->cpu) ||
-		hwclock_filter_has_cpu(filter, interval->next_cpu));
+	return record_at(entry->pos - entry->same_chain);
 }
 
 #endif /* HWCLOCK_ANALYSIS_THREAD_INTERVALS_H */

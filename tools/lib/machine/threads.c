@@ -170,10 +170,13 @@ int hwclock_machine_fork(struct hwclock_machine *machine, struct task child,
 	/* A made-up FORK may follow the COMM of a thread that ran already. */
 	if (parent.tid < 0 || (!time && thread->nr_names))
 		return 0;
-	return get_thread(machine, parent, time, false, &origin) ?:
-		       add_name(thread,
-				hwclock_thread_name(&origin->shown, time),
-				time);
+	err = get_thread(machine, parent, time, false, &origin);
+	if (err)
+		return err;
+	if (time)
+		thread->parent = origin;
+	return add_name(thread, hwclock_thread_name(&origin->shown, time),
+			time);
 }
 
 int hwclock_machine_rename(struct hwclock_machine *machine, struct task task,

@@ -27,6 +27,8 @@ struct thread {
 	struct hwclock_thread shown; /* to users */
 	bool seen; /* in a record that has a time */
 	bool sampled; /* by an event that is no tracepoint */
+	bool followed; /* one of the tasks that were to be recorded */
+	const struct thread *parent; /* if its fork was recorded */
 	struct thread_name {
 		uint64_t from;
 		const char *text;

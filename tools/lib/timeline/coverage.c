@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
-/* Whether a thread can have run without a record of its switches. */
+/* Which CPUs and threads the events were opened on. */
 #include <stdlib.h>
 
 #include "timeline/index.h"
@@ -44,4 +44,33 @@ int hwclock_find_coverage(struct hwclock_recording *recording,
 			      (cpus.count ?: evsel->nr_ids) >= online;
 	hwclock_map_free(&cpus);
 	return err;
+}
+
+void hwclock_find_followed(struct hwclock_recording *recording,
+			   const struct queue_index *index)
+{
+	const struct hwclock_machine *machine = &recording->machine;
+	bool everything = true;
+
+	for (size_t i = 0; i < index->nr_ids; i++) {
+		int32_t tid = index->ids[i].tid;
+		const struct hwclock_thread *thread =
+			hwclock_recording_find_thread(recording, tid, 0);
+
+		everything &= tid < 0;
+		if (thread)
+			machine->threads[thread->index]->followed = true;
+	}
+	/* Children inherit events. A parent nearly always has the lower index. */
+	for (bool changed = true; changed;) {
+		changed = false;
+		for (size_t i = 0; i < machine->nr_threads; i++) {
+			struct thread *thread = machine->threads[i];
+
+			if (!thread->followed &&
+			    (everything || thread->sampled ||
+			     (thread->parent && thread->parent->followed)))
+				changed = thread->followed = true;
+		}
+	}
 }

@@ -13,6 +13,8 @@ enum entry_type {
 	ENTRY_WAKEUP,
 	ENTRY_IRQ_ENTRY,
 	ENTRY_IRQ_EXIT,
+	ENTRY_SOFTIRQ_RAISE,
+	ENTRY_MIGRATION,
 	ENTRY_LOST_RECORDS,
 	ENTRY_LOST_SAMPLES,
 	ENTRY_MAP,
@@ -33,8 +35,18 @@ enum entry_fold {
 	FOLD_BLOCK,
 	FOLD_PREEMPTION,
 	FOLD_WAKEUP,
-	FOLD_WAKEUP_IN_INTERRUPT,
 };
+
+/* What else a tracepoint of the scheduler or of an interrupt says. */
+enum sched_flag {
+	SCHED_IN_HARDIRQ = 1 << 0,
+	SCHED_IN_SOFTIRQ = 1 << 1,
+	SCHED_TO_IDLE = 1 << 2, /* and not to a task of another PID namespace */
+	SCHED_STOPPED = 1 << 3, /* by a signal or a debugger */
+	SCHED_NEW_TASK = 1 << 4, /* its first wake-up */
+};
+
+#define SCHED_IN_INTERRUPT (SCHED_IN_HARDIRQ | SCHED_IN_SOFTIRQ)
 
 #define ENTRY_MAX_UNFOLDED 3
 
@@ -62,11 +74,15 @@ struct entry {
 		} comm;
 		struct {
 			struct task task; /* that is woken */
-			bool in_interrupt;
 		} wakeup;
+		struct {
+			struct task task; /* that is moved */
+			int32_t to_cpu;
+		} migration;
 		struct {
 			const char *name;
 			bool soft;
+			uint8_t vector; /* of a softirq */
 		} irq;
 		struct task parent; /* of a fork */
 		size_t mapping; /* its index; the task is its process */
@@ -79,6 +95,9 @@ struct entry {
 	uint8_t type;
 	bool sample_of_switch;
 	uint8_t fold;
+	uint8_t sched_flags;
+	/* A sample with the same call chain lies so many bytes before this one. */
+	uint32_t same_chain;
 };
 
 static inline bool entry_is_switch(const struct entry *entry)
@@ -92,7 +111,7 @@ static inline size_t entry_unfold(const struct entry *folded,
 				  struct entry list[ENTRY_MAX_UNFOLDED])
 {
 	struct task other = folded->sample.other;
-	bool wakes = folded->fold >= FOLD_WAKEUP;
+	bool wakes = folded->fold == FOLD_WAKEUP;
 	struct entry *at = list, *sample;
 
 	if (!wakes) {
@@ -119,8 +138,6 @@ static inline size_t entry_unfold(const struct entry *folded,
 		*at = *folded;
 		at->type = ENTRY_WAKEUP;
 		at->wakeup.task = other;
-		at->wakeup.in_interrupt = folded->fold ==
-					  FOLD_WAKEUP_IN_INTERRUPT;
 		at++;
 	}
 	for (struct entry *entry = list; entry < at; entry++) {

@@ -7,6 +7,7 @@
 #include "timeline/index.h"
 #include "timeline/mark-samples.h"
 #include "timeline/owners.h"
+#include "timeline/same-chain.h"
 #include "timeline/sched-events.h"
 
 #define PROGRESS_STEP (4 << 20)
@@ -19,6 +20,7 @@ struct indexer {
 	struct hwclock_recording *recording;
 	struct queue_index queues;
 	struct sched_reader sched;
+	struct recent_chains chains;
 	struct map counts; /* the last value of each counter in a group */
 	const struct hwclock_evsel *switch_evsel;
 	bool wants_owners;
@@ -121,13 +123,13 @@ static int add_tracepoint(struct indexer *ix, struct entry *entry,
 				  &meant);
 	if (err)
 		return err == HWCLOCK_END ? 0 : err;
+	entry->sched_flags = meant.sched_flags;
 	if (meant.type == ENTRY_SWITCH_OUT)
 		return infer_switch(ix, entry, &meant, sample->evsel);
 	if (meant.type != ENTRY_WAKEUP)
 		return add_entry(ix, &meant, meant.type);
 	ix->recording->info.has_wakeups = true;
-	entry->fold = meant.wakeup.in_interrupt ? FOLD_WAKEUP_IN_INTERRUPT :
-						  FOLD_WAKEUP;
+	entry->fold = FOLD_WAKEUP;
 	entry->sample.other = meant.wakeup.task;
 	return 0;
 }
@@ -188,8 +190,10 @@ static int add_sample(struct indexer *ix, struct entry *entry,
 {
 	const struct perf_event_attr *attr = &sample->evsel->attr;
 	bool is_tracepoint = attr->type == PERF_TYPE_TRACEPOINT;
-	int err = is_tracepoint ? add_tracepoint(ix, entry, sample) : 0;
+	int err = hwclock_find_same_chain(&ix->chains, sample, entry);
 
+	if (!err && is_tracepoint)
+		err = add_tracepoint(ix, entry, sample);
 	entry->sample_of_switch |= attr->type == PERF_TYPE_SOFTWARE &&
 				   attr->config ==
 					   PERF_COUNT_SW_CONTEXT_SWITCHES;
@@ -530,11 +534,13 @@ int hwclock_index_records(struct hwclock_recording *recording)
 		err = hwclock_find_coverage(recording, &ix.queues,
 					    ix.switch_evsel);
 	if (!err) {
+		hwclock_find_followed(recording, &ix.queues);
 		finish(&ix);
 		err = hwclock_finish_mark_samples(recording);
 	}
 	hwclock_queue_index_free(&ix.queues);
 	hwclock_sched_reader_free(&ix.sched);
+	hwclock_recent_chains_free(&ix.chains);
 	hwclock_map_free(&ix.counts);
 	return err;
 }

@@ -35,6 +35,9 @@ void hwclock_queues_free(struct hwclock_recording *recording);
 int hwclock_find_coverage(struct hwclock_recording *recording,
 			  const struct queue_index *index,
 			  const struct hwclock_evsel *evsel);
+/* Which threads the recording was asked to follow. */
+void hwclock_find_followed(struct hwclock_recording *recording,
+			   const struct queue_index *index);
 
 /* extent.c */
 int hwclock_recording_find_extent(struct hwclock_recording *recording);

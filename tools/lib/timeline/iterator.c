@@ -333,7 +333,7 @@ static void set_entry_event(struct hwclock_iterator *it,
 		event->sched.other_tid = entry->sched.other.tid;
 	}
 	if (event->kind == HWCLOCK_KIND_WAKEUP) {
-		event->flags |= entry->wakeup.in_interrupt ?
+		event->flags |= entry->sched_flags & SCHED_IN_INTERRUPT ?
 					HWCLOCK_IS_IN_INTERRUPT :
 					0;
 		event->sched.other_pid = entry->wakeup.task.pid;

@@ -7,17 +7,22 @@
 
 /* In prev_state; higher bits only say that the thread was preempted. */
 #define TASK_STATE_MASK 0xff
+#define TASK_STOPPED_OR_TRACED (0x04 | 0x08)
 /* A tracepoint's third byte says in which context it fired. */
 #define COMMON_FLAGS_OFFSET 2
-#define IN_INTERRUPT (0x08 | 0x10 | 0x40) /* hard, soft or non-maskable */
+#define FLAG_HARDIRQ_OR_NMI (0x08 | 0x40)
+#define FLAG_SOFTIRQ 0x10
 
 enum meaning {
 	MEANS_NOTHING,
 	MEANS_SWITCH,
 	MEANS_WAKEUP,
+	MEANS_FIRST_WAKEUP,
+	MEANS_MIGRATION,
 	MEANS_IRQ,
 	MEANS_SOFTIRQ,
-	MEANS_IRQ_EXIT
+	MEANS_SOFTIRQ_RAISE,
+	MEANS_IRQ_EXIT,
 };
 
 /* The fields are looked up once, since a recording has millions of these samples. */
@@ -36,14 +41,17 @@ static const struct {
 	  { "next_pid", "prev_state", "prev_pid" } },
 	{ "sched_waking", MEANS_WAKEUP, { "pid" } },
 	{ "sched_wakeup", MEANS_WAKEUP, { "pid" } },
+	{ "sched_wakeup_new", MEANS_FIRST_WAKEUP, { "pid" } },
+	{ "sched_migrate_task", MEANS_MIGRATION, { "pid", "dest_cpu" } },
+	{ "softirq_raise", MEANS_SOFTIRQ_RAISE, { "vec" } },
 	{ "irq_handler_entry", MEANS_IRQ, { "name" } },
 	{ "softirq_entry", MEANS_SOFTIRQ, { "vec" } },
 	{ "irq_handler_exit", MEANS_IRQ_EXIT, { NULL } },
 	{ "softirq_exit", MEANS_IRQ_EXIT, { NULL } },
 };
 
-static bool has_tracepoint(const struct hwclock_perfdata *file,
-			   const char *name)
+bool hwclock_has_tracepoint(const struct hwclock_perfdata *file,
+			    const char *name)
 {
 	for (size_t i = 0; i < file->nr_evsels; i++) {
 		if (!strcmp(hwclock_tracepoint_name(file->evsels[i]), name))
@@ -56,7 +64,7 @@ int hwclock_sched_reader_init(struct sched_reader *reader,
 			      const struct hwclock_perfdata *file)
 {
 	/* That one fires in the waker, and sched_wakeup often on the CPU of the woken. */
-	bool has_waking = has_tracepoint(file, "sched_waking");
+	bool has_waking = hwclock_has_tracepoint(file, "sched_waking");
 	int err = hwclock_calloc(&reader->formats, file->nr_evsels,
 				 sizeof(*reader->formats));
 
@@ -173,6 +181,59 @@ bool hwclock_sched_has_meaning(const struct sched_reader *reader,
 	return reader->formats[evsel->index].meaning != MEANS_NOTHING;
 }
 
+static uint8_t context_of(const struct hwclock_sample *sample)
+{
+	uint8_t flags = ((const uint8_t *)sample->raw)[COMMON_FLAGS_OFFSET];
+
+	if (flags & FLAG_HARDIRQ_OR_NMI)
+		return SCHED_IN_HARDIRQ;
+	return flags & FLAG_SOFTIRQ ? SCHED_IN_SOFTIRQ : 0;
+}
+
+/* For the tracepoints whose fields are numbers. */
+static int parse_numbers(struct sched_reader *reader,
+			 const struct sched_format *format,
+			 const struct hwclock_sample *sample,
+			 struct entry *entry)
+{
+	int32_t first, second = 0;
+
+	if (!hwclock_tracepoint_int(sample, format->fields[0], &first) ||
+	    ((format->meaning == MEANS_SWITCH ||
+	      format->meaning == MEANS_MIGRATION) &&
+	     !hwclock_tracepoint_int(sample, format->fields[1], &second)))
+		return HWCLOCK_END;
+	entry->sched_flags = context_of(sample);
+	switch (format->meaning) {
+	case MEANS_SWITCH:
+		entry->type = ENTRY_SWITCH_OUT;
+		entry->sched.preempted = !(second & TASK_STATE_MASK);
+		if (second & TASK_STOPPED_OR_TRACED)
+			entry->sched_flags |= SCHED_STOPPED;
+		if (!first)
+			entry->sched_flags |= SCHED_TO_IDLE;
+		return translate(reader, first, &entry->sched.other);
+	case MEANS_FIRST_WAKEUP:
+	case MEANS_WAKEUP:
+		entry->type = ENTRY_WAKEUP;
+		if (format->meaning == MEANS_FIRST_WAKEUP)
+			entry->sched_flags |= SCHED_NEW_TASK;
+		return translate(reader, first, &entry->wakeup.task);
+	case MEANS_MIGRATION:
+		entry->type = ENTRY_MIGRATION;
+		entry->migration.to_cpu = second;
+		return translate(reader, first, &entry->migration.task);
+	default:
+		entry->type = format->meaning == MEANS_SOFTIRQ ?
+				      ENTRY_IRQ_ENTRY :
+				      ENTRY_SOFTIRQ_RAISE;
+		entry->irq.soft = true;
+		entry->irq.vector = min_u64((uint32_t)first, NR_SOFTIRQS);
+		entry->irq.name = softirq_name(first);
+		return 0;
+	}
+}
+
 int hwclock_sched_parse(struct sched_reader *reader,
 			struct hwclock_machine *machine,
 			const struct hwclock_sample *sample,
@@ -181,40 +242,18 @@ int hwclock_sched_parse(struct sched_reader *reader,
 	const struct sched_format *format =
 		&reader->formats[sample->evsel->index];
 	struct hwclock_field name;
-	int32_t first, state;
 
-	if (format->meaning == MEANS_IRQ_EXIT) {
+	switch (format->meaning) {
+	case MEANS_IRQ_EXIT:
 		entry->type = ENTRY_IRQ_EXIT;
 		return 0;
-	}
-	if (format->meaning == MEANS_IRQ) {
+	case MEANS_IRQ:
 		entry->type = ENTRY_IRQ_ENTRY;
-		return hwclock_tracepoint_read(sample, format->fields[0],
-					       &name) ?
-			       hwclock_machine_intern(machine, name.data,
-						      name.size,
-						      &entry->irq.name) :
-			       HWCLOCK_END;
-	}
-	if (!hwclock_tracepoint_int(sample, format->fields[0], &first))
-		return HWCLOCK_END;
-	switch (format->meaning) {
-	case MEANS_SWITCH:
-		if (!hwclock_tracepoint_int(sample, format->fields[1], &state))
+		if (!hwclock_tracepoint_read(sample, format->fields[0], &name))
 			return HWCLOCK_END;
-		entry->type = ENTRY_SWITCH_OUT;
-		entry->sched.preempted = !(state & TASK_STATE_MASK);
-		return translate(reader, first, &entry->sched.other);
-	case MEANS_WAKEUP:
-		entry->type = ENTRY_WAKEUP;
-		entry->wakeup.in_interrupt =
-			((const uint8_t *)sample->raw)[COMMON_FLAGS_OFFSET] &
-			IN_INTERRUPT;
-		return translate(reader, first, &entry->wakeup.task);
+		return hwclock_machine_intern(machine, name.data, name.size,
+					      &entry->irq.name);
 	default:
-		entry->type = ENTRY_IRQ_ENTRY;
-		entry->irq.soft = true;
-		entry->irq.name = softirq_name(first);
-		return 0;
+		return parse_numbers(reader, format, sample, entry);
 	}
 }

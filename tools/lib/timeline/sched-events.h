@@ -9,6 +9,17 @@
 #include "perfdata/sample.h"
 #include "timeline/entry.h"
 
+/* The kernel's numbers. An entry has NR_SOFTIRQS for any that is newer. */
+enum {
+	TIMER_SOFTIRQ = 1,
+	HRTIMER_SOFTIRQ = 8,
+	NR_SOFTIRQS = 10
+};
+
+/* Whether an event is the tracepoint @name, such as "sched_waking". */
+bool hwclock_has_tracepoint(const struct hwclock_perfdata *file,
+			    const char *name);
+
 /* Start with zeros. */
 struct sched_reader {
 	const struct hwclock_perfdata *file;
@@ -28,9 +39,8 @@ void hwclock_sched_reader_free(struct sched_reader *reader);
 bool hwclock_sched_has_meaning(const struct sched_reader *reader,
 			       const struct hwclock_evsel *evsel);
 /*
- * Set the type of @entry and what goes with it: a switch-out, a wake-up, or an
- * interrupt's entry or exit. The event must have a meaning. HWCLOCK_END if the
- * sample lacks a field.
+ * Set the type of @entry and what goes with it, such as a switch-out or a wake-up.
+ * The event must have a meaning. HWCLOCK_END if the sample lacks a field.
  */
 int hwclock_sched_parse(struct sched_reader *reader,
 			struct hwclock_machine *machine,

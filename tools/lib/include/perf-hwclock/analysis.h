@@ -33,6 +33,8 @@ struct hwclock_interval {
 	int32_t waker_cpu;
 	enum hwclock_state
 		next_state; /* if a switch ends it; otherwise unknown */
+	/* The CPU that a runnable thread waited for, or -1. A migration ends an interval. */
+	int32_t queue_cpu;
 };
 
 /*
