@@ -13,6 +13,7 @@
 #include "symbols/debuginfod.h"
 #include "symbols/elf-symbols.h"
 #include "symbols/jit-files.h"
+#include "symbols/modules.h"
 #include "symbols/resolver.h"
 #include "symbols/search.h"
 #include "symbols/symbol-table.h"
@@ -246,7 +247,8 @@ static struct dso *get_dso(struct hwclock_symbols *symbols,
 		hwclock_kernel_load(&symbols->kernel, dso, mapping,
 				    &symbols->paths);
 	else if (file->kind == FILE_MODULE)
-		hwclock_module_load(&symbols->kernel, dso, mapping);
+		hwclock_module_load(&symbols->kernel, dso, mapping,
+				    &symbols->paths);
 	else
 		hwclock_symbol_add(&dso->symbols,
 				   (struct symbol){ .end = UINT32_MAX,
@@ -374,6 +376,9 @@ static struct location find(struct hwclock_symbols *symbols,
 		return at;
 	}
 	at.dso = get_dso(symbols, mapping);
+	if (at.dso && mapping->file->kind == FILE_MODULE &&
+	    hwclock_module_ends_before(at.dso, address))
+		at.dso = NULL;
 	if (!at.dso)
 		return at;
 	at.address = address - mapping->start;
