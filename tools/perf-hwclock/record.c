@@ -3,10 +3,24 @@
 
 #include "clock/tsc.h"
 #include "message.h"
+#include "record/command-line.h"
 #include "record/dry-run.h"
-#include "record/sink.h"
+#include "record/host/report.h"
 #include "record/run.h"
 #include "record/via-perf.h"
+
+static void print_warnings(enum report_level level, const char *message)
+{
+	if (level == REPORT_WARNING)
+		pr_warning("%s", message);
+}
+
+static void print_all(enum report_level level, const char *message)
+{
+	if (level == REPORT_INFO)
+		pr_info("%s", message);
+	print_warnings(level, message);
+}
 
 static int record(struct plan *plan, struct record_options *options)
 {
@@ -15,6 +29,7 @@ static int record(struct plan *plan, struct record_options *options)
 	if (!HWCLOCK_HAVE_TSC)
 		return failure(
 			"recording needs the TSC of x86-64; this machine can only read recordings");
+	report_set_callback(options->quiet ? print_warnings : print_all);
 	err = plan_make(plan, options);
 	if (err == HWCLOCK_EARG)
 		return usage_error("%s", hwclock_error());
@@ -24,7 +39,7 @@ static int record(struct plan *plan, struct record_options *options)
 		dry_run(plan, options);
 		return EXIT_SUCCESS;
 	}
-	if (sink_is_stdout(options->output) && isatty(STDOUT_FILENO))
+	if (options_to_stdout(options) && isatty(STDOUT_FILENO))
 		return usage_error(
 			"-o - writes binary data; send it to a pipe or a file");
 	return record_run(plan, options);

@@ -79,6 +79,17 @@ static int find_classes(struct history *history)
 	return 0;
 }
 
+static int sort_for_lookups(struct history *history)
+{
+	int err;
+
+	qsort(history->items, history->count, sizeof(*history->items), by_cell);
+	history->nr_classes = 0;
+	err = find_classes(history);
+	history->nr_sorted = err ? 0 : history->count;
+	return err;
+}
+
 int hwclock_history_finish(struct history *history)
 {
 	struct history_item *items = history->items;
@@ -101,8 +112,18 @@ int hwclock_history_finish(struct history *history)
 		end = max_u64(end, items[i].end);
 	}
 	hwclock_moments_sort(&history->changes);
-	qsort(items, history->count, sizeof(*items), by_cell);
-	return err ?: find_classes(history);
+	if (err)
+		return err;
+	return sort_for_lookups(history);
+}
+
+int hwclock_history_refresh(struct history *history)
+{
+	size_t unsorted = history->count - history->nr_sorted;
+
+	if (unsorted < 16 + history->nr_sorted / 16)
+		return 0;
+	return sort_for_lookups(history);
 }
 
 void hwclock_history_free(struct history *history)
@@ -173,6 +194,14 @@ find(const struct history *history, uint64_t address, uint64_t time, bool later)
 			if (item && (!best || is_newer(item, best) != later))
 				best = item;
 		}
+	}
+	for (size_t i = history->nr_sorted; i < history->count; i++) {
+		const struct history_item *item = &history->items[i];
+
+		if (address >= item->start && address < item->end &&
+		    (item->from > time) == later &&
+		    (!best || is_newer(item, best) != later))
+			best = item;
 	}
 	return best;
 }

@@ -2,6 +2,7 @@
 /*
  * What was put at which addresses, and when. Later items cover earlier ones, and
  * nothing is ever taken away. Add all items and finish; then any thread may ask.
+ * One that asks while it still adds should refresh now and then, for speed.
  */
 #ifndef HWCLOCK_BASE_HISTORY_H
 #define HWCLOCK_BASE_HISTORY_H
@@ -37,6 +38,7 @@ struct moments {
 struct history {
 	struct history_item *items;
 	size_t count, capacity;
+	size_t nr_sorted; /* the others are searched one by one */
 	struct size_class *classes;
 	size_t nr_classes, classes_capacity;
 	struct moments changes; /* when an item covered another */
@@ -44,6 +46,8 @@ struct history {
 
 int hwclock_history_add(struct history *history, struct history_item item);
 int hwclock_history_finish(struct history *history);
+/* Finish, if enough has been added since the last time. */
+int hwclock_history_refresh(struct history *history);
 void hwclock_history_free(struct history *history);
 
 /* The item that is at @address at @time, or NULL. */

@@ -52,6 +52,7 @@ static int intern_file(struct maps *maps, const struct mapped_file *file,
 int hwclock_maps_declare(struct maps *maps, struct mapping mapping,
 			 const struct mapped_file *file, size_t *index)
 {
+	struct mapping *own;
 	int err;
 
 	if (maps->nr_mappings == MAPS_MAX_MAPPINGS)
@@ -59,13 +60,17 @@ int hwclock_maps_declare(struct maps *maps, struct mapping mapping,
 				    "more than the limit of %d mappings",
 				    MAPS_MAX_MAPPINGS);
 	err = hwclock_grow(&maps->mappings, &maps->mappings_capacity,
-			   maps->nr_mappings + 1, sizeof(mapping));
+			   maps->nr_mappings + 1, sizeof(void *));
 	if (!err && file)
 		err = intern_file(maps, file, &mapping.file);
 	if (err)
 		return err;
-	*index = maps->nr_mappings++;
-	maps->mappings[*index] = mapping;
+	own = malloc(sizeof(*own));
+	if (!own)
+		return hwclock_fail_errno("cannot allocate a mapping");
+	*index = mapping.index = maps->nr_mappings++;
+	*own = mapping;
+	maps->mappings[*index] = own;
 	return 0;
 }
 
@@ -133,7 +138,7 @@ int hwclock_maps_place(struct maps *maps, int32_t pid, size_t index)
 {
 	struct address_space *space = pid < 0 ? &maps->kernel :
 						get_space(maps, pid, false, 0);
-	struct mapping *mapping = &maps->mappings[index];
+	struct mapping *mapping = maps->mappings[index];
 
 	if (!space)
 		return HWCLOCK_ESYS;
@@ -302,6 +307,8 @@ void hwclock_maps_free(struct maps *maps)
 		}
 		free(process->lives);
 	}
+	for (size_t i = 0; i < maps->nr_mappings; i++)
+		free(maps->mappings[i]);
 	for (size_t i = 0; i < maps->nr_pokes; i++)
 		free(maps->pokes[i].bytes);
 	hwclock_history_free(&maps->kernel.maps);
@@ -346,6 +353,64 @@ const struct mapping *hwclock_space_find(const struct address_space *space,
 	if (!item && space && or_later)
 		item = hwclock_history_after(&space->maps, address, time);
 	return item ? item->value : NULL;
+}
+
+int hwclock_space_refresh(struct address_space *space)
+{
+	int err = 0;
+
+	for (; space && !err; space = (struct address_space *)space->parent)
+		err = hwclock_history_refresh(&space->maps);
+	return err;
+}
+
+/* Whether later mappings leave any of @mapping uncovered. */
+static bool shows(const struct address_space *space,
+		  const struct mapping *mapping)
+{
+	for (uint64_t address = mapping->start; address < mapping->end;) {
+		const struct mapping *top =
+			hwclock_space_find(space, address, UINT64_MAX, false);
+
+		if (!top || top == mapping)
+			return top;
+		address = top->end;
+	}
+	return false;
+}
+
+static int by_index(const void *a, const void *b)
+{
+	const struct mapping *const *x = a, *const *y = b;
+
+	return ((*x)->index > (*y)->index) - ((*x)->index < (*y)->index);
+}
+
+int hwclock_space_list(struct address_space *space,
+		       const struct mapping ***list, size_t *count)
+{
+	uint64_t until = UINT64_MAX;
+	size_t capacity = 0;
+	int err = hwclock_space_refresh(space);
+
+	*list = NULL;
+	*count = 0;
+	for (const struct address_space *at = space; at; at = at->parent) {
+		for (size_t i = 0; !err && i < at->maps.count; i++) {
+			const struct mapping *mapping = at->maps.items[i].value;
+
+			if (mapping->from > until || !shows(space, mapping))
+				continue;
+			err = hwclock_grow(list, &capacity, *count + 1,
+					   sizeof(void *));
+			if (!err)
+				(*list)[(*count)++] = mapping;
+		}
+		until = at->from;
+	}
+	if (*count)
+		qsort(*list, *count, sizeof(void *), by_index);
+	return err;
 }
 
 static size_t overlay(uint8_t *bytes, uint64_t address, size_t size,

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause */
 /*
  * What was mapped where at a given time: in each process, and in the kernel. As with
- * threads.h, it is told of records first and only asked afterwards.
+ * threads.h, a reader tells it of all records first and asks afterwards. The
+ * recorder also asks in between.
  */
 #ifndef HWCLOCK_MACHINE_MAPS_H
 #define HWCLOCK_MACHINE_MAPS_H
@@ -37,6 +38,7 @@ struct mapping {
 	uint64_t start, end, offset;
 	uint64_t from; /* the time */
 	const struct mapped_file *file; /* NULL where a KSYMBOL was taken away */
+	size_t index;
 };
 
 /* A process from its fork or exec to its next exec. */
@@ -63,7 +65,7 @@ struct maps {
 	struct address_space kernel;
 	struct map processes, files, header_ids;
 	uint32_t nr_spaces;
-	struct mapping *mappings;
+	struct mapping **mappings;
 	size_t nr_mappings, mappings_capacity;
 	struct text_poke *pokes; /* by address, and then by time */
 	size_t nr_pokes, pokes_capacity, longest_poke;
@@ -97,6 +99,11 @@ const struct address_space *hwclock_maps_space(const struct maps *maps,
 const struct mapping *hwclock_space_find(const struct address_space *space,
 					 uint64_t address, uint64_t time,
 					 bool or_later);
+/* Keeps lookups fast while maps are still being placed. */
+int hwclock_space_refresh(struct address_space *space);
+/* The mappings that show in the end, in the order of declaring. Free @list. */
+int hwclock_space_list(struct address_space *space,
+		       const struct mapping ***list, size_t *count);
 /*
  * Bring @size bytes of the kernel's code, of which the first @known are valid, to
  * how they were at @time. Gives how many are valid then.

@@ -31,7 +31,6 @@ struct hwclock_writer {
 	struct perfdata_header header;
 	uint64_t first_record; /* after the names and features */
 	struct hwclock_bytes features[PERFDATA_FEATURE_BITS];
-	struct hwclock_bytes *diverted;
 	bool (*gives_up)(void);
 	size_t buffered;
 	char buffer[BUFFER_SIZE];
@@ -119,10 +118,6 @@ int hwclock_writer_flush(struct hwclock_writer *writer)
 int hwclock_writer_write(struct hwclock_writer *writer, const void *data,
 			 size_t size)
 {
-	if (writer->diverted) {
-		hwclock_bytes_add(writer->diverted, data, size);
-		return 0;
-	}
 	if (size > BUFFER_SIZE - writer->buffered)
 		hwclock_writer_flush(writer);
 	if (size >= BUFFER_SIZE) {
@@ -133,12 +128,6 @@ int hwclock_writer_write(struct hwclock_writer *writer, const void *data,
 	}
 	writer->position += size;
 	return status(writer);
-}
-
-void hwclock_writer_divert(struct hwclock_writer *writer,
-			   struct hwclock_bytes *bytes)
-{
-	writer->diverted = bytes;
 }
 
 void hwclock_writer_set_patience(struct hwclock_writer *writer,
@@ -403,7 +392,7 @@ int hwclock_writer_begin(struct hwclock_writer *writer)
 int hwclock_writer_auxtrace(struct hwclock_writer *writer,
 			    const struct perfdata_auxtrace *record)
 {
-	if (!writer->pipe && !writer->diverted) {
+	if (!writer->pipe) {
 		struct hwclock_bytes *index = auxtrace_index(writer);
 
 		hwclock_bytes_u64(index, writer->position);
@@ -413,6 +402,25 @@ int hwclock_writer_auxtrace(struct hwclock_writer *writer,
 		(*(uint64_t *)index->data)++;
 	}
 	return hwclock_writer_write(writer, record, sizeof(*record));
+}
+
+int hwclock_writer_truncate(struct hwclock_writer *writer, uint64_t position)
+{
+	struct hwclock_bytes *index = &writer->features[PERFDATA_FEAT_AUXTRACE];
+	uint64_t *words = (uint64_t *)index->data;
+
+	if (hwclock_writer_flush(writer))
+		return status(writer);
+	if (ftruncate(writer->fd, position) ||
+	    lseek(writer->fd, position, SEEK_SET) < 0)
+		return fail(writer, errno);
+	writer->position = position;
+	/* The index is a count, and a position and a size for each record. */
+	while (words && words[0] && words[2 * words[0] - 1] >= position) {
+		words[0]--;
+		index->size -= 2 * sizeof(*words);
+	}
+	return 0;
 }
 
 static void write_features(struct hwclock_writer *writer)

@@ -48,10 +48,6 @@ int hwclock_writer_write(struct hwclock_writer *writer, const void *data,
 int hwclock_writer_auxtrace(struct hwclock_writer *writer,
 			    const struct perfdata_auxtrace *record);
 
-/* From now on records go to the end of @bytes, and not to the file; until NULL is given. */
-void hwclock_writer_divert(struct hwclock_writer *writer,
-			   struct hwclock_bytes *bytes);
-
 /* While a pipe whose descriptor does not block is full, ask @gives_up once a second. */
 void hwclock_writer_set_patience(struct hwclock_writer *writer,
 				 bool (*gives_up)(void));
@@ -65,6 +61,9 @@ uint64_t hwclock_writer_position(const struct hwclock_writer *writer);
 /* Overwrite earlier bytes of a file. */
 int hwclock_writer_patch(struct hwclock_writer *writer, uint64_t position,
 			 const void *data, size_t size);
+
+/* Take back all records of a file from @position on. */
+int hwclock_writer_truncate(struct hwclock_writer *writer, uint64_t position);
 
 int hwclock_writer_flush(struct hwclock_writer *writer);
 int hwclock_writer_finish(struct hwclock_writer *writer);

@@ -93,11 +93,11 @@ const uint8_t *hwclock_dso_bytes(const struct dso *dso, uint64_t address,
 	return dso->bytes + segment->offset + (address - segment->address);
 }
 
-bool hwclock_dso_address(const struct dso *dso, uint64_t offset,
-			 uint64_t *address)
+bool hwclock_segments_address(const struct segments *segments, uint64_t offset,
+			      uint64_t *address)
 {
-	for (size_t i = 0; i < dso->segments.count; i++) {
-		const struct segment *segment = &dso->segments.list[i];
+	for (size_t i = 0; i < segments->count; i++) {
+		const struct segment *segment = &segments->list[i];
 
 		if (offset - segment->offset < segment->size) {
 			*address =

@@ -122,7 +122,7 @@ const struct segment *hwclock_segment_at(const struct segments *segments,
 const uint8_t *hwclock_dso_bytes(const struct dso *dso, uint64_t address,
 				 uint64_t size);
 /* The address of a file offset. False if no segment has it. */
-bool hwclock_dso_address(const struct dso *dso, uint64_t offset,
-			 uint64_t *address);
+bool hwclock_segments_address(const struct segments *segments, uint64_t offset,
+			      uint64_t *address);
 
 #endif /* HWCLOCK_SYMBOLS_DSO_H */

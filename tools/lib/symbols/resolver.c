@@ -387,7 +387,8 @@ static struct location find(struct hwclock_symbols *symbols,
 	else if (mapping->file->kind != FILE_KSYMBOL && !at.dso->problem)
 		at.address = address + at.dso->bias;
 	if (mapping->file->kind != FILE_USER ||
-	    hwclock_dso_address(at.dso, at.address, &at.address))
+	    hwclock_segments_address(&at.dso->segments, at.address,
+				     &at.address))
 		find_symbol(&at);
 	return at;
 }

@@ -191,32 +191,17 @@ static const struct address_space *space_of(const struct stack_reader *reader,
 				       reader->user;
 }
 
-/* Some entries of a call chain. */
-struct chain {
-	const char *at;
-	size_t count;
-};
-
-static uint64_t take(struct chain *chain)
-{
-	uint64_t ip;
-
-	memcpy(&ip, chain->at, sizeof(ip));
-	chain->at += sizeof(ip);
-	chain->count--;
-	return ip;
-}
-
 /*
  * Add the kernel's frames, and leave @chain at the user's. An interrupt puts an exact
  * address in the middle of them, so none is taken for a return address.
  */
-static void add_kernel_part(struct stack_reader *reader, struct chain *chain)
+static void add_kernel_part(struct stack_reader *reader,
+			    struct call_chain *chain)
 {
 	uint64_t context = PERF_CONTEXT_KERNEL;
 
 	while (chain->count && context != PERF_CONTEXT_USER) {
-		uint64_t ip = take(chain);
+		uint64_t ip = call_chain_take(chain);
 
 		if (ip == CONTEXT_USER_DEFERRED)
 			chain->count = 0;
@@ -231,50 +216,30 @@ static void add_kernel_part(struct stack_reader *reader, struct chain *chain)
 	}
 }
 
-static void add_user_part(struct stack_reader *reader, struct chain *chain,
+static void add_user_part(struct stack_reader *reader, struct call_chain *chain,
 			  bool is_return)
 {
 	for (; chain->count; is_return = true) {
-		uint64_t ip = take(chain);
+		uint64_t ip = call_chain_take(chain);
 
 		if (ip && ip < PERF_CONTEXT_MAX)
 			add(reader, reader->user, ip, is_return);
 	}
 }
 
-/*
- * Unwind as far as the copy of the stack reaches. If the chain of frame pointers has
- * the last address too, it goes on from there.
- */
-static void unwind(struct stack_reader *reader, struct unwind_state *state,
-		   struct chain chain)
+static bool add_unwound(void *context, uint64_t ip, bool is_return,
+			const struct unwind_rule **rule)
 {
-	struct hwclock_symbols *symbols = reader->symbols;
-	size_t seen = 0;
-	uint64_t ip;
-	struct cached *at;
+	struct stack_reader *reader = context;
+	struct cached *at = add(reader, reader->user, ip, is_return);
 
-	reader->unwinds = true;
-	do {
-		ip = state->registers[UNWIND_IP];
-		at = add(reader, reader->user, ip, !state->interrupted);
-		if (!at->rule) {
-			pthread_mutex_lock(&symbols->lock);
-			at->rule =
-				hwclock_unwind_rule(at->dso, at->dso_address);
-			pthread_mutex_unlock(&symbols->lock);
-		}
-	} while (at->dso && reader->count < MAX_FRAMES &&
-		 hwclock_unwind_step(state, at->rule));
-
-	/* In a recursion it is the same turn that counts. */
-	for (size_t i = MAX_FRAMES - reader->count; i < MAX_FRAMES; i++)
-		seen += reader->frames[i].ip == ip &&
-			!reader->frames[i].inlined;
-	while (!state->outermost && chain.count && seen)
-		seen -= take(&chain) == ip;
-	if (!seen)
-		add_user_part(reader, &chain, true);
+	if (!at->rule) {
+		pthread_mutex_lock(&reader->symbols->lock);
+		at->rule = hwclock_unwind_rule(at->dso, at->dso_address);
+		pthread_mutex_unlock(&reader->symbols->lock);
+	}
+	*rule = at->rule;
+	return at->dso && reader->count < MAX_FRAMES;
 }
 
 int hwclock_stack_of_sample(struct hwclock_symbols *symbols,
@@ -284,16 +249,18 @@ int hwclock_stack_of_sample(struct hwclock_symbols *symbols,
 {
 	struct stack_reader *reader = symbols->stacks;
 	struct unwind_state state;
-	struct chain chain;
+	struct call_chain chain;
 
 	begin(reader, sample->pid, sample->time, flags);
-	chain = (struct chain){ sample->chain, sample->chain_length };
+	chain = (struct call_chain){ sample->chain, sample->chain_length };
 	if (!(flags & HWCLOCK_STACK_LEAF)) {
 		add_kernel_part(reader, &chain);
-		if (hwclock_unwind_start(&state, sample) && !sample->in_guest)
-			unwind(reader, &state, chain);
-		else
-			add_user_part(reader, &chain, false);
+		reader->unwinds = hwclock_unwind_start(&state, sample) &&
+				  !sample->in_guest;
+		if (reader->unwinds)
+			hwclock_unwind_stack(&state, &chain, add_unwound,
+					     reader);
+		add_user_part(reader, &chain, reader->unwinds);
 	}
 	if (!reader->count && sample->fields & PERF_SAMPLE_IP)
 		add(reader,

@@ -119,27 +119,51 @@ static Dwarf_Frame *find_frame(struct dso *dso, uint64_t address)
 		       NULL;
 }
 
-const struct unwind_rule *hwclock_unwind_rule(struct dso *dso, uint64_t address)
+/* Keep the rule of @frame, which is freed, or with NULL that there is none. */
+static struct unwind_rule *keep_rule(struct map *rules, uint64_t address,
+				     Dwarf_Frame *frame)
 {
-	struct unwind_rule *kept =
-		dso && dso->module ? map_find(&dso->rules, address) : NULL;
 	union {
 		struct unwind_rule rule;
 		char room[sizeof(struct unwind_rule) +
 			  MAX_OPS * sizeof(struct op)];
 	} new = { .rule.count = 0 };
-	Dwarf_Frame *frame;
+	struct unwind_rule *kept;
 	size_t size;
 
-	if (kept || !dso || !dso->module)
-		return kept && kept->count ? kept : NULL;
-	frame = find_frame(dso, address);
 	if (frame && !compile(&new.rule, frame))
 		new.rule.count = 0;
 	free(frame);
 	size = sizeof(new.rule) + new.rule.count * sizeof(struct op);
-	kept = hwclock_map_get(&dso->rules, &address, sizeof(address), size);
-	return kept && new.rule.count ? memcpy(kept, &new, size) : NULL;
+	kept = hwclock_map_get(rules, &address, sizeof(address), size);
+	return kept ? memcpy(kept, &new, size) : NULL;
+}
+
+const struct unwind_rule *hwclock_unwind_rule(struct dso *dso, uint64_t address)
+{
+	const struct unwind_rule *rule;
+
+	if (!dso || !dso->module)
+		return NULL;
+	rule = map_find(&dso->rules, address);
+	if (!rule)
+		rule = keep_rule(&dso->rules, address,
+				 find_frame(dso, address));
+	return rule && rule->count ? rule : NULL;
+}
+
+const struct unwind_rule *
+hwclock_unwind_cfi_rule(Dwarf_CFI *cfi, struct map *rules, uint64_t address)
+{
+	const struct unwind_rule *rule = map_find(rules, address);
+	Dwarf_Frame *frame;
+
+	if (!rule) {
+		if (dwarf_cfi_addrframe(cfi, address, &frame))
+			frame = NULL;
+		rule = keep_rule(rules, address, frame);
+	}
+	return rule && rule->count ? rule : NULL;
 }
 
 static bool load(const struct unwind_state *state, uint64_t address,
@@ -256,8 +280,8 @@ static bool follow_rule(struct unwind_state *state,
 	return true;
 }
 
-bool hwclock_unwind_step(struct unwind_state *state,
-			 const struct unwind_rule *rule)
+/* Go to the caller; without a @rule, by the frame pointer. */
+static bool step(struct unwind_state *state, const struct unwind_rule *rule)
 {
 	uint64_t before = state->registers[UNWIND_SP];
 
@@ -266,4 +290,23 @@ bool hwclock_unwind_step(struct unwind_state *state,
 		       follow_frame_pointer(state)) &&
 	       state->registers[UNWIND_SP] > before &&
 	       state->registers[UNWIND_IP];
+}
+
+void hwclock_unwind_stack(struct unwind_state *state, struct call_chain *chain,
+			  unwind_frame_fn *add_frame, void *context)
+{
+	uint64_t ips[UNWIND_MAX_FRAMES], last;
+	const struct unwind_rule *rule;
+	size_t count = 0, turns = 0;
+
+	do {
+		last = ips[count++] = state->registers[UNWIND_IP];
+	} while (add_frame(context, last, !state->interrupted, &rule) &&
+		 count < UNWIND_MAX_FRAMES && step(state, rule));
+
+	/* In a recursion, the chain goes on from the same turn. */
+	while (count--)
+		turns += ips[count] == last;
+	while (chain->count && (turns || state->outermost))
+		turns -= call_chain_take(chain) == last && turns;
 }

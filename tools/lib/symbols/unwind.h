@@ -1,10 +1,14 @@
 /* SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause */
-/* One step up an x86-64 stack, by a file's call frame information. */
+/* Walks a copy of an x86-64 stack, by the files' call frame information. */
 #ifndef HWCLOCK_SYMBOLS_UNWIND_H
 #define HWCLOCK_SYMBOLS_UNWIND_H
 
+#include <string.h>
+
 #include "perfdata/sample.h"
 #include "symbols/dso.h"
+
+#define UNWIND_MAX_FRAMES 4096
 
 /* By DWARF's numbers. */
 enum {
@@ -31,8 +35,39 @@ bool hwclock_unwind_start(struct unwind_state *state,
 /* How to find the caller of the code at @address of @dso, or NULL. It lasts as long as @dso. */
 const struct unwind_rule *hwclock_unwind_rule(struct dso *dso,
 					      uint64_t address);
-/* Go to the caller; without a @rule, by the frame pointer. False if that cannot be done. */
-bool hwclock_unwind_step(struct unwind_state *state,
-			 const struct unwind_rule *rule);
+/* The same from tables that the caller has read. @rules keeps the answers. */
+const struct unwind_rule *
+hwclock_unwind_cfi_rule(Dwarf_CFI *cfi, struct map *rules, uint64_t address);
+
+/* Some entries of a sample's call chain, which need not be aligned. */
+struct call_chain {
+	const char *at;
+	size_t count;
+};
+
+static inline uint64_t call_chain_take(struct call_chain *chain)
+{
+	uint64_t ip;
+
+	memcpy(&ip, chain->at, sizeof(ip));
+	chain->at += sizeof(ip);
+	chain->count--;
+	return ip;
+}
+
+/*
+ * Takes a frame, and sets *@rule to the way to its caller, or to NULL for the
+ * frame pointer. It gives false to stop.
+ */
+typedef bool unwind_frame_fn(void *context, uint64_t ip, bool is_return,
+			     const struct unwind_rule **rule);
+
+/*
+ * Unwind as far as the copy of the stack reaches. @chain has the user's frames
+ * by frame pointer, and is left with those beyond; or with none, if it does not
+ * have the last frame of the copy.
+ */
+void hwclock_unwind_stack(struct unwind_state *state, struct call_chain *chain,
+			  unwind_frame_fn *add_frame, void *context);
 
 #endif /* HWCLOCK_SYMBOLS_UNWIND_H */

@@ -80,8 +80,10 @@ static int add_mmap(struct maps *maps, const struct perfdata_mmap2 *record,
 			record->file.major, record->file.minor,
 			record->file.inode, record->file.generation
 		};
-	mapping = (struct mapping){ record->start, record->start + record->size,
-				    record->offset, sample->time, NULL };
+	mapping =
+		(struct mapping){ record->start,  record->start + record->size,
+				  record->offset, sample->time,
+				  NULL,		  0 };
 	if (mapping.end < mapping.start)
 		mapping.end = UINT64_MAX;
 	/* Old versions of perf start the kernel's at 0. */
@@ -102,7 +104,7 @@ static int add_ksymbol(struct maps *maps, const struct perfdata_ksymbol *record,
 		maps,
 		(struct mapping){ record->address,
 				  record->address + record->size, 0,
-				  sample->time, NULL },
+				  sample->time, NULL, 0 },
 		record->flags & KSYMBOL_UNREGISTER ? NULL : &file, index);
 }
 

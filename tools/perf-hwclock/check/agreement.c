@@ -7,7 +7,7 @@
 #include <sched.h>
 #include <time.h>
 
-#include "../record/cpus.h"
+#include "../record/host/cpus.h"
 #include "findings.h"
 
 #define ROUNDS 500

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "../record/machine.h"
+#include "../record/host/machine.h"
 #include "findings.h"
 #include "base/sysfs.h"
 

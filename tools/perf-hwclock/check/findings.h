@@ -3,7 +3,7 @@
 #ifndef HWCLOCK_CHECK_FINDINGS_H
 #define HWCLOCK_CHECK_FINDINGS_H
 
-#include "../record/pt.h"
+#include "../record/host/pt.h"
 #include "clock/clock.h"
 
 #define FINDING_TEXT 384

@@ -4,8 +4,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "../record/machine.h"
-#include "../record/precise.h"
+#include "../record/host/machine.h"
+#include "../record/events/precise.h"
 #include "findings.h"
 #include "base/sysfs.h"
 

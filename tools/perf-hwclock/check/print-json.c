@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The findings for programs. */
 #include "../json.h"
-#include "../record/machine.h"
+#include "../record/host/machine.h"
 #include "findings.h"
 
 static void tsc_json(struct json *json, const struct findings *findings)

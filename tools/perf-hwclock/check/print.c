@@ -4,7 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "../record/machine.h"
+#include "../record/host/machine.h"
 #include "../text.h"
 #include "findings.h"
 

@@ -12,8 +12,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "../record/pmu.h"
-#include "../record/ring.h"
+#include "../record/host/pmu.h"
+#include "../record/capture/ring.h"
 #include "findings.h"
 #include "perf-hwclock/timeline.h"
 #include "pt/clock.h"

@@ -5,7 +5,7 @@
 #include "../json.h"
 #include "../text.h"
 #include "dry-run.h"
-#include "precise.h"
+#include "events/precise.h"
 
 typedef void field_fn(void *context, const char *name, uint64_t value);
 

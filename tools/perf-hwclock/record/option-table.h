@@ -3,7 +3,7 @@
 #ifndef HWCLOCK_RECORD_OPTION_TABLE_H
 #define HWCLOCK_RECORD_OPTION_TABLE_H
 
-#include "options.h"
+#include "plan/options.h"
 
 /* One that has only help is a heading. */
 struct option_spec {

@@ -3,7 +3,7 @@
 #ifndef HWCLOCK_RECORD_RUN_H
 #define HWCLOCK_RECORD_RUN_H
 
-#include "plan.h"
+#include "plan/plan.h"
 
 /* Gives the exit status. */
 int record_run(struct plan *plan, const struct record_options *options);

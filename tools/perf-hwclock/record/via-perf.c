@@ -12,10 +12,10 @@
 #include <unistd.h>
 
 #include "../message.h"
-#include "add-conversion.h"
+#include "output/add-conversion.h"
 #include "base/map.h"
+#include "host/programs.h"
 #include "via-perf.h"
-#include "workload.h"
 
 #define PASS_NS 100000000
 /* What --switch-output and --timestamp-filename put behind the name. */
@@ -93,7 +93,7 @@ static int sort_words(struct via_perf *via, int argc, char **argv)
 			continue;
 		}
 		if (in_options && !separated && *argv[i] != '-' &&
-		    !workload_look_up(argv[i], path))
+		    !find_program(argv[i], path))
 			program = argv[i];
 		via->traces |= in_options && strstr(argv[i], "intel_pt");
 		via->quiet |= in_options && (!strcmp(argv[i], "-q") ||

@@ -4,11 +4,11 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "../message.h"
+#include "host/programs.h"
 #include "workload.h"
 
 #define GRACE_MS 1000
@@ -21,39 +21,6 @@ static int cannot_run(const struct workload *workload, int err)
 			    err == ENOENT && !strchr(name, '/') ?
 				    "command not found" :
 				    strerror(err));
-}
-
-static int why_not_runnable(const char *path)
-{
-	struct stat st;
-
-	if (stat(path, &st) || access(path, X_OK))
-		return errno;
-	return S_ISDIR(st.st_mode) ? EISDIR : 0;
-}
-
-int workload_look_up(const char *name, char path[PATH_MAX])
-{
-	const char *dirs = getenv("PATH");
-	int worst = ENOENT;
-
-	snprintf(path, PATH_MAX, "%s", name);
-	if (strchr(name, '/') || !*name)
-		return why_not_runnable(name);
-	for (dirs = dirs ? dirs : "/bin:/usr/bin";; dirs++) {
-		int len = strcspn(dirs, ":"), err;
-
-		snprintf(path, PATH_MAX, "%.*s%s%s", len, dirs, len ? "/" : "",
-			 name);
-		err = why_not_runnable(path);
-		if (!err)
-			return 0;
-		if (!access(path, F_OK))
-			worst = err;
-		dirs += len;
-		if (!*dirs)
-			return worst;
-	}
 }
 
 static void run_child(char **argv, int channel, const sigset_t *mask, bool mute)
@@ -77,7 +44,7 @@ int workload_prepare(struct workload *workload, char **argv,
 {
 	char path[PATH_MAX];
 	/* Look first, so that a mistyped command costs no earlier recording. */
-	int ends[2], err = workload_look_up(argv[0], path);
+	int ends[2], err = find_program(argv[0], path);
 	pid_t pid;
 
 	*workload = (struct workload){

@@ -3,7 +3,6 @@
 #ifndef HWCLOCK_RECORD_WORKLOAD_H
 #define HWCLOCK_RECORD_WORKLOAD_H
 
-#include <limits.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <sys/types.h>
@@ -31,8 +30,5 @@ void workload_stop(struct workload *workload, bool interrupted);
 
 /* Let it run to its own end. */
 void workload_wait(struct workload *workload);
-
-/* Find a command as execvp() does. Gives 0 or an errno value. */
-int workload_look_up(const char *name, char path[PATH_MAX]);
 
 #endif /* HWCLOCK_RECORD_WORKLOAD_H */

@@ -46,9 +46,11 @@ full_disk() {
 	mkdir disk
 	exits 1 unshare -rm sh -c 'mount -t tmpfs -o size=128k none disk
 		perf-hwclock record -o disk/perf.data '"$FAULTS"' -- \
-			sh -c "while page-faults; do :; done"
+			sh -c "while page-faults && [ \$(stat -c %s disk/perf.data) -lt 131072 ]; do :; done
+				sleep 0.3; touch finished"
 		status=$?; cp disk/perf.data .; exit $status'
 	has err 'No space left on device.*can read what was written'
+	[ -e finished ]
 	head -n 200 out >brackets
 	equal "$(stat -c %s perf.data)" 131072
 	equal "$(faults_by_script perf.data | count_inside brackets)" 200
@@ -64,7 +66,8 @@ perf_is_killed() {
 }
 
 closed_pipe() {
-	{ perf-hwclock record -e cpu-clock:u -o - busy 60000 2>err || echo $? >status; } |
+	{ perf-hwclock record -e cpu-clock:u -o - -- \
+		sh -c 'until grep -q "runs on" err; do busy 50; done' 2>err || echo $? >status; } |
 		head -c 20000 >/dev/null
 	equal "$(cat status)" 1
 	has err 'Broken pipe'
@@ -110,8 +113,8 @@ check "SIGTERM leaves a complete file" ends 143 'kill $PPID; exec sleep 60'
 check "Ctrl-C leaves a complete file" ctrl_c
 check "a signal that ends 'perf' ends the recording" perf_is_killed
 check "after kill -9, what was written is readable" killed
-check "after a full disk, what was written is readable" full_disk
-check "a closed pipe ends the recording" closed_pipe
+check "after a full disk, what was written is readable, and the command runs on" full_disk
+check "a closed pipe ends the recording, and not the command" closed_pipe
 check "the old file is kept, and moved only once recording starts" old_file
 check "lost records are counted, aloud and in the file" lost_records
 finish

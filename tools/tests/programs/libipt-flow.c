@@ -15,7 +15,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "../../perf-hwclock/record/synth.h"
+#include "../../perf-hwclock/record/capture/pass.h"
 #include "perfdata/reader.h"
 
 static uint64_t instructions;

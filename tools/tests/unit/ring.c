@@ -8,7 +8,7 @@
 
 #include <cmocka.h>
 
-#include "../../perf-hwclock/record/ring.h"
+#include "../../perf-hwclock/record/capture/ring.h"
 
 #define SIZE 16384
 
@@ -60,23 +60,26 @@ static void assert_last_bytes(struct span span, size_t size)
 
 static void a_record_that_wraps_is_whole(void **state __maybe_unused)
 {
-	const struct perfdata_lost lost = {
-		{ PERF_RECORD_LOST, 0, sizeof(lost) }, 7, 42
-	};
-	uint64_t position = 3 * SIZE - 16, copy[8];
+	const struct sample_start sample = { .header = { PERF_RECORD_SAMPLE, 0,
+							 sizeof(sample) },
+					     .id = 7,
+					     .time = 42 };
+	uint64_t position = 3 * SIZE - 16, copy[8], time = 0;
 
 	ring.tail = position;
-	memcpy(area + SIZE - 16, &lost, 16);
-	memcpy(area, &lost.lost, 8);
-	page.data_head = position + sizeof(lost);
+	memcpy(area + SIZE - 16, &sample, 16);
+	memcpy(area, &sample.ip, sizeof(sample) - 16);
+	position += sizeof(sample);
+	page.data_head = position;
 	ring_begin(&ring);
 	/* What comes after the pass began waits for the next. */
 	page.data_head += 64;
-	assert_memory_equal(ring_next(&ring, &position, copy), &lost,
-			    sizeof(lost));
-	assert_null(ring_next(&ring, &position, copy));
+	assert_true(ring_peek(&ring, &time));
+	assert_int_equal(time, 42);
+	assert_memory_equal(ring_next(&ring, copy), &sample, sizeof(sample));
+	assert_false(ring_peek(&ring, &time));
 	assert_int_equal(page.data_tail, 0);
-	ring_end(&ring);
+	ring_release(&ring);
 	assert_int_equal(page.data_tail, position);
 }
 

@@ -1,0 +1,198 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "../host/programs.h"
+#include "unwinder.h"
+
+#define CACHE_BITS 12
+
+/*
+ * The unwind tables of one file. They are read into memory, because a mapping
+ * would fault if somebody truncated the file.
+ */
+struct tables {
+	Elf *elf; /* NULL if the file could not be opened */
+	void *image; /* of the vdso */
+	Dwarf_CFI *cfi;
+	struct segments segments;
+	struct map rules;
+	int32_t tried_pid; /* through which it was last looked for */
+	bool used; /* since the model of the tasks last restarted */
+};
+
+/* What is at an address, for as long as its process maps nothing new. */
+struct place {
+	const struct address_space *space;
+	uint64_t address;
+	size_t nr_maps;
+	const struct unwind_rule *rule;
+	bool is_code;
+};
+
+struct unwinder {
+	struct tasks *tasks;
+	uint64_t restarts; /* of @tasks, as last seen */
+	struct map files; /* struct tables, by build ID or inode */
+	struct place cache[1 << CACHE_BITS];
+
+	/* Of the present sample. */
+	struct address_space *space;
+	uint64_t *frames;
+	size_t count;
+	bool left_code; /* an address was no code, so the stack ends there */
+};
+
+struct unwinder *unwinder_new(struct tasks *tasks)
+{
+	struct unwinder *unwinder;
+
+	if (hwclock_calloc(&unwinder, 1, sizeof(*unwinder)))
+		return NULL;
+	unwinder->tasks = tasks;
+	elf_version(EV_CURRENT);
+	return unwinder;
+}
+
+static void drop_unused_tables(struct unwinder *unwinder, bool all)
+{
+	struct tables *tables = hwclock_map_next(&unwinder->files, NULL), *next;
+
+	for (; tables; tables = next) {
+		next = hwclock_map_next(&unwinder->files, tables);
+		if (tables->used && !all) {
+			tables->used = false;
+			continue;
+		}
+		if (tables->cfi)
+			dwarf_cfi_end(tables->cfi);
+		elf_end(tables->elf);
+		free(tables->image);
+		free(tables->segments.list);
+		hwclock_map_free(&tables->rules);
+		hwclock_map_remove(&unwinder->files, tables);
+	}
+}
+
+void unwinder_free(struct unwinder *unwinder)
+{
+	if (unwinder)
+		drop_unused_tables(unwinder, true);
+	free(unwinder);
+}
+
+static void read_tables(struct tables *tables, const struct perfdata_mmap2 *map,
+			int32_t pid)
+{
+	struct mapped_program program = { .fd = -1 };
+	struct perfdata_mmap2 own = *map;
+	size_t size;
+
+	/* The record may be of a parent that has gone. */
+	own.pid = tables->tried_pid = pid;
+	if (!strcmp(map->name, "[vdso]")) {
+		tables->image = hwclock_vdso_copy(&size);
+		if (tables->image)
+			tables->elf = elf_memory(tables->image, size);
+	} else if (open_mapped_program(&own, map->name, &program)) {
+		tables->elf = elf_begin(program.fd, ELF_C_READ, NULL);
+	} else {
+		return;
+	}
+	if (tables->elf &&
+	    !hwclock_segments_read(&tables->segments, tables->elf))
+		tables->cfi = dwarf_getcfi_elf(tables->elf);
+	if (program.fd >= 0) {
+		elf_cntl(tables->elf, ELF_C_FDDONE);
+		close(program.fd);
+	}
+}
+
+static const struct unwind_rule *find_rule(struct unwinder *unwinder,
+					   const struct perfdata_mmap2 *map,
+					   uint64_t address)
+{
+	int32_t pid = unwinder->space->pid;
+	struct tables *tables;
+
+	/* JIT code has no file, and the vdso has neither a build ID nor an inode. */
+	if (!map->file.inode && !build_id_in_map(map).size &&
+	    strcmp(map->name, "[vdso]") != 0)
+		return NULL;
+	tables = map_get(&unwinder->files, map->file, struct tables);
+	if (!tables)
+		return NULL;
+	tables->used = true;
+	if (!tables->elf && tables->tried_pid != pid)
+		read_tables(tables, map, pid);
+	if (!tables->cfi ||
+	    !hwclock_segments_address(&tables->segments,
+				      address - map->start + map->offset,
+				      &address))
+		return NULL;
+	return hwclock_unwind_cfi_rule(tables->cfi, &tables->rules, address);
+}
+
+static const struct place *look_up(struct unwinder *unwinder, uint64_t address)
+{
+	struct address_space *space = unwinder->space;
+	uint64_t hash = (address + (uintptr_t)space) * 0x9e3779b97f4a7c15;
+	struct place *place = &unwinder->cache[hash >> (64 - CACHE_BITS)];
+	const struct perfdata_mmap2 *map;
+
+	if (likely(place->space == space && place->address == address &&
+		   place->nr_maps == space->maps.count))
+		return place;
+	map = tasks_map_at(unwinder->tasks, space, address);
+	*place = (struct place){ space, address, space->maps.count, NULL,
+				 map && map->prot & PROT_EXEC };
+	if (place->is_code)
+		place->rule = find_rule(unwinder, map, address);
+	return place;
+}
+
+/* A word that is no address of code is the task's data, and is not stored. */
+static bool add_frame(void *context, uint64_t ip, bool is_return,
+		      const struct unwind_rule **rule)
+{
+	struct unwinder *unwinder = context;
+	const struct place *place = look_up(unwinder, ip - is_return);
+
+	unwinder->left_code = !place->is_code;
+	if (place->is_code || !unwinder->count)
+		unwinder->frames[unwinder->count++] = ip;
+	*rule = place->rule;
+	return place->is_code && unwinder->count < UNWINDER_MAX_FRAMES;
+}
+
+size_t unwinder_frames(struct unwinder *unwinder,
+		       const struct hwclock_sample *sample,
+		       struct call_chain chain,
+		       uint64_t frames[UNWINDER_MAX_FRAMES])
+{
+	const struct unwind_rule *rule;
+	struct unwind_state state;
+
+	if (unwinder->restarts != unwinder->tasks->restarts) {
+		unwinder->restarts = unwinder->tasks->restarts;
+		memset(unwinder->cache, 0, sizeof(unwinder->cache));
+		drop_unused_tables(unwinder, false);
+	}
+	unwinder->space = tasks_space(unwinder->tasks, sample->pid);
+	if (!unwinder->space) {
+		frames[0] = chain.count ? call_chain_take(&chain) : 0;
+		return frames[0] != 0;
+	}
+	unwinder->frames = frames;
+	unwinder->count = 0;
+	unwinder->left_code = false;
+	if (hwclock_unwind_start(&state, sample))
+		hwclock_unwind_stack(&state, &chain, add_frame, unwinder);
+	while (chain.count && !unwinder->left_code &&
+	       unwinder->count < UNWINDER_MAX_FRAMES)
+		add_frame(unwinder, call_chain_take(&chain), unwinder->count,
+			  &rule);
+	return unwinder->count;
+}

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The steps of plan_make(), in their order. */
+#ifndef HWCLOCK_RECORD_STEPS_H
+#define HWCLOCK_RECORD_STEPS_H
+
+#include "plan.h"
+
+/* Add the scheduler's events, or warn of what cannot be had. */
+int plan_waits(struct plan *plan, struct record_options *options);
+/* Add a uprobe for each function that is a trigger. */
+int plan_trigger_probes(struct plan *plan,
+			const struct record_options *options);
+/* Size the kernel's buffers and the flight recorder's backlog. */
+int plan_buffers(struct plan *plan, const struct record_options *options);
+/* Complete the attr of @plan->pt, and what the file will say of it. */
+int plan_pt(struct plan *plan, struct record_options *options);
+/* Ask for the records of tasks, maps and switches. */
+int plan_sideband(struct plan *plan, const struct record_options *options);
+
+/* "perf sched timehist" shows no stacks unless every event has the field. */
+static inline void ask_for_empty_chains(struct perf_event_attr *attr)
+{
+	attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
+	attr->exclude_callchain_kernel = 1;
+	attr->exclude_callchain_user = 1;
+}
+
+#endif /* HWCLOCK_RECORD_STEPS_H */
