@@ -76,7 +76,8 @@ static int summarise(struct request *request)
 	int err = hwclock_summarize(&report.summary, reader->recording,
 				    &reader->selection);
 
-	if (!err && reader->selection.mark_table) {
+	if (!err &&
+	    (reader->selection.mark_table || reader->info->lost_marks)) {
 		reader->selection.index = report.summary->index;
 		err = hwclock_spans_open(&report.spans, reader->recording,
 					 &reader->selection, request->top);

@@ -3,13 +3,13 @@
  * Stamp a C or C++ program's own events with the TSC, from any number of
  * threads. There is nothing to link and no other file to copy.
  *
- *	uint64_t begin = hwmark_now();
+ *	uint64_t begin = hwmark_begin("request");
  *	hwmark("cache miss");
  *	hwmark_span("request", begin);
  *
- * A mark is a few stores into its thread's ring buffer, from which
- * "perf hwclock record" copies it into the recording. After hwmark_open() it
- * also goes into a CSV file. None of this is safe in a signal handler.
+ * A mark is a few stores into its thread's ring buffer. "perf hwclock record"
+ * copies it from there into the recording, and after hwmark_open() it is also
+ * copied to a CSV file. None of this is safe in a signal handler.
  */
 #ifndef PERF_HWCLOCK_MARKS_H
 #define PERF_HWCLOCK_MARKS_H
@@ -24,11 +24,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#ifndef HWMARK_MAX_BYTES
-#define HWMARK_MAX_BYTES (64UL << 20)
-#endif
-
-/* With 0 there are no ring buffers, and none of their system calls. */
+/* With 0 no recorder sees the rings, and there is no memfd_create() or socket(). */
 #ifndef HWMARK_SHARE
 #define HWMARK_SHARE 1
 #endif
@@ -36,46 +32,56 @@
 /* Names are copied, and cut to this many bytes. */
 #define HWMARK_NAME_MAX 255
 
+/* libperf-hwclock defines this, to export the same functions to other languages. */
+#ifndef HWMARK__API
+#define HWMARK__API static inline __attribute__((always_inline))
+#endif
+
 /* The counter. The CPU may move the read past nearby instructions. */
-static inline uint64_t hwmark_now(void);
+HWMARK__API uint64_t hwmark_now(void);
 /* The same, after all that precedes it and before all that follows. */
-static inline uint64_t hwmark_now_ordered(void);
+HWMARK__API uint64_t hwmark_now_ordered(void);
 
 /* An instant: now, or at @tsc. */
-static inline void hwmark(const char *name);
-static inline void hwmark_at(const char *name, uint64_t tsc);
+HWMARK__API void hwmark(const char *name);
+HWMARK__API void hwmark_at(const char *name, uint64_t tsc);
 
-/* A span: from @begin until now, or until @end. */
-static inline void hwmark_span(const char *name, uint64_t begin);
-static inline void hwmark_span_at(const char *name, uint64_t begin,
-				  uint64_t end);
+/*
+ * Start a span, so that it is seen even if it never ends. End it with the same
+ * name, and with the stamp that these return as its @begin.
+ */
+HWMARK__API uint64_t hwmark_begin(const char *name);
+HWMARK__API uint64_t hwmark_begin_id(const char *name, uint64_t id);
+
+/* A span: from @begin, which may be any stamp, until now or until @end. */
+HWMARK__API void hwmark_span(const char *name, uint64_t begin);
+HWMARK__API void hwmark_span_at(const char *name, uint64_t begin, uint64_t end);
 
 /* The same with an ID other than 0, which ties spans of any threads together. */
-static inline void hwmark_span_id(const char *name, uint64_t begin,
-				  uint64_t id);
-static inline void hwmark_span_id_at(const char *name, uint64_t begin,
-				     uint64_t end, uint64_t id);
+HWMARK__API void hwmark_span_id(const char *name, uint64_t begin, uint64_t id);
+HWMARK__API void hwmark_span_id_at(const char *name, uint64_t begin,
+				   uint64_t end, uint64_t id);
 
 /* A span from here to the end of the block; @name must last until then. */
 #define HWMARK_SCOPE(name)                           \
 	__attribute__((cleanup(hwmark__end_scope),   \
 		       unused)) struct hwmark__scope \
-	HWMARK__JOIN(hwmark__scope_, __COUNTER__) = { (name), hwmark_now() }
+	HWMARK__JOIN(hwmark__scope_, __COUNTER__) = hwmark__begin_scope(name)
 
 /*
- * The CSV file, which has no IDs. It is written by these, at exit, and bit by bit
- * while more than HWMARK_MAX_BYTES are waiting. They give 0, or -1 and errno.
- * After a mark has been lost, flushing and closing fail.
+ * The CSV file, which has no IDs and no unfinished spans. It is written by these,
+ * at exit, and bit by bit by a thread whose ring is full. They give 0, or -1 and
+ * errno. After a mark has been lost, flushing and closing fail.
  */
-static inline int hwmark_open(const char *path);
-static inline int hwmark_flush(void);
-static inline int hwmark_close(void);
+HWMARK__API int hwmark_open(const char *path);
+HWMARK__API int hwmark_flush(void);
+HWMARK__API int hwmark_close(void);
 
 /*
- * Fault in a buffer for this thread, so that its next @bytes of marks neither
- * allocate nor fault. Allow 10 bytes a mark, and its name if names vary.
+ * Fault in this thread's ring, so that its next @bytes of marks neither allocate
+ * nor fault. Allow 10 bytes a mark, and its name if that is long.
  */
-static inline int hwmark_reserve(size_t bytes);
+HWMARK__API int hwmark_reserve(size_t bytes);
 
 /* Everything below is private. */
 
@@ -84,97 +90,94 @@ static inline int hwmark_reserve(size_t bytes);
 #define HWMARK__COLD static __attribute__((noinline, unused))
 #define HWMARK__HOT static inline __attribute__((always_inline))
 
-/* A thread's chunks double, so that one with few marks takes little memory. */
-#define HWMARK__CHUNK_MIN 1024
-#define HWMARK__CHUNK_MAX 16384
-#define HWMARK__SLOTS 64
-#define HWMARK__NO_SLOT HWMARK__SLOTS
-#define HWMARK__SPAN 0x80U
-#define HWMARK__WIDE 3
-/* Less the name itself. */
-#define HWMARK__ENTRY_MAX 20
-/* Three numbers, and a name that is all quotes. */
-#define HWMARK__ROW_MAX (64 + 2 * HWMARK_NAME_MAX)
+#if HWMARK_SHARE && defined(__x86_64__) && defined(__LP64__)
+#define HWMARK__SHARING 1
+#else
+#define HWMARK__SHARING 0
+#endif
 
 /*
- * One thread appends entries, and whoever flushes reads those below "used".
- * Faulting in memory would be most of a mark's cost, so entries are small:
- *
- *	a byte: SPAN, and the slot of a name that the chunk has or else NO_SLOT
- *	a number: the signed distance from the previous entry's stamp
- *	with SPAN, a number: the duration
- *	with NO_SLOT: the name's length in a byte, and the name
- *
- * A number takes 2 to 4 bytes, as its low two bits say, or is WIDE and 8 more.
+ * A ring is a page with a header, and blocks that are overwritten in turn; nothing
+ * waits for the recorder. Documentation/files.md has the format.
  */
-struct hwmark__chunk {
-	size_t size, used, written; /* from the start of this header */
-	uint64_t used_tsc, written_tsc; /* of the entries that end there */
-	struct hwmark__chunk *next;
-	long tid;
-	int retired; /* its thread will not touch it again */
-	uint32_t slots[HWMARK__SLOTS]; /* where a name is; set once */
-};
+#define HWMARK__RING_MAGIC 0x324d5748U
+#define HWMARK__BLOCK 4096U
+#define HWMARK__BLOCK_HEADER 8U
+#define HWMARK__RING_MIN (4 * HWMARK__BLOCK)
+#define HWMARK__RING_MAX (4U << 20)
+#define HWMARK__MEMORY_MAX (4096 * (uint64_t)(HWMARK__BLOCK + HWMARK__RING_MAX))
 
-/* The value of "open" once exit() has begun, when each mark is written at once. */
-#define HWMARK__EXITING 2
+/* An entry's first byte has its kind in the high half, and its words in the low. */
+#define HWMARK__MARK 0x00U
+#define HWMARK__START 0x10U
+#define HWMARK__WORDS 0x0fU
 
-/* Programs may mix code of any release, so this and the chunks never change. */
-struct hwmark__state {
-	pthread_mutex_t lock; /* over the file and "seen" */
-	struct hwmark__chunk *fresh; /* newest first, pushed without the lock */
-	struct hwmark__chunk *seen; /* oldest first */
-	size_t waiting; /* bytes in retired chunks */
-	pthread_key_t key;
-	int ready, open, fd, error;
-};
-
-struct hwmark__text {
-	size_t len;
-	char bytes[4096]; /* as much as a pipe takes in one piece */
+struct hwmark__ring {
+	uint32_t magic;
+	uint32_t head; /* bytes written so far */
+	uint32_t size; /* at which it wraps; a power of two */
+	uint32_t room; /* for blocks, before the next ring in the shared memory */
+	/* The recorder reads no further. */
+	uint32_t count; /* of marks so far */
+	uint32_t tid;
+	uint32_t mapped; /* grows to "size" as the ring first fills */
+	uint32_t flushed; /* the CSV file has the entries before this */
+	unsigned char *blocks;
+	struct hwmark__ring *next;
+	int taken, shared;
 };
 
 struct hwmark__inode {
 	uint64_t device, number;
 };
 
-/* One for the whole process. */
-struct hwmark__file {
-	struct hwmark__state *state;
-	int fd; /* that the rest is true of */
-	struct hwmark__inode inode;
-	char path[4096];
+/* A descriptor that the program may close behind our back. */
+struct hwmark__descriptor {
+	int fd;
+	struct hwmark__inode inode; /* zeros if there is none */
 };
 
-/*
- * A ring is a page with this header, and then blocks that are overwritten in turn;
- * nothing waits for the recorder. Documentation/files.md has the format.
- */
-#define HWMARK__BLOCK 4096U
-#define HWMARK__RING (4U << 20)
-#define HWMARK__MAX_RINGS 4096
-#define HWMARK__RING_MAGIC 0x314d5748U
-/* Less the name, but with the byte that ends a block. */
-#define HWMARK__RING_ENTRY_MAX 27
-#define HWMARK__RECORDERS 16
-
-struct hwmark__ring {
-	uint32_t magic, head;
-	/* The recorder reads no further. */
-	uint32_t count, tid;
-	struct hwmark__ring *next;
-	int taken;
-};
-
-/* One for the program, and one for each library. */
-struct hwmark__module {
-	pthread_mutex_t lock;
-	pthread_key_t key;
-	int ready, cannot_share;
-	int fd; /* of the memory that has the rings */
-	long nr_rings;
-	struct hwmark__inode inode;
+/* The state that a child process must not inherit. All zeros is a fresh start. */
+struct hwmark__own {
+	uint64_t generation; /* of this process; 0 before its first mark */
+	uint64_t gate; /* the same, but 0 once exit() has begun */
+	pthread_mutex_t file_lock; /* is taken first, and held while writing */
+	pthread_mutex_t ring_lock; /* over the rest; never held for long */
 	struct hwmark__ring *rings;
+	uint64_t mapped; /* bytes of blocks in all of them */
+	/* Of the shared memory. */
+	uint64_t memory_size, memory_used;
+	uint32_t room;
+	/* Marks that no recorder could see, and how many of those it was told of. */
+	uint64_t unshared, reported;
+	uint64_t next_try; /* TSC */
+	size_t text_len;
+};
+
+/* One for the whole process. A change to it needs a new name for the note below. */
+struct hwmark__process {
+	union {
+		struct hwmark__own own;
+		char page[HWMARK__BLOCK]; /* which the kernel wipes in a child */
+	} first;
+	uint64_t last_generation;
+	struct hwmark__descriptor memory, file;
+	int open, exiting, error;
+	char path[4096];
+	unsigned char block[HWMARK__BLOCK];
+	char text[4096]; /* as much as a pipe takes in one piece */
+};
+
+/* One for each thread in each module, which is the program or a library. */
+struct hwmark__thread {
+	struct hwmark__ring *ring;
+	uint64_t generation; /* of the process in which "ring" is valid */
+	uint64_t gate; /* a mark takes the fast path if this is the process's */
+};
+
+struct hwmark__module {
+	pthread_key_t key;
+	int has_key;
 };
 
 struct hwmark__scope {
@@ -186,38 +189,30 @@ struct hwmark__scope {
 extern "C" {
 #endif
 
-/* Weak, so that all of a program's files share one copy. */
-#define HWMARK__SHARED __attribute__((weak, visibility("default")))
-extern struct hwmark__state hwmark__state1;
-extern __thread struct hwmark__chunk *hwmark__chunk1;
-HWMARK__SHARED struct hwmark__state hwmark__state1 = {
-	PTHREAD_MUTEX_INITIALIZER, NULL, NULL, 0, 0, 0, 0, 0, 0
-};
-HWMARK__SHARED __thread struct hwmark__chunk *hwmark__chunk1;
-
-#define HWMARK__OWN __attribute__((weak, visibility("hidden")))
-extern HWMARK__OWN struct hwmark__module hwmark__module1;
-extern HWMARK__OWN struct hwmark__file hwmark__file1;
-extern HWMARK__OWN __thread struct hwmark__ring *hwmark__ring1;
-struct hwmark__module hwmark__module1 = {
-	PTHREAD_MUTEX_INITIALIZER, 0, 0, 0, 0, 0, { 0, 0 }, NULL
-};
-struct hwmark__file hwmark__file1;
-__thread struct hwmark__ring *hwmark__ring1;
+/* Weak or common, so that all of a module's files share one copy. */
+#define HWMARK__HIDDEN __attribute__((visibility("hidden")))
+#define HWMARK__WEAK __attribute__((weak)) HWMARK__HIDDEN
+extern HWMARK__WEAK struct hwmark__module hwmark__module2;
+extern HWMARK__WEAK __thread struct hwmark__thread hwmark__self2;
+struct hwmark__module hwmark__module2;
+__thread struct hwmark__thread hwmark__self2;
 
 /*
  * -Bsymbolic and version scripts give a library its own copy of every symbol. So each
- * module has a pointer to the process's file, and an ELF note that leads to the pointer.
+ * module has a pointer to the first module's state, and an ELF note that leads to it.
  */
-extern struct hwmark__file *hwmark__anchor1
-	__attribute__((visibility("hidden")));
-__asm__(".hidden hwmark__anchor1\n"
-	".comm hwmark__anchor1, 8, 8\n"
+extern HWMARK__HIDDEN struct hwmark__process hwmark__storage2;
+extern HWMARK__HIDDEN struct hwmark__process *hwmark__process2;
+typedef char
+	hwmark__storage_fits[sizeof(struct hwmark__process) <= 20480 ? 1 : -1];
+__asm__(".hidden hwmark__storage2, hwmark__process2\n"
+	".comm hwmark__storage2, 20480, 4096\n"
+	".comm hwmark__process2, 8, 8\n"
 	".pushsection .note.hwmark, \"a\", %note\n"
 	".balign 4\n"
 	".long 8, 4, 1\n"
-	".asciz \"hwmark1\"\n"
-	".long hwmark__anchor1 - .\n"
+	".asciz \"hwmark2\"\n"
+	".long hwmark__process2 - .\n"
 	".popsection");
 
 struct hwmark__loaded {
@@ -243,7 +238,7 @@ extern void *hwmark__dlopen(const char *path, int flags) __asm__("dlopen")
 
 #if defined(__x86_64__) || defined(__i386__)
 #define HWMARK__FENCE "lfence"
-HWMARK__HOT uint64_t hwmark_now(void)
+HWMARK__HOT uint64_t hwmark__now(void)
 {
 	uint32_t low, high;
 
@@ -252,7 +247,7 @@ HWMARK__HOT uint64_t hwmark_now(void)
 }
 #elif defined(__aarch64__)
 #define HWMARK__FENCE "isb"
-HWMARK__HOT uint64_t hwmark_now(void)
+HWMARK__HOT uint64_t hwmark__now(void)
 {
 	uint64_t ticks;
 
@@ -263,91 +258,14 @@ HWMARK__HOT uint64_t hwmark_now(void)
 #error "perf-hwclock-marks.h does not know this architecture's counter"
 #endif
 
-HWMARK__HOT uint64_t hwmark_now_ordered(void)
+HWMARK__HOT struct hwmark__own *hwmark__own_state(void)
 {
-	uint64_t ticks;
-
-	__asm__ __volatile__(HWMARK__FENCE : : : "memory");
-	ticks = hwmark_now();
-	__asm__ __volatile__(HWMARK__FENCE : : : "memory");
-	return ticks;
+	return &hwmark__process2->first.own;
 }
 
-/* The pointer of a module that has our note, or NULL. */
-static inline struct hwmark__file **
-hwmark__anchor_of(const struct hwmark__loaded *module)
-{
-	/* The words of an Elf64_Phdr or an Elf32_Phdr, and of our note. */
-	const size_t words = sizeof(uintptr_t) == 8 ? 7 : 8, address = 2,
-		     size = 5, note_type = 4;
-	static const struct {
-		uint32_t sizes_and_type[3];
-		char name[8];
-	} ours = { { 8, 4, 1 }, "hwmark1" };
+/* Locks and descriptors. */
 
-	for (size_t i = 0; i < module->nr_segments; i++) {
-		const uintptr_t *segment = module->segments + i * words;
-		const char *at =
-			(const char *)(module->base + segment[address]);
-		const char *end = at + segment[size];
-		int32_t distance;
-
-		for (; (uint32_t)segment[0] == note_type &&
-		       at + sizeof(ours) < end;
-		     at += 4) {
-			if (memcmp(at, &ours, sizeof(ours)) != 0)
-				continue;
-			memcpy(&distance, at + sizeof(ours), sizeof(distance));
-			return (struct hwmark__file **)((uintptr_t)at +
-							sizeof(ours) +
-							(uintptr_t)(intptr_t)
-								distance);
-		}
-	}
-	return NULL;
-}
-
-HWMARK__COLD int hwmark__visit_module(struct hwmark__loaded *module,
-				      size_t size __attribute__((unused)),
-				      void *own_path)
-{
-	struct hwmark__file **anchor = hwmark__anchor_of(module);
-
-	if (anchor == &hwmark__anchor1)
-		*(const char **)own_path = module->path;
-	else if (anchor && *anchor && !hwmark__anchor1)
-		hwmark__anchor1 = *anchor;
-	return 0;
-}
-
-/* As the module loads, or at a mark of an earlier constructor; so one thread at a time. */
-HWMARK__COLD __attribute__((constructor)) void hwmark__join(void)
-{
-	const char *path = "";
-
-	if (hwmark__anchor1)
-		return;
-	hwmark__each_loaded(hwmark__visit_module, (void *)&path);
-	if (!hwmark__anchor1) {
-		hwmark__file1.state = &hwmark__state1;
-		hwmark__file1.fd = -1;
-		hwmark__anchor1 = &hwmark__file1;
-	}
-#if defined(__PIC__) && !defined(__PIE__)
-	/* Threads call into it when they end: RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE. */
-	if (*path && hwmark__dlopen)
-		hwmark__dlopen(path, 0x1005);
-#endif
-}
-
-HWMARK__HOT struct hwmark__state *hwmark__process(void)
-{
-	if (__builtin_expect(!hwmark__anchor1, 0))
-		hwmark__join();
-	return hwmark__anchor1->state;
-}
-
-/* Signals wait meanwhile, since a handler that calls exit() needs the lock too. */
+/* Signals wait meanwhile, since a handler that calls exit() needs the locks too. */
 static inline uint64_t hwmark__block_signals(void)
 {
 	const uint64_t all_but_libcs = ~(3ULL << 31);
@@ -366,14 +284,18 @@ static inline uint64_t hwmark__lock(pthread_mutex_t *lock)
 	return signals;
 }
 
-static inline void hwmark__unlock(pthread_mutex_t *lock, uint64_t signals)
+static inline void hwmark__restore_signals(uint64_t signals)
 {
 	const long set_mask = 2;
 
-	if (lock)
-		pthread_mutex_unlock(lock);
 	hwmark__syscall(SYS_rt_sigprocmask, set_mask, &signals, NULL,
 			sizeof(signals));
+}
+
+static inline void hwmark__unlock(pthread_mutex_t *lock, uint64_t signals)
+{
+	pthread_mutex_unlock(lock);
+	hwmark__restore_signals(signals);
 }
 
 /* Zeros if @fd is closed. */
@@ -391,63 +313,126 @@ static inline struct hwmark__inode hwmark__inode_of(int fd)
 }
 
 /* A daemon closes every descriptor, and its next file may get the number of ours. */
-static inline int hwmark__still_is(int fd, struct hwmark__inode was)
+static inline int hwmark__is_ours(const struct hwmark__descriptor *descriptor)
 {
-	struct hwmark__inode is = hwmark__inode_of(fd);
+	struct hwmark__inode inode;
 
-	return is.device == was.device && is.number == was.number;
+	if (!descriptor->inode.device && !descriptor->inode.number)
+		return 0;
+	inode = hwmark__inode_of(descriptor->fd);
+	return inode.device == descriptor->inode.device &&
+	       inode.number == descriptor->inode.number;
 }
+
+/* Unlike close(), this is no cancellation point. */
+static inline long hwmark__close(long fd)
+{
+	return hwmark__syscall(SYS_close, fd);
+}
+
+/* Move @fd above 2, or a program without a standard output would print into it. */
+static inline int hwmark__set_aside(int fd)
+{
+	const int dupfd_cloexec = 1030;
+	int moved;
+
+	if (fd < 0 || fd > STDERR_FILENO)
+		return fd;
+	moved = fcntl(fd, dupfd_cloexec, STDERR_FILENO + 1);
+	hwmark__close(fd);
+	return moved;
+}
+
+static inline void hwmark__drop_memory(void)
+{
+	struct hwmark__descriptor *memory = &hwmark__process2->memory;
+
+	if (hwmark__is_ours(memory))
+		hwmark__close(memory->fd);
+	memset(memory, 0, sizeof(*memory));
+}
+
+/* The soft limit. */
+static inline uint64_t hwmark__rlimit(long resource)
+{
+	uint64_t limit[2] = { UINT64_MAX, UINT64_MAX };
+
+	hwmark__syscall(SYS_prlimit64, 0L, resource, NULL, limit);
+	return limit[0];
+}
+
+/* The CSV file. The functions in this part need the file's lock. */
+
+/* Three numbers, and a name that is all quotes. */
+#define HWMARK__ROW_MAX (64 + 2 * HWMARK_NAME_MAX)
 
 static inline void hwmark__set_error(int error)
 {
-	__atomic_store_n(&hwmark__process()->error, error, __ATOMIC_RELAXED);
+	__atomic_store_n(&hwmark__process2->error, error, __ATOMIC_RELAXED);
 }
 
 static inline int hwmark__open_file(const char *path, int flags)
 {
-	int fd = open(path, O_WRONLY | O_APPEND | flags, 0666);
+	const int cloexec = 0x80000;
+	int fd, cancel;
 
-	if (fd >= 0)
-		fcntl(fd, F_SETFD, FD_CLOEXEC);
-	return fd;
+	/* A thread that was cancelled here would keep the lock. */
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel);
+	fd = open(path, O_WRONLY | O_APPEND | cloexec | flags, 0666);
+	pthread_setcancelstate(cancel, &cancel);
+	return hwmark__set_aside(fd);
 }
 
 /* Open the file again if its descriptor is no longer ours; -1 if that fails. */
 static inline void hwmark__check_file(void)
 {
-	struct hwmark__state *state = hwmark__process();
-	struct hwmark__file *file = hwmark__anchor1;
-	int fd;
+	struct hwmark__descriptor *file = &hwmark__process2->file;
 
-	if (!state->open || state->fd != file->fd ||
-	    hwmark__still_is(file->fd, file->inode))
+	if (hwmark__is_ours(file))
 		return;
-	fd = hwmark__open_file(file->path, O_NONBLOCK);
-	if (fd >= 0 && (!hwmark__still_is(fd, file->inode) ||
-			fcntl(fd, F_SETFL, O_APPEND))) {
-		close(fd);
-		fd = -1;
+	file->fd = hwmark__open_file(hwmark__process2->path, O_NONBLOCK);
+	if (file->fd >= 0 &&
+	    (!hwmark__is_ours(file) || fcntl(file->fd, F_SETFL, O_APPEND))) {
+		hwmark__close(file->fd);
+		file->fd = -1;
 	}
-	state->fd = file->fd = fd;
+}
+
+/* Gives 0 or an errno value. The signal that goes with it would kill the program. */
+static inline int hwmark__write(int fd, const char *bytes, size_t size)
+{
+	const uint64_t sigpipe = 1ULL << 12, sigxfsz = 1ULL << 24;
+	const uint64_t no_wait[2] = { 0, 0 };
+
+	while (size) {
+		long done = hwmark__syscall(SYS_write, (long)fd, bytes, size);
+		int error = errno;
+
+		if (done >= 0) {
+			bytes += done;
+			size -= (size_t)done;
+			continue;
+		}
+		if (error == EPIPE || error == EFBIG)
+			hwmark__syscall(SYS_rt_sigtimedwait,
+					error == EPIPE ? &sigpipe : &sigxfsz,
+					NULL, no_wait, sizeof(sigpipe));
+		if (error != EINTR)
+			return error;
+	}
+	return 0;
 }
 
 /* Only whole rows, so that a forked child can append to the same file. */
-static inline void hwmark__write(struct hwmark__text *text)
+static inline void hwmark__write_text(void)
 {
-	const struct hwmark__state *state = hwmark__process();
+	struct hwmark__own *own = hwmark__own_state();
+	int error = hwmark__write(hwmark__process2->file.fd,
+				  hwmark__process2->text, own->text_len);
 
-	for (size_t done = 0; state->open && done < text->len;) {
-		ssize_t n =
-			write(state->fd, text->bytes + done, text->len - done);
-
-		if (n >= 0) {
-			done += (size_t)n;
-		} else if (errno != EINTR) {
-			hwmark__set_error(errno);
-			break;
-		}
-	}
-	text->len = 0;
+	if (error)
+		hwmark__set_error(error);
+	own->text_len = 0;
 }
 
 static inline char *hwmark__put_number(char *out, uint64_t value)
@@ -463,196 +448,308 @@ static inline char *hwmark__put_number(char *out, uint64_t value)
 	return out + sizeof(digits) - n;
 }
 
-static inline char *hwmark__put_name(char *out, const unsigned char *name)
+static inline char *hwmark__put_name(char *out, const unsigned char *name,
+				     size_t len)
 {
 	*out++ = '"';
-	for (size_t i = 1; i <= name[0]; i++) {
+	for (size_t i = 0; i < len; i++) {
 		if (name[i] == '"')
 			*out++ = '"';
 		*out++ = (char)name[i];
 	}
 	/* Readers refuse an empty name. */
-	if (!name[0])
+	if (!len)
 		*out++ = '?';
 	*out++ = '"';
 	return out;
 }
 
-static inline uint64_t hwmark__unpack(const unsigned char **at)
+/* Where an entry's name starts, given its first byte. */
+HWMARK__HOT uint32_t hwmark__name_offset(unsigned int tag)
 {
-	int wide = **at == HWMARK__WIDE;
-	size_t len = wide ? 8 : 2 + (**at & 3U);
-	uint64_t value = 0;
-
-	*at += wide;
-	for (size_t i = 0; i < len; i++)
-		value |= (uint64_t)(*at)[i] << 8 * i;
-	*at += len;
-	return wide ? value : value >> 2;
+	return 2 + 8 * (tag & HWMARK__WORDS);
 }
 
-/* Take the chunk's next entry. */
-static inline void hwmark__put_row(struct hwmark__text *text,
-				   struct hwmark__chunk *chunk)
+static inline void hwmark__put_row(const unsigned char *entry, uint32_t tid)
 {
-	const unsigned char *base = (const unsigned char *)chunk;
-	const unsigned char *at = base + chunk->written;
-	unsigned int head = *at++, slot = head & ~HWMARK__SPAN;
-	uint64_t step = hwmark__unpack(&at);
-	uint64_t duration = head & HWMARK__SPAN ? hwmark__unpack(&at) : 0;
-	const unsigned char *name = at;
-	char *out = text->bytes + text->len;
+	struct hwmark__own *own = hwmark__own_state();
+	char *text = hwmark__process2->text, *out;
+	uint64_t stamp;
 
-	if (slot == HWMARK__NO_SLOT)
-		at += 1 + name[0];
-	else
-		name = base + chunk->slots[slot];
-	chunk->written = (size_t)(at - base);
-	chunk->written_tsc += step >> 1 ^ -(step & 1);
-
-	out = hwmark__put_number(out, chunk->written_tsc);
+	if (own->text_len > sizeof(hwmark__process2->text) - HWMARK__ROW_MAX)
+		hwmark__write_text();
+	memcpy(&stamp, entry + 2, sizeof(stamp));
+	out = hwmark__put_number(text + own->text_len, stamp);
 	*out++ = ',';
-	if (head & HWMARK__SPAN)
-		out = hwmark__put_number(out, chunk->written_tsc + duration);
+	if ((entry[0] & HWMARK__WORDS) > 1) {
+		memcpy(&stamp, entry + 2 + sizeof(stamp), sizeof(stamp));
+		out = hwmark__put_number(out, stamp);
+	}
 	*out++ = ',';
-	out = hwmark__put_number(out, (uint64_t)chunk->tid);
+	out = hwmark__put_number(out, tid);
 	*out++ = ',';
-	out = hwmark__put_name(out, name);
+	out = hwmark__put_name(out, entry + hwmark__name_offset(entry[0]),
+			       entry[1]);
 	*out++ = '\n';
-	text->len = (size_t)(out - text->bytes);
+	own->text_len = (size_t)(out - text);
 }
 
-static inline void hwmark__put_chunk(struct hwmark__text *text,
-				     struct hwmark__chunk *chunk)
+HWMARK__HOT unsigned char *hwmark__at(const struct hwmark__ring *ring,
+				      uint32_t position)
 {
-	size_t used = __atomic_load_n(&chunk->used, __ATOMIC_ACQUIRE);
+	return ring->blocks + (position & (ring->size - 1));
+}
 
-	while (chunk->written < used) {
-		if (text->len > sizeof(text->bytes) - HWMARK__ROW_MAX)
-			hwmark__write(text);
-		hwmark__put_row(text, chunk);
+/* Make rows of the ring's oldest unflushed block, but of nothing past @head. */
+static inline void hwmark__flush_block(struct hwmark__ring *ring, uint32_t head)
+{
+	pthread_mutex_t *ring_lock = &hwmark__own_state()->ring_lock;
+	unsigned char *block = hwmark__process2->block;
+	uint32_t at = ring->flushed % HWMARK__BLOCK, start = ring->flushed - at;
+	uint32_t size = head - start, tid;
+
+	if (size > HWMARK__BLOCK)
+		size = HWMARK__BLOCK;
+	/* A ring may move as it grows, and should not have to wait for the disk. */
+	pthread_mutex_lock(ring_lock);
+	memcpy(block, hwmark__at(ring, start), size);
+	pthread_mutex_unlock(ring_lock);
+	__atomic_store_n(&ring->flushed, start + size, __ATOMIC_RELEASE);
+
+	memcpy(&tid, block + 4, sizeof(tid));
+	if (!at)
+		at = HWMARK__BLOCK_HEADER;
+	while (at < size && block[at]) {
+		if ((block[at] & ~HWMARK__WORDS) == HWMARK__MARK)
+			hwmark__put_row(block + at, tid);
+		at += hwmark__name_offset(block[at]) + block[at + 1];
 	}
 }
 
-static inline void hwmark__collect(void)
+static inline void hwmark__flush_ring(struct hwmark__ring *ring,
+				      uint32_t max_blocks)
 {
-	struct hwmark__chunk **tail = &hwmark__process()->seen, *chunk, *next;
+	uint32_t head = __atomic_load_n(&ring->head, __ATOMIC_ACQUIRE);
 
-	while (*tail)
-		tail = &(*tail)->next;
-	chunk = __atomic_exchange_n(&hwmark__process()->fresh, NULL,
-				    __ATOMIC_ACQUIRE);
-	for (; chunk; chunk = next) {
-		next = chunk->next;
-		chunk->next = *tail;
-		*tail = chunk;
-	}
+	while (ring->flushed != head && max_blocks--)
+		hwmark__flush_block(ring, head);
 }
 
-/* Gives how much of @bytes is still to be freed. */
-static inline size_t hwmark__put_chunks(struct hwmark__text *text, size_t bytes)
+static inline struct hwmark__ring *hwmark__first_ring(void)
 {
-	struct hwmark__state *state = hwmark__process();
-	struct hwmark__chunk **link = &state->seen, *chunk;
+	return __atomic_load_n(&hwmark__own_state()->rings, __ATOMIC_ACQUIRE);
+}
 
-	while (bytes && (chunk = *link)) {
-		int retired =
-			__atomic_load_n(&chunk->retired, __ATOMIC_ACQUIRE);
+/* By its whole path, since the program may change directory. */
+static inline void hwmark__remember_path(const char *path)
+{
+	const size_t room = sizeof(hwmark__process2->path);
+	size_t len = 0, size = strlen(path) + 1;
+	char *whole = hwmark__process2->path;
 
-		hwmark__put_chunk(text, chunk);
-		if (!retired) {
-			link = &chunk->next;
-			continue;
+	if (*path != '/' && getcwd(whole, room)) {
+		len = strlen(whole);
+		whole[len++] = '/';
+	}
+	if (size <= room - len)
+		memcpy(whole + len, path, size);
+	else
+		whole[0] = '\0';
+}
+
+/* Gives 0 or an errno value. */
+static inline int hwmark__create_file(const char *path, uint64_t signals)
+{
+	static const char header[] = "tsc,end,tid,name\n";
+	struct hwmark__process *process = hwmark__process2;
+	struct hwmark__ring *ring;
+	int fd, error;
+
+	/* Opening a FIFO waits for its reader, and signals must work meanwhile. */
+	hwmark__restore_signals(signals);
+	fd = hwmark__open_file(path, O_CREAT | O_TRUNC);
+	error = errno;
+	hwmark__block_signals();
+	if (fd < 0)
+		return error;
+	error = hwmark__write(fd, header, sizeof(header) - 1);
+	if (error) {
+		hwmark__close(fd);
+		return error;
+	}
+	hwmark__set_error(0);
+	hwmark__remember_path(path);
+	process->file.fd = fd;
+	process->file.inode = hwmark__inode_of(fd);
+
+	/* In this order, no thread overwrites what the file should get. */
+	__atomic_store_n(&process->open, 1, __ATOMIC_SEQ_CST);
+	for (ring = hwmark__first_ring(); ring; ring = ring->next)
+		__atomic_store_n(&ring->flushed,
+				 __atomic_load_n(&ring->head, __ATOMIC_ACQUIRE),
+				 __ATOMIC_RELEASE);
+	return 0;
+}
+
+/* These take the file's lock themselves. */
+
+static inline int hwmark__file_is_open(void)
+{
+	return __atomic_load_n(&hwmark__process2->open, __ATOMIC_ACQUIRE);
+}
+
+/* Gives 0 or an errno value. */
+HWMARK__COLD int hwmark__flush_all(int then_close)
+{
+	struct hwmark__process *process = hwmark__process2;
+	pthread_mutex_t *lock = &hwmark__own_state()->file_lock;
+	uint64_t signals = hwmark__lock(lock);
+	struct hwmark__ring *ring;
+	int error = 0;
+
+	if (process->open) {
+		hwmark__check_file();
+		for (ring = hwmark__first_ring(); ring; ring = ring->next)
+			hwmark__flush_ring(ring, UINT32_MAX);
+		hwmark__write_text();
+		if (then_close) {
+			__atomic_store_n(&process->open, 0, __ATOMIC_RELAXED);
+			if (hwmark__close(process->file.fd))
+				hwmark__set_error(errno);
 		}
-		*link = chunk->next;
-		bytes -= chunk->size < bytes ? chunk->size : bytes;
-		__atomic_fetch_sub(&state->waiting, chunk->size,
-				   __ATOMIC_RELAXED);
-		/* The signal whose handler exits may have come inside malloc(). */
-		if (state->open != HWMARK__EXITING)
-			free(chunk);
+		error = __atomic_load_n(&process->error, __ATOMIC_RELAXED);
 	}
-	return bytes;
+	hwmark__unlock(lock, signals);
+	return error;
 }
 
-/* Write until @bytes are freed, or drop the marks if no file is open. Needs the lock. */
-HWMARK__COLD void hwmark__drain(size_t bytes)
+/* If the block at @start would overwrite marks that the file lacks, write some. */
+static inline void hwmark__flush_oldest(struct hwmark__ring *ring,
+					uint32_t start)
 {
-	static struct hwmark__text text;
-	int cancel;
+	pthread_mutex_t *lock = &hwmark__own_state()->file_lock;
+	uint32_t flushed;
+	uint64_t signals;
 
-	/* write() is a cancellation point, and the lock would stay held. */
-	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel);
-	hwmark__check_file();
-	bytes = hwmark__put_chunks(&text, bytes);
-	if (bytes) {
-		hwmark__collect();
-		hwmark__put_chunks(&text, bytes);
-	}
-	hwmark__write(&text);
-	pthread_setcancelstate(cancel, &cancel);
-}
-
-HWMARK__COLD void hwmark__retire(void *unused __attribute__((unused)))
-{
-	struct hwmark__chunk *chunk = hwmark__chunk1;
-
-	if (!chunk)
+	if (!hwmark__file_is_open())
 		return;
-	hwmark__chunk1 = NULL;
-	__atomic_fetch_add(&hwmark__process()->waiting, chunk->size,
-			   __ATOMIC_RELAXED);
-	__atomic_store_n(&chunk->retired, 1, __ATOMIC_RELEASE);
-}
-
-HWMARK__COLD void hwmark__end_thread(void *unused)
-{
-	if (hwmark__ring1)
-		__atomic_store_n(&hwmark__ring1->taken, 0, __ATOMIC_RELEASE);
-	hwmark__ring1 = NULL;
-	hwmark__retire(unused);
-}
-
-/* The parent's rings and chunks are not the child's to write. */
-HWMARK__COLD void hwmark__forget_parent(void)
-{
-	struct hwmark__module *module = &hwmark__module1;
-	struct hwmark__ring *next;
-
-	for (; module->rings; module->rings = next) {
-		next = module->rings->next;
-		hwmark__syscall(SYS_munmap, module->rings,
-				(size_t)HWMARK__BLOCK + HWMARK__RING);
+	flushed = __atomic_load_n(&ring->flushed, __ATOMIC_ACQUIRE);
+	if (start - (flushed - flushed % HWMARK__BLOCK) < ring->size)
+		return;
+	signals = hwmark__lock(lock);
+	if (hwmark__process2->open) {
+		hwmark__check_file();
+		hwmark__flush_ring(ring, 2);
+		hwmark__write_text();
 	}
-	if (module->nr_rings && hwmark__still_is(module->fd, module->inode))
-		close(module->fd);
-	module->nr_rings = 0;
-	hwmark__ring1 = NULL;
-	hwmark__chunk1 = NULL;
-	pthread_mutex_init(&module->lock, NULL);
+	hwmark__unlock(lock, signals);
 }
 
-/* Have hwmark__end_thread() run when this thread ends. False on failure. */
-static inline int hwmark__watch_thread(void)
+/* The rings' memory. The functions in this part need the rings' lock. */
+
+#ifdef SYS_mmap2
+#define HWMARK__SYS_MMAP SYS_mmap2 /* whose offset is always 0 here */
+#else
+#define HWMARK__SYS_MMAP SYS_mmap
+#endif
+
+/* Map a part of @fd, or private memory if that is -1. NULL on failure. */
+static inline void *hwmark__map(int fd, uint64_t offset, size_t size)
 {
-	struct hwmark__module *module = &hwmark__module1;
+	const long read_write = 3, shared = 1, anonymous = 0x22, dontfork = 10;
+	long address = hwmark__syscall(HWMARK__SYS_MMAP, NULL, size, read_write,
+				       fd < 0 ? anonymous : shared, (long)fd,
+				       (long)offset);
 
-	if (!__atomic_load_n(&module->ready, __ATOMIC_ACQUIRE)) {
-		uint64_t signals = hwmark__lock(&module->lock);
-
-		if (!module->ready &&
-		    !pthread_key_create(&module->key, hwmark__end_thread) &&
-		    !pthread_atfork(NULL, NULL, hwmark__forget_parent))
-			__atomic_store_n(&module->ready, 1, __ATOMIC_RELEASE);
-		hwmark__unlock(&module->lock, signals);
-	}
-	return module->ready && !pthread_setspecific(module->key, module);
+	if (address == -1)
+		return NULL;
+	/* After mlockall(), it would use up the program's own RLIMIT_MEMLOCK. */
+	hwmark__syscall(SYS_munlock, address, size);
+	hwmark__syscall(SYS_madvise, address, size, dontfork);
+	return (void *)address;
 }
 
-#if HWMARK_SHARE && defined(__x86_64__) && defined(__LP64__)
+/* A ring starts small, so that a thread with few marks takes few addresses. */
+static inline struct hwmark__ring *hwmark__add_ring(int fd, uint64_t offset,
+						    uint32_t room)
+{
+	struct hwmark__own *own = hwmark__own_state();
+	struct hwmark__ring *ring =
+		(struct hwmark__ring *)hwmark__map(fd, offset, HWMARK__BLOCK);
 
-/* Send @fd to the recorder that listens at this number, if it is root's or our user's. */
-static inline void hwmark__offer(int fd, int number)
+	if (!ring)
+		return NULL;
+	ring->blocks = (unsigned char *)hwmark__map(
+		fd, fd < 0 ? 0 : offset + HWMARK__BLOCK, HWMARK__RING_MIN);
+	if (!ring->blocks) {
+		hwmark__syscall(SYS_munmap, ring, (size_t)HWMARK__BLOCK);
+		return NULL;
+	}
+	ring->size = ring->room = room;
+	ring->mapped = HWMARK__RING_MIN;
+	ring->shared = fd >= 0;
+	ring->next = own->rings;
+	__atomic_store_n(&ring->magic, HWMARK__RING_MAGIC, __ATOMIC_RELEASE);
+	__atomic_store_n(&own->rings, ring, __ATOMIC_RELEASE);
+	own->mapped += ring->mapped;
+	return ring;
+}
+
+/* Map more of a ring, unless the rings would then have a sixteenth of "ulimit -v". */
+static inline int hwmark__grow(struct hwmark__ring *ring)
+{
+	const long rlimit_as = 9, may_move = 1;
+	struct hwmark__own *own = hwmark__own_state();
+	uint32_t size = ring->mapped < ring->size / 4 ? 4 * ring->mapped :
+							ring->size;
+	long address;
+
+	if (own->mapped + size - ring->mapped > hwmark__rlimit(rlimit_as) / 16)
+		return 0;
+	/* The program may have called mlockall() since the ring was made. */
+	hwmark__syscall(SYS_munlock, ring->blocks, (size_t)ring->mapped);
+	address = hwmark__syscall(SYS_mremap, ring->blocks,
+				  (size_t)ring->mapped, (size_t)size, may_move);
+	if (address == -1)
+		return 0;
+	own->mapped += size - ring->mapped;
+	ring->blocks = (unsigned char *)address;
+	ring->mapped = size;
+	return 1;
+}
+
+/* One that a thread has left, or NULL. */
+static inline struct hwmark__ring *hwmark__free_ring(int shared)
+{
+	struct hwmark__ring *ring = hwmark__own_state()->rings;
+
+	while (ring && (ring->shared != shared ||
+			__atomic_load_n(&ring->taken, __ATOMIC_ACQUIRE)))
+		ring = ring->next;
+	return ring;
+}
+
+/* For the CSV file alone. */
+static inline struct hwmark__ring *hwmark__private_ring(void)
+{
+	struct hwmark__ring *ring = hwmark__free_ring(0);
+
+	if (!ring)
+		ring = hwmark__add_ring(-1, 0, HWMARK__RING_MAX);
+	if (!ring)
+		hwmark__set_error(ENOMEM);
+	return ring;
+}
+
+#if HWMARK__SHARING
+
+#define HWMARK__RECORDERS 16
+
+/*
+ * Send @fd to the recorder that listens at this number, if it is root's or our
+ * user's. False if the program has no descriptor to spare.
+ */
+static inline int hwmark__offer(int fd, int number)
 {
 	const long af_unix = 1, seqpacket_nonblock_cloexec = 0x80805,
 		   sol_socket = 1, so_peercred = 17, no_signal = 0x4000;
@@ -672,7 +769,7 @@ static inline void hwmark__offer(int fd, int number)
 	uint32_t peer[3], size = sizeof(peer); /* pid, uid, gid */
 
 	if (channel < 0)
-		return;
+		return errno != EMFILE && errno != ENFILE;
 	address[sizeof(address) - 2] = (char)('a' + number);
 	if (!hwmark__syscall(SYS_connect, channel, address,
 			     sizeof(address) - 1) &&
@@ -680,393 +777,534 @@ static inline void hwmark__offer(int fd, int number)
 			     peer, &size) &&
 	    (!peer[1] || (peer[1] == geteuid() && peer[1] != unmapped_user)))
 		hwmark__syscall(SYS_sendmsg, channel, message, no_signal);
-	hwmark__syscall(SYS_close, channel);
-}
-
-/* The file is sparse: only what has been written takes memory. */
-static inline int hwmark__create_memory(struct hwmark__module *module)
-{
-	const uint64_t size =
-		HWMARK__MAX_RINGS * (uint64_t)(HWMARK__BLOCK + HWMARK__RING);
-	const long rlimit_fsize = 1, cloexec = 1;
-	uint64_t limit[2] = { 0, 0 };
-	long fd;
-
-	hwmark__syscall(SYS_getrlimit, rlimit_fsize, limit);
-	fd = limit[0] < size ? -1 :
-			       hwmark__syscall(SYS_memfd_create,
-					       "perf-hwclock-marks", cloexec);
-	if (fd < 0)
-		return 0;
-	if (hwmark__syscall(SYS_fchmod, fd, 0600L) ||
-	    hwmark__syscall(SYS_ftruncate, fd, size)) {
-		hwmark__syscall(SYS_close, fd);
-		return 0;
-	}
-	module->fd = (int)fd;
-	module->inode = hwmark__inode_of(module->fd);
-	module->nr_rings = 0;
-	for (int i = 0; i < HWMARK__RECORDERS; i++)
-		hwmark__offer(module->fd, i);
+	hwmark__close(channel);
 	return 1;
 }
 
-/* One that a thread has left, or a new one. Needs the module's lock. */
-static inline struct hwmark__ring *
-hwmark__find_ring(struct hwmark__module *module)
+/*
+ * Replace the memory that new rings are put in. It is sparse, so only what has been
+ * written takes memory, but its size counts for "ulimit -f". False on failure.
+ */
+static inline int hwmark__create_memory(void)
 {
-	const long size = HWMARK__BLOCK + HWMARK__RING, read_write = 3,
-		   shared = 1;
-	struct hwmark__ring *ring = module->rings;
-	long address;
+	const long rlimit_fsize = 1, cloexec = 1;
+	struct hwmark__own *own = hwmark__own_state();
+	uint64_t size = hwmark__rlimit(rlimit_fsize);
+	uint32_t room = HWMARK__RING_MAX;
+	int fd, works;
 
-	if ((!module->nr_rings ||
-	     !hwmark__still_is(module->fd, module->inode)) &&
-	    !hwmark__create_memory(module))
-		return NULL;
-	while (ring && __atomic_load_n(&ring->taken, __ATOMIC_ACQUIRE))
-		ring = ring->next;
-	if (ring || module->nr_rings == HWMARK__MAX_RINGS)
-		return ring;
-	address = hwmark__syscall(SYS_mmap, NULL, size, read_write, shared,
-				  (long)module->fd, module->nr_rings * size);
-	if (address == -1)
-		return NULL;
-	module->nr_rings++;
-	ring = (struct hwmark__ring *)address;
-	ring->magic = HWMARK__RING_MAGIC;
-	ring->next = module->rings;
-	return module->rings = ring;
+	hwmark__drop_memory();
+	if (size > HWMARK__MEMORY_MAX)
+		size = HWMARK__MEMORY_MAX;
+	if (size < HWMARK__BLOCK + HWMARK__RING_MIN)
+		return 0;
+	while (HWMARK__BLOCK + room > size)
+		room /= 2;
+	fd = hwmark__set_aside((int)hwmark__syscall(
+		SYS_memfd_create, "perf-hwclock-marks", cloexec));
+	if (fd < 0)
+		return 0;
+	works = !hwmark__syscall(SYS_fchmod, (long)fd, 0600L) &&
+		!hwmark__syscall(SYS_ftruncate, (long)fd, size);
+	for (int i = 0; works && i < HWMARK__RECORDERS; i++)
+		works = hwmark__offer(fd, i);
+	if (!works) {
+		hwmark__close(fd);
+		return 0;
+	}
+	hwmark__process2->memory.fd = fd;
+	hwmark__process2->memory.inode = hwmark__inode_of(fd);
+	own->memory_size = size;
+	own->memory_used = 0;
+	own->room = room;
+	return 1;
 }
 
 /*
- * The kernel tells perf of each executable map, with the thread's ID as the recorder
- * knows it. The map's offset says what that ID is in our own PID namespace.
+ * Map one executable page for a moment, and give its address or -1. The kernel tells
+ * perf of each such map, with the thread's ID as the recorder knows it. So the page's
+ * offset or address can carry a number to the recorder, with no descriptor.
  */
-static inline void hwmark__introduce(int fd, long tid)
+static inline long hwmark__flash_page(long hint, int fd, uint64_t offset)
 {
-	const long size = HWMARK__BLOCK, executable = 4, unshared = 2;
-	long address = hwmark__syscall(
-		SYS_mmap, NULL, size, executable, unshared, (long)fd,
-		(HWMARK__MAX_RINGS * (long)(HWMARK__RING / size + 1) + tid) *
-			size);
+	const long size = HWMARK__BLOCK, executable = 4, unshared = 2,
+		   anonymous = 0x22;
+	long address = hwmark__syscall(SYS_mmap, hint, size, executable,
+				       fd < 0 ? anonymous : unshared, (long)fd,
+				       offset);
 
 	if (address != -1)
 		hwmark__syscall(SYS_munmap, address, size);
+	return address;
 }
 
-static inline struct hwmark__ring *hwmark__take_ring(void)
+/* A ring that recorders can read, for the thread @tid; or NULL. */
+static inline struct hwmark__ring *hwmark__shared_ring(uint32_t tid)
 {
-	struct hwmark__module *module = &hwmark__module1;
-	struct hwmark__ring *ring = NULL;
-	int saved_errno = errno;
+	struct hwmark__descriptor *memory = &hwmark__process2->memory;
+	struct hwmark__own *own = hwmark__own_state();
+	struct hwmark__ring *ring = hwmark__free_ring(1);
+	int is_full = own->memory_size - own->memory_used <
+		      HWMARK__BLOCK + own->room;
 
-	if (hwmark__watch_thread()) {
-		uint64_t signals = hwmark__lock(&module->lock);
-
-		ring = hwmark__find_ring(module);
-		if (ring) {
-			ring->taken = 1;
-			ring->tid = (uint32_t)hwmark__syscall(SYS_gettid);
-			hwmark__introduce(module->fd, ring->tid);
-		}
-		hwmark__unlock(&module->lock, signals);
+	if ((!hwmark__is_ours(memory) || (!ring && is_full)) &&
+	    !hwmark__create_memory())
+		return ring;
+	if (!ring) {
+		ring = hwmark__add_ring(memory->fd, own->memory_used,
+					own->room);
+		if (!ring)
+			return NULL;
+		own->memory_used += HWMARK__BLOCK + own->room;
 	}
-	__atomic_store_n(&module->cannot_share, !ring, __ATOMIC_RELAXED);
-	errno = saved_errno;
-	return hwmark__ring1 = ring;
-}
-
-HWMARK__HOT unsigned char *hwmark__ring_at(struct hwmark__ring *ring,
-					   uint32_t position)
-{
-	return (unsigned char *)ring + HWMARK__BLOCK + position % HWMARK__RING;
-}
-
-/* NULL if this thread can have no ring. */
-HWMARK__COLD struct hwmark__ring *hwmark__next_block(void)
-{
-	struct hwmark__ring *ring = hwmark__ring1;
-	uint32_t start;
-
-	if (!ring &&
-	    !__atomic_load_n(&hwmark__module1.cannot_share, __ATOMIC_RELAXED))
-		ring = hwmark__take_ring();
-	if (!ring)
-		return NULL;
-	start = (ring->head + HWMARK__BLOCK - 1) & ~(HWMARK__BLOCK - 1);
-	*hwmark__ring_at(ring, ring->head) = 0;
-	memcpy(hwmark__ring_at(ring, start), &ring->count, 4);
-	memcpy(hwmark__ring_at(ring, start + 4), &ring->tid, 4);
-	__atomic_store_n(&ring->head, start + 8, __ATOMIC_RELEASE);
+	/* Tell the recorder what this thread's ID is in our own PID namespace. */
+	hwmark__flash_page(0, memory->fd,
+			   HWMARK__MEMORY_MAX + tid * (uint64_t)HWMARK__BLOCK);
 	return ring;
 }
 
-/* @words are the stamp, and perhaps an end, and after that perhaps an ID. */
-HWMARK__HOT void hwmark__share(const char *name, size_t len,
-			       const uint64_t *words, size_t nr_words)
+/* Tell the recorder how many more marks it could not see. */
+static inline void hwmark__report_unshared(void)
 {
-	struct hwmark__ring *ring = hwmark__ring1;
-	unsigned char *entry;
-	uint32_t head;
+	const uint64_t base = 0x484d00000000, max_count = (1 << 20) - 1;
+	struct hwmark__own *own = hwmark__own_state();
+	uint64_t total = __atomic_load_n(&own->unshared, __ATOMIC_RELAXED);
 
-	if (__builtin_expect(!ring || ring->head % HWMARK__BLOCK +
-						      HWMARK__RING_ENTRY_MAX +
-						      len >
-					      HWMARK__BLOCK,
-			     0)) {
-		ring = hwmark__next_block();
-		if (!ring)
+	while (own->reported < total) {
+		uint64_t count = total - own->reported;
+		long address;
+
+		if (count > max_count)
+			count = max_count;
+		address = (long)(base + count * HWMARK__BLOCK);
+		if (hwmark__flash_page(address, -1, 0) != address)
 			return;
+		own->reported += count;
 	}
-	head = ring->head;
-	entry = hwmark__ring_at(ring, head);
-	entry[0] = (unsigned char)nr_words;
-	entry[1] = (unsigned char)len;
-	for (size_t i = 0; i < nr_words; i++)
-		memcpy(entry + 2 + 8 * i, &words[i], 8);
-	memcpy(entry + 2 + 8 * nr_words, name, len);
-	ring->count++;
-	__atomic_store_n(&ring->head, head + (uint32_t)(2 + 8 * nr_words + len),
-			 __ATOMIC_RELEASE);
-}
-
-static inline void hwmark__fault_in_ring(size_t bytes)
-{
-	/* Entries take more room here than in a chunk. */
-	const size_t size = bytes < HWMARK__RING / 4 ? 4 * bytes : HWMARK__RING;
-	struct hwmark__ring *ring = hwmark__next_block();
-
-	for (uint32_t i = 0; ring && i < size; i += HWMARK__BLOCK)
-		__atomic_fetch_add((volatile unsigned char *)hwmark__ring_at(
-					   ring, ring->head + i),
-				   0, __ATOMIC_RELAXED);
 }
 
 #else
-#define hwmark__share(name, len, words, nr_words) ((void)0)
-#define hwmark__fault_in_ring(bytes) ((void)0)
+#define hwmark__shared_ring(tid) NULL
+#define hwmark__report_unshared() ((void)0)
 #endif
 
-/* Write as much as has been added. Threads that outrun the disk wait, once they are twice over the limit. */
-static inline void hwmark__limit_memory(size_t added)
+/* The life of the process, and of its threads. */
+
+/* Whether the thread's ring is of this process, and not of its parent. */
+static inline int hwmark__thread_is_current(void)
 {
-	struct hwmark__state *state = hwmark__process();
-	size_t waiting = __atomic_load_n(&state->waiting, __ATOMIC_RELAXED);
+	return hwmark__self2.generation &&
+	       hwmark__self2.generation ==
+		       __atomic_load_n(&hwmark__own_state()->generation,
+				       __ATOMIC_RELAXED);
+}
+
+HWMARK__COLD void hwmark__report_now(void)
+{
+	struct hwmark__own *own = hwmark__own_state();
 	uint64_t signals;
-	int busy;
 
-	if (waiting <= HWMARK_MAX_BYTES)
+	if (!__atomic_load_n(&own->unshared, __ATOMIC_RELAXED))
 		return;
-	signals = hwmark__block_signals();
-	busy = waiting / 2 > HWMARK_MAX_BYTES ?
-		       pthread_mutex_lock(&state->lock) :
-		       pthread_mutex_trylock(&state->lock);
-	if (!busy)
-		hwmark__drain(added);
-	hwmark__unlock(busy ? NULL : &state->lock, signals);
+	signals = hwmark__lock(&own->ring_lock);
+	hwmark__report_unshared();
+	hwmark__unlock(&own->ring_lock, signals);
 }
 
-static inline void hwmark__publish(struct hwmark__chunk *chunk)
+HWMARK__COLD void hwmark__end_thread(void *unused __attribute__((unused)))
 {
-	struct hwmark__state *state = hwmark__process();
+	struct hwmark__thread *self = &hwmark__self2;
 
-	chunk->next = __atomic_load_n(&state->fresh, __ATOMIC_RELAXED);
-	while (!__atomic_compare_exchange_n(&state->fresh, &chunk->next, chunk,
-					    1, __ATOMIC_RELEASE,
-					    __ATOMIC_RELAXED))
-		;
-	hwmark__chunk1 = chunk;
+	if (self->ring && hwmark__thread_is_current())
+		__atomic_store_n(&self->ring->taken, 0, __ATOMIC_RELEASE);
+	memset(self, 0, sizeof(*self));
+	hwmark__report_now();
 }
 
-/* Replace this thread's chunk. NULL and errno on failure. */
-static inline struct hwmark__chunk *hwmark__start_chunk(size_t size)
+/* Have hwmark__end_thread() run when this thread ends. Needs the rings' lock. */
+static inline void hwmark__watch_thread(void)
 {
-	struct hwmark__chunk *chunk = hwmark__chunk1;
-	long tid = chunk ? chunk->tid : hwmark__syscall(SYS_gettid);
+	struct hwmark__module *module = &hwmark__module2;
 
-	chunk = hwmark__watch_thread() ? (struct hwmark__chunk *)malloc(size) :
-					 NULL;
-	if (!chunk) {
-		errno = ENOMEM;
-		return NULL;
-	}
-	memset(chunk, 0, sizeof(*chunk));
-	chunk->size = size;
-	chunk->used = chunk->written = sizeof(*chunk);
-	chunk->tid = tid;
-	hwmark__retire(NULL);
-	hwmark__publish(chunk);
-	hwmark__limit_memory(size);
-	return chunk;
+	if (!module->has_key)
+		module->has_key =
+			!pthread_key_create(&module->key, hwmark__end_thread);
+	if (module->has_key)
+		pthread_setspecific(module->key, module);
 }
 
-HWMARK__COLD struct hwmark__chunk *hwmark__next_chunk(void)
+/* At a process's first mark, however it was made. Needs the rings' lock. */
+static inline void hwmark__start_generation(void)
 {
-	struct hwmark__chunk *chunk = hwmark__chunk1;
-	size_t size = chunk ? 2 * chunk->size : HWMARK__CHUNK_MIN;
+	struct hwmark__own *own = hwmark__own_state();
+	uint64_t generation = ++hwmark__process2->last_generation;
+
+	hwmark__drop_memory();
+	__atomic_store_n(&own->generation, generation, __ATOMIC_RELAXED);
+	if (!hwmark__process2->exiting)
+		__atomic_store_n(&own->gate, generation, __ATOMIC_RELAXED);
+}
+
+/* After fork(). The kernel wipes the same state after _Fork() and clone() too. */
+HWMARK__COLD void hwmark__in_child(void)
+{
 	int saved_errno = errno;
 
-	chunk = hwmark__start_chunk(
-		size < HWMARK__CHUNK_MAX ? size : HWMARK__CHUNK_MAX);
-	if (!chunk)
-		hwmark__set_error(errno);
+	memset(hwmark__own_state(), 0, sizeof(struct hwmark__own));
+	hwmark__drop_memory();
 	errno = saved_errno;
-	return chunk;
 }
 
-static inline int hwmark_reserve(size_t bytes)
+/* The file stays open, and each later mark of a destructor is written at once. */
+HWMARK__COLD void hwmark__at_exit(void)
 {
-	struct hwmark__chunk *chunk;
+	int error;
 
-	hwmark__fault_in_ring(bytes);
-	if (!__atomic_load_n(&hwmark__process()->open, __ATOMIC_ACQUIRE))
-		return 0;
-	if (bytes > INT32_MAX) {
-		errno = ENOMEM;
-		return -1;
+	__atomic_store_n(&hwmark__process2->exiting, 1, __ATOMIC_RELAXED);
+	__atomic_store_n(&hwmark__own_state()->gate, 0, __ATOMIC_RELAXED);
+	hwmark__report_now();
+	error = hwmark__file_is_open() ? hwmark__flush_all(0) : 0;
+	if (error)
+		fprintf(stderr, "hwmark: marks were lost: %s\n",
+			strerror(error));
+}
+
+/* The pointer of a module that has our note, or NULL. */
+static inline struct hwmark__process **
+hwmark__anchor_of(const struct hwmark__loaded *module)
+{
+	/* The words of an Elf64_Phdr or an Elf32_Phdr, and of our note. */
+	const size_t words = sizeof(uintptr_t) == 8 ? 7 : 8, address = 2,
+		     size = 5, note_type = 4;
+	static const struct {
+		uint32_t sizes_and_type[3];
+		char name[8];
+	} ours = { { 8, 4, 1 }, "hwmark2" };
+
+	for (size_t i = 0; i < module->nr_segments; i++) {
+		const uintptr_t *segment = module->segments + i * words;
+		const char *at =
+			(const char *)(module->base + segment[address]);
+		const char *end = at + segment[size];
+		int32_t distance;
+
+		for (; (uint32_t)segment[0] == note_type &&
+		       at + sizeof(ours) < end;
+		     at += 4) {
+			if (memcmp(at, &ours, sizeof(ours)) != 0)
+				continue;
+			memcpy(&distance, at + sizeof(ours), sizeof(distance));
+			return (struct hwmark__process **)((uintptr_t)at +
+							   sizeof(ours) +
+							   (uintptr_t)(intptr_t)
+								   distance);
+		}
 	}
-	chunk = hwmark__start_chunk(bytes + HWMARK__CHUNK_MIN);
-	if (!chunk)
-		return -1;
-	memset(chunk + 1, 0, chunk->size - sizeof(*chunk));
+	return NULL;
+}
+
+HWMARK__COLD int hwmark__visit_module(struct hwmark__loaded *module,
+				      size_t size __attribute__((unused)),
+				      void *own_path)
+{
+	struct hwmark__process **anchor = hwmark__anchor_of(module);
+
+	if (anchor == &hwmark__process2)
+		*(const char **)own_path = module->path;
+	else if (anchor && *anchor && !hwmark__process2)
+		hwmark__process2 = *anchor;
 	return 0;
 }
 
-/* The CPUs above are little-endian. */
-HWMARK__HOT unsigned char *hwmark__pack(unsigned char *at, uint64_t value)
+/* As the module loads, or at a mark of an earlier constructor; so one thread at a time. */
+HWMARK__COLD __attribute__((constructor)) void hwmark__join(void)
 {
-	uint32_t word = (uint32_t)value << 2, extra = 0;
+	const long wipeonfork = 18;
+	int saved_errno = errno;
+	const char *path = "";
 
-	if (__builtin_expect(value >= 1 << 14, 0)) {
-		if (value >= 1 << 30) {
-			*at = HWMARK__WIDE;
-			memcpy(at + 1, &value, sizeof(value));
-			return at + 1 + sizeof(value);
-		}
-		extra = value >= 1 << 22 ? 2 : 1;
-		word |= extra;
+	if (hwmark__process2)
+		return;
+	hwmark__each_loaded(hwmark__visit_module, (void *)&path);
+	if (!hwmark__process2) {
+		hwmark__process2 = &hwmark__storage2;
+		if (sysconf(_SC_PAGESIZE) == HWMARK__BLOCK)
+			hwmark__syscall(SYS_madvise, hwmark__process2,
+					(size_t)HWMARK__BLOCK, wipeonfork);
+		pthread_atfork(NULL, NULL, hwmark__in_child);
+		atexit(hwmark__at_exit);
 	}
-	memcpy(at, &word, sizeof(word));
-	return at + 2 + extra;
+#if defined(__PIC__) && !defined(__PIE__)
+	/* Threads call into it when they end: RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE. */
+	if (*path && hwmark__dlopen)
+		hwmark__dlopen(path, 0x1005);
+#endif
+	errno = saved_errno;
 }
 
-/* A call would take longer than comparing a short name does. */
-HWMARK__HOT int hwmark__same(const unsigned char *a, const char *b, size_t len)
+/* Making marks. */
+
+/* Map the first @size bytes of the ring, as far as that is allowed. */
+static inline void hwmark__extend(struct hwmark__ring *ring, uint32_t size)
 {
-	if (__builtin_constant_p(len))
-		return !memcmp(a, b, len);
-	/* Or gcc -O0 warns that a short literal is overread. */
-	__asm__("" : "+r"(b));
-	if (len >= 4 && len <= 8)
-		return !memcmp(a, b, 4) && !memcmp(a + len - 4, b + len - 4, 4);
-	if (len > 8 && len <= 16)
-		return !memcmp(a, b, 8) && !memcmp(a + len - 8, b + len - 8, 8);
-	return !memcmp(a, b, len);
+	pthread_mutex_t *lock = &hwmark__own_state()->ring_lock;
+	uint64_t signals;
+
+	if (ring->mapped >= size || ring->mapped == ring->size)
+		return;
+	signals = hwmark__lock(lock);
+	while (ring->mapped < size && ring->mapped < ring->size) {
+		/* The ring has not wrapped yet, so its size may still change. */
+		if (!hwmark__grow(ring))
+			__atomic_store_n(&ring->size, ring->mapped,
+					 __ATOMIC_RELAXED);
+	}
+	hwmark__unlock(lock, signals);
 }
 
-/* For a literal, the compiler works out the slot and inlines the compare. */
-HWMARK__HOT unsigned char *hwmark__pack_name(struct hwmark__chunk *chunk,
-					     unsigned char *entry,
-					     unsigned char *at,
-					     const char *name, size_t len)
+static inline void hwmark__next_block(struct hwmark__ring *ring)
 {
-	const unsigned char *text = (const unsigned char *)name;
-	unsigned char *base = (unsigned char *)chunk;
-	size_t hash = text[0] + 3U * text[len / 2] + 9U * text[len - !!len];
-	size_t slot = (hash + 5 * len) % HWMARK__SLOTS;
-	const unsigned char *known = base + chunk->slots[slot];
+	uint32_t start = (ring->head + HWMARK__BLOCK - 1) &
+			 ~(HWMARK__BLOCK - 1);
 
-	if (known == base) {
-		chunk->slots[slot] = (uint32_t)(at - base);
-	} else if (known[0] == len && hwmark__same(known + 1, name, len)) {
-		*entry |= (unsigned char)slot;
-		return at;
-	}
-	*entry |= HWMARK__NO_SLOT;
-	at[0] = (unsigned char)len;
-	memcpy(at + 1, name, len);
-	return at + 1 + len;
-}
-
-HWMARK__HOT void hwmark__add_row(const char *name, size_t len, uint64_t tsc,
-				 uint64_t duration, int is_span)
-{
-	struct hwmark__chunk *chunk = hwmark__chunk1;
-	unsigned char *entry, *at;
-	uint64_t step;
-
-	if (!chunk || chunk->size - chunk->used < HWMARK__ENTRY_MAX + len) {
-		chunk = hwmark__next_chunk();
-		if (!chunk)
-			return;
-	}
-
-	step = tsc - chunk->used_tsc;
-	chunk->used_tsc = tsc;
-	entry = (unsigned char *)chunk + chunk->used;
-	*entry = is_span ? HWMARK__SPAN : 0;
-	at = hwmark__pack(entry + 1, step << 1 ^ -(step >> 63));
-	if (is_span)
-		at = hwmark__pack(at, duration);
-	at = hwmark__pack_name(chunk, entry, at, name, len);
-	__atomic_store_n(&chunk->used, (size_t)(at - (unsigned char *)chunk),
+	*hwmark__at(ring, ring->head) = 0;
+	hwmark__extend(ring, start + HWMARK__BLOCK);
+	hwmark__flush_oldest(ring, start);
+	memcpy(hwmark__at(ring, start), &ring->count, 4);
+	memcpy(hwmark__at(ring, start + 4), &ring->tid, 4);
+	__atomic_store_n(&ring->head, start + HWMARK__BLOCK_HEADER,
 			 __ATOMIC_RELEASE);
 }
 
-HWMARK__HOT void hwmark__add(const char *name, const uint64_t *words,
-			     size_t nr_words)
+/* Give the thread a shared ring if @share and that works, or else one for the file. */
+static inline void hwmark__take_ring(int share)
 {
-	int file = __atomic_load_n(&hwmark__process()->open, __ATOMIC_ACQUIRE);
+	struct hwmark__thread *self = &hwmark__self2;
+	struct hwmark__own *own = hwmark__own_state();
+	uint32_t tid = (uint32_t)hwmark__syscall(SYS_gettid);
+	uint64_t signals = hwmark__lock(&own->ring_lock);
+	struct hwmark__ring *ring = NULL;
+
+	if (!own->generation)
+		hwmark__start_generation();
+	self->generation = own->generation;
+	hwmark__watch_thread();
+	if (share)
+		ring = hwmark__shared_ring(tid);
+	/* The way is clear again, so other threads need not wait to try. */
+	if (ring)
+		__atomic_store_n(&own->next_try, 0, __ATOMIC_RELAXED);
+	if (!ring && !self->ring && hwmark__file_is_open())
+		ring = hwmark__private_ring();
+	if (ring) {
+		if (self->ring)
+			__atomic_store_n(&self->ring->taken, 0,
+					 __ATOMIC_RELEASE);
+		ring->taken = 1;
+		ring->tid = tid;
+		self->ring = ring;
+		/* Marks that a recorder misses are counted on the slow path. */
+		self->gate = ring->shared || !HWMARK__SHARING ?
+				     own->generation :
+				     UINT64_MAX;
+	}
+	/* A handler that exits must not find the ring without its thread's block. */
+	pthread_mutex_unlock(&own->ring_lock);
+	if (ring)
+		hwmark__next_block(ring);
+	hwmark__restore_signals(signals);
+}
+
+/* Whether the thread's marks should reach a recorder, but cannot. */
+static inline int hwmark__is_unshared(void)
+{
+	return HWMARK__SHARING &&
+	       !(hwmark__self2.ring && hwmark__self2.ring->shared);
+}
+
+/*
+ * Without a shared ring, a thread tries again and reports its losses at each of the
+ * process's first thousand such marks, and then only about every 10 ms.
+ */
+static inline int hwmark__retry_is_due(void)
+{
+	const uint64_t prompt_marks = 1000, interval = 1 << 25;
+	struct hwmark__own *own = hwmark__own_state();
+	uint64_t now = hwmark__now();
+
+	if (__atomic_load_n(&own->unshared, __ATOMIC_RELAXED) >= prompt_marks &&
+	    now < __atomic_load_n(&own->next_try, __ATOMIC_RELAXED) &&
+	    !__atomic_load_n(&hwmark__process2->exiting, __ATOMIC_RELAXED))
+		return 0;
+	__atomic_store_n(&own->next_try, now + interval, __ATOMIC_RELAXED);
+	return 1;
+}
+
+/* Set up what is missing of the thread's ring. True if it tried to share one. */
+static inline int hwmark__prepare_thread(void)
+{
+	struct hwmark__thread *self = &hwmark__self2;
+	int is_new, share;
+
+	if (!hwmark__process2)
+		hwmark__join();
+	is_new = !hwmark__thread_is_current();
+	if (is_new)
+		memset(self, 0, sizeof(*self));
+	share = hwmark__is_unshared() && (is_new || hwmark__retry_is_due());
+	if (share || (!self->ring && hwmark__file_is_open()))
+		hwmark__take_ring(share);
+	return share;
+}
+
+/* A block ends with a zero byte, so an entry must leave room for that. */
+HWMARK__HOT int hwmark__fits(const struct hwmark__ring *ring, unsigned int tag,
+			     size_t len)
+{
+	return ring->head % HWMARK__BLOCK + hwmark__name_offset(tag) + len <
+	       HWMARK__BLOCK;
+}
+
+/* A start is stamped last, so that making room for it is no part of its span. */
+HWMARK__HOT uint64_t hwmark__stamp(unsigned int tag, uint64_t tsc)
+{
+	return tag & HWMARK__START ? hwmark__now() : tsc;
+}
+
+HWMARK__HOT void hwmark__put_entry(struct hwmark__ring *ring, unsigned int tag,
+				   const char *name, size_t len, uint64_t tsc,
+				   uint64_t second, uint64_t third)
+{
+	uint32_t head = ring->head, name_offset = hwmark__name_offset(tag);
+	unsigned char *entry = hwmark__at(ring, head);
+
+	entry[0] = (unsigned char)tag;
+	entry[1] = (unsigned char)len;
+	memcpy(entry + 2, &tsc, 8);
+	if ((tag & HWMARK__WORDS) > 1)
+		memcpy(entry + 10, &second, 8);
+	if ((tag & HWMARK__WORDS) > 2)
+		memcpy(entry + 18, &third, 8);
+	memcpy(entry + name_offset, name, len);
+	if (!(tag & HWMARK__START))
+		ring->count++;
+	__atomic_store_n(&ring->head, head + name_offset + (uint32_t)len,
+			 __ATOMIC_RELEASE);
+}
+
+HWMARK__COLD uint64_t hwmark__add_slowly(unsigned int tag, const char *name,
+					 size_t len, uint64_t tsc,
+					 uint64_t second, uint64_t third)
+{
+	int saved_errno = errno;
+	int tried = hwmark__prepare_thread();
+	struct hwmark__ring *ring = hwmark__self2.ring;
+
+	if (hwmark__is_unshared()) {
+		if (!(tag & HWMARK__START))
+			__atomic_fetch_add(&hwmark__own_state()->unshared, 1,
+					   __ATOMIC_RELAXED);
+		if (tried)
+			hwmark__report_now();
+	}
+	if (ring && !hwmark__fits(ring, tag, len))
+		hwmark__next_block(ring);
+	tsc = hwmark__stamp(tag, tsc);
+	if (ring)
+		hwmark__put_entry(ring, tag, name, len, tsc, second, third);
+	if (__atomic_load_n(&hwmark__process2->exiting, __ATOMIC_RELAXED) &&
+	    hwmark__file_is_open())
+		hwmark__flush_all(0);
+	errno = saved_errno;
+	return tsc;
+}
+
+/* Add an entry with as many of the three words as @tag says, and give its stamp. */
+HWMARK__HOT uint64_t hwmark__add(unsigned int tag, const char *name,
+				 uint64_t tsc, uint64_t second, uint64_t third)
+{
+	const struct hwmark__thread *self = &hwmark__self2;
+	struct hwmark__ring *ring = self->ring;
 	size_t len = strlen(name);
+	int is_fast;
 
 	if (__builtin_expect(len > HWMARK_NAME_MAX, 0)) {
 		/* Not in the middle of a UTF-8 character. */
 		for (len = HWMARK_NAME_MAX; len && (name[len] & 0xc0) == 0x80;)
 			len--;
 	}
-	hwmark__share(name, len, words, nr_words);
-	if (!file)
-		return;
-	hwmark__add_row(name, len, words[0], words[nr_words > 1] - words[0],
-			nr_words > 1);
-	if (__builtin_expect(file == HWMARK__EXITING, 0))
-		hwmark_flush();
+	is_fast = ring &&
+		  self->gate == __atomic_load_n(&hwmark__own_state()->gate,
+						__ATOMIC_RELAXED) &&
+		  hwmark__fits(ring, tag, len);
+	if (__builtin_expect(!is_fast, 0))
+		return hwmark__add_slowly(tag, name, len, tsc, second, third);
+	tsc = hwmark__stamp(tag, tsc);
+	hwmark__put_entry(ring, tag, name, len, tsc, second, third);
+	return tsc;
 }
 
-HWMARK__HOT void hwmark_at(const char *name, uint64_t tsc)
+HWMARK__API uint64_t hwmark_now(void)
 {
-	hwmark__add(name, &tsc, 1);
+	return hwmark__now();
 }
 
-HWMARK__HOT void hwmark(const char *name)
+HWMARK__API uint64_t hwmark_now_ordered(void)
 {
-	hwmark_at(name, hwmark_now());
+	uint64_t ticks;
+
+	__asm__ __volatile__(HWMARK__FENCE : : : "memory");
+	ticks = hwmark__now();
+	__asm__ __volatile__(HWMARK__FENCE : : : "memory");
+	return ticks;
 }
 
-HWMARK__HOT void hwmark_span_at(const char *name, uint64_t begin, uint64_t end)
+HWMARK__API void hwmark(const char *name)
 {
-	const uint64_t words[] = { begin, end };
-
-	hwmark__add(name, words, 2);
+	hwmark__add(HWMARK__MARK | 1, name, hwmark__now(), 0, 0);
 }
 
-HWMARK__HOT void hwmark_span_id_at(const char *name, uint64_t begin,
+HWMARK__API void hwmark_at(const char *name, uint64_t tsc)
+{
+	hwmark__add(HWMARK__MARK | 1, name, tsc, 0, 0);
+}
+
+HWMARK__API uint64_t hwmark_begin(const char *name)
+{
+	return hwmark__add(HWMARK__START | 1, name, 0, 0, 0);
+}
+
+HWMARK__API uint64_t hwmark_begin_id(const char *name, uint64_t id)
+{
+	return hwmark__add(HWMARK__START | 2, name, 0, id, 0);
+}
+
+HWMARK__API void hwmark_span(const char *name, uint64_t begin)
+{
+	hwmark__add(HWMARK__MARK | 2, name, begin, hwmark__now(), 0);
+}
+
+HWMARK__API void hwmark_span_at(const char *name, uint64_t begin, uint64_t end)
+{
+	hwmark__add(HWMARK__MARK | 2, name, begin, end, 0);
+}
+
+HWMARK__API void hwmark_span_id(const char *name, uint64_t begin, uint64_t id)
+{
+	hwmark__add(HWMARK__MARK | 3, name, begin, hwmark__now(), id);
+}
+
+HWMARK__API void hwmark_span_id_at(const char *name, uint64_t begin,
 				   uint64_t end, uint64_t id)
 {
-	const uint64_t words[] = { begin, end, id };
-
-	hwmark__add(name, words, 3);
+	hwmark__add(HWMARK__MARK | 3, name, begin, end, id);
 }
 
-HWMARK__HOT void hwmark_span_id(const char *name, uint64_t begin, uint64_t id)
+HWMARK__HOT struct hwmark__scope hwmark__begin_scope(const char *name)
 {
-	hwmark_span_id_at(name, begin, hwmark_now(), id);
-}
+	struct hwmark__scope scope = { name, hwmark_begin(name) };
 
-HWMARK__HOT void hwmark_span(const char *name, uint64_t begin)
-{
-	hwmark_span_at(name, begin, hwmark_now());
+	return scope;
 }
 
 HWMARK__HOT void hwmark__end_scope(const struct hwmark__scope *scope)
@@ -1074,149 +1312,61 @@ HWMARK__HOT void hwmark__end_scope(const struct hwmark__scope *scope)
 	hwmark_span(scope->name, scope->begin);
 }
 
-/* Write all that is waiting. An open file's "open" becomes @then, unless that is negative. */
-HWMARK__COLD int hwmark__finish(int then)
+/* From 0 or an errno value, to 0 or -1 and errno. */
+static inline int hwmark__result(int error)
 {
-	struct hwmark__state *state = hwmark__process();
-	uint64_t signals = hwmark__lock(&state->lock);
-	int error = 0;
-
-	if (state->open && then > 0)
-		__atomic_store_n(&state->open, then, __ATOMIC_RELAXED);
-	hwmark__drain(SIZE_MAX);
-	if (state->open) {
-		if (!then) {
-			__atomic_store_n(&state->open, 0, __ATOMIC_RELAXED);
-			hwmark__anchor1->fd = -1;
-			if (close(state->fd))
-				hwmark__set_error(errno);
-		}
-		error = __atomic_load_n(&state->error, __ATOMIC_RELAXED);
-	}
-	hwmark__unlock(&state->lock, signals);
-	if (error)
-		errno = error;
-	return error ? -1 : 0;
-}
-
-static inline int hwmark_flush(void)
-{
-	return hwmark__finish(-1);
-}
-
-static inline int hwmark_close(void)
-{
-	return hwmark__finish(0);
-}
-
-/* The file stays open, for the marks of destructors. */
-HWMARK__COLD void hwmark__at_exit(void)
-{
-	if (__atomic_load_n(&hwmark__process()->open, __ATOMIC_RELAXED) &&
-	    hwmark__finish(HWMARK__EXITING))
-		perror("hwmark: marks were lost");
-}
-
-HWMARK__COLD void hwmark__before_fork(void)
-{
-	pthread_mutex_lock(&hwmark__process()->lock);
-}
-
-HWMARK__COLD void hwmark__in_parent(void)
-{
-	pthread_mutex_unlock(&hwmark__process()->lock);
-}
-
-/*
- * The marks so far are the parent's to write. Freeing them would only make
- * the child copy their pages.
- */
-HWMARK__COLD void hwmark__in_child(void)
-{
-	struct hwmark__state *state = hwmark__process();
-
-	state->fresh = state->seen = hwmark__chunk1 = NULL;
-	state->waiting = 0;
-	pthread_mutex_unlock(&state->lock);
-}
-
-/* These two need the lock, and give 0 or an errno value. */
-static inline int hwmark__prepare(void)
-{
-	struct hwmark__state *state = hwmark__process();
-	int error;
-
-	if (state->ready)
+	if (!error)
 		return 0;
-	error = pthread_key_create(&state->key, hwmark__retire);
-	if (error)
-		return error;
-	if (atexit(hwmark__at_exit) ||
-	    pthread_atfork(hwmark__before_fork, hwmark__in_parent,
-			   hwmark__in_child))
-		return ENOMEM;
-	state->ready = 1;
+	errno = error;
+	return -1;
+}
+
+HWMARK__API int hwmark_reserve(size_t bytes)
+{
+	struct hwmark__ring *ring;
+	uint32_t size;
+
+	hwmark__prepare_thread();
+	ring = hwmark__self2.ring;
+	if (!ring)
+		return hwmark__result(hwmark__file_is_open() ? ENOMEM : 0);
+	/* The 10 bytes that the caller allows for a mark cover an entry of 40. */
+	size = bytes < ring->size / 4 ? 4 * (uint32_t)bytes : ring->size;
+	hwmark__extend(ring, ring->head + size + 2 * HWMARK__BLOCK);
+	for (uint32_t i = 0; i <= size + HWMARK__BLOCK; i += HWMARK__BLOCK)
+		__atomic_fetch_add((volatile unsigned char *)hwmark__at(
+					   ring, ring->head + i),
+				   0, __ATOMIC_RELAXED);
 	return 0;
 }
 
-/* By its whole path, since the program may change directory. */
-static inline void hwmark__remember(struct hwmark__file *file, int fd,
-				    const char *path)
+HWMARK__API int hwmark_open(const char *path)
 {
-	size_t len = 0, size = strlen(path) + 1;
-
-	if (*path != '/' && getcwd(file->path, sizeof(file->path))) {
-		len = strlen(file->path);
-		file->path[len++] = '/';
-	}
-	if (size <= sizeof(file->path) - len)
-		memcpy(file->path + len, path, size);
-	else
-		file->path[0] = '\0';
-	file->fd = fd;
-	file->inode = hwmark__inode_of(fd);
-}
-
-static inline int hwmark__create(const char *path, uint64_t signals)
-{
-	static const char header[] = "tsc,end,tid,name\n";
-	struct hwmark__state *state = hwmark__process();
-	int fd, error;
-
-	/* Opening a FIFO waits for its reader, and signals must work meanwhile. */
-	hwmark__unlock(NULL, signals);
-	fd = hwmark__open_file(path, O_CREAT | O_TRUNC);
-	error = fd < 0 || write(fd, header, sizeof(header) - 1) < 0 ? errno : 0;
-	hwmark__block_signals();
-	if (error) {
-		if (fd >= 0)
-			close(fd);
-		return error;
-	}
-	hwmark__drain(SIZE_MAX);
-	hwmark__set_error(0);
-	hwmark__remember(hwmark__anchor1, fd, path);
-	state->fd = fd;
-	__atomic_store_n(&state->open, 1, __ATOMIC_RELEASE);
-	return 0;
-}
-
-static inline int hwmark_open(const char *path)
-{
-	struct hwmark__state *state = hwmark__process();
-	uint64_t signals = hwmark__lock(&state->lock);
+	pthread_mutex_t *lock;
+	uint64_t signals;
 	int error;
 
 	if (!path)
-		error = EINVAL;
-	else
-		error = state->open ? EBUSY : hwmark__prepare();
-	if (!error)
-		error = hwmark__create(path, signals);
-	hwmark__unlock(&state->lock, signals);
-	if (error)
-		errno = error;
-	return error ? -1 : 0;
+		return hwmark__result(EINVAL);
+	hwmark__join();
+	lock = &hwmark__own_state()->file_lock;
+	signals = hwmark__lock(lock);
+	error = hwmark__process2->open ? EBUSY :
+					 hwmark__create_file(path, signals);
+	hwmark__unlock(lock, signals);
+	return hwmark__result(error);
+}
+
+HWMARK__API int hwmark_flush(void)
+{
+	hwmark__join();
+	return hwmark__result(hwmark__flush_all(0));
+}
+
+HWMARK__API int hwmark_close(void)
+{
+	hwmark__join();
+	return hwmark__result(hwmark__flush_all(1));
 }
 
 #endif /* PERF_HWCLOCK_MARKS_H */

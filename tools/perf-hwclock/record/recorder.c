@@ -121,7 +121,7 @@ static int begin(struct recorder *recorder)
 	int err;
 
 	recorder->pass.end = recorder->pace.idle_since = now;
-	recorder->marks.first = recorder->flight.first = now;
+	recorder->marks.sources.first = recorder->flight.first = now;
 	if (recorder->plan->pt)
 		recorder->flight.nr_traces = recorder->output.rings->count;
 	err = saves_start(&recorder->saves, &recorder->output, now);
@@ -158,7 +158,7 @@ int recorder_open(struct recorder *recorder, struct ids *threads,
 		return err;
 	hwclock_writer_set_patience(recorder->output.sink.writer, gives_up);
 	marks_open(&recorder->marks, recorder->plan, recorder->options);
-	err = output_header(&recorder->output, &recorder->marks.attr);
+	err = output_header(&recorder->output, &recorder->marks.event.attr);
 	if (err)
 		return err;
 	err = write_existing(recorder);
@@ -217,6 +217,8 @@ static int gather(struct recorder *recorder, bool *again)
 	if (err)
 		return err;
 	*again = marks_drain(&recorder->marks, &capture->followed, pass);
+	if (capture->stopped || recorder->flight.triggered)
+		marks_add_open(&recorder->marks, pass);
 	hotplug_check(&recorder->hotplug, capture, pass);
 	if (capture->stopped && !recorder->has_counted_losses) {
 		recorder->has_counted_losses = true;

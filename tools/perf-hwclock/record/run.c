@@ -156,8 +156,8 @@ static int wait_for_work(struct run *run)
 
 	polled[POLL_SIGNALS] = (struct pollfd){ run->signals.fd, POLLIN, 0 };
 	polled[POLL_MARKS] =
-		(struct pollfd){ run->recorder.marks.sources.listener, POLLIN,
-				 0 };
+		(struct pollfd){ run->recorder.marks.sources.offers.listener,
+				 POLLIN, 0 };
 	for (size_t i = 0; i < event->nr_counters; i++) {
 		const struct counter *counter = &event->counters[i];
 

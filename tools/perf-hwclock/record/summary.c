@@ -50,16 +50,8 @@ void recorder_report_losses(const struct recorder *recorder)
 	if (losses->records)
 		pr_warning("lost %" PRIu64 " records; %s", losses->records,
 			   remedy_for_records(recorder));
-	if (recorder->marks.lost)
-		pr_warning(
-			"lost %" PRIu64
-			" marks, which were made faster than they could be recorded",
-			recorder->marks.lost);
-	if (recorder->marks.sources.missed)
-		pr_warning(
-			"could not get at the marks of %" PRIu64
-			" threads or processes, which had ended or are another user's",
-			recorder->marks.sources.missed);
+	mark_losses_report(&recorder->marks.sources.losses,
+			   &recorder->marks.open);
 	if (recorder->options->has_trigger && !recorder->flight.saves)
 		pr_warning(
 			"nothing triggered, so nothing was saved%s",

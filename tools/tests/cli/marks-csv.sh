@@ -53,14 +53,19 @@ unloaded() {
 linked() {
 	echo '{ global: work; local: *; };' >versions
 	library "$@"
-	HEADER=${PROGRAM_HEADER:-} build program ./library.so <<<'extern "C" void work();
+	build program ./library.so <<<'extern "C" void work();
 		int main() { hwmark_open("m.csv"); work(); hwmark("program"); return hwmark_close(); }'
 	./program
 	names library program
 }
 
+# The two share no CSV file, but a recorder takes the marks of both.
 released_program() {
-	PROGRAM_HEADER=$ROOT/tools/tests/released/v1/include/perf-hwclock-marks.h linked -O2
+	library
+	HEADER=$ROOT/tools/tests/released/v2/include/perf-hwclock-marks.h build program ./library.so \
+		<<<'extern "C" void work(); int main() { work(); hwmark("program"); }'
+	perf-hwclock record -q ./program
+	equal "$(perf-hwclock script --csv --kind mark --fields name | xargs)" 'name library program'
 }
 
 destructors() {
@@ -102,9 +107,9 @@ torn_last_row() {
 	exits 1 list-marks m.csv
 }
 
-# Past the limit, a mark writes about as much as was added, and not all that waits.
+# Once its ring is full, a mark writes about as much as was added, and not all that waits.
 bit_by_bit() {
-	build program -DHWMARK_MAX_BYTES=1000000 <<<'int main() {
+	build program <<<'int main() {
 		int fd = (hwmark_open("m.csv"), open("m.csv", O_RDONLY));
 		for (long i = 0, last = 0, size; i < 1000000; i++, last = size) {
 			hwmark("one");

@@ -88,18 +88,25 @@ static void flood(void)
 
 static void scribble(void)
 {
+	struct hwmark__ring *ring;
+
 	hwmark("honest");
-	if (!hwmark__ring1)
+	ring = hwmark__self2.ring;
+	if (!ring || hwmark_reserve(1 << 16))
 		errx(1, "there is no ring");
 	for (long i = 0; i < count; i++) {
-		unsigned char *bytes =
-			(unsigned char *)hwmark__ring1 + HWMARK__BLOCK;
-
 		for (int j = 0; j < 1 << 16; j++)
-			bytes[j] = random() % 2 ? random() % 4 : random();
-		hwmark__ring1->head = i % 10 ? random() % (1 << 16) : random();
+			ring->blocks[j] = random() % 2 ? random() % 4 :
+							 random();
+		ring->head = i % 10 ? random() % (1 << 16) : random();
+		ring->size = i % 7 ? 1U << (random() % 24) : random();
 		usleep(1000);
 	}
+	/* The recorder has this memory mapped. */
+	if (ftruncate(hwmark__process2->memory.fd, 0))
+		err(1, "ftruncate");
+	usleep(50000);
+	_exit(0);
 }
 
 __attribute__((noinline)) static void rare_function(void)

@@ -7,15 +7,12 @@
 #include <stdbool.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
-#include <signal.h>
 
-/* Small enough for the marking threads to reach. */
-#define HWMARK_MAX_BYTES 100000
 #include "perf-hwclock-marks.h"
 
 #define THREADS 4
 #define MARKS 15000
-#define NAMES 300 /* more than a chunk has slots */
+#define NAMES 300
 
 #define require(condition)                             \
 	do {                                           \
@@ -37,7 +34,7 @@ static void span(const char *name, uint64_t tsc, uint64_t end)
 	printf("%" PRIu64 "|%" PRIu64 "|%d|%s\n", tsc, end, gettid(), name);
 }
 
-/* Of any length up to 60 bits, so that every packed width comes up. */
+/* Of any length up to 60 bits. */
 static uint64_t random_number(uint64_t *state)
 {
 	*state = *state * 6364136223846793005ULL + 1442695040888963407ULL;
@@ -122,7 +119,6 @@ static void full(void)
 {
 	const struct rlimit limit = { 100, 100 };
 
-	signal(SIGXFSZ, SIG_IGN);
 	require(!setrlimit(RLIMIT_FSIZE, &limit));
 	for (int i = 0; i < 10; i++)
 		hwmark("too many");

@@ -1,26 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
 #include <fcntl.h>
-#include <glob.h>
-#include <limits.h>
+#include <inttypes.h>
 #include <signal.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/socket.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
-#include <sys/un.h>
-#include <unistd.h>
 
-#include "base/sysfs.h"
-#include "mark-sources.h"
-#include "symbols/dso.h"
 #include "../host/procfs.h"
+#include "../host/report.h"
+#include "mark-search.h"
+#include "mark-sources.h"
+#include "perf-hwclock/clock.h"
 
-#define RECORDERS 16
-#define MAX_CALLERS 256
 /* By then a ring has the thread's ID. */
 #define INTRODUCTION_PASSES 256
+
+/* A count of unshared marks is a page's distance from here, in pages. */
+#define UNSHARED_BASE 0x484d00000000ULL
+#define UNSHARED_LIMIT (1ULL << 20)
+
+/* The tid of a start from before the recording, until it has proved to be open. */
+#define TID_PENDING 0
 
 struct introduction {
 	int32_t tid;
@@ -28,24 +29,50 @@ struct introduction {
 	ino_t memory; /* 0 once it has been looked for */
 };
 
-void mark_sources_open(struct mark_sources *sources)
+struct mark_notice mark_notice_of(const struct perfdata_mmap2 *map)
 {
-	struct sockaddr_un address = { .sun_family = AF_UNIX };
-	int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC,
-			0);
+	uint64_t count = (map->start - UNSHARED_BASE) / MARK_BLOCK;
 
-	*sources = (struct mark_sources){ .listener = fd };
-	for (int i = 0; fd >= 0 && i < RECORDERS; i++) {
-		int size = sprintf(address.sun_path + 1,
-				   "perf-hwclock-marks-%c", 'a' + i);
+	if (map->offset >= MARK_MEMORY_MAX &&
+	    !strcmp(map->name, MARK_MEMORY_NAME))
+		return (struct mark_notice){ NOTICE_THREAD,
+					     (map->offset - MARK_MEMORY_MAX) /
+						     MARK_BLOCK };
+	if (count < UNSHARED_LIMIT && map->size == MARK_BLOCK &&
+	    map->prot == PROT_EXEC && !strcmp(map->name, "//anon"))
+		return (struct mark_notice){ NOTICE_UNSHARED, count };
+	return (struct mark_notice){ NOTICE_NONE, 0 };
+}
 
-		if (!bind(fd, (void *)&address,
-			  offsetof(struct sockaddr_un, sun_path) + 1 + size) &&
-		    !listen(fd, SOMAXCONN))
-			return;
-	}
-	close(fd);
-	sources->listener = -1;
+void mark_losses_report(const struct mark_losses *losses,
+			const struct open_spans *spans)
+{
+	if (losses->overwritten)
+		report_warning(
+			"lost %" PRIu64
+			" marks, which were made faster than they could be recorded",
+			losses->overwritten);
+	if (losses->unshared)
+		report_warning(
+			"lost %" PRIu64
+			" marks, because their program could not share a ring; that takes two free descriptors, memfd_create(), and 20 KiB under its limits on file size, addresses and locked memory",
+			losses->unshared);
+	if (losses->missed)
+		report_warning(
+			"could not get at the marks of %" PRIu64
+			" threads or processes, which had ended, are another user's, or are too many",
+			losses->missed);
+	if (spans->forgotten)
+		report_warning(
+			"more than %d spans were open at once, so the oldest %" PRIu64
+			" are not shown as open; end each span with the name and the stamp of its start",
+			MAX_OPEN_SPANS, spans->forgotten);
+}
+
+void mark_sources_open(struct mark_sources *sources, struct open_spans *spans)
+{
+	*sources = (struct mark_sources){ .spans = spans };
+	mark_offers_open(&sources->offers);
 }
 
 void mark_sources_close(struct mark_sources *sources)
@@ -54,151 +81,74 @@ void mark_sources_close(struct mark_sources *sources)
 
 	map_for_each(&sources->memories, memory)
 		mark_memory_close(memory);
-	for (size_t i = 0; i < sources->callers.count; i++)
-		close(sources->callers.list[i]);
-	if (sources->listener > 0)
-		close(sources->listener);
-	free(sources->callers.list);
+	mark_offers_close(&sources->offers);
 	hwclock_map_free(&sources->memories);
 	hwclock_map_free(&sources->threads);
+	hwclock_map_free(&sources->unshared);
 }
 
-/* It takes @fd. Only a memfd has seals, and reading one cannot hang. */
-static void add_memory(struct mark_sources *sources, int fd, int pid,
-		       bool was_there)
+/* Only a memfd has seals, and reading one cannot hang. */
+static void add_memory(void *context, int fd, int pid)
 {
-	struct mark_memory *memory = NULL;
+	struct mark_sources *sources = context;
+	struct mark_memory *memory;
 	struct stat st;
 
-	if (fcntl(fd, F_GET_SEALS) >= 0 && !fstat(fd, &st) &&
-	    !map_find(&sources->memories, st.st_ino))
-		memory = map_get(&sources->memories, st.st_ino,
-				 struct mark_memory);
-	if (memory)
-		*memory = (struct mark_memory){ .fd = fd,
-						.pid = pid,
-						.was_there = was_there };
-	else
-		close(fd);
-}
-
-/* False if it has sent nothing yet. */
-static bool receive(struct mark_sources *sources, int channel)
-{
-	char byte,
-		control[CMSG_LEN(sizeof(int))] __attribute__((aligned(8))) = {};
-	struct msghdr message = {
-		.msg_iov = &(struct iovec){ &byte, 1 },
-		.msg_iovlen = 1,
-		.msg_control = control,
-		.msg_controllen = sizeof(control),
-	};
-	const struct cmsghdr *header = (void *)control;
-	struct ucred peer = {};
-	socklen_t size = sizeof(peer);
-	int fd;
-
-	if (recvmsg(channel, &message, MSG_CMSG_CLOEXEC) < 0 && errno == EAGAIN)
-		return false;
-	getsockopt(channel, SOL_SOCKET, SO_PEERCRED, &peer, &size);
-	close(channel);
-	if (header->cmsg_type == SCM_RIGHTS &&
-	    header->cmsg_len == sizeof(control)) {
-		memcpy(&fd, CMSG_DATA(header), sizeof(fd));
-		add_memory(sources, fd, peer.pid, false);
+	if (fcntl(fd, F_GET_SEALS) < 0 || fstat(fd, &st) ||
+	    map_find(&sources->memories, st.st_ino))
+		return;
+	memory = map_get(&sources->memories, st.st_ino, struct mark_memory);
+	if (!memory) {
+		sources->losses.missed++;
+		return;
 	}
-	return true;
+	memory->pid = pid;
+	memory->was_there = !sources->pass;
+	mark_memory_open(memory, fd, st.st_size);
 }
 
-static void take_calls(struct mark_sources *sources)
+/* False if the memory cannot be had. */
+static bool find_memory(struct mark_sources *sources, int pid, ino_t inode)
 {
-	struct ids *callers = &sources->callers;
-	size_t kept = 0;
-	int fd;
-
-	for (size_t i = 0; i < callers->count; i++) {
-		if (!receive(sources, callers->list[i]))
-			callers->list[kept++] = callers->list[i];
-	}
-	callers->count = kept;
-	for (int i = 0;
-	     i < SOMAXCONN && (fd = accept4(sources->listener, NULL, NULL,
-					    SOCK_NONBLOCK | SOCK_CLOEXEC)) >= 0;
-	     i++) {
-		if (!receive(sources, fd) &&
-		    (callers->count == MAX_CALLERS || ids_add(callers, fd)))
-			close(fd);
-	}
+	return map_find(&sources->memories, inode) ||
+	       mark_search_open(pid, inode, add_memory, sources);
 }
 
-static bool try_link(struct mark_sources *sources, const char *path, int pid,
-		     bool was_there)
-{
-	char target[sizeof(MARK_MEMORY_NAME)] = {};
-	int fd = -1;
+struct process_search {
+	struct mark_sources *sources;
+	int pid;
+	ino_t missed; /* the last that could not be had */
+};
 
-	if (readlink(path, target, sizeof(target)) == sizeof(target) - 1 &&
-	    !strcmp(target, MARK_MEMORY_NAME))
-		fd = hwclock_open_regular(path);
-	if (fd >= 0)
-		add_memory(sources, fd, pid, was_there);
-	return fd >= 0;
+static void visit_map(void *context, ino_t inode)
+{
+	struct process_search *search = context;
+
+	if (inode != search->missed &&
+	    !find_memory(search->sources, search->pid, inode))
+		search->missed = inode;
 }
 
-static bool maps_marks(int pid)
+static void search_process(struct mark_sources *sources, int pid)
 {
-	char path[64], line[PATH_MAX];
-	bool found = false;
-	FILE *maps;
+	struct process_search search = { sources, pid, 0 };
 
-	snprintf(path, sizeof(path), "/proc/%d/maps", pid);
-	maps = fopen(path, "re");
-	while (maps && !found && fgets(line, sizeof(line), maps))
-		found = strstr(line, MARK_MEMORY_NAME);
-	if (maps)
-		fclose(maps);
-	return found;
-}
-
-/* Only root may open a map's file, which still works after a daemon has closed the descriptor. */
-static bool search_process(struct mark_sources *sources, int pid,
-			   bool was_there)
-{
-	bool found = false;
-	char pattern[64];
-	glob_t links;
-
-	snprintf(pattern, sizeof(pattern), "/proc/%d/{map_files,fd}/*", pid);
-	if (glob(pattern, GLOB_BRACE | GLOB_NOSORT, NULL, &links))
-		return false;
-	for (size_t i = 0; i < links.gl_pathc; i++)
-		found |= try_link(sources, links.gl_pathv[i], pid, was_there);
-	globfree(&links);
-	return found;
-}
-
-static void search_old(struct mark_sources *sources, int pid)
-{
-	if (maps_marks(pid) && !search_process(sources, pid, true))
-		sources->missed++;
+	mark_search_maps(pid, visit_map, &search);
+	sources->losses.missed += !!search.missed;
 }
 
 void mark_sources_search(struct mark_sources *sources,
 			 const struct record_options *options)
 {
-	glob_t all;
+	DIR *all = options->system_wide ? open_processes() : NULL;
+	int pid;
 
 	for (size_t i = 0; i < options->pids.count; i++)
-		search_old(sources, process_of(options->pids.list[i]));
+		search_process(sources, process_of(options->pids.list[i]));
 	for (size_t i = 0; i < options->tids.count; i++)
-		search_old(sources, process_of(options->tids.list[i]));
-	if (!options->system_wide ||
-	    glob("/proc/[1-9]*", GLOB_NOSORT, NULL, &all))
-		return;
-	for (size_t i = 0; i < all.gl_pathc; i++)
-		search_old(sources,
-			   strtol(basename(all.gl_pathv[i]), NULL, 10));
-	globfree(&all);
+		search_process(sources, process_of(options->tids.list[i]));
+	while ((pid = next_id(all)))
+		search_process(sources, pid);
 }
 
 void mark_sources_begin(struct mark_sources *sources)
@@ -206,7 +156,8 @@ void mark_sources_begin(struct mark_sources *sources)
 	struct mark_memory *memory;
 
 	sources->pass++;
-	take_calls(sources);
+	sources->began = hwclock_read_ticks();
+	mark_offers_take(&sources->offers, add_memory, sources);
 	map_for_each(&sources->memories, memory) {
 		memory->has_ended = memory->pid <= 0 ||
 				    (kill(memory->pid, 0) && errno == ESRCH);
@@ -217,115 +168,163 @@ void mark_sources_begin(struct mark_sources *sources)
 bool mark_sources_note_map(struct mark_sources *sources,
 			   const struct perfdata_mmap2 *map)
 {
-	const int32_t key[] = { map->pid,
-				(map->offset - MARK_MEMORY_SIZE) / MARK_BLOCK };
-	struct introduction *thread;
+	struct mark_notice notice = mark_notice_of(map);
 
-	if (map->offset < MARK_MEMORY_SIZE ||
-	    strcmp(map->name, MARK_MEMORY_NAME) != 0)
-		return false;
-	thread = map_get(&sources->threads, key, struct introduction);
-	if (thread)
-		*thread = (struct introduction){ map->tid, sources->pass,
-						 map->file.inode };
-	return true;
+	if (notice.kind == NOTICE_THREAD) {
+		const int32_t key[] = { map->pid, notice.value };
+		struct introduction *thread =
+			map_get(&sources->threads, key, struct introduction);
+
+		if (thread)
+			*thread = (struct introduction){ map->tid,
+							 sources->pass,
+							 map->file.inode };
+	} else if (notice.kind == NOTICE_UNSHARED) {
+		const int32_t key[] = { map->pid, map->tid };
+		uint64_t *count = map_get(&sources->unshared, key, uint64_t);
+
+		if (count)
+			*count += notice.value;
+	}
+	return notice.kind != NOTICE_NONE;
 }
 
 static void follow_introductions(struct mark_sources *sources,
 				 const struct followed *followed)
 {
-	struct introduction *thread = hwclock_map_next(&sources->threads, NULL),
-			    *next;
+	struct introduction *thread, *next;
 
-	for (; thread; thread = next) {
+	for (thread = hwclock_map_next(&sources->threads, NULL); thread;
+	     thread = next) {
 		const int32_t *pid = hwclock_map_key(thread);
 
 		next = hwclock_map_next(&sources->threads, thread);
 		if (thread->memory && followed_has(followed, *pid) &&
-		    !map_find(&sources->memories, thread->memory))
-			sources->missed +=
-				!search_process(sources, *pid, false);
+		    !find_memory(sources, *pid, thread->memory))
+			sources->losses.missed++;
 		thread->memory = 0;
 		if (sources->pass - thread->pass > INTRODUCTION_PASSES)
 			hwclock_map_remove(&sources->threads, thread);
 	}
 }
 
+static void take_unshared(struct mark_sources *sources,
+			  const struct followed *followed)
+{
+	struct mark_sample lost = { .version = MARK_SAMPLE_VERSION,
+				    .kind = MARK_SAMPLE_LOST };
+	const uint64_t *count;
+
+	map_for_each(&sources->unshared, count) {
+		const int32_t *task = hwclock_map_key(count);
+		struct mark_origin origin = { .pid = task[0], .tid = task[1] };
+
+		if (!followed_has(followed, origin.pid))
+			continue;
+		lost.id = *count;
+		sources->losses.unshared += *count;
+		open_spans_take(sources->spans, &origin, &lost);
+	}
+	hwclock_map_free(&sources->unshared);
+}
+
+/* Without an introduction, the thread has to be alive. */
+static int32_t find_tid(const struct mark_sources *sources,
+			const struct mark_origin *origin)
+{
+	const int32_t key[] = { origin->pid, origin->own_tid };
+	const struct introduction *thread = map_find(&sources->threads, key);
+
+	if (thread)
+		return thread->tid;
+	return mark_search_thread(origin->pid, origin->own_tid);
+}
+
+static bool is_for_file(const struct mark_sources *sources,
+			const struct mark_memory *memory,
+			const struct mark_sample *mark)
+{
+	if (mark->kind == MARK_SAMPLE_LOST)
+		return mark->id;
+	return !memory->was_there || mark->end >= sources->first;
+}
+
+static void take_mark(void *context, struct mark_memory *memory,
+		      struct mark_ring *ring, const struct mark_sample *mark)
+{
+	struct mark_sources *sources = context;
+	struct mark_origin *origin = &ring->origin;
+
+	if (!origin->stream) {
+		origin->stream = ++sources->nr_streams;
+		origin->pid = memory->pid;
+	}
+	if (origin->own_tid != ring->own_tid) {
+		origin->own_tid = ring->own_tid;
+		origin->tid = TID_PENDING;
+	}
+	/* An old ring may have had a thousand threads, so look up none of them yet. */
+	if (!is_for_file(sources, memory, mark)) {
+		open_spans_note(sources->spans, origin, mark);
+		return;
+	}
+	if (origin->tid == TID_PENDING)
+		origin->tid = find_tid(sources, origin);
+	if (mark->kind == MARK_SAMPLE_LOST)
+		sources->losses.overwritten += mark->id;
+	open_spans_take(sources->spans, origin, mark);
+}
+
+/* A span whose thread ended before the recording is none of its business. */
+static bool settle_old_span(void *context, struct mark_origin *origin)
+{
+	if (origin->tid != TID_PENDING)
+		return true;
+	origin->tid = find_tid(context, origin);
+	return origin->tid > 0;
+}
+
+static void drop_memory(struct mark_sources *sources,
+			struct mark_memory *memory)
+{
+	open_spans_end_process(sources->spans, memory->pid, sources->began);
+	mark_memory_close(memory);
+	hwclock_map_remove(&sources->memories, memory);
+}
+
 bool mark_sources_read(struct mark_sources *sources,
-		       const struct followed *followed, mark_visitor *visit,
-		       void *context)
+		       const struct followed *followed)
 {
 	size_t known = sources->memories.count;
 	struct mark_memory *memory, *next;
 	bool found;
 
 	/* A program calls before it introduces its thread. */
-	take_calls(sources);
+	mark_offers_take(&sources->offers, add_memory, sources);
 	follow_introductions(sources, followed);
 	found = sources->memories.count > known;
-	memory = hwclock_map_next(&sources->memories, NULL);
-	/* Those found since the pass began may be of a process whose fork we have yet to see. */
-	for (; known--; memory = next) {
-		bool wanted = followed_has(followed, memory->pid);
+	take_unshared(sources, followed);
 
-		next = hwclock_map_next(&sources->memories, memory);
-		if (wanted)
-			mark_memory_read(memory, visit, context);
-		if (wanted && !memory->has_ended)
+	map_for_each(&sources->memories, memory) {
+		if (!memory->seen || !followed_has(followed, memory->pid))
 			continue;
-		mark_memory_close(memory);
-		hwclock_map_remove(&sources->memories, memory);
+		mark_memory_read(memory, take_mark, sources);
+		sources->losses.missed += memory->incomplete &&
+					  !memory->counted;
+		memory->counted = memory->incomplete;
+	}
+	open_spans_end_pass(sources->spans);
+	/* The first pass reads all of the old entries, unless a program overtakes it. */
+	if (sources->pass <= 2)
+		open_spans_filter(sources->spans, settle_old_span, sources);
+
+	/* Memory that is not yet seen may be of a process whose fork we have yet to read. */
+	for (memory = hwclock_map_next(&sources->memories, NULL); memory;
+	     memory = next) {
+		next = hwclock_map_next(&sources->memories, memory);
+		if (memory->seen &&
+		    (memory->has_ended || !followed_has(followed, memory->pid)))
+			drop_memory(sources, memory);
 	}
 	return found;
-}
-
-/* The last number in its NSpid line. */
-static uint32_t innermost_id(const char *status_path)
-{
-	char text[4096], *line, *end;
-
-	hwclock_read_text(text, sizeof(text), status_path);
-	line = strstr(text, "\nNSpid:");
-	end = line ? strchr(line + 1, '\n') : NULL;
-	end = end ? memrchr(line, '\t', end - line) : NULL;
-	return end ? strtoul(end, NULL, 10) : 0;
-}
-
-/* Without an introduction, the thread has to be alive. */
-static int32_t find_thread(int pid, uint32_t own_tid)
-{
-	int32_t tid = -1;
-	char path[64];
-	glob_t all;
-
-	snprintf(path, sizeof(path), "/proc/%d/task/%u/status", pid, own_tid);
-	if (own_tid && innermost_id(path) == own_tid)
-		return own_tid;
-	snprintf(path, sizeof(path), "/proc/%d/task/*/status", pid);
-	if (!own_tid || glob(path, GLOB_NOSORT, NULL, &all))
-		return -1;
-	for (size_t i = 0; i < all.gl_pathc && tid < 0; i++) {
-		if (innermost_id(all.gl_pathv[i]) == own_tid)
-			tid = strtol(strstr(all.gl_pathv[i], "task/") +
-					     strlen("task/"),
-				     NULL, 10);
-	}
-	globfree(&all);
-	return tid;
-}
-
-int32_t mark_sources_tid(const struct mark_sources *sources,
-			 const struct mark_memory *memory,
-			 struct mark_ring *ring)
-{
-	const int32_t key[] = { memory->pid, ring->own_tid };
-	const struct introduction *thread;
-
-	if (ring->tid && ring->known_tid == ring->own_tid)
-		return ring->tid;
-	thread = map_find(&sources->threads, key);
-	ring->known_tid = ring->own_tid;
-	ring->tid = thread ? thread->tid :
-			     find_thread(memory->pid, ring->own_tid);
-	return ring->tid;
 }

@@ -1,27 +1,55 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Finds the memory in which programs make marks, and the threads that they belong to.
- * A program sends it to our socket at its first mark. One that did so before we listened,
- * or in another network namespace, is found through /proc.
+ * The programs that make marks with perf-hwclock-marks.h. A program sends its memory to
+ * our socket at its first mark. One that did so before we listened, or in another network
+ * namespace, is found through /proc.
  */
 #ifndef HWCLOCK_RECORD_MARK_SOURCES_H
 #define HWCLOCK_RECORD_MARK_SOURCES_H
 
-#include "../plan/options.h"
-#include "base/map.h"
 #include "../capture/followed.h"
+#include "../plan/options.h"
 #include "mark-memory.h"
+#include "mark-offers.h"
 
-struct mark_sources {
-	int listener; /* or -1 */
-	struct ids callers; /* connections that have sent nothing yet */
-	struct map memories; /* struct mark_memory, by inode */
-	struct map threads; /* that have introduced themselves lately */
-	uint64_t pass;
-	uint64_t missed; /* processes whose memory could not be had */
+/* What a program tells us by mapping an executable page for a moment. */
+struct mark_notice {
+	enum {
+		NOTICE_NONE,
+		NOTICE_THREAD, /* value: its ID in its own PID namespace */
+		NOTICE_UNSHARED, /* value: a number of marks that it had no ring for */
+	} kind;
+	uint32_t value;
 };
 
-void mark_sources_open(struct mark_sources *sources);
+struct mark_notice mark_notice_of(const struct perfdata_mmap2 *map);
+
+struct mark_losses {
+	uint64_t overwritten; /* marks, before they were read */
+	uint64_t unshared; /* marks of threads that had no ring */
+	uint64_t missed; /* programs whose memory could not be had */
+};
+
+/* Warn of these, and of the starts that @spans had no room for. */
+void mark_losses_report(const struct mark_losses *losses,
+			const struct open_spans *spans);
+
+struct mark_sources {
+	struct open_spans *spans; /* takes the marks */
+	uint64_t first; /* when the recording began, in ticks */
+	uint64_t began; /* the same of this pass; all earlier marks are in it */
+
+	struct mark_offers offers;
+	struct map memories; /* struct mark_memory, by inode */
+	struct map threads; /* that have introduced themselves lately */
+	struct map unshared; /* this pass's counts, by process and thread */
+	uint64_t pass;
+	uint32_t nr_streams;
+
+	struct mark_losses losses;
+};
+
+void mark_sources_open(struct mark_sources *sources, struct open_spans *spans);
 void mark_sources_close(struct mark_sources *sources);
 
 /* Look at the processes that were there before the recording. */
@@ -30,17 +58,11 @@ void mark_sources_search(struct mark_sources *sources,
 
 /* In each pass: before the kernel's records, for each of its maps, and after them. */
 void mark_sources_begin(struct mark_sources *sources);
-/* True if it is only a thread's introduction. */
+/* True if it is only a notice. */
 bool mark_sources_note_map(struct mark_sources *sources,
 			   const struct perfdata_mmap2 *map);
-/* True if some memory has been found since the pass began. */
+/* This ends the open spans' pass. True if some memory has been found since it began. */
 bool mark_sources_read(struct mark_sources *sources,
-		       const struct followed *followed, mark_visitor *visit,
-		       void *context);
-
-/* The thread whose marks @ring has at its tail, as the kernel numbers it for us; or -1. */
-int32_t mark_sources_tid(const struct mark_sources *sources,
-			 const struct mark_memory *memory,
-			 struct mark_ring *ring);
+		       const struct followed *followed);
 
 #endif /* HWCLOCK_RECORD_MARK_SOURCES_H */

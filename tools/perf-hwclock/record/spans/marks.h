@@ -1,17 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/*
- * Marks, from the programs' memory to samples of an event that the kernel never
- * sees.
- */
+/* Marks of every source, on their way into a pass. */
 #ifndef HWCLOCK_RECORD_MARKS_H
 #define HWCLOCK_RECORD_MARKS_H
 
-#include "../capture/pass.h"
 #include "../plan/plan.h"
 #include "clock/clock.h"
+#include "mark-event.h"
 #include "mark-sources.h"
 
-/* Sees each mark as it is added to a pass. */
+/* Sees each mark as it is added to a pass, and each MARK_START. */
 typedef void mark_observer_fn(void *context, int32_t tid,
 			      const struct mark_sample *mark);
 
@@ -20,13 +17,11 @@ struct marks {
 	mark_observer_fn *observe;
 	void *context;
 
-	struct perf_event_attr attr; /* of their event */
-	int cpu; /* that their samples claim */
+	struct mark_event event;
+	struct open_spans open;
 	struct mark_sources sources;
-	uint64_t first; /* when the recording began, in ticks */
-	uint64_t lost;
 	bool seen;
-	struct pass *pass; /* while marks_drain() runs */
+	struct pass *pass; /* that is being added to */
 };
 
 /* @marks is zeros but for its first three members. */
@@ -34,8 +29,9 @@ void marks_open(struct marks *marks, const struct plan *plan,
 		const struct record_options *options);
 void marks_close(struct marks *marks);
 
-/* Add one mark of any source to @pass. */
-void marks_add(struct marks *marks, struct pass *pass, int32_t pid, int32_t tid,
+/* Add a mark or a start of another source to @pass, before marks_drain(). */
+void marks_add(struct marks *marks, struct pass *pass,
+	       const struct mark_origin *origin,
 	       const struct mark_sample *mark);
 
 /*
@@ -44,5 +40,8 @@ void marks_add(struct marks *marks, struct pass *pass, int32_t pid, int32_t tid,
  */
 bool marks_drain(struct marks *marks, const struct followed *followed,
 		 struct pass *pass);
+
+/* After marks_drain(), when @pass ends a recording or a save: add the open spans. */
+void marks_add_open(struct marks *marks, struct pass *pass);
 
 #endif /* HWCLOCK_RECORD_MARKS_H */

@@ -1,0 +1,90 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Spans that never end. The program prints the stamp at which its hung span began.
+# shellcheck source=tools/tests/tap.sh
+. "$(dirname "$0")/../tap.sh"
+
+# Lines of "TSC,COMM,NAME,DETAIL", into "marks".
+list() {
+	perf-hwclock script --csv --kind mark --fields tsc,comm,name,detail | sed 1d >marks
+}
+
+# only_hung_is_open FILE: apart from a span of the steady thread, which may be in one.
+only_hung_is_open() {
+	list
+	equal "$(grep ' open$' marks | grep -v ,steady, | cut -d, -f1-3)" "$(cat "$1"),stuck,hung"
+}
+
+# The span ends with its thread, and not when the recorder notices that.
+dies() {
+	local exit_ns
+
+	exits 137 perf-hwclock record -q open-marks dies
+	only_hung_is_open out
+	equal "$(grep -cE ',(inner|outer|phase),' marks)" 401
+	exit_ns=$(perf script --show-task-events --ns -F comm,time |
+		awk '/stuck.*RECORD_EXIT/ { gsub(/[.:]/, "", $2); print $2 }')
+	perf-hwclock report --json --name hung >report
+	perf-hwclock script --csv --kind mark --fields ns,name | grep hung | cut -d, -f1 >start
+	(((($(cat start) + $(jq .slowest_spans[0].duration_ns report) - 10#$exit_ns) / 10000) == 0))
+	perf script >/dev/null 2>err
+	equal "$(cat err)" ''
+}
+
+start_program() {
+	"$@" open-marks hangs >begin &
+	program=$!
+	trap 'pkill -KILL -P $program || kill $program' EXIT
+	until [ -s begin ]; do sleep 0.05; done
+	target=$(pgrep -P $program || echo $program)
+}
+
+# attaches [WRAPPER...]
+attaches() {
+	[ $# = 0 ] || need_root
+	start_program "$@"
+	perf-hwclock record -q -p "$target" sleep 0.2
+	only_hung_is_open begin
+	lacks marks ',(inner|outer|phase),'
+	# It was open until the end, so no finished span ended much later.
+	awk -F'[,= ]' '$3 == "hung" { hung = $5 } $3 == "steady" && $2 { last[n++] = $1 }
+		END { exit !(n && hung >= last[n - 1]) }' marks
+}
+
+hands_over() {
+	exits 0 perf-hwclock record -q open-marks hands-over
+	only_hung_is_open out
+	equal "$(grep -c ,request, marks)" 20000
+	# A finished span hides its own open sample from our readers, but not from perf.
+	equal "$(perf script -F event | grep -c hwclock-marks)" "$(wc -l <marks)"
+}
+
+overflows() {
+	exits 0 perf-hwclock record -q open-marks overflows
+	has err 'lost [0-9]+ marks'
+	only_hung_is_open out
+}
+
+abandons() {
+	exits 0 perf-hwclock record -q open-marks abandons
+	has err 'more than 65536 spans were open at once'
+	list
+	has marks ',hung,.* open$'
+}
+
+# Each save shows the span open, and readers give it once.
+flight() {
+	start_program
+	perf-hwclock record -q --trigger 'span:steady>1ms' --max-triggers 3 -p "$target"
+	only_hung_is_open begin
+	(($(grep -c ,steady, marks) >= 3))
+}
+
+check "a span that is open when its program is killed" dies
+check "one that began before -p" attaches
+check "in a container" attaches unshare -pfn
+check "spans that end in another thread are not open" hands_over
+check "nor is one whose end was lost" overflows
+check "abandoned starts take bounded memory" abandons
+check "a flight recorder's saves have the open spans" flight
+finish
