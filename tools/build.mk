@@ -41,7 +41,7 @@ LIB := $(O)/libperf-hwclock.a
 SONAME := libperf-hwclock.so.0
 SHARED_LIB := $(O)/libperf-hwclock.so.$(VERSION)
 LIB_MAP := tools/lib/libperf-hwclock.map
-LIB_HEADERS := $(wildcard tools/lib/include/perf-hwclock/*.h)
+LIB_HEADERS := $(wildcard tools/lib/include/perf-hwclock/*.h) tools/lib/include/perf-hwclock-marks.h
 COMMAND := $(O)/perf-hwclock
 
 .PHONY: tools generated

@@ -1,14 +1,14 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Fail unless the version map lists exactly the headers' HWCLOCK_API functions.
+# Fail unless the version map lists exactly the headers' HWCLOCK_API and HWMARK__API functions.
 # Usage: check-map.sh MAP HEADER...
 set -eu -o pipefail
 export LC_ALL=C
 
 map=$1
 shift
-declared=$(grep -hv '^#' "$@" | tr '\n' ' ' | grep -oE 'HWCLOCK_API [^(;]*\(' |
-	grep -oE '\w+\($' | tr -d '(' | sort)
+declared=$(grep -hv '^#' "$@" | tr '\n' ' ' | grep -oE '(HWCLOCK_|HWMARK__)API [^(;]*\(' |
+	grep -oE '\w+\($' | tr -d '(' | sort -u)
 listed=$(sed -n 's/^\s*\(\w*\);$/\1/p' "$map" | sort)
 [ "$declared" != "$listed" ] || exit 0
 
