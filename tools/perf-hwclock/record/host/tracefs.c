@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
+#include <event-parse.h>
 #include <limits.h>
 #include <linux/mount.h>
 #include <stdio.h>
@@ -11,6 +12,8 @@
 #include "tracefs.h"
 
 #define ROOT_MAX (PATH_MAX / 2)
+#define FORMAT_MAX 8192
+#define NO_PRINT "print fmt: \"\"\n"
 
 /* A mount that only this process sees, and that goes away with it. */
 static int mount_privately(void)
@@ -94,5 +97,37 @@ int tracefs_id(const char *tracepoint, uint64_t *id)
 		return hwclock_fail_errno("cannot read %s", path);
 	if (!hwclock_parse_u64(text, id))
 		return hwclock_fail(HWCLOCK_EDATA, "%s is not a number", path);
+	return 0;
+}
+
+int tracefs_field(const char *tracepoint, const char *name,
+		  struct tracepoint_field *field)
+{
+	const struct tep_format_field *found = NULL;
+	char path[PATH_MAX], text[FORMAT_MAX], *print;
+	struct tep_event *event = NULL;
+	struct tep_handle *tep;
+
+	snprintf(path, sizeof(path), "%s/events/%s/format", tracefs_root(),
+		 tracepoint);
+	if (!hwclock_read_text(text, sizeof(text) - sizeof(NO_PRINT), path))
+		return hwclock_fail_errno("cannot read %s", path);
+	/* libtraceevent complains of many print formats, and we need none. */
+	print = strstr(text, "print fmt:");
+	if (print)
+		memcpy(print, NO_PRINT, sizeof(NO_PRINT));
+	tep = tep_alloc();
+	if (tep)
+		tep_parse_format(tep, &event, text, strlen(text), "");
+	if (event)
+		found = tep_find_any_field(event, name);
+	*field = (struct tracepoint_field){ 0 };
+	if (found && found->size <= (int)sizeof(uint64_t))
+		*field =
+			(struct tracepoint_field){ found->offset, found->size };
+	tep_free(tep);
+	if (!field->size)
+		return hwclock_fail(HWCLOCK_EUNSUPPORTED,
+				    "%s has no number '%s'", tracepoint, name);
 	return 0;
 }

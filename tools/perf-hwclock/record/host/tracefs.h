@@ -4,6 +4,7 @@
 #define HWCLOCK_RECORD_TRACEFS_H
 
 #include <glob.h>
+#include <string.h>
 
 #include "base/util.h"
 
@@ -14,5 +15,23 @@ const char *tracefs_root(void);
 int tracefs_find(const char *system, const char *name, glob_t *found);
 
 int tracefs_id(const char *tracepoint, uint64_t *id);
+
+/* Where a number lies in a tracepoint's raw data. */
+struct tracepoint_field {
+	uint16_t offset, size;
+};
+
+int tracefs_field(const char *tracepoint, const char *name,
+		  struct tracepoint_field *field);
+
+/* Its value, without its sign. @raw is the data behind a sample's 32-bit size. */
+static inline uint64_t tracepoint_value(const void *raw,
+					struct tracepoint_field field)
+{
+	uint64_t value = 0;
+
+	memcpy(&value, (const char *)raw + field.offset, field.size);
+	return value;
+}
 
 #endif /* HWCLOCK_RECORD_TRACEFS_H */
