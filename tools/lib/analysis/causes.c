@@ -4,96 +4,276 @@
 #include "analysis/causes.h"
 #include "pt/clock.h"
 
-struct key {
-	uint32_t state, reason;
-	const void *function, *by_thread, *by_name, *stack, *by_stack;
-};
-
-static struct key key_of(const struct hwclock_cause *cause,
-			 enum cause_detail detail)
+static uint64_t hash_of(const struct hwclock_stack *stack)
 {
-	struct key key = { .state = cause->state,
-			   .reason = cause->reason,
-			   .function = cause->function };
-
-	if (detail >= BY_PLACE_AND_CULPRIT) {
-		key.by_thread = cause->by_thread;
-		key.by_name = cause->by_thread ? NULL : cause->by_name;
-	}
-	if (detail == BY_STACKS) {
-		key.stack = cause->stack;
-		key.by_stack = cause->by_stack;
-	}
-	return key;
+	return stack ? place_of(stack)->hash : 0;
 }
 
-int hwclock_causes_add(struct causes *causes, const struct hwclock_cause *part,
-		       enum cause_detail detail, struct hwclock_cause **leads)
+void hwclock_cause_key(struct cause_key *key, const struct hwclock_cause *cause,
+		       enum cause_detail detail)
 {
-	struct key key = key_of(part, detail);
-	struct tally *tally;
-	uint64_t sum;
+	*key = (struct cause_key){ .place = hash_of(cause->stack),
+				   .by_place = hash_of(cause->by_stack),
+				   .state = cause->state,
+				   .reason = cause->reason };
+	if (detail & BY_WAY && cause->via)
+		key->way = way_of(cause->via)->anonymous;
+	if (detail & BY_THREAD) {
+		key->name = (uintptr_t)cause->name;
+		key->by_name = (uintptr_t)cause->by_name;
+		key->id = cause->id;
+		key->span = cause->span;
+		key->thread = cause->thread;
+		key->by_thread = cause->by_thread;
+		return;
+	}
+	/* Where there is no stack to tell, a name takes its place. */
+	if (cause->not_followed && !key->place)
+		key->name = hwclock_hash_name(0, cause->name);
+	if (cause->by_name && !key->by_place)
+		key->by_name = hwclock_hash_name(0, cause->by_name);
+}
 
-	if (leads)
-		*leads = NULL;
+static void copy_stack(const struct hwclock_stack **stack, struct place *copy)
+{
+	if (!*stack)
+		return;
+	*copy = *place_of(*stack);
+	*stack = &copy->stack;
+}
+
+/* Cut @kept, which *@stack points to, down to the outer frames that @other has too. */
+static void keep_common_frames(const struct hwclock_stack **stack,
+			       struct hwclock_stack *kept,
+			       const struct hwclock_stack *other)
+{
+	size_t depth = 0, most;
+
+	if (!*stack)
+		return;
+	most = other ? min_u64(kept->depth, other->depth) : 0;
+	if (other && other->functions == kept->functions)
+		depth = most;
+	while (depth < most &&
+	       kept->functions[depth] == other->functions[depth])
+		depth++;
+	/* Own frames with equal names count as equal, as in two copies of a program. */
+	if (other && place_of(other)->hash)
+		depth = max_u64(depth, kept->own_depth);
+	kept->depth = depth;
+	kept->own_depth = min_u64(kept->own_depth, depth);
+	if (!depth)
+		*stack = NULL;
+}
+
+static void add_way(struct hwclock_cause *sum, const struct hwclock_cause *part)
+{
+	if (!part->via)
+		return;
+	if (sum->via &&
+	    way_of(sum->via)->anonymous == way_of(part->via)->anonymous) {
+		if (sum->via != part->via)
+			sum->via = &way_of(sum->via)->anonymous->wait;
+		sum->via_ns += part->via_ns;
+	} else if (part->via_ns > sum->via_ns) {
+		sum->via = part->via;
+		sum->via_ns = part->via_ns;
+	}
+}
+
+#define KEEP_IF_EQUAL(field) \
+	(sum->field = sum->field == part->field ? sum->field : 0)
+
+static void add_part(struct tally *tally, const struct hwclock_cause *part)
+{
+	struct hwclock_cause *sum = &tally->cause;
+
+	sum->ns += part->ns;
+	sum->estimated |= part->estimated;
+	sum->not_followed &= part->not_followed;
+	keep_common_frames(&sum->stack, &tally->place.stack, part->stack);
+	keep_common_frames(&sum->by_stack, &tally->by_place.stack,
+			   part->by_stack);
+	KEEP_IF_EQUAL(thread);
+	KEEP_IF_EQUAL(name);
+	KEEP_IF_EQUAL(by_thread);
+	KEEP_IF_EQUAL(by_name);
+	KEEP_IF_EQUAL(by_cause);
+	KEEP_IF_EQUAL(span);
+	KEEP_IF_EQUAL(id);
+	add_way(sum, part);
+}
+
+static int add(struct causes *causes, const struct hwclock_cause *part,
+	       uint64_t longest, uint64_t longest_end)
+{
+	struct cause_key key;
+	struct tally *tally;
+
 	if (!part->ns)
 		return 0;
+	hwclock_cause_key(&key, part, causes->detail);
 	tally = map_get(&causes->tallies, key, struct tally);
 	if (!tally)
 		return HWCLOCK_ESYS;
-	sum = tally->cause.ns + part->ns;
-	if (part->ns > tally->largest) {
-		*tally = (struct tally){ *part, part->ns };
-		if (leads)
-			*leads = &tally->cause;
+	if (tally->cause.ns) {
+		add_part(tally, part);
+	} else {
+		tally->cause = *part;
+		copy_stack(&tally->cause.stack, &tally->place);
+		copy_stack(&tally->cause.by_stack, &tally->by_place);
 	}
-	tally->cause.ns = sum;
+	if (longest > tally->longest) {
+		tally->longest = longest;
+		tally->longest_end = longest_end;
+	}
 	causes->sum += part->ns;
 	return 0;
 }
 
-int hwclock_causes_merge(struct causes *to, const struct causes *from,
-			 enum cause_detail detail, uint64_t times,
-			 uint64_t over)
+int hwclock_causes_add(struct causes *causes, const struct hwclock_cause *part,
+		       uint64_t end)
+{
+	return add(causes, part, part->ns, end);
+}
+
+int hwclock_causes_add_all(struct causes *to, const struct causes *from)
 {
 	const struct tally *tally;
-	int err = 0;
 
 	map_for_each(&from->tallies, tally) {
-		struct hwclock_cause part = tally->cause;
+		int err = add(to, &tally->cause, tally->longest,
+			      tally->longest_end);
 
-		part.ns = over ? pt_scale(part.ns, times, over) : 0;
-		err = err ?: hwclock_causes_add(to, &part, detail, NULL);
+		if (err)
+			return err;
 	}
+	return 0;
+}
+
+int hwclock_causes_regroup(struct causes *causes, enum cause_detail detail)
+{
+	struct causes old = *causes;
+	int err;
+
+	*causes = (struct causes){ .detail = detail };
+	err = hwclock_causes_add_all(causes, &old);
+	hwclock_causes_free(&old);
 	return err;
 }
 
-uint64_t hwclock_causes_at(const struct causes *causes,
-			   const struct hwclock_cause *place)
-{
-	struct key key = key_of(place, BY_PLACE);
-	const struct tally *tally = map_find(&causes->tallies, key);
+enum {
+	DROP_ID,
+	DROP_THREADS,
+	DROP_NAMES,
+	DROP_STACK,
+	NR_DROPS
+};
 
-	return tally ? tally->cause.ns : 0;
+static void drop_detail(struct hwclock_cause *cause, int what)
+{
+	cause->id = 0;
+	if (what >= DROP_THREADS)
+		cause->thread = cause->by_thread = NULL;
+	if (what >= DROP_NAMES) {
+		cause->name = cause->by_name = cause->span = NULL;
+		cause->by_stack = NULL;
+		cause->via = NULL;
+		cause->via_ns = 0;
+	}
+	if (what >= DROP_STACK) {
+		cause->stack = NULL;
+		cause->function = NULL;
+	}
 }
 
-static int largest_first(const void *a, const void *b, void *by_excess)
+int hwclock_causes_trim(struct causes *causes, size_t count)
+{
+	for (int what = 0; what < NR_DROPS && causes->tallies.count > 2 * count;
+	     what++) {
+		struct hwclock_cause **list;
+		size_t listed;
+		int err = hwclock_causes_list(causes, LARGEST_FIRST, &list,
+					      &listed);
+
+		if (err)
+			return err;
+		for (size_t i = count; i < listed; i++)
+			drop_detail(list[i], what);
+		free(list);
+		err = hwclock_causes_regroup(causes, causes->detail);
+		if (err)
+			return err;
+	}
+	return 0;
+}
+
+void hwclock_causes_scale(struct causes *causes, uint64_t sum)
+{
+	uint64_t before = 0, after = 0;
+	struct tally *tally;
+
+	if (!causes->sum || causes->sum == sum)
+		return;
+	/* The running sum is scaled, so that nothing is lost to rounding. */
+	map_for_each(&causes->tallies, tally) {
+		struct hwclock_cause *cause = &tally->cause;
+		uint64_t old = cause->ns;
+
+		before += old;
+		cause->ns = pt_scale(before, sum, causes->sum) - after;
+		cause->via_ns = old ? pt_scale(cause->via_ns, cause->ns, old) :
+				      0;
+		after += cause->ns;
+	}
+	causes->sum = sum;
+}
+
+struct hwclock_cause *hwclock_causes_find(const struct causes *causes,
+					  const struct hwclock_cause *cause)
+{
+	struct cause_key key;
+	struct tally *tally;
+
+	hwclock_cause_key(&key, cause, causes->detail);
+	tally = map_find(&causes->tallies, key);
+	return tally ? &tally->cause : NULL;
+}
+
+static __int128 rank_of(const struct hwclock_cause *cause,
+			enum cause_order order)
+{
+	return (__int128)cause->ns -
+	       (order >= BY_EXCESS ? cause->typical_ns : 0);
+}
+
+static int compare(const void *a, const void *b, void *order)
 {
 	const struct hwclock_cause *x = *(void *const *)a,
 				   *y = *(void *const *)b;
-	uint64_t left = x->ns - (by_excess ? x->typical_ns : 0),
-		 right = y->ns - (by_excess ? y->typical_ns : 0);
+	__int128 left = rank_of(x, *(enum cause_order *)order);
+	__int128 right = rank_of(y, *(enum cause_order *)order);
 
 	if (left != right)
 		return left > right ? -1 : 1;
-	if (x->state != y->state || x->reason != y->reason)
-		return x->state != y->state ? (int)x->state - (int)y->state :
-					      (int)x->reason - (int)y->reason;
+	if (x->state != y->state)
+		return (int)x->state - (int)y->state;
+	if (x->reason != y->reason)
+		return (int)x->reason - (int)y->reason;
 	return strcmp(x->function ? x->function->name : "",
 		      y->function ? y->function->name : "");
 }
 
-int hwclock_causes_list(const struct causes *causes, bool by_excess,
+static bool is_listed(const struct hwclock_cause *cause, enum cause_order order)
+{
+	if (order == KNOWN_LARGEST_FIRST &&
+	    cause->state == HWCLOCK_CAUSE_UNKNOWN)
+		return false;
+	return order == BY_CHANGE ? rank_of(cause, order) != 0 :
+				    rank_of(cause, order) > 0;
+}
+
+int hwclock_causes_list(const struct causes *causes, enum cause_order order,
 			struct hwclock_cause ***list, size_t *count)
 {
 	struct tally *tally;
@@ -101,11 +281,16 @@ int hwclock_causes_list(const struct causes *causes, bool by_excess,
 
 	if (err)
 		return err;
+	*count = 0;
 	map_for_each(&causes->tallies, tally) {
-		if (!by_excess || tally->cause.ns > tally->cause.typical_ns)
+		if (is_listed(&tally->cause, order))
 			(*list)[(*count)++] = &tally->cause;
 	}
-	qsort_r(*list, *count, sizeof(void *), largest_first,
-		by_excess ? list : NULL);
+	qsort_r(*list, *count, sizeof(void *), compare, &order);
 	return 0;
+}
+
+void hwclock_causes_free(struct causes *causes)
+{
+	hwclock_map_free(&causes->tallies);
 }

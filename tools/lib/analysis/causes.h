@@ -1,50 +1,81 @@
 /* SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause */
-/* The time of one span, or of several, under its causes. */
+/*
+ * Time under its causes. When two parts are summed, the sum keeps only what both
+ * have in common, so it never names a stack or a thread that has only some of it.
+ */
 #ifndef HWCLOCK_ANALYSIS_CAUSES_H
 #define HWCLOCK_ANALYSIS_CAUSES_H
 
 #include "analysis/reasons.h"
 
-/* A cause while its time is added up, in whatever unit. */
-struct tally {
-	struct hwclock_cause cause;
-	uint64_t largest; /* of the parts so far, which gave it its stacks */
+/* What tells two causes apart, beside their states, reasons and own frames. */
+enum cause_detail {
+	BY_PLACE = 0,
+	BY_THREAD = 1 << 0, /* and by its span */
+	BY_WAY = 1 << 1,
 };
 
-/* All zeros is none. */
+/* Every @via of a cause is one of these. */
+struct way {
+	struct hwclock_cause wait;
+	/* The same way without its threads, which is its own @anonymous. */
+	const struct way *anonymous;
+};
+
+struct cause_key {
+	uint64_t place, by_place, name, by_name, id;
+	const char *span;
+	const struct way *way;
+	const struct hwclock_thread *thread, *by_thread;
+	uint32_t state, reason;
+};
+
+struct tally {
+	struct hwclock_cause
+		cause; /* its ns are in any unit until it is scaled */
+	struct place place, by_place; /* that it points to */
+	uint64_t longest, longest_end; /* of its parts */
+};
+
+/* Set the first, and zero the rest. */
 struct causes {
+	enum cause_detail detail;
 	struct map tallies;
 	uint64_t sum;
 };
 
-/* Where a cause is, and whether the rest of it counts to tell two apart. */
-enum cause_detail {
-	BY_PLACE,
-	BY_PLACE_AND_CULPRIT,
-	BY_STACKS
+static inline const struct way *way_of(const struct hwclock_cause *via)
+{
+	return container_of(via, const struct way, wait);
+}
+
+void hwclock_cause_key(struct cause_key *key, const struct hwclock_cause *cause,
+		       enum cause_detail detail);
+
+/* @end is the time at which @part ended, or 0. */
+int hwclock_causes_add(struct causes *causes, const struct hwclock_cause *part,
+		       uint64_t end);
+int hwclock_causes_add_all(struct causes *to, const struct causes *from);
+/* Sum those that differ only in what @detail leaves out. Each keeps its largest way. */
+int hwclock_causes_regroup(struct causes *causes, enum cause_detail detail);
+/* Keep the @count largest as they are. Take details from the rest until they are as few. */
+int hwclock_causes_trim(struct causes *causes, size_t count);
+/* Multiply all by one factor, so that they add up to exactly @sum. */
+void hwclock_causes_scale(struct causes *causes, uint64_t sum);
+/* The one that has @cause's key, or NULL. */
+struct hwclock_cause *hwclock_causes_find(const struct causes *causes,
+					  const struct hwclock_cause *cause);
+
+enum cause_order {
+	LARGEST_FIRST,
+	KNOWN_LARGEST_FIRST, /* and no unknown time */
+	BY_EXCESS, /* only those that exceed their typical_ns, the most so first */
+	BY_CHANGE, /* the same, and then those that fall short of it */
 };
 
-/* Add @part's ns to those of its like. *@leads is set if no part of that was larger. It may be NULL. */
-int hwclock_causes_add(struct causes *causes, const struct hwclock_cause *part,
-		       enum cause_detail detail, struct hwclock_cause **leads);
-/* Add all of @from, with its times multiplied by @times and divided by @over. */
-int hwclock_causes_merge(struct causes *to, const struct causes *from,
-			 enum cause_detail detail, uint64_t times,
-			 uint64_t over);
-/* For causes that were added BY_PLACE. */
-uint64_t hwclock_causes_at(const struct causes *causes,
-			   const struct hwclock_cause *place);
-/* An array to be freed, by how much they exceed their typical_ns. Those that do not are left out. */
-int hwclock_causes_list(const struct causes *causes, bool by_excess,
+/* An array to be freed. */
+int hwclock_causes_list(const struct causes *causes, enum cause_order order,
 			struct hwclock_cause ***list, size_t *count);
-
-static inline void cause_set_stack(struct hwclock_cause *cause,
-				   const struct hwclock_stack *stack)
-{
-	cause->stack = stack;
-	cause->function = stack->own_depth ?
-				  stack->functions[stack->own_depth - 1] :
-				  NULL;
-}
+void hwclock_causes_free(struct causes *causes);
 
 #endif /* HWCLOCK_ANALYSIS_CAUSES_H */

@@ -1,366 +1,411 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
-/* Chooses what to explain, and turns the evidence into causes and comparisons. */
+/* Chooses what to explain and to compare, and sums the paths of all that is selected. */
 #include <stdlib.h>
 
-#include "analysis/evidence.h"
-#include "analysis/span-order.h"
-#include "pt/clock.h"
+#include "analysis/comparison.h"
+#include "analysis/path-sum.h"
 
-#define MAX_TYPICAL 200
 #define MIN_TO_COMPARE 3
-/* With fewer samples to be expected, having half of them is no sign of anything. */
-#define MIN_EXPECTED_SAMPLES 10
+/* The ways of all subjects together, and the least for each. */
+#define MAX_WAYS 32768
+#define MIN_WAYS 32
 
-struct explained {
-	struct hwclock_explained shown;
-	struct subject subject;
-	struct causes causes; /* in ns */
-};
-
-struct comparison {
-	struct hwclock_comparison shown;
-	uint64_t median; /* ticks */
-	struct explained typical; /* all of them together */
-	struct causes typical_causes, slow_causes; /* means, by place */
+/* The spans or the requests of a recording, and the slowest of them. */
+struct ranking {
+	struct evidence *evidence;
+	bool of_requests;
+	struct hwclock_selection selection;
+	struct span_order order;
+	struct hwclock_mark *marks;
+	struct subject *subjects;
+	size_t count;
 };
 
 /* The result, and what it points to. */
 struct explainer {
 	struct hwclock_explanation shown;
-	const struct hwclock_recording *recording;
-	struct filter filter;
-	struct evidence evidence;
-	struct span_order order;
-	struct hwclock_mark *marks;
-	struct explained *spans;
-	size_t nr_spans;
+	struct hwclock_explain_opts opts;
+	struct evidence evidence, baseline;
+	struct ranking spans, requests,
+		baseline_ranking; /* threads are among the spans */
 	struct map comparisons; /* by the name's ID */
+	struct path_sum paths;
+	struct attribution totals;
 };
 
-/* A span that names no thread is that of the only one, if there is but one. */
-static const struct hwclock_thread *
-thread_of_mark(const struct hwclock_recording *recording,
-	       const struct hwclock_mark *mark, uint64_t time)
-{
-	const struct hwclock_thread *thread, *only = NULL;
+struct ranked_thread {
+	uint64_t busy; /* running or runnable */
+	struct segment life;
+};
 
-	if (mark->tid >= 0)
-		return hwclock_recording_find_thread(recording, mark->tid,
-						     time);
-	for (size_t i = 0; (thread = hwclock_recording_thread(recording, i));
-	     i++) {
-		if (thread->tid <= 0 || !thread_of(thread)->sampled)
-			continue;
-		if (only)
-			return NULL;
-		only = thread;
+static int rank(struct ranking *ranking, struct evidence *evidence,
+		bool of_requests)
+{
+	ranking->evidence = evidence;
+	ranking->of_requests = of_requests;
+	ranking->selection = evidence->filter.selection;
+	if (of_requests) {
+		int err = hwclock_find_requests(&evidence->requests,
+						evidence->recording,
+						&ranking->selection);
+
+		if (err)
+			return err;
+		ranking->selection = (struct hwclock_selection){
+			.mark_table = evidence->requests.marks
+		};
 	}
-	return only;
+	ranking->selection.sz = sizeof(ranking->selection);
+	return hwclock_span_order(&ranking->order, evidence->recording,
+				  &ranking->selection);
 }
 
-static int add_window(struct explainer *explainer, struct explained *span,
-		      const struct hwclock_thread *thread, uint64_t start,
-		      uint64_t end, uint64_t ns)
+static struct subject *next_subject(struct ranking *ranking, size_t count)
 {
-	end = max_u64(start, end);
-	span->shown.thread = thread;
-	span->shown.start = start;
-	span->shown.end = end;
-	span->shown.ns += ns;
-	span->subject.length += end - start;
-	return thread ? hwclock_windows_add(
-				&explainer->evidence.windows, thread,
-				(struct window){ .start = start,
-						 .end = end,
-						 .tag = &span->subject }) :
-			0;
+	struct subject *subject = &ranking->subjects[ranking->count++];
+
+	hwclock_subject_init(subject, ranking->evidence, BY_THREAD);
+	subject->is_request = ranking->of_requests;
+	ranking->evidence->ways.room = max_u64(MAX_WAYS / count, MIN_WAYS);
+	return subject;
 }
 
-static int add_mark(struct explainer *explainer, struct explained *span,
-		    const struct hwclock_mark *mark)
+/* Finishing frees most of a subject's memory, but has to wait for a trace. */
+static int finish_early(struct ranking *ranking, struct subject *subject)
 {
-	const struct hwclock_recording *recording = explainer->recording;
-	uint64_t start = hwclock_recording_time_of(recording, mark->tsc);
-
-	return add_window(explainer, span,
-			  thread_of_mark(recording, mark, start), start,
-			  hwclock_recording_time_of(recording, mark->end),
-			  hwclock_recording_duration_ns(recording,
-							mark->end - mark->tsc));
+	if (ranking->evidence->has_trace)
+		return 0;
+	return hwclock_subject_finish(subject, ranking->evidence);
 }
 
-/* Typical spans are evenly chosen from the middle half of a name's durations. */
-static int add_typical(struct explainer *explainer, uint32_t name_id)
+static int walk_slowest(struct ranking *ranking, size_t top)
+{
+	size_t count = 0;
+	int err = hwclock_spans_slowest(&ranking->order, top, &ranking->marks,
+					&count);
+
+	if (!err)
+		err = hwclock_calloc(&ranking->subjects, count,
+				     sizeof(struct subject));
+	for (size_t i = 0; !err && i < count; i++) {
+		struct subject *subject = next_subject(ranking, count);
+
+		subject->shown.mark = &ranking->marks[i];
+		err = hwclock_subject_add_mark(subject, ranking->evidence,
+					       subject->shown.mark);
+		if (!err)
+			err = finish_early(ranking, subject);
+	}
+	return err;
+}
+
+static int add_typical(struct span_mean *mean, struct ranking *ranking,
+		       const struct name_range *name)
+{
+	ranking->evidence->ways.room = MAX_WAYS / ranking->order.nr_names;
+	return hwclock_add_typical_spans(mean, ranking->evidence,
+					 &ranking->order, name,
+					 ranking->of_requests);
+}
+
+static const struct name_range *find_name(const struct span_order *order,
+					  const char *name)
+{
+	for (size_t i = 0; i < order->nr_names; i++) {
+		if (order->names[i]->group.count &&
+		    !strcmp(order->names[i]->group.name, name))
+			return order->names[i];
+	}
+	return NULL;
+}
+
+static int add_comparison(struct explainer *explainer, struct ranking *ranking,
+			  uint32_t name_id)
 {
 	const struct name_range *name =
-		map_find(&explainer->order.ranges, name_id);
-	uint64_t count = name->group.count, first = (count + 3) / 4,
-		 range = count - count / 4 - first;
+		map_find(&ranking->order.ranges, name_id);
+	const struct name_range *before =
+		find_name(&explainer->baseline_ranking.order, name->group.name);
 	struct comparison *comparison;
-	struct hwclock_mark mark;
-	int err = 0;
+	int err;
 
-	if (count < MIN_TO_COMPARE ||
-	    map_find(&explainer->comparisons, name_id))
+	if (map_find(&explainer->comparisons, name_id) || !name->group.count ||
+	    (explainer->opts.baseline ? !before :
+					name->group.count < MIN_TO_COMPARE))
 		return 0;
 	comparison =
 		map_get(&explainer->comparisons, name_id, struct comparison);
 	if (!comparison)
 		return HWCLOCK_ESYS;
-	comparison->median = name->group.median;
 	comparison->shown.name = name->group.name;
-	comparison->shown.nr_typical = min_u64(range, MAX_TYPICAL);
-	for (size_t i = 0; !err && i < comparison->shown.nr_typical; i++)
-		err = hwclock_span_at(&explainer->order, name, first + i * range / comparison->shown.nr_typical, &mark) ?:
-		      add_mark(explainer, &comparison->typical, &mark);
-	return err;
+	comparison->median = name->group.median;
+	comparison->has_baseline = before;
+	if (!before)
+		return add_typical(&comparison->typical, ranking, name);
+	err = add_typical(&comparison->slow, ranking, name);
+	if (err)
+		return err;
+	return add_typical(&comparison->typical, &explainer->baseline_ranking,
+			   before);
 }
 
-static int choose_spans(struct explainer *explainer, size_t top)
+static int add_to_totals(void *context, const struct segment *segment)
 {
-	size_t count = 0;
-	int err = hwclock_span_order(&explainer->order, explainer->recording, &explainer->filter.selection) ?:
-		  hwclock_spans_slowest(&explainer->order, top, &explainer->marks, &count) ?:
-		  hwclock_calloc(&explainer->spans, count, sizeof(*explainer->spans));
+	struct explainer *explainer = context;
 
+	if (!segment->thread)
+		return hwclock_attribute_unknown(&explainer->totals,
+						 segment->end - segment->start);
+	return hwclock_path_sum_add(&explainer->paths, segment->thread,
+				    segment->start, segment->end);
+}
+
+/* What the comparisons and the totals are of. */
+static struct ranking *main_ranking(struct explainer *explainer)
+{
+	return explainer->opts.requests ? &explainer->requests :
+					  &explainer->spans;
+}
+
+static int add_selected(void *context, const struct hwclock_mark *mark)
+{
+	struct explainer *explainer = context;
+	const struct ranking *ranking = main_ranking(explainer);
+	struct evidence *evidence = ranking->evidence;
+
+	if (!hwclock_span_is_selected(evidence->recording, &ranking->selection,
+				      mark))
+		return 0;
+	explainer->shown.nr_selected++;
+	explainer->shown.total_ns += hwclock_mark_ns(evidence, mark);
+	return hwclock_mark_segments(evidence, mark, ranking->of_requests,
+				     add_to_totals, explainer);
+}
+
+static int rank_baseline(struct explainer *explainer)
+{
+	const struct hwclock_explain_opts *opts = &explainer->opts;
+	int err = hwclock_evidence_open(&explainer->baseline, opts->baseline,
+					opts->baseline_selection);
+
+	if (err)
+		return err;
+	if (!explainer->baseline.filter.selection.mark_table)
+		return hwclock_fail(HWCLOCK_EARG,
+				    "the baseline, %s, has no marks",
+				    opts->baseline->info.name);
+	return rank(&explainer->baseline_ranking, &explainer->baseline,
+		    opts->requests);
+}
+
+static int choose_spans(struct explainer *explainer)
+{
+	const struct hwclock_explain_opts *opts = &explainer->opts;
+	struct ranking *ranking = main_ranking(explainer);
+	struct evidence *evidence = &explainer->evidence;
+	int err = opts->baseline ? rank_baseline(explainer) : 0;
+
+	if (!err)
+		err = rank(ranking, evidence, opts->requests);
+	if (!err)
+		err = walk_slowest(ranking, opts->top);
+	if (!err && !opts->requests && evidence->filter.selection.span_id) {
+		err = rank(&explainer->requests, evidence, true);
+		if (!err)
+			err = walk_slowest(&explainer->requests, 1);
+	}
+	for (size_t i = 0; !err && i < ranking->count; i++)
+		err = add_comparison(explainer, ranking,
+				     ranking->marks[i].name_id);
+	if (err)
+		return err;
+	return hwclock_marks_each(ranking->selection.mark_table, add_selected,
+				  explainer);
+}
+
+/* False if @thread is not to be explained. */
+static bool rank_thread(struct evidence *evidence,
+			const struct hwclock_thread *thread,
+			struct ranked_thread *ranked)
+{
+	const struct hwclock_recording *recording = evidence->recording;
+	const struct hwclock_selection *selection = &evidence->filter.selection;
+	uint64_t times[HWCLOCK_STATES_MAX] = {};
+	struct segment life = {
+		.thread = thread,
+		.start = max_u64(thread->born ?: recording->first_time,
+				 selection->start),
+		.end = min_u64(thread->died ?: recording->last_time,
+			       selection->end ?: UINT64_MAX),
+	};
+
+	if (thread->tid <= 0 || life.start >= life.end ||
+	    !thread_of(thread)->seen ||
+	    !filter_has_thread(&evidence->filter, thread) ||
+	    !(thread_of(thread)->followed || selection->nr_tids))
+		return false;
+	hwclock_schedule_states(&evidence->schedule, thread, life.start,
+				life.end, times);
+	ranked->life = life;
+	ranked->busy = times[HWCLOCK_STATE_RUNNING] +
+		       times[HWCLOCK_STATE_PREEMPTED] +
+		       times[HWCLOCK_STATE_WOKEN];
+	return true;
+}
+
+static int busiest_first(const void *a, const void *b)
+{
+	const struct ranked_thread *x = a, *y = b;
+
+	if (x->busy != y->busy)
+		return x->busy > y->busy ? -1 : 1;
+	return x->life.thread->index < y->life.thread->index ? -1 : 1;
+}
+
+static int walk_threads(struct explainer *explainer,
+			const struct ranked_thread *threads, size_t count)
+{
+	const struct hwclock_recording *recording =
+		explainer->evidence.recording;
+	struct ranking *ranking = &explainer->spans;
+	size_t top = min_u64(explainer->opts.top ?: count, count);
+	int err =
+		hwclock_calloc(&ranking->subjects, top, sizeof(struct subject));
+
+	ranking->evidence = &explainer->evidence;
+	explainer->shown.nr_selected = count;
 	for (size_t i = 0; !err && i < count; i++) {
-		struct explained *span =
-			&explainer->spans[explainer->nr_spans++];
+		const struct segment *life = &threads[i].life;
+		uint64_t ns = recording_ns_of(recording, life->end) -
+			      recording_ns_of(recording, life->start);
+		struct subject *subject;
 
-		span->shown.mark = &explainer->marks[i];
-		err = add_mark(explainer, span, span->shown.mark) ?:
-			      add_typical(explainer, span->shown.mark->name_id);
+		explainer->shown.total_ns += ns;
+		err = add_to_totals(explainer, life);
+		if (err || i >= top)
+			continue;
+		subject = next_subject(ranking, top);
+		err = hwclock_subject_add_thread(subject, ranking->evidence,
+						 life, ns);
+		if (!err)
+			err = finish_early(ranking, subject);
 	}
 	return err;
 }
 
 static int choose_threads(struct explainer *explainer)
 {
-	const struct hwclock_recording *recording = explainer->recording;
-	const struct hwclock_selection *selection =
-		&explainer->filter.selection;
+	const struct hwclock_recording *recording =
+		explainer->evidence.recording;
 	const struct hwclock_thread *thread;
-	int err = hwclock_calloc(&explainer->spans,
-				 recording->machine.nr_threads,
-				 sizeof(*explainer->spans));
+	struct ranked_thread *threads;
+	size_t count = 0;
+	int err;
 
-	for (size_t i = 0;
-	     !err && (thread = hwclock_recording_thread(recording, i)); i++) {
-		uint64_t start = max_u64(thread->born ?: recording->first_time,
-					 selection->start);
-		uint64_t end = min_u64(thread->died ?: recording->last_time,
-				       selection->end ?: UINT64_MAX);
+	if (explainer->opts.baseline || explainer->opts.requests)
+		return hwclock_fail(
+			HWCLOCK_EARG,
+			"a baseline and requests need spans, and not threads");
+	err = hwclock_calloc(&threads, recording->machine.nr_threads,
+			     sizeof(*threads));
+	if (err)
+		return err;
+	for (size_t i = 0; (thread = hwclock_recording_thread(recording, i));
+	     i++)
+		count += rank_thread(&explainer->evidence, thread,
+				     &threads[count]);
+	qsort(threads, count, sizeof(*threads), busiest_first);
+	err = walk_threads(explainer, threads, count);
+	free(threads);
+	return err;
+}
 
-		if (thread->tid > 0 && thread_of(thread)->seen && start < end &&
-		    filter_has_thread(&explainer->filter, thread))
-			err = add_window(
-				explainer,
-				&explainer->spans[explainer->nr_spans++],
-				thread, start, end,
-				recording_ns_of(recording, end) -
-					recording_ns_of(recording, start));
+static int list_subjects(struct ranking *ranking,
+			 struct hwclock_explained ***list, size_t *count)
+{
+	int err = hwclock_calloc(list, ranking->count, sizeof(void *));
+
+	for (size_t i = 0; !err && i < ranking->count; i++) {
+		(*list)[(*count)++] = &ranking->subjects[i].shown;
+		if (ranking->evidence->has_trace)
+			err = hwclock_subject_finish(&ranking->subjects[i],
+						     ranking->evidence);
 	}
 	return err;
 }
 
-static int add_rest(struct explained *span, enum hwclock_reason reason,
-		    uint64_t ns)
+static int list_comparisons(struct explainer *explainer)
 {
-	const struct hwclock_cause rest = { .state = HWCLOCK_CAUSE_RUNNING,
-					    .reason = reason,
-					    .ns = ns,
-					    .estimated = reason };
+	const struct ranking *ranking = main_ranking(explainer);
+	struct hwclock_explanation *shown = &explainer->shown;
+	struct comparison *comparison;
+	int err = hwclock_calloc(&shown->comparisons,
+				 explainer->comparisons.count, sizeof(void *));
 
-	return hwclock_causes_add(&span->causes, &rest, BY_PLACE_AND_CULPRIT,
-				  NULL);
-}
-
-/* The trace shows the thread running, even where no switch record does. */
-static int share_by_trace(const struct explainer *explainer,
-			  struct explained *span)
-{
-	const struct causes *traced = &span->subject.traced;
-	uint64_t *states = span->shown.state_ns;
-	uint64_t ns = min_u64(
-		hwclock_recording_duration_ns(explainer->recording,
-					      traced->sum),
-		states[HWCLOCK_CAUSE_RUNNING] + states[HWCLOCK_CAUSE_UNKNOWN]);
-	uint64_t running = max_u64(ns, states[HWCLOCK_CAUSE_RUNNING]);
-	const struct hwclock_evsel *evsel =
-		explainer->recording->file->pt_evsel;
-
-	states[HWCLOCK_CAUSE_UNKNOWN] -=
-		running - states[HWCLOCK_CAUSE_RUNNING];
-	states[HWCLOCK_CAUSE_RUNNING] = running;
-	return hwclock_causes_merge(&span->causes, traced, BY_PLACE_AND_CULPRIT, ns, traced->sum) ?:
-		       add_rest(span,
-				evsel && evsel->attr.exclude_kernel ?
-					HWCLOCK_REASON_UNSEEN_KERNEL :
-					HWCLOCK_REASON_UNKNOWN,
-				running - ns);
-}
-
-static int share_by_samples(const struct explainer *explainer,
-			    struct explained *span)
-{
-	const struct hwclock_recording *recording = explainer->recording;
-	const struct hwclock_event_type *event = hwclock_recording_event_type(
-		recording, recording->info.main_event);
-	const struct subject *subject = &span->subject;
-	uint64_t period = explainer->evidence.sample_period,
-		 running = subject->states[HWCLOCK_CAUSE_RUNNING];
-	uint64_t own = running - min_u64(running, subject->interrupts.sum),
-		 seen = subject->nr_samples ? own : 0;
-	uint64_t expected =
-		period ? min_u64(own, subject->sampled_running) / period : 0;
-	enum hwclock_reason reason = HWCLOCK_REASON_UNKNOWN;
-	uint64_t ns = span->shown.ns;
-
-	if (expected >= MIN_EXPECTED_SAMPLES &&
-	    subject->nr_samples < expected / 2) {
-		reason = event->user_only ? HWCLOCK_REASON_UNSEEN_KERNEL :
-					    HWCLOCK_REASON_STOLEN;
-		seen = subject->nr_samples * period;
+	map_for_each(&explainer->comparisons, comparison) {
+		if (err)
+			break;
+		shown->comparisons[shown->nr_comparisons++] =
+			&comparison->shown;
+		err = hwclock_compare(comparison, ranking->subjects,
+				      ranking->count);
 	}
-	return hwclock_causes_merge(&span->causes, &subject->interrupts, BY_PLACE_AND_CULPRIT, ns, subject->length) ?:
-	       hwclock_causes_merge(&span->causes, &subject->samples, BY_PLACE_AND_CULPRIT, pt_scale(seen, ns, subject->length), subject->samples.sum) ?:
-	       add_rest(span, reason, pt_scale(own - seen, ns, subject->length));
-}
-
-static int find_causes(const struct explainer *explainer,
-		       struct explained *span)
-{
-	const struct subject *subject = &span->subject;
-	uint64_t *states = span->shown.state_ns, time = 0, ns = 0;
-
-	states[HWCLOCK_CAUSE_UNKNOWN] = span->shown.ns;
-	if (!subject->length)
-		return 0;
-	/* The running sum is scaled, so that no nanosecond is lost to rounding. */
-	for (int state = 0; state < HWCLOCK_CAUSE_UNKNOWN; state++) {
-		time += subject->states[state];
-		states[state] =
-			pt_scale(time, span->shown.ns, subject->length) - ns;
-		ns += states[state];
-	}
-	states[HWCLOCK_CAUSE_UNKNOWN] -= ns;
-	return hwclock_causes_merge(&span->causes, &subject->waits, BY_PLACE_AND_CULPRIT, span->shown.ns, subject->length) ?:
-	       (subject->traced.sum ? share_by_trace(explainer, span) : share_by_samples(explainer, span));
-}
-
-static void set_typical(const struct causes *causes,
-			const struct comparison *comparison)
-{
-	struct tally *tally;
-
-	map_for_each(&causes->tallies, tally)
-		tally->cause.typical_ns = hwclock_causes_at(
-			&comparison->typical_causes, &tally->cause);
-}
-
-/* Beside the slowest, those that took half as long again as the median count as slow. */
-static int compare(struct explainer *explainer, struct comparison *comparison)
-{
-	struct hwclock_comparison *shown = &comparison->shown;
-	struct causes sum = {};
-	int err = find_causes(explainer, &comparison->typical) ?:
-			  hwclock_causes_merge(&comparison->typical_causes,
-					       &comparison->typical.causes,
-					       BY_PLACE, 1, shown->nr_typical);
-
-	for (size_t i = 0; !err && i < explainer->nr_spans; i++) {
-		const struct explained *span = &explainer->spans[i];
-		const struct hwclock_mark *mark = span->shown.mark;
-
-		if (mark->name != shown->name)
-			continue;
-		set_typical(&span->causes, comparison);
-		if (shown->nr_slow &&
-		    mark->end - mark->tsc <
-			    comparison->median + comparison->median / 2)
-			continue;
-		shown->nr_slow++;
-		shown->slow_ns += span->shown.ns;
-		err = hwclock_causes_merge(&sum, &span->causes, BY_PLACE, 1, 1);
-	}
-	shown->slow_ns /= shown->nr_slow ?: 1;
-	shown->typical_ns = comparison->typical.shown.ns / shown->nr_typical;
-	err = err   ?:
-		      hwclock_causes_merge(&comparison->slow_causes, &sum,
-					   BY_PLACE, 1, shown->nr_slow);
-	hwclock_map_free(&sum.tallies);
-	set_typical(&comparison->slow_causes, comparison);
-	explainer->shown.comparisons[explainer->shown.nr_comparisons++] = shown;
-	return err   ?:
-		       hwclock_causes_list(&comparison->slow_causes, true,
-					   &shown->causes, &shown->nr_causes);
-}
-
-static int busiest_first(const void *a, const void *b)
-{
-	const struct hwclock_explained *x = *(void *const *)a,
-				       *y = *(void *const *)b;
-	uint64_t left = x->state_ns[HWCLOCK_CAUSE_RUNNING] +
-			x->state_ns[HWCLOCK_CAUSE_RUNNABLE];
-	uint64_t right = y->state_ns[HWCLOCK_CAUSE_RUNNING] +
-			 y->state_ns[HWCLOCK_CAUSE_RUNNABLE];
-
-	return compare_leading_u64(&right, &left) ?: (x > y) - (x < y);
+	return err;
 }
 
 static int conclude(struct explainer *explainer)
 {
 	struct hwclock_explanation *shown = &explainer->shown;
-	struct comparison *comparison;
-	int err =
-		hwclock_calloc(&shown->spans, explainer->nr_spans, sizeof(void *)) ?:
-			hwclock_calloc(&shown->comparisons,
-				       explainer->comparisons.count,
-				       sizeof(void *));
+	int err = hwclock_evidence_read_trace(&explainer->evidence);
 
-	for (size_t i = 0; !err && i < explainer->nr_spans; i++) {
-		struct explained *span = &explainer->spans[i];
-
-		shown->spans[shown->nr_spans++] = &span->shown;
-		err = find_causes(explainer, span) ?:
-			      hwclock_causes_list(&span->causes, false,
-						  &span->shown.causes,
-						  &span->shown.nr_causes);
-	}
-	map_for_each(&explainer->comparisons, comparison)
-		err = err ?: compare(explainer, comparison);
-	if (!err && !explainer->marks)
-		qsort(shown->spans, shown->nr_spans, sizeof(void *),
-		      busiest_first);
-	return err;
+	if (!err)
+		err = hwclock_evidence_read_trace(&explainer->baseline);
+	if (!err)
+		err = list_subjects(&explainer->spans, &shown->spans,
+				    &shown->nr_spans);
+	if (!err)
+		err = list_subjects(&explainer->requests, &shown->requests,
+				    &shown->nr_requests);
+	if (!err)
+		err = list_comparisons(explainer);
+	if (!err)
+		err = hwclock_attribution_finish(&explainer->totals,
+						 shown->total_ns);
+	if (!err)
+		err = hwclock_causes_list(&explainer->totals.causes,
+					  LARGEST_FIRST, &shown->totals,
+					  &shown->nr_totals);
+	if (!err)
+		err = hwclock_evidence_error(&explainer->baseline);
+	if (err)
+		return err;
+	return hwclock_evidence_error(&explainer->evidence);
 }
 
-static int explain(struct explainer *explainer, size_t top)
+static int explain(struct explainer *explainer)
 {
-	const struct hwclock_recording *recording = explainer->recording;
-	const struct hwclock_selection *selection =
-		&explainer->filter.selection;
+	const struct path_visitor totals = { .piece = hwclock_attribute,
+					     .context = &explainer->totals };
+	struct evidence *evidence = &explainer->evidence;
+	int err;
 
-	if (!selection->symbols)
-		return hwclock_fail(
-			HWCLOCK_EARG,
-			"an explanation needs the selection's symbols");
-	if (!hwclock_timebase_has_ns(recording->time) ||
-	    (selection->mark_table && !recording->time->nr_pieces))
-		return hwclock_fail(
-			HWCLOCK_EDATA,
-			"%s has no conversion between the TSC and nanoseconds on its clock",
-			recording->info.name);
-	explainer->evidence.recording = recording;
-	explainer->evidence.filter = &explainer->filter;
-	return (selection->mark_table ? choose_spans(explainer, top) : choose_threads(explainer)) ?:
-		       hwclock_gather_evidence(&explainer->evidence) ?:
-		       conclude(explainer);
+	hwclock_attribution_init(&explainer->totals, evidence, 0, BY_PLACE);
+	if (evidence->filter.selection.mark_table && !explainer->opts.threads)
+		err = choose_spans(explainer);
+	else
+		err = choose_threads(explainer);
+	if (!err)
+		err = hwclock_path_sum_walk(&explainer->paths, &evidence->waits,
+					    &totals);
+	if (err)
+		return err;
+	return conclude(explainer);
 }
 
-int hwclock_explain(struct hwclock_explanation **explanation,
-		    const struct hwclock_recording *recording,
-		    const struct hwclock_selection *selection, size_t top)
+int hwclock_explain_with(struct hwclock_explanation **explanation,
+			 const struct hwclock_recording *recording,
+			 const struct hwclock_selection *selection,
+			 const struct hwclock_explain_opts *opts)
 {
 	struct explainer *explainer = calloc(1, sizeof(*explainer));
 	int err;
@@ -368,9 +413,12 @@ int hwclock_explain(struct hwclock_explanation **explanation,
 	*explanation = NULL;
 	if (!explainer)
 		return hwclock_fail_errno("cannot allocate an explanation");
-	explainer->recording = recording;
-	err = hwclock_filter_init(&explainer->filter, recording, selection) ?:
-		      explain(explainer, top);
+	err = hwclock_copy_sized(&explainer->opts, sizeof(*opts), opts);
+	if (!err)
+		err = hwclock_evidence_open(&explainer->evidence, recording,
+					    selection);
+	if (!err)
+		err = explain(explainer);
 	if (err)
 		hwclock_explanation_free(&explainer->shown);
 	else
@@ -378,11 +426,28 @@ int hwclock_explain(struct hwclock_explanation **explanation,
 	return err;
 }
 
-static void free_explained(struct explained *span)
+int hwclock_explain(struct hwclock_explanation **explanation,
+		    const struct hwclock_recording *recording,
+		    const struct hwclock_selection *selection, size_t top)
 {
-	hwclock_subject_free(&span->subject);
-	hwclock_map_free(&span->causes.tallies);
-	free(span->shown.causes);
+	struct hwclock_explain_opts opts = { .sz = sizeof(opts) };
+	struct hwclock_selection whole;
+	int err = hwclock_copy_sized(&whole, sizeof(whole), selection);
+
+	*explanation = NULL;
+	if (err)
+		return err;
+	opts.top = whole.mark_table ? top : 0;
+	return hwclock_explain_with(explanation, recording, selection, &opts);
+}
+
+static void free_ranking(struct ranking *ranking)
+{
+	for (size_t i = 0; i < ranking->count; i++)
+		hwclock_subject_free(&ranking->subjects[i]);
+	hwclock_span_order_free(&ranking->order);
+	free(ranking->subjects);
+	free(ranking->marks);
 }
 
 void hwclock_explanation_free(struct hwclock_explanation *explanation)
@@ -392,20 +457,32 @@ void hwclock_explanation_free(struct hwclock_explanation *explanation)
 
 	if (!explainer)
 		return;
-	for (size_t i = 0; i < explainer->nr_spans; i++)
-		free_explained(&explainer->spans[i]);
-	map_for_each(&explainer->comparisons, comparison) {
-		free_explained(&comparison->typical);
-		hwclock_map_free(&comparison->typical_causes.tallies);
-		hwclock_map_free(&comparison->slow_causes.tallies);
-		free(comparison->shown.causes);
-	}
+	map_for_each(&explainer->comparisons, comparison)
+		hwclock_comparison_free(comparison);
 	hwclock_map_free(&explainer->comparisons);
-	hwclock_evidence_free(&explainer->evidence);
-	hwclock_span_order_free(&explainer->order);
+	free_ranking(&explainer->spans);
+	free_ranking(&explainer->requests);
+	free_ranking(&explainer->baseline_ranking);
+	hwclock_path_sum_free(&explainer->paths);
+	hwclock_attribution_free(&explainer->totals);
+	hwclock_evidence_close(&explainer->evidence);
+	hwclock_evidence_close(&explainer->baseline);
 	free(explanation->spans);
+	free(explanation->requests);
 	free(explanation->comparisons);
-	free(explainer->spans);
-	free(explainer->marks);
+	free(explanation->totals);
 	free(explainer);
+}
+
+int hwclock_path_each(struct hwclock_explanation *explanation,
+		      const struct hwclock_explained *span,
+		      int (*visit)(void *context,
+				   const struct hwclock_path_piece *piece),
+		      void *context)
+{
+	struct explainer *explainer = (struct explainer *)explanation;
+
+	return hwclock_subject_each_piece(
+		container_of(span, const struct subject, shown),
+		&explainer->evidence, visit, context);
 }

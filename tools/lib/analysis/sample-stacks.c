@@ -1,34 +1,34 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 #include <stdlib.h>
-#include <string.h>
 
 #include "analysis/sample-stacks.h"
 #include "symbols/stack.h"
 
-#define SLOT_BITS 10
-#define MAX_LENGTH 64
+#define SLOT_BITS 16
 
-/* What a call chain stood for when it was last seen. */
-struct chain {
+struct remembered_stack {
+	hwclock_record_t record;
 	struct period valid;
 	const struct known_stack *stack;
-	/* All that a stack depends on but the time, unless it has to be unwound. */
-	int32_t pid;
-	uint16_t length;
-	bool in_guest;
-	uint64_t ip;
-	uint64_t addresses[MAX_LENGTH];
 };
 
-static int resolve(struct sample_stacks *stacks,
-		   const struct hwclock_sample *sample,
-		   const struct known_stack **stack, struct period *valid)
+static int resolve(struct sample_stacks *stacks, struct remembered_stack *slot,
+		   uint64_t time)
 {
+	const struct hwclock_sample *found = hwclock_sample_read(
+		&stacks->samples, stacks->file, slot->record);
 	const struct hwclock_frame *frames;
-	int depth = hwclock_stack_of_sample(stacks->symbols, sample, 0, &frames,
-					    valid);
+	struct hwclock_sample sample;
+	int depth;
 
-	*stack = NULL;
+	/* A tracepoint's own address says nothing. */
+	if (!found || (found->evsel->attr.type == PERF_TYPE_TRACEPOINT &&
+		       !found->chain_length && !found->user_regs))
+		return 0;
+	sample = *found;
+	sample.time = time;
+	depth = hwclock_stack_of_sample(stacks->symbols, &sample, 0, &frames,
+					&slot->valid);
 	if (depth <= 0)
 		return depth;
 	if (hwclock_grow(&stacks->functions, &stacks->capacity, depth,
@@ -36,62 +36,35 @@ static int resolve(struct sample_stacks *stacks,
 		return HWCLOCK_ESYS;
 	for (int i = 0; i < depth; i++)
 		stacks->functions[i] = frames[i].function;
-	*stack = hwclock_know_stack(stacks->known, stacks->functions, depth);
-	return *stack ? 0 : HWCLOCK_ESYS;
+	slot->stack =
+		hwclock_know_stack(&stacks->known, stacks->functions, depth);
+	return slot->stack ? 0 : HWCLOCK_ESYS;
 }
 
-static struct chain *chain_of(struct sample_stacks *stacks,
-			      const struct hwclock_sample *sample)
+const struct known_stack *hwclock_sample_stack(struct sample_stacks *stacks,
+					       hwclock_record_t record,
+					       uint64_t time)
 {
-	size_t size = sample->chain_length * sizeof(uint64_t);
-	uint64_t hash = sample->pid, address;
-	struct chain *chain;
+	struct remembered_stack *slot;
 
-	for (size_t at = 0; at < size; at += sizeof(address)) {
-		memcpy(&address, (const char *)sample->chain + at,
-		       sizeof(address));
-		hash += address;
+	if (!stacks->slots && !stacks->error)
+		stacks->error = hwclock_calloc(&stacks->slots, 1 << SLOT_BITS,
+					       sizeof(*slot));
+	if (!record || stacks->error)
+		return NULL;
+	slot = &stacks->slots[record * 0x9e3779b97f4a7c15 >> (64 - SLOT_BITS)];
+	if (unlikely(slot->record != record ||
+		     !period_has(slot->valid, time))) {
+		*slot = (struct remembered_stack){ record, ALL_TIME, NULL };
+		stacks->error = resolve(stacks, slot, time);
 	}
-	chain = &stacks->chains[hash * 0x9e3779b97f4a7c15 >> (64 - SLOT_BITS)];
-	if (chain->pid == sample->pid &&
-	    chain->length == sample->chain_length &&
-	    chain->in_guest == sample->in_guest && chain->ip == sample->ip &&
-	    !memcmp(chain->addresses, sample->chain, size))
-		return chain;
-	chain->valid = (struct period){};
-	chain->pid = sample->pid;
-	chain->length = sample->chain_length;
-	chain->in_guest = sample->in_guest;
-	chain->ip = sample->ip;
-	memcpy(chain->addresses, sample->chain, size);
-	return chain;
-}
-
-int hwclock_sample_stack(struct sample_stacks *stacks,
-			 const struct hwclock_sample *sample,
-			 const struct known_stack **stack)
-{
-	struct chain *chain;
-
-	if (!sample->chain || sample->chain_length > MAX_LENGTH ||
-	    sample->user_regs)
-		return resolve(stacks, sample, stack, &(struct period){});
-	if (!stacks->chains &&
-	    hwclock_calloc(&stacks->chains, 1 << SLOT_BITS, sizeof(*chain)))
-		return HWCLOCK_ESYS;
-	chain = chain_of(stacks, sample);
-	if (!period_has(chain->valid, sample->time)) {
-		int err = resolve(stacks, sample, &chain->stack, &chain->valid);
-
-		if (err)
-			return err;
-	}
-	*stack = chain->stack;
-	return 0;
+	return slot->stack;
 }
 
 void hwclock_sample_stacks_free(struct sample_stacks *stacks)
 {
-	free(stacks->chains);
+	hwclock_sample_reader_free(&stacks->samples);
+	hwclock_map_free(&stacks->known);
+	free(stacks->slots);
 	free(stacks->functions);
 }

@@ -1,25 +1,30 @@
 /* SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause */
-/* From samples to known stacks. A program waits in few places, so their call chains are remembered. */
+/* From samples to known stacks, which are remembered. */
 #ifndef HWCLOCK_ANALYSIS_SAMPLE_STACKS_H
 #define HWCLOCK_ANALYSIS_SAMPLE_STACKS_H
 
 #include "analysis/reasons.h"
-#include "perfdata/sample.h"
+#include "perfdata/sample-reader.h"
 
 /* Set the first two, and zero the rest. */
 struct sample_stacks {
+	const struct hwclock_perfdata *file;
 	struct hwclock_symbols *symbols;
-	struct map *known; /* as for hwclock_know_stack() */
 
-	struct chain *chains; /* by a hash, the last that had it */
+	int error; /* the first failure */
+	struct map known; /* as for hwclock_know_stack() */
+
+	/* Private. */
+	struct sample_reader samples;
+	struct remembered_stack *slots;
 	const struct hwclock_function **functions;
 	size_t capacity;
 };
 
-/* *@stack is NULL if it has none. */
-int hwclock_sample_stack(struct sample_stacks *stacks,
-			 const struct hwclock_sample *sample,
-			 const struct known_stack **stack);
+/* What the call chain of @record stood for at @time. NULL if it has none, or after a failure. */
+const struct known_stack *hwclock_sample_stack(struct sample_stacks *stacks,
+					       hwclock_record_t record,
+					       uint64_t time);
 void hwclock_sample_stacks_free(struct sample_stacks *stacks);
 
 #endif /* HWCLOCK_ANALYSIS_SAMPLE_STACKS_H */

@@ -9,7 +9,7 @@
 
 struct ranked {
 	uint64_t ticks;
-	uint32_t name_id;
+	uint32_t name_id : 31, is_open : 1;
 	uint32_t index; /* of the mark */
 };
 
@@ -35,6 +35,8 @@ static int by_name(const void *left, const void *right)
 
 	if (a->name_id != b->name_id)
 		return a->name_id < b->name_id ? -1 : 1;
+	if (a->is_open != b->is_open)
+		return a->is_open ? 1 : -1;
 	return longest_first(a, b);
 }
 
@@ -43,8 +45,8 @@ static int by_longest_span(const void *left, const void *right)
 	const struct name_range *a = *(void *const *)left,
 				*b = *(void *const *)right;
 
-	if (a->group.max != b->group.max)
-		return a->group.max > b->group.max ? -1 : 1;
+	if (a->longest != b->longest)
+		return a->longest > b->longest ? -1 : 1;
 	return strcmp(a->group.name, b->group.name);
 }
 
@@ -78,12 +80,20 @@ static bool is_recorded(const struct hwclock_recording *recording,
 	       start + (mark->end - mark->tsc) >= recording->first_ticks;
 }
 
+bool hwclock_span_is_selected(const struct hwclock_recording *recording,
+			      const struct hwclock_selection *selection,
+			      const struct hwclock_mark *mark)
+{
+	return mark->is_span && is_recorded(recording, mark) &&
+	       hwclock_mark_is_selected(recording, selection, mark);
+}
+
 static int add_mark(void *context, const struct hwclock_mark *mark)
 {
 	struct sorter *sorter = context;
 	struct span_order *order = sorter->order;
 	const struct ranked span = { mark->end - mark->tsc, mark->name_id,
-				     sorter->index++ };
+				     mark->is_open, sorter->index++ };
 	struct name_range *name;
 	uint64_t shown = span.ticks;
 
@@ -100,8 +110,13 @@ static int add_mark(void *context, const struct hwclock_mark *mark)
 	if (sorter->recording->info.has_ns)
 		shown = hwclock_recording_duration_ns(sorter->recording, shown);
 	name->group.name = mark->name;
-	name->group.count++;
-	name->group.histogram[shown ? 64 - __builtin_clzll(shown) : 0]++;
+	name->longest = max_u64(name->longest, span.ticks);
+	if (mark->is_open) {
+		name->group.nr_open++;
+	} else {
+		name->group.count++;
+		name->group.histogram[shown ? 64 - __builtin_clzll(shown) : 0]++;
+	}
 	return hwclock_table_add(&order->table, &span);
 }
 
@@ -123,17 +138,18 @@ static int add_name(struct span_order *order, struct name_range *name)
 {
 	const struct ranked last = { 0,
 				     *(const uint32_t *)hwclock_map_key(name),
-				     UINT32_MAX };
+				     false, UINT32_MAX };
 	struct hwclock_span_group *group = &name->group;
 	int err = hwclock_table_search(&order->table, &last, &name->first,
 				       order->table.count);
 
 	name->first -= group->count;
 	order->names[order->nr_names++] = name;
-	return err						   ?:
-		       per_mille(order, name, 500, &group->median) ?:
-		       per_mille(order, name, 990, &group->p99)	   ?:
-		       per_mille(order, name, 999, &group->p999)   ?:
+	if (err || !group->count)
+		return err;
+	return per_mille(order, name, 500, &group->median)	 ?:
+		       per_mille(order, name, 990, &group->p99)	 ?:
+		       per_mille(order, name, 999, &group->p999) ?:
 		       per_mille(order, name, 1000, &group->max);
 }
 
@@ -191,12 +207,19 @@ int hwclock_spans_slowest(const struct span_order *order, size_t top,
 
 	for (size_t i = 0; !err && i < min_u64(order->nr_names, top); i++) {
 		const struct name_range *name = order->names[i];
-		size_t own = min_u64(name->group.count, share);
+		size_t ended = min_u64(name->group.count, share);
+		size_t open = min_u64(name->group.nr_open, share);
 
-		err = hwclock_grow(&spans, &capacity, found + own, sizeof(*spans)) ?:
-			      hwclock_table_read(&order->table, name->first,
-						 own, spans + found);
-		found += own;
+		err = hwclock_grow(&spans, &capacity, found + ended + open,
+				   sizeof(*spans));
+		if (!err)
+			err = hwclock_table_read(&order->table, name->first,
+						 ended, spans + found);
+		if (!err)
+			err = hwclock_table_read(
+				&order->table, name->first + name->group.count,
+				open, spans + found + ended);
+		found += ended + open;
 	}
 	if (!err && spans)
 		qsort(spans, found, sizeof(*spans), longest_first);

@@ -7,9 +7,10 @@
 #include "base/table.h"
 #include "perf-hwclock/analysis.h"
 
-/* One name's spans, the longest first. */
+/* One name's spans, the longest first; and behind them its open ones. */
 struct name_range {
 	uint64_t first; /* in the table */
+	uint64_t longest; /* in ticks, open or not */
 	struct hwclock_span_group group;
 };
 
@@ -22,13 +23,18 @@ struct span_order {
 	size_t nr_names;
 };
 
+/* Whether @mark is one of the spans that an order has. */
+bool hwclock_span_is_selected(const struct hwclock_recording *recording,
+			      const struct hwclock_selection *selection,
+			      const struct hwclock_mark *mark);
+
 /* @selection is a whole one. Free @order after a failure too. */
 int hwclock_span_order(struct span_order *order,
 		       const struct hwclock_recording *recording,
 		       const struct hwclock_selection *selection);
 void hwclock_span_order_free(struct span_order *order);
 
-/* The span at @rank, where 0 is the name's longest. */
+/* The span at @rank, where 0 is the name's longest that ended. */
 int hwclock_span_at(const struct span_order *order,
 		    const struct name_range *name, uint64_t rank,
 		    struct hwclock_mark *mark);

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 #include <stdlib.h>
 
+#include "analysis/schedule.h"
 #include "analysis/span-order.h"
-#include "analysis/thread-intervals.h"
 #include "analysis/trace-intervals.h"
 
 struct span {
@@ -21,9 +21,7 @@ struct inspection {
 	struct filter filter;
 	struct span *spans;
 	size_t count;
-	/* A span that names no thread has times only if there is but one. */
-	const struct hwclock_thread *first_thread;
-	bool many_threads;
+	struct schedule schedule;
 };
 
 static bool inside(const struct span *span, uint64_t ticks)
@@ -37,37 +35,52 @@ static bool concerns(const struct span *span,
 	return span->shown.mark->tid < 0 || (thread && thread == span->thread);
 }
 
-static int add_thread_interval(void *context,
-			       const struct thread_interval *whole)
+/* A span that names no thread has times only if the schedule has but one. */
+static const struct hwclock_thread *only_thread(struct inspection *state,
+						bool *has_any)
 {
-	const struct hwclock_interval *interval = &whole->shown;
-	struct inspection *state = context;
-	const struct hwclock_timebase *time = state->recording->time;
-	uint64_t start = hwclock_unwrap_time(time, interval->start);
-	uint64_t end = hwclock_unwrap_time(time, interval->end);
+	const struct hwclock_thread *thread, *only = NULL;
 
-	state->first_thread = state->first_thread ?: interval->thread;
-	state->many_threads |= interval->thread != state->first_thread;
-	for (size_t i = 0; i < state->count; i++) {
-		struct span *span = &state->spans[i];
-		uint64_t ticks =
-			overlap_u64(span->start, span->end, start, end);
-
-		if (!concerns(span, interval->thread))
+	for (size_t i = 0;
+	     (thread = hwclock_recording_thread(state->recording, i)); i++) {
+		if (!schedule_has_thread(&state->schedule, thread))
 			continue;
-		span->shown.has_thread = true;
-		if (interval->state == HWCLOCK_STATE_UNKNOWN)
-			continue;
-		span->known += ticks;
-		if (hwclock_filter_has_cpu(&state->filter, interval->cpu) ||
-		    hwclock_filter_has_cpu(&state->filter, interval->next_cpu))
-			span->shown.ticks[interval->state] += ticks;
+		*has_any = true;
+		if (only)
+			return NULL;
+		only = thread;
 	}
-	return 0;
+	return only;
 }
 
-static int add_sample(void *context, const struct entry *entry,
-		      const struct interrupts *interrupts __maybe_unused)
+/* A wait belongs to the CPUs at both of its ends. */
+static void add_states(struct inspection *state, struct span *span,
+		       const struct hwclock_thread *thread)
+{
+	const struct hwclock_recording *recording = state->recording;
+	uint64_t time =
+		hwclock_recording_time_of(recording, span->shown.mark->end) + 1;
+
+	while (time) {
+		struct stored_interval interval = hwclock_schedule_interval(
+			&state->schedule, thread, time);
+		uint64_t start =
+			hwclock_unwrap_time(recording->time, interval.start);
+		uint64_t ticks = overlap_u64(
+			span->start, span->end, start,
+			hwclock_unwrap_time(recording->time, interval.end));
+
+		time = start > span->start ? interval.start : 0;
+		if (interval.state == HWCLOCK_STATE_UNKNOWN || interval.unborn)
+			continue;
+		span->known += ticks;
+		if (hwclock_filter_has_cpu(&state->filter, interval.cpu) ||
+		    hwclock_filter_has_cpu(&state->filter, interval.next_cpu))
+			span->shown.ticks[interval.state] += ticks;
+	}
+}
+
+static int add_sample(void *context, const struct entry *entry)
 {
 	struct inspection *state = context;
 	const struct hwclock_recording *recording = state->recording;
@@ -93,31 +106,25 @@ static int add_sample(void *context, const struct entry *entry,
 }
 
 /* Whatever is not known to be one thing or another is unknown. */
-static void add_unknown(const struct inspection *state, struct span *span)
+static void add_unknown(const struct inspection *state, struct span *span,
+			const struct hwclock_thread *thread)
 {
 	const struct hwclock_recording *recording = state->recording;
 	uint64_t start =
 		hwclock_recording_time_of(recording, span->shown.mark->tsc);
 	uint64_t end =
 		hwclock_recording_time_of(recording, span->shown.mark->end);
-	bool one_thread = span->shown.mark->tid >= 0 || !state->many_threads;
 
-	if (!one_thread) {
-		span->known = 0;
-		for (size_t i = 0; i < HWCLOCK_STATES_MAX; i++)
-			span->shown.ticks[i] = 0;
-	}
 	span->shown.ticks[HWCLOCK_STATE_UNKNOWN] =
 		span->end - span->start - span->known;
 	span->shown.incomplete = span->start < recording->first_ticks ||
 				 span->end > recording->last_ticks;
 	if (!span->shown.ticks[HWCLOCK_STATE_UNKNOWN])
 		return;
-	span->shown.incomplete |= (one_thread && span->shown.has_thread &&
-				   recording->switches.any) ||
-				  hwclock_losses_first(&recording->losses,
-						       LOSS_ANY_CPU, start,
-						       end) < end;
+	span->shown.incomplete |=
+		(thread && span->shown.has_thread && recording->switches.any) ||
+		hwclock_losses_first(&recording->losses, LOSS_ANY_CPU, start,
+				     end) < end;
 }
 
 /* Trace that belongs to no known thread may have been the span's. */
@@ -188,27 +195,46 @@ static int place(const struct hwclock_recording *recording, struct span *span)
 			      sizeof(uint64_t));
 }
 
+static int inspect_span(struct inspection *state, struct span *span)
+{
+	const struct hwclock_thread *thread = span->thread;
+
+	if (span->shown.mark->tid < 0)
+		thread = only_thread(state, &span->shown.has_thread);
+	if (thread && schedule_has_thread(&state->schedule, thread)) {
+		span->shown.has_thread = true;
+		add_states(state, span, thread);
+	}
+	add_unknown(state, span, thread);
+	return add_trace(state, span);
+}
+
 static int inspect(struct inspection *state)
 {
-	const struct thread_visitor visitor = { add_thread_interval, add_sample,
-						state };
+	const struct hwclock_recording *recording = state->recording;
 	struct hwclock_spans *shown = &state->shown;
-	int err =
-		hwclock_calloc(&state->spans, state->count, sizeof(*state->spans)) ?:
-			hwclock_calloc(&shown->slowest, state->count,
-				       sizeof(void *));
+	int err = hwclock_calloc(&state->spans, state->count,
+				 sizeof(*state->spans));
 
+	if (!err)
+		err = hwclock_calloc(&shown->slowest, state->count,
+				     sizeof(void *));
 	for (size_t i = 0; !err && i < state->count; i++) {
 		shown->slowest[shown->nr_slowest++] = &state->spans[i].shown;
 		state->spans[i].shown.mark = &state->marks[i];
-		err = place(state->recording, &state->spans[i]);
+		err = place(recording, &state->spans[i]);
 	}
-	if (!err && state->count)
-		err = hwclock_sweep_threads(state->recording, &visitor);
-	for (size_t i = 0; !err && i < state->count; i++) {
-		add_unknown(state, &state->spans[i]);
-		err = add_trace(state, &state->spans[i]);
-	}
+	if (err || !state->count)
+		return err;
+	err = hwclock_recording_each_entry(recording, add_sample, state);
+	if (!err)
+		err = hwclock_schedule_build(&state->schedule, recording, NULL,
+					     false);
+	for (size_t i = 0; !err && i < state->count; i++)
+		err = inspect_span(state, &state->spans[i]);
+	if (!err)
+		err = hwclock_schedule_error(&state->schedule);
+	hwclock_schedule_free(&state->schedule);
 	return err;
 }
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The explanation for people: what differs first, and then each span. */
+/* The explanation for people: what differs first, then each span, and then the totals. */
 #include <inttypes.h>
 
 #include "../duration.h"
@@ -9,6 +9,7 @@
 /* Without --all. */
 #define MAX_CAUSES 4
 #define MAX_FRAMES 5
+#define MAX_WAITS 8
 #define LEAST_SHARE 20 /* one in so many */
 
 #define INDENT "              "
@@ -39,16 +40,19 @@ static void print_stack(const struct explain *explain,
 	}
 }
 
+static void print_thread(const struct hwclock_thread *thread, const char *name)
+{
+	print(name ? name : "a thread");
+	if (thread)
+		printf(" (%d)", thread->tid);
+}
+
 static void print_what(const struct explain *explain,
 		       const struct hwclock_cause *cause)
 {
 	fputs(state_name(cause->state), stdout);
-	if (cause->reason == HWCLOCK_REASON_STOLEN)
-		fputs(" with too few samples: probably stolen by the hypervisor",
-		      stdout);
-	else if (cause->reason == HWCLOCK_REASON_UNSEEN_KERNEL)
-		fputs(", probably in the kernel, which was not recorded",
-		      stdout);
+	if (cause->reason == HWCLOCK_REASON_UNSEEN_KERNEL)
+		fputs(" in the kernel, which was not recorded", stdout);
 	else if (cause->reason > HWCLOCK_REASON_COMPUTING)
 		printf(" (%s)", hwclock_reason_name(cause->reason));
 	if (cause->stack) {
@@ -65,94 +69,211 @@ static void print_culprit(const struct explain *explain,
 	static const char *const verbs[] = { "handling", "the CPU went to",
 					     "woken by" };
 
-	if (!cause->by_thread && !cause->by_name)
+	if (!cause->by_name && !cause->by_thread && !cause->by_stack)
 		return;
 	printf(INDENT "%s ", verbs[cause->state]);
-	print(cause->by_name ?: "thread");
-	if (cause->by_thread)
-		printf(" (%d)", cause->by_thread->tid);
-	if (cause->by_stack && (cause->by_thread || explain->all)) {
+	print_thread(cause->by_thread, cause->by_name);
+	/* A timer's stack is always the same. */
+	if (cause->by_stack &&
+	    (explain->all || cause->by_thread || !cause->by_name ||
+	     cause->state == HWCLOCK_CAUSE_RUNNABLE)) {
 		fputs(" in ", stdout);
 		print_stack(explain, cause->by_stack);
 	}
 	putchar('\n');
 }
 
-static void print_cause(const struct explain *explain,
-			const struct hwclock_cause *cause, bool excess)
+/* A list of causes or steps, and what they are parts of. */
+struct listing {
+	struct hwclock_cause *const *list;
+	size_t count;
+	uint64_t whole;
+	bool differences; /* from the typical */
+	const struct hwclock_explained *span; /* or NULL */
+};
+
+/* The thread and the span of a step, where they are not plain from the heading. */
+static void print_where(const struct hwclock_explained *span,
+			const struct hwclock_cause *step)
 {
+	const struct hwclock_mark *mark = span ? span->mark : NULL;
+	bool own_thread = span && step->thread == span->thread;
+	bool names_thread = (step->thread || step->name) && !own_thread &&
+			    (span || step->via || !step->stack);
+	bool names_span = step->span && span &&
+			  !(own_thread && mark && step->span == mark->name &&
+			    step->id == mark->id);
+
+	if (!names_thread && !names_span)
+		return;
+	fputs(INDENT, stdout);
+	if (names_thread) {
+		fputs("on ", stdout);
+		print_thread(step->thread, step->name);
+	}
+	if (names_span) {
+		fputs(names_thread ? ", during " : "during ", stdout);
+		print(step->span);
+		if (step->id)
+			printf(" with ID %" PRIu64, step->id);
+	}
+	putchar('\n');
+}
+
+static void print_way(const struct explain *explain,
+		      const struct hwclock_cause *step)
+{
+	const struct hwclock_cause *wait = step->via;
+	size_t left = 0;
+
+	if (!wait)
+		return;
+	if (step->ns - step->via_ns > step->ns / LEAST_SHARE)
+		printf(INDENT "for %.0f%% of that time,\n",
+		       100.0 * step->via_ns / step->ns);
+	for (; wait; wait = wait->via)
+		left++;
+	wait = step->via;
+	if (wait->by_thread && step->thread && wait->by_thread != step->thread)
+		puts(INDENT "...");
+	for (size_t i = 0; wait; wait = wait->via, i++, left--) {
+		if (!explain->all && i >= MAX_WAITS / 2 &&
+		    left > MAX_WAITS / 2) {
+			if (i == MAX_WAITS / 2)
+				puts(INDENT "...");
+			continue;
+		}
+		fputs(INDENT "awaited by ", stdout);
+		print_thread(wait->thread, wait->name);
+		fputs(", ", stdout);
+		if (wait->state == HWCLOCK_CAUSE_UNKNOWN)
+			fputs("not yet started", stdout);
+		else
+			print_what(explain, wait);
+		putchar('\n');
+	}
+}
+
+static uint64_t amount_of(const struct listing *listing,
+			  const struct hwclock_cause *cause)
+{
+	if (!listing->differences)
+		return cause->ns;
+	return max_u64(cause->ns, cause->typical_ns) -
+	       min_u64(cause->ns, cause->typical_ns);
+}
+
+static void print_cause(const struct explain *explain,
+			const struct listing *listing,
+			const struct hwclock_cause *cause)
+{
+	const char *sign = cause->ns < cause->typical_ns ? "-" : "+";
 	char amount[40];
 
-	snprintf(amount, sizeof(amount), "%s%s", excess ? "+" : "",
-		 duration_of_ns(cause->ns - (excess ? cause->typical_ns : 0))
-			 .text);
+	snprintf(amount, sizeof(amount), "%s%s",
+		 listing->differences ? sign : "",
+		 duration_of_ns(amount_of(listing, cause)).text);
 	printf("%12s  ", amount);
 	print_what(explain, cause);
 	putchar('\n');
 	print_culprit(explain, cause);
-	for (const struct hwclock_cause *link = cause->by_cause; link;
-	     link = link->by_cause) {
-		printf(INDENT "which had been %s ",
-		       duration_of_ns(link->ns).text);
-		print_what(explain, link);
-		putchar('\n');
-		print_culprit(explain, link);
-	}
+	print_where(listing->span, cause);
+	print_way(explain, cause);
 }
 
-static void print_causes(const struct explain *explain,
-			 struct hwclock_cause *const *causes, size_t count,
-			 uint64_t whole, bool excess)
+/* A comparison with a baseline has large changes at both ends of its list. */
+static bool is_shown(const struct explain *explain,
+		     const struct listing *listing, size_t index)
 {
-	for (size_t i = 0; i < count; i++) {
-		uint64_t ns =
-			causes[i]->ns - (excess ? causes[i]->typical_ns : 0);
+	const struct hwclock_cause *cause = listing->list[index];
+	size_t rank = index;
 
-		if (i && !explain->all &&
-		    (i == MAX_CAUSES || ns < whole / LEAST_SHARE))
-			break;
-		print_cause(explain, causes[i], excess);
+	if (listing->differences && cause->ns < cause->typical_ns)
+		rank = listing->count - 1 - index;
+	if (explain->all || (!rank && !explain->baseline.input))
+		return true;
+	return rank < MAX_CAUSES &&
+	       amount_of(listing, cause) >= listing->whole / LEAST_SHARE;
+}
+
+/* Gives a step that was shown of a task whose functions were not recorded, or else @other. */
+static const struct hwclock_cause *print_list(const struct explain *explain,
+					      struct listing listing,
+					      const struct hwclock_cause *other)
+{
+	for (size_t i = 0; i < listing.count; i++) {
+		const struct hwclock_cause *cause = listing.list[i];
+
+		if (!is_shown(explain, &listing, i))
+			continue;
+		print_cause(explain, &listing, cause);
+		if (!other && cause->not_followed && !cause->stack &&
+		    cause->thread)
+			other = cause;
 	}
+	return other;
 }
 
 static void print_comparison(const struct explain *explain,
 			     const struct hwclock_comparison *comparison)
 {
+	uint64_t slow = comparison->slow_ns, typical = comparison->typical_ns;
+
 	print(comparison->name);
-	if (comparison->nr_slow == 1)
-		fputs(": the slowest took ", stdout);
-	else
-		printf(": the %zu slowest took on average ",
-		       comparison->nr_slow);
-	printf("%s, and a typical one %s.\n",
-	       duration_of_ns(comparison->slow_ns).text,
-	       duration_of_ns(comparison->typical_ns).text);
-	print_causes(explain, comparison->causes, comparison->nr_causes,
-		     comparison->slow_ns - comparison->typical_ns, true);
+	if (explain->baseline.input) {
+		printf(": a typical one took %s, and %s in ",
+		       duration_of_ns(slow).text, duration_of_ns(typical).text);
+		print(explain->baseline.input);
+		puts(".");
+	} else {
+		if (comparison->nr_slow == 1)
+			fputs(": the slowest took ", stdout);
+		else
+			printf(": the %zu slowest took on average ",
+			       comparison->nr_slow);
+		printf("%s, and a typical one %s.\n", duration_of_ns(slow).text,
+		       duration_of_ns(typical).text);
+	}
+	print_list(explain,
+		   (struct listing){ comparison->path, comparison->nr_steps,
+				     max_u64(slow, typical) -
+					     min_u64(slow, typical),
+				     true, NULL },
+		   NULL);
 	putchar('\n');
 }
 
-static void print_span(const struct explain *explain,
-		       const struct hwclock_explained *span)
+static void print_heading(const struct hwclock_explained *span, bool is_request)
 {
-	int32_t tid = span->thread ? span->thread->tid :
-		      span->mark   ? span->mark->tid :
-				     -1;
-	const char *separator = ": ";
+	const struct hwclock_mark *mark = span->mark;
+	const char *name = hwclock_thread_name(span->thread, span->end);
 
-	if (span->mark) {
-		print(span->mark->name);
+	if (is_request) {
+		fputs("The request that ended on ", stdout);
+	} else if (mark) {
+		print(mark->name);
 		fputs(" on ", stdout);
 	}
-	print(hwclock_thread_name(span->thread, span->end) ?: "thread");
-	if (tid >= 0)
-		printf(" (%d)", tid);
-	if (span->mark && span->mark->id)
-		printf(", --id %" PRIu64, span->mark->id);
-	printf(", --time %llu.%09llu,%llu.%09llu\n  %s",
-	       span->start / NSEC_PER_SEC, span->start % NSEC_PER_SEC,
-	       span->end / NSEC_PER_SEC, span->end % NSEC_PER_SEC,
+	print_thread(span->thread, name ? name : "thread");
+	if (!span->thread && mark && mark->tid >= 0)
+		printf(" (%d)", mark->tid);
+	if (mark && mark->id)
+		printf(", --id %" PRIu64, mark->id);
+	printf(", --time %llu.%09llu,%llu.%09llu\n", span->start / NSEC_PER_SEC,
+	       span->start % NSEC_PER_SEC, span->end / NSEC_PER_SEC,
+	       span->end % NSEC_PER_SEC);
+}
+
+static void print_states(const struct hwclock_explained *span)
+{
+	const char *separator = ": ";
+
+	printf("  %s%s",
+	       span->mark && span->mark->is_open ? "still open after " : "",
 	       duration_of_ns(span->ns).text);
+	if (span->between_spans_ns)
+		printf(", with %s between its spans",
+		       duration_of_ns(span->between_spans_ns).text);
 	for (int state = 0; state <= HWCLOCK_CAUSE_UNKNOWN; state++) {
 		if (!span->state_ns[state])
 			continue;
@@ -161,19 +282,64 @@ static void print_span(const struct explain *explain,
 		separator = ", ";
 	}
 	putchar('\n');
-	if (span->mark && tid < 0)
+}
+
+/* @unfollowed and the result are as for print_list(). */
+static const struct hwclock_cause *
+print_span(const struct explain *explain, const struct hwclock_explained *span,
+	   bool is_request, const struct hwclock_cause *unfollowed)
+{
+	print_heading(span, is_request);
+	print_states(span);
+	if (!span->thread && span->mark && span->mark->tid < 0)
 		puts("  Its mark has no tid, so nothing can be said of it.");
-	print_causes(explain, span->causes, span->nr_causes, span->ns, false);
+	unfollowed = print_list(explain,
+				(struct listing){ span->path, span->nr_steps,
+						  span->ns, false, span },
+				unfollowed);
+	if (explain->all && span->nr_causes) {
+		puts("  Its own thread:");
+		print_list(explain,
+			   (struct listing){ span->causes, span->nr_causes,
+					     span->ns, false, span },
+			   NULL);
+	}
+	putchar('\n');
+	return unfollowed;
+}
+
+static void print_totals(const struct explain *explain)
+{
+	const struct hwclock_explanation *found = explain->found;
+	const char *what = explain->requests ? "requests" : "spans";
+
+	if (found->nr_selected < 2)
+		return;
+	printf("The paths of all %zu %s together, %s:\n", found->nr_selected,
+	       explain->threads ? "threads" : what,
+	       duration_of_ns(found->total_ns).text);
+	print_list(explain,
+		   (struct listing){ found->totals, found->nr_totals,
+				     found->total_ns, false, NULL },
+		   NULL);
 	putchar('\n');
 }
 
-static void print_limits(const struct explain *explain)
+static void print_limits(const struct explain *explain,
+			 const struct hwclock_cause *unfollowed)
 {
 	const struct hwclock_timeline_info *info = explain->reader.info;
+	const struct hwclock_explanation *found = explain->found;
 
-	if (explain->nr_shown < explain->found->nr_spans)
+	if (explain->threads && found->nr_spans < found->nr_selected)
 		printf("%zu more threads did less; --top shows them.\n",
-		       explain->found->nr_spans - explain->nr_shown);
+		       found->nr_selected - found->nr_spans);
+	if (unfollowed) {
+		print_thread(unfollowed->thread, unfollowed->name);
+		printf(" was not followed. To see its functions, record with -a, or add %d to -p.\n",
+		       unfollowed->thread->pid > 0 ? unfollowed->thread->pid :
+						     unfollowed->thread->tid);
+	}
 	if (!info->has_switches)
 		puts("The recording has no context switches, so waits are unknown. 'perf hwclock record --waits' has them.");
 	else if (!info->has_wakeups)
@@ -184,10 +350,16 @@ static void print_limits(const struct explain *explain)
 void explain_print(const struct explain *explain)
 {
 	const struct hwclock_explanation *found = explain->found;
+	const struct hwclock_cause *unfollowed = NULL;
 
 	for (size_t i = 0; i < found->nr_comparisons; i++)
 		print_comparison(explain, found->comparisons[i]);
-	for (size_t i = 0; i < explain->nr_shown; i++)
-		print_span(explain, found->spans[i]);
-	print_limits(explain);
+	for (size_t i = 0; i < found->nr_requests; i++)
+		unfollowed = print_span(explain, found->requests[i], true,
+					unfollowed);
+	for (size_t i = 0; i < found->nr_spans; i++)
+		unfollowed =
+			print_span(explain, found->spans[i], false, unfollowed);
+	print_totals(explain);
+	print_limits(explain, unfollowed);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* An explanation, as text and as JSON. */
+/* An explanation, as text, as JSON and as folded stacks. */
 #ifndef HWCLOCK_EXPLAIN_EXPLAIN_H
 #define HWCLOCK_EXPLAIN_EXPLAIN_H
 
@@ -9,14 +9,17 @@
 
 struct explain {
 	struct reader reader;
+	struct reader baseline; /* its input is NULL if there is none */
 	uint64_t top; /* or 0 */
-	bool json, all;
+	bool json, folded, all, requests;
+	bool threads; /* are explained, by the option or for lack of marks */
 	struct hwclock_explanation *found;
-	size_t nr_shown; /* of its spans */
 };
 
 void explain_print(const struct explain *explain);
 void explain_write_json(const struct explain *explain);
+/* Gives an exit status. */
+int explain_print_folded(const struct explain *explain);
 
 static inline const char *state_name(enum hwclock_cause_state state)
 {

@@ -75,10 +75,12 @@ static void print_groups(const struct report *report, size_t width)
 
 		print_name(group->name, width);
 		print_count(9, group->count, true);
-		print_duration(report, group->median, true);
-		print_duration(report, group->p99, true);
-		print_duration(report, group->p999, true);
-		print_duration(report, group->max, true);
+		print_duration(report, group->median, group->count);
+		print_duration(report, group->p99, group->count);
+		print_duration(report, group->p999, group->count);
+		print_duration(report, group->max, group->count);
+		if (group->nr_open)
+			printf("  and %zu open", group->nr_open);
 		putchar('\n');
 	}
 	if (spans->nr_groups > TEXT_MAX_GROUPS)
@@ -179,7 +181,7 @@ static void print_slowest(const struct report *report, size_t width)
 		if (mark->tid >= 0)
 			printf(" --tid %d", mark->tid);
 		print_input(report->reader);
-		putchar('\n');
+		puts(mark->is_open ? "  # still open" : "");
 		incomplete |= span->incomplete;
 		any_off_cpu |= has_off_cpu(span);
 	}
@@ -226,10 +228,15 @@ static void write_group(const struct report *report, struct json *json,
 	json_begin_object(json, NULL);
 	json_string(json, "name", group->name);
 	json_u64(json, "count", group->count);
-	duration_write(json, report->recording, "median", group->median, true);
-	duration_write(json, report->recording, "p99", group->p99, true);
-	duration_write(json, report->recording, "p999", group->p999, true);
-	duration_write(json, report->recording, "max", group->max, true);
+	json_u64(json, "open", group->nr_open);
+	duration_write(json, report->recording, "median", group->median,
+		       group->count);
+	duration_write(json, report->recording, "p99", group->p99,
+		       group->count);
+	duration_write(json, report->recording, "p999", group->p999,
+		       group->count);
+	duration_write(json, report->recording, "max", group->max,
+		       group->count);
 	json_begin_array(json, "histogram");
 	for (int i = 0; i < HWCLOCK_HISTOGRAM_BUCKETS; i++) {
 		if (!group->histogram[i])
@@ -257,6 +264,7 @@ static void write_span(const struct report *report, struct json *json,
 	json_u64_or_null(json, "tid", mark->tid, mark->tid >= 0);
 	json_u64(json, "tsc", mark->tsc);
 	json_u64(json, "end", mark->end);
+	json_bool(json, "open", mark->is_open);
 	duration_write(json, recording, "duration", mark->end - mark->tsc,
 		       true);
 	duration_write(json, recording, "off_cpu", off_cpu(span),

@@ -155,6 +155,7 @@ struct hwclock_span_group {
 	uint64_t median, p99, p999, max;
 	/* Bucket N counts the durations of N bits, in ns if the recording has ns. */
 	uint32_t histogram[HWCLOCK_HISTOGRAM_BUCKETS];
+	size_t nr_open; /* spans that never ended, which are in none of the above */
 };
 
 /* Of the marks that a selection's threads, times and span name let through. */

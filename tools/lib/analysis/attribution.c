@@ -1,0 +1,177 @@
+// SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
+#include "analysis/attribution.h"
+
+/* A long path can go through a million spans, so the smallest causes lose their details. */
+#define MAX_WHILE_ADDING 16384
+#define KEPT_WHILE_ADDING 2048
+#define KEPT_IN_THE_END 256
+
+static int add_time(struct attribution *attribution,
+		    struct hwclock_cause *cause, const struct piece *piece,
+		    uint64_t time)
+{
+	cause->ns = time * piece->weight;
+	cause->via_ns = cause->via ? cause->ns : 0;
+	return hwclock_causes_add(&attribution->causes, cause, piece->end);
+}
+
+static int add_running(struct attribution *attribution,
+		       const struct hwclock_cause *cause,
+		       const struct piece *piece)
+{
+	struct time_pool *pool =
+		hwclock_time_pool(&attribution->running, cause);
+
+	if (!pool)
+		return HWCLOCK_ESYS;
+	return hwclock_pool_add_piece(&attribution->running, pool, piece);
+}
+
+/* @turn lies inside the wait @piece. */
+static int add_turn(struct attribution *attribution, struct hwclock_cause cause,
+		    const struct piece *piece, struct turn turn)
+{
+	struct running_time *running = &attribution->running;
+	struct stored_interval interval;
+	struct time_pool *pool;
+
+	if (!turn.thread) {
+		cause.by_name = "idle";
+		return add_time(attribution, &cause, piece,
+				turn.end - turn.start);
+	}
+	cause.by_thread = turn.thread;
+	cause.by_name = hwclock_thread_name(turn.thread, turn.end);
+	interval = hwclock_schedule_interval(running->waits->schedule,
+					     turn.thread, turn.end);
+	pool = hwclock_time_pool(running, &cause);
+	if (!pool)
+		return HWCLOCK_ESYS;
+	return hwclock_pool_add_piece(running, pool,
+				      &(struct piece){ turn.thread, turn.start,
+						       turn.end, &interval,
+						       NULL, piece->weight });
+}
+
+/* Share a wait for a CPU out among those that had it. */
+static int add_runnable(struct attribution *attribution,
+			struct hwclock_cause *cause, const struct piece *piece)
+{
+	struct schedule *schedule = attribution->running.waits->schedule;
+	uint64_t time = piece->end, rest = piece->end - piece->start;
+	int32_t cpu = piece->interval->queue_cpu;
+	const struct turn *found;
+
+	while (attribution->flags & ATTRIBUTE_COMPETITORS && cpu >= 0 &&
+	       time > piece->start &&
+	       (found = schedule_turn(schedule, cpu, time)) &&
+	       found->end > piece->start) {
+		const struct turn turn = { max_u64(found->start, piece->start),
+					   min_u64(found->end, time),
+					   found->thread };
+		int err = add_turn(attribution, *cause, piece, turn);
+
+		if (err)
+			return err;
+		rest -= turn.end - turn.start;
+		time = turn.start;
+	}
+	return add_time(attribution, cause, piece, rest);
+}
+
+static int add_piece(struct attribution *attribution, const struct piece *piece,
+		     const struct innermost_span *span)
+{
+	const struct stored_interval *interval = piece->interval;
+	struct hwclock_cause cause = { .state = HWCLOCK_CAUSE_RUNNING };
+
+	if (interval_is_wait(interval))
+		cause = hwclock_cause_of_wait(attribution->running.waits,
+					      piece->thread, interval);
+	else
+		cause_set_thread(&cause, piece->thread, piece->end);
+	cause.via = piece->via;
+	cause.span = span->name;
+	cause.id = span->id;
+	switch (cause.state) {
+	case HWCLOCK_CAUSE_RUNNING:
+		return add_running(attribution, &cause, piece);
+	case HWCLOCK_CAUSE_RUNNABLE:
+		return add_runnable(attribution, &cause, piece);
+	default:
+		return add_time(attribution, &cause, piece,
+				piece->end - piece->start);
+	}
+}
+
+static int limit_memory(struct attribution *attribution)
+{
+	struct running_time *running = &attribution->running;
+
+	/* A trace's windows point to the pools. */
+	if (running->pools.count > MAX_WHILE_ADDING && !running->trace) {
+		int err = hwclock_running_time_flush(running,
+						     &attribution->causes);
+
+		if (err)
+			return err;
+	}
+	if (attribution->causes.tallies.count <= MAX_WHILE_ADDING ||
+	    !(attribution->causes.detail & BY_THREAD))
+		return 0;
+	return hwclock_causes_trim(&attribution->causes, KEPT_WHILE_ADDING);
+}
+
+int hwclock_attribute(void *context, const struct piece *whole)
+{
+	struct attribution *attribution = context;
+	struct innermost_span span = {};
+	struct piece piece = *whole;
+
+	for (; piece.end > whole->start; piece.end = piece.start) {
+		int err;
+
+		if (attribution->flags & ATTRIBUTE_SPANS)
+			span = hwclock_schedule_span(
+				attribution->running.waits->schedule,
+				piece.thread, piece.end);
+		piece.start = max_u64(whole->start, span.start);
+		err = add_piece(attribution, &piece, &span);
+		if (!err)
+			err = limit_memory(attribution);
+		if (err)
+			return err;
+	}
+	return 0;
+}
+
+int hwclock_attribute_unknown(struct attribution *attribution, uint64_t time)
+{
+	const struct hwclock_cause unknown = { .state = HWCLOCK_CAUSE_UNKNOWN,
+					       .ns = time };
+
+	return hwclock_causes_add(&attribution->causes, &unknown, 0);
+}
+
+int hwclock_attribution_finish(struct attribution *attribution, uint64_t ns)
+{
+	struct causes *causes = &attribution->causes;
+	int err = hwclock_running_time_flush(&attribution->running, causes);
+
+	if (!err && !causes->sum)
+		err = hwclock_attribute_unknown(attribution, ns);
+	if (!err && causes->detail & BY_WAY)
+		err = hwclock_causes_regroup(causes, causes->detail & ~BY_WAY);
+	if (!err && causes->detail & BY_THREAD)
+		err = hwclock_causes_trim(causes, KEPT_IN_THE_END);
+	if (err)
+		return err;
+	hwclock_causes_scale(causes, ns);
+	return 0;
+}
+
+void hwclock_attribution_free(struct attribution *attribution)
+{
+	hwclock_causes_free(&attribution->causes);
+	hwclock_running_time_free(&attribution->running);
+}

@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause */
+/* What a thread that was off the CPU was waiting for. */
+#ifndef HWCLOCK_ANALYSIS_WAITS_H
+#define HWCLOCK_ANALYSIS_WAITS_H
+
+#include "analysis/sample-stacks.h"
+#include "analysis/schedule.h"
+
+/* Set the first two, and zero the rest. */
+struct waits {
+	struct schedule *schedule;
+	struct sample_stacks *stacks;
+
+	struct polling *polling; /* by the thread's index */
+};
+
+int hwclock_waits_init(struct waits *waits);
+void hwclock_waits_free(struct waits *waits);
+
+/* The state, reason and stack of a wait and, if it is a block, what ended it. */
+struct hwclock_cause hwclock_cause_of_wait(struct waits *waits,
+					   const struct hwclock_thread *thread,
+					   const struct stored_interval *wait);
+
+/*
+ * The thread in which the critical path goes on during @interval, or NULL if it
+ * stays in @thread. Following these from one instant never leads in a circle.
+ */
+const struct hwclock_thread *
+hwclock_awaited_thread(struct waits *waits, const struct hwclock_thread *thread,
+		       const struct stored_interval *interval);
+
+/* Make @cause that of @thread, with the name that this had at @time. */
+static inline void cause_set_thread(struct hwclock_cause *cause,
+				    const struct hwclock_thread *thread,
+				    uint64_t time)
+{
+	cause->thread = thread;
+	cause->name = hwclock_thread_name(thread, time);
+	cause->not_followed = thread && !thread_of(thread)->followed;
+}
+
+#endif /* HWCLOCK_ANALYSIS_WAITS_H */

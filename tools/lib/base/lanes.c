@@ -1,0 +1,239 @@
+// SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/lanes.h"
+
+/* The file is read in pages of so many items, and no extent reaches into the next page. */
+#define PAGE_ITEMS 256
+#define FILE_NAME "the schedule"
+
+/* Items of one lane that lie side by side. */
+struct extent {
+	uint64_t time; /* of the first */
+	uint64_t first : 48, count : 16;
+};
+
+struct lane {
+	struct extent *extents;
+	size_t count, capacity;
+	/* While sorting: how many items it has in memory, and then where the next one goes. */
+	uint32_t place;
+	/* Where the last search ended. */
+	uint32_t last_extent, last_item;
+};
+
+static uint64_t time_of(const struct lanes *lanes, const char *items,
+			size_t index)
+{
+	return *(const uint64_t *)(items + index * lanes->item_size);
+}
+
+static size_t batch_items(const struct lanes *lanes)
+{
+	return ROUND_UP(lanes->memory / lanes->item_size, PAGE_ITEMS);
+}
+
+/* The sorted items from @first up to @end are @lane's. */
+static int add_extents(struct lanes *lanes, struct lane *lane, size_t first,
+		       size_t end)
+{
+	while (first < end) {
+		size_t count =
+			min_u64(end - first, PAGE_ITEMS - first % PAGE_ITEMS);
+		int err = hwclock_grow(&lane->extents, &lane->capacity,
+				       lane->count + 1, sizeof(*lane->extents));
+
+		if (err)
+			return err;
+		lane->extents[lane->count++] =
+			(struct extent){ time_of(lanes, lanes->sorted, first),
+					 lanes->nr_stored + first, count };
+		first += count;
+	}
+	return 0;
+}
+
+/* Sort the added items by lane, with a counting sort. */
+static int sort_batch(struct lanes *lanes)
+{
+	size_t size = lanes->item_size, first = 0;
+
+	for (size_t i = 0; i < lanes->nr_lanes; i++) {
+		size_t count = lanes->lanes[i].place;
+
+		lanes->lanes[i].place = first;
+		first += count;
+	}
+	for (size_t i = 0; i < lanes->nr_added; i++)
+		memcpy(lanes->sorted +
+			       lanes->lanes[lanes->added_lanes[i]].place++ *
+				       size,
+		       lanes->added + i * size, size);
+	first = 0;
+	for (size_t i = 0; i < lanes->nr_lanes; i++) {
+		struct lane *lane = &lanes->lanes[i];
+		int err = add_extents(lanes, lane, first, lane->place);
+
+		if (err)
+			return err;
+		first = lane->place;
+		lane->place = 0;
+	}
+	return 0;
+}
+
+static int spill(struct lanes *lanes)
+{
+	size_t count = lanes->nr_added;
+	int err = sort_batch(lanes);
+
+	if (!err && !lanes->spilled) {
+		lanes->spilled = true;
+		err = hwclock_source_create(FILE_NAME, &lanes->file);
+	}
+	if (err)
+		return err;
+	lanes->nr_stored += count;
+	lanes->nr_added = 0;
+	return hwclock_source_append(&lanes->file, lanes->sorted,
+				     count * lanes->item_size);
+}
+
+static int make_room(struct lanes *lanes, uint32_t lane)
+{
+	size_t count = batch_items(lanes);
+
+	if (lane >= lanes->nr_lanes &&
+	    hwclock_grow_zeroed(&lanes->lanes, &lanes->nr_lanes, lane + 1ULL,
+				sizeof(*lanes->lanes)))
+		return HWCLOCK_ESYS;
+	if (lanes->added)
+		return lanes->nr_added == count ? spill(lanes) : 0;
+	if (hwclock_calloc(&lanes->added_lanes, count, sizeof(uint32_t)) ||
+	    hwclock_calloc(&lanes->sorted, count, lanes->item_size))
+		return HWCLOCK_ESYS;
+	return hwclock_calloc(&lanes->added, count, lanes->item_size);
+}
+
+int hwclock_lanes_add(struct lanes *lanes, uint32_t lane, const void *item)
+{
+	if (unlikely(lane >= lanes->nr_lanes ||
+		     !(lanes->nr_added % PAGE_ITEMS))) {
+		int err = make_room(lanes, lane);
+
+		if (err)
+			return err;
+	}
+	memcpy(lanes->added + lanes->nr_added * lanes->item_size, item,
+	       lanes->item_size);
+	lanes->added_lanes[lanes->nr_added++] = lane;
+	lanes->lanes[lane].place++;
+	return 0;
+}
+
+int hwclock_lanes_finish(struct lanes *lanes)
+{
+	int err = lanes->spilled ? spill(lanes) : sort_batch(lanes);
+
+	free(lanes->added);
+	free(lanes->added_lanes);
+	lanes->added = NULL;
+	lanes->added_lanes = NULL;
+	if (err || !lanes->spilled)
+		return err;
+	free(lanes->sorted);
+	lanes->sorted = NULL;
+	/* Two batches fit, so a pass through time reads each page once. */
+	lanes->nr_pages = 2 * batch_items(lanes) / PAGE_ITEMS;
+	err = hwclock_calloc(&lanes->page_numbers, lanes->nr_pages,
+			     sizeof(uint64_t));
+	if (err)
+		return err;
+	return hwclock_calloc(&lanes->pages, lanes->nr_pages,
+			      PAGE_ITEMS * lanes->item_size);
+}
+
+void hwclock_lanes_free(struct lanes *lanes)
+{
+	for (size_t i = 0; i < lanes->nr_lanes; i++)
+		free(lanes->lanes[i].extents);
+	if (lanes->spilled)
+		hwclock_source_close(&lanes->file);
+	free(lanes->lanes);
+	free(lanes->added);
+	free(lanes->added_lanes);
+	free(lanes->sorted);
+	free(lanes->pages);
+	free(lanes->page_numbers);
+}
+
+/* NULL after a failure. */
+static const char *items_of(struct lanes *lanes, const struct extent *extent)
+{
+	uint64_t number = extent->first / PAGE_ITEMS,
+		 first = number * PAGE_ITEMS;
+	size_t size = lanes->item_size, slot;
+	char *page;
+
+	if (!lanes->spilled)
+		return lanes->sorted + extent->first * size;
+	if (lanes->error)
+		return NULL;
+	slot = number % lanes->nr_pages;
+	page = lanes->pages + slot * PAGE_ITEMS * size;
+	if (lanes->page_numbers[slot] != number + 1) {
+		lanes->page_numbers[slot] = number + 1;
+		lanes->error = hwclock_source_read(
+			&lanes->file, first * size, page,
+			min_u64(lanes->nr_stored - first, PAGE_ITEMS) * size);
+		if (lanes->error)
+			return NULL;
+	}
+	return page + (extent->first - first) * size;
+}
+
+/* As last_at_most(), but it first tries the few items at and before @guess. */
+static inline size_t search_near(const char *items, size_t count, size_t size,
+				 uint64_t value, size_t guess)
+{
+	const size_t tries = 4;
+
+	if (guess + 1 >= count ||
+	    *(const uint64_t *)(items + (guess + 1) * size) > value) {
+		guess = min_u64(guess, count - 1);
+		for (size_t i = 0; i < tries; i++, guess--) {
+			if (!guess ||
+			    *(const uint64_t *)(items + guess * size) <= value)
+				return guess;
+		}
+	}
+	return last_at_most(items, count, size, value);
+}
+
+const void *hwclock_lanes_before(struct lanes *lanes, uint32_t number,
+				 uint64_t time)
+{
+	struct lane *lane;
+	const struct extent *extent;
+	const char *items;
+	size_t index;
+
+	if (number >= lanes->nr_lanes)
+		return NULL;
+	lane = &lanes->lanes[number];
+	if (!lane->count || lane->extents->time >= time)
+		return NULL;
+	index = search_near((const char *)lane->extents, lane->count,
+			    sizeof(*extent), time - 1, lane->last_extent);
+	if (index != lane->last_extent)
+		lane->last_item = PAGE_ITEMS;
+	lane->last_extent = index;
+	extent = &lane->extents[index];
+	items = items_of(lanes, extent);
+	if (!items)
+		return NULL;
+	lane->last_item = search_near(items, extent->count, lanes->item_size,
+				      time - 1, lane->last_item);
+	return items + lane->last_item * lanes->item_size;
+}
