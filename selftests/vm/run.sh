@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # Run a shell command in the test VM, in the current directory, and pass on its
 # output and exit status. Without a command, give a shell.
-# Usage: [KVER=] [KSRC=] [CPU=intel|amd] [ACCEL=tcg|kvm] [APPEND=]
+# Usage: [KVER=] [KSRC=] [CPU=intel|amd] [ACCEL=tcg|kvm] [APPEND=] [CPUS=] [MEMORY=]
 #        [CLOCK=paravirt|paravirt-unstable|native|unstable] [TIMEOUT=seconds]
 #        [KERNEL=patched|stock|disabled|debian|PATH] run.sh [COMMAND]
 # shellcheck source=tools/scripts/common.sh
@@ -10,7 +10,7 @@
 
 command=$*
 : "${CLOCK:=paravirt}" "${KERNEL:=patched}" "${CPU:=intel}" "${ACCEL:=tcg}" "${TIMEOUT:=600}"
-: "${BUILD:=$ROOT/build}" "${CORPUS:=$ROOT/../shared/traces}"
+: "${CPUS:=2}" "${MEMORY:=2G}" "${BUILD:=$ROOT/build}" "${CORPUS:=$ROOT/../shared/traces}"
 [ "$(uname -m)" = x86_64 ] || die "the VM runs the host's programs, so the host must be x86-64"
 
 # The guest's TSC runs at the host's rate, which is half its BogoMIPS.
@@ -58,14 +58,14 @@ tcg-*) die "CPU is intel or amd, not '$CPU'" ;;
 esac
 
 export KVER
-emulator=$("$ROOT/selftests/vm/qemu.sh")
+emulator=${EMULATOR:-$("$ROOT/selftests/vm/qemu.sh")}
 case $KERNEL in
 */*) kernel=$KERNEL ;;
 debian) kernel=$("$ROOT/tools/scripts/source.sh" --binary)/bzImage ;;
 patched | stock | disabled) kernel=$("$ROOT/tools/scripts/artifact.sh" "$KERNEL-kernel") ;;
 *) die "KERNEL is patched, stock, disabled, debian or a path with a slash, not '$KERNEL'" ;;
 esac
-perf=$("$ROOT/tools/scripts/artifact.sh" patched-perf)
+perf=${PERF:-$("$ROOT/tools/scripts/artifact.sh" patched-perf)}
 init=$BUILD/vm-init
 [ -e "$init" ] || make -sC "$ROOT" O="$BUILD" "$init"
 
@@ -112,8 +112,8 @@ fi
 append+=" ${APPEND:-}"
 # On the default machine, routing each share's interrupt takes half a second.
 # Without ACPI the kernel learns of only one CPU in each socket.
-qemu+=(-machine 'q35,sata=off,smbus=off,smm=off' -nodefaults -display none -no-reboot -m 2G
-	-smp '2,sockets=2'
+qemu+=(-machine 'q35,sata=off,smbus=off,smm=off' -nodefaults -display none -no-reboot -m "$MEMORY"
+	-smp "$CPUS,sockets=$CPUS"
 	-kernel "$kernel" -append "${append//[$'\n\t']/ }")
 
 share host / ,readonly=on
@@ -127,7 +127,7 @@ write_script >"$job/script"
 touch "$job"/{stdout,stderr,console}
 
 status=0
-if [ -z "$command" ]; then
+if [[ -z $command || -n ${INTERACTIVE:-} ]]; then
 	touch "$job/interactive"
 	"$emulator" "${qemu[@]}" -chardev stdio,id=tty,signal=off \
 		-serial chardev:tty -serial "file:$job/console" || status=$?

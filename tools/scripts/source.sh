@@ -3,8 +3,8 @@
 # Print the path of the pristine tree: $KSRC, or Debian's linux-source-$KVER,
 # which is fetched into the cache when it is not there yet. With --config, do
 # the same for the .config of Debian's amd64 kernel, and with --binary for a
-# directory that has that kernel's bzImage and, in the order of loading, the
-# modules that it needs to mount the host's files.
+# directory that has that kernel's bzImage, the modules that it needs to mount
+# the host's files, and those that make it a KVM host.
 # shellcheck source=tools/scripts/common.sh
 . "$(dirname "$0")/common.sh"
 # shellcheck source=tools/scripts/debian.sh
@@ -42,8 +42,20 @@ fetch_config() {
 	xz -dc deb/usr/src/*/config.amd64_none_amd64.xz >result
 }
 
+# copy_modules VERSION DIR NAME...: with those that they need, numbered in the order of loading.
+copy_modules() {
+	local module count=10
+
+	mkdir -p "$2"
+	modprobe -C /dev/null -d "$PWD/deb" -S "$1" --show-depends -a "${@:3}" |
+		awk '$1 == "insmod" && !seen[$2]++ { print $2 }' | while read -r module; do
+		((++count))
+		xz -dcf "$module" >"$2/$count-$(basename "$module" .xz)"
+	done
+}
+
 fetch_binary() {
-	local PATH=$PATH:/usr/sbin:/sbin packages modules version module count=10
+	local PATH=$PATH:/usr/sbin:/sbin packages modules version
 
 	say "Fetching Debian's binary of Linux $KVER"
 	use_release deb $release
@@ -52,16 +64,13 @@ fetch_binary() {
 	((${#packages[@]})) || die "Debian no longer offers a binary of Linux $KVER"
 	unpack "${packages[@]}"
 
-	mkdir -p result/modules
+	mkdir result
 	cp "$(find deb -type f -name 'vmlinuz*' -print -quit)" result/bzImage
 	[ -e deb/lib ] || ln -s usr/lib deb/lib
 	modules=(deb/lib/modules/*) version=${modules[0]##*/}
 	depmod -b deb "$version"
-	modprobe -C /dev/null -d "$PWD/deb" -S "$version" --show-depends -a virtio_pci 9pnet_virtio 9p |
-		awk '$1 == "insmod" && !seen[$2]++ { print $2 }' | while read -r module; do
-		((++count))
-		xz -dcf "$module" >"result/modules/$count-$(basename "$module" .xz)"
-	done
+	copy_modules "$version" result/modules virtio_pci 9pnet_virtio 9p
+	copy_modules "$version" result/kvm-modules kvm_amd
 }
 
 what=pristine
@@ -70,4 +79,7 @@ case ${1:-} in
 *) [ -z "${KSRC:-}" ] || exec echo "$KSRC" ;;
 esac
 series "$KVER" >/dev/null
-fetched "$CACHE/$KVER/$what" "fetch_$what"
+name=$what
+# The cache may have a directory that was filled in another way.
+[ "$what" != binary ] || name+=-$(declare -f fetch_binary copy_modules | sha256sum | cut -c-8)
+fetched "$CACHE/$KVER/$name" "fetch_$what"

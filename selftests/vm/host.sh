@@ -1,0 +1,41 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Run a shell command on a KVM host: the test VM with an AMD CPU and Debian's
+# kernel. There, "guest COMMAND" is run.sh on that kernel's KVM. It boots $KERNEL,
+# and takes CPUS and APPEND.
+# Usage: [KVER=] [KERNEL=patched|stock] [TIMEOUT=seconds] host.sh [COMMAND]
+# shellcheck source=tools/scripts/common.sh
+. "$(dirname "$0")/../../tools/scripts/common.sh"
+
+export KVER
+RUN=$ROOT/selftests/vm/run.sh
+modules=$(KVER=$DEFAULT_KVER "$ROOT/tools/scripts/source.sh" --binary)/kvm-modules
+# Looking these up in the VM would be slow, and the cache is read-only there.
+emulator=$("$ROOT/selftests/vm/qemu.sh")
+kernel=$("$ROOT/tools/scripts/artifact.sh" "${KERNEL:-patched}-kernel")
+perf=$("$ROOT/tools/scripts/artifact.sh" patched-perf)
+
+# The emulated XSAVE area confuses a nested kernel, and a console costs many exits.
+guest() {
+	ACCEL=kvm MEMORY=256M APPEND="noxsave quiet ${APPEND:-}" "$RUN" "$@"
+}
+
+load_kvm() {
+	local module
+
+	for module in "$1"/*; do
+		/sbin/insmod "$module" || exit
+	done
+}
+
+write_script() {
+	printf 'export RUN=%q BUILD=%q KERNEL=%q EMULATOR=%q PERF=%q\n' \
+		"$RUN" "${BUILD:-$ROOT/build}" "$kernel" "$emulator" "$perf"
+	declare -f guest load_kvm
+	printf 'export -f guest; load_kvm %q\n' "$modules"
+	echo "${*:-PS1='host:\w\$ ' exec bash --norc}"
+}
+
+[ $# -gt 0 ] || export INTERACTIVE=1
+# As on hardware, the host's sched_clock() is native.
+KVER=$DEFAULT_KVER KERNEL=debian CPU=amd CLOCK=native PERF=$perf exec "$RUN" "$(write_script "$@")"
