@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Stacks, "explain" and "record --waits" beside the installed perf. It needs root.
+# Stacks and "explain" beside the installed perf. It needs root.
 # SAMPLES=1000000 is the size; a tenth of it is unwound, since each takes 4 kB.
 # shellcheck source=tools/bench/lib/race.sh
 . "$(dirname "$0")/lib/race.sh"

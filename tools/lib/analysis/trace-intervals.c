@@ -85,9 +85,11 @@ static int emit(struct walker *walker, struct hwclock_trace_interval whole)
 
 static bool has_only_snapshots(const struct walker *walker)
 {
-	const struct hwclock_pt_info *pt = walker->walk->recording->file->pt;
+	const struct hwclock_recording *recording = walker->walk->recording;
+	const struct hwclock_pt_info *pt = recording->file->pt;
 
-	return pt && pt->snapshot;
+	/* A flight recorder's saves are snapshots too. */
+	return pt && (pt->snapshot || recording->info.unrecorded_ns);
 }
 
 static enum hwclock_trace_state state_of(const struct walker *walker)

@@ -66,7 +66,8 @@ static bool read_field(const struct hwclock_sample *sample,
 	*field = (struct hwclock_field){ .name = format->name, .next = format };
 	if (!locate(sample, format, field))
 		return false;
-	if (array && strstr(format->type, "char")) {
+	if (array && strstr(format->type, "char") &&
+	    !strstr(format->type, "unsigned")) {
 		field->kind = HWCLOCK_FIELD_STRING;
 		field->size = strnlen(field->data, field->size);
 	} else if (array || !is_number_size(field->size)) {

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 /* The tracepoint formats that perf copied from tracefs. */
-#include <ctype.h>
+#include <regex.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <event-parse.h>
@@ -35,136 +35,68 @@ static bool claim_format(struct perfdata_private *priv, unsigned int id)
 	return wanted;
 }
 
-static bool is_name(const char *text, size_t len)
-{
-	if (!len || isdigit((unsigned char)text[0]))
-		return false;
-	while (len--) {
-		if (!isalnum((unsigned char)text[len]) && text[len] != '_')
-			return false;
-	}
-	return true;
-}
-
-static const char *plain_type(const char *text)
-{
-	if (strchr(text, '*'))
-		return "void *";
-	if (strstr(text, "unsigned char"))
-		return "int";
-	return strstr(text, "char ") || strstr(text, "char[") ? "char" : "int";
-}
-
-/* "TYPE NAME" or "TYPE NAME[LENGTH]", reduced to what decides the meaning. */
-static void put_declaration(FILE *out, char *text)
-{
-	char *bracket = strchr(text, '[');
-	bool array = bracket && text[strlen(text) - 1] == ']';
-	const char *type = plain_type(text), *name;
-
-	if (array)
-		*bracket = '\0';
-	for (name = text + strlen(text); name > text; name--) {
-		if (name[-1] == ' ' || name[-1] == '*')
-			break;
-	}
-	if (!is_name(name, strlen(name)))
-		name = "unnamed";
-
-	if (!strncmp(text, "__data_loc ", 11) ||
-	    !strncmp(text, "__rel_loc ", 10))
-		fprintf(out, "%.*s %s[] %s", (int)strcspn(text, " "), text,
-			strcmp(type, "char") ? "u8" : type, name);
-	else if (array)
-		fprintf(out, "%s %s[%u]", type, name,
-			(uint16_t)strtoul(bracket + 1, NULL, 10));
-	else
-		fprintf(out, "%s %s", type, name);
-}
-
-static bool number_after(const char *line, const char *key, unsigned int *value)
-{
-	const char *at = strstr(line, key);
-	unsigned long number;
-
-	if (!at || !isdigit((unsigned char)at[strlen(key)]))
-		return false;
-	number = strtoul(at + strlen(key), NULL, 10);
-	*value = number;
-	return number <= UINT16_MAX;
-}
-
-static void put_field(FILE *out, char *line)
-{
-	unsigned int offset, size, is_signed = 0;
-	char *text = strstr(line, "field:"), *end;
-
-	end = text ? strchr(text, ';') : NULL;
-	if (!end || !number_after(end, "offset:", &offset) ||
-	    !number_after(end, "size:", &size))
-		return;
-	number_after(end, "signed:", &is_signed);
-	*end = '\0';
-	text += strlen("field:");
-	if (strstr(text, " common_"))
-		return;
-	fputs("\tfield:", out);
-	put_declaration(out, text + strspn(text, " "));
-	fprintf(out, ";\toffset:%u;\tsize:%u;\tsigned:%d;\n", offset, size,
-		!!is_signed);
-}
-
 /*
- * libtraceevent trusts its input, as it may with text from the kernel: odd
- * declarations make it leak or crash, and the print format is a C expression
- * that it evaluates. So it gets the fields alone, spelt in a few known ways.
+ * libtraceevent trusts its input, as it may with text from the kernel. Odd
+ * lines make it leak or crash, so it gets only those that match this, and never
+ * the print format, which is a C expression that it would evaluate.
  */
-static void put_format(FILE *out, char *text, unsigned int id)
-{
-	char *line;
+#define WORD "[A-Za-z_][A-Za-z0-9_]*"
+#define NUMBER "[0-9]{1,5}"
+#define TYPE WORD "( \\*?" WORD "| ?\\*+)*"
+#define LENGTH "\\[[-A-Za-z0-9_ +*/()]*\\]"
+#define HEAD "^name: [A-Za-z0-9_]+\nID: (" NUMBER ")\nformat:\n"
+#define FIELD                                                        \
+	"^\tfield:" TYPE "(\\[\\] " WORD "| " WORD "(" LENGTH ")?);" \
+	"\toffset:" NUMBER ";\tsize:" NUMBER ";(\tsigned:[01];)?$"
 
-	fprintf(out, "name: event\nID: %u\nformat:\n", id);
-	fputs("\tfield:int common_type;\toffset:0;\tsize:2;\tsigned:0;\n\n",
-	      out);
-	while ((line = strsep(&text, "\n")) &&
-	       strncmp(line, "print fmt:", 10) != 0)
-		put_field(out, line);
-	fputs("\nprint fmt: \"\"\n", out);
+struct patterns {
+	regex_t head, field;
+};
+
+/* The common fields come first, and an empty line ends each of the two lists. */
+static void copy_fields(FILE *out, char *text, const regex_t *field)
+{
+	for (int list = 0; list < 2; list++) {
+		for (char *line; (line = strsep(&text, "\n")) && *line;) {
+			if (!regexec(field, line, 0, NULL, 0))
+				fprintf(out, "%s\n", line);
+		}
+		fputc('\n', out);
+	}
 }
 
-static int add_event(struct hwclock_perfdata *file, const char *system,
+static int add_event(struct hwclock_perfdata *file,
+		     const struct patterns *patterns, const char *system,
 		     char *text)
 {
-	struct tep_event *event = NULL;
-	char *clean = NULL, *name;
-	unsigned int id;
+	regmatch_t match[2];
+	char *clean = NULL;
+	unsigned long id;
 	size_t size;
 	FILE *out;
 
-	if (strncmp(text, "name: ", 6) != 0 ||
-	    !number_after(text, "\nID: ", &id) || !claim_format(file->priv, id))
+	if (regexec(&patterns->head, text, ARRAY_SIZE(match), match, 0))
 		return 0;
-	name = strndup(text + 6, strcspn(text + 6, "\n"));
-	out = name ? open_memstream(&clean, &size) : NULL;
-	if (out)
-		put_format(out, text, id);
-	if (!out || fclose(out)) {
-		free(name);
+	id = strtoul(text + match[1].rm_so, NULL, 10);
+	if (id > UINT16_MAX || !claim_format(file->priv, id))
+		return 0;
+	out = open_memstream(&clean, &size);
+	if (!out)
+		return hwclock_fail_errno("%s", file->name);
+	fwrite(text, match[0].rm_eo, 1, out);
+	copy_fields(out, text + match[0].rm_eo, &patterns->field);
+	fputs("print fmt: \"\"\n", out);
+	if (fclose(out)) {
 		free(clean);
 		return hwclock_fail_errno("%s", file->name);
 	}
-	tep_parse_format(file->priv->tep, &event, clean, size, system);
+	tep_parse_event(file->priv->tep, clean, size, system);
 	free(clean);
-	if (event) {
-		free(event->name);
-		event->name = name;
-	} else {
-		free(name);
-	}
 	return 0;
 }
 
 static int add_system(struct hwclock_perfdata *file,
+		      const struct patterns *patterns,
 		      struct perfdata_bytes *bytes, const char *system)
 {
 	uint32_t count = bytes_u32(bytes);
@@ -180,7 +112,7 @@ static int add_system(struct hwclock_perfdata *file,
 		text = strndup(format, size < MAX_FORMAT ? size : MAX_FORMAT);
 		if (!text)
 			return hwclock_fail_errno("%s", file->name);
-		err = add_event(file, system, text);
+		err = add_event(file, patterns, system, text);
 		free(text);
 	}
 	return err;
@@ -202,21 +134,36 @@ static void skip_preamble(struct perfdata_bytes *bytes)
 	}
 }
 
+static int add_systems(struct hwclock_perfdata *file,
+		       const struct patterns *patterns,
+		       struct perfdata_bytes *bytes)
+{
+	uint32_t count;
+	int err;
+
+	skip_preamble(bytes);
+	err = add_system(file, patterns, bytes, "ftrace");
+	count = bytes_u32(bytes);
+	while (count-- && !err && !bytes->overrun)
+		err = add_system(file, patterns, bytes, take_string(bytes));
+	return err;
+}
+
 int hwclock_perfdata_parse_tracing_data(struct hwclock_perfdata *file,
 					struct perfdata_bytes *bytes)
 {
 	struct perfdata_private *priv = file->priv;
-	uint32_t count;
+	struct patterns patterns = {};
 	int err;
 
 	if (!priv->tep)
 		priv->tep = tep_alloc();
-	if (!priv->tep)
-		return hwclock_fail_errno("%s", file->name);
-	skip_preamble(bytes);
-	err = add_system(file, bytes, "ftrace");
-	count = bytes_u32(bytes);
-	while (count-- && !err && !bytes->overrun)
-		err = add_system(file, bytes, take_string(bytes));
+	if (!priv->tep || regcomp(&patterns.head, HEAD, REG_EXTENDED) ||
+	    regcomp(&patterns.field, FIELD, REG_EXTENDED | REG_NOSUB))
+		err = hwclock_fail(HWCLOCK_ESYS, "%s: no memory", file->name);
+	else
+		err = add_systems(file, &patterns, bytes);
+	regfree(&patterns.head);
+	regfree(&patterns.field);
 	return err;
 }

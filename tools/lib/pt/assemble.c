@@ -252,6 +252,10 @@ static int add_continuous(struct assembly *as, const struct pt_pieces *pieces)
 	err = hwclock_pt_stream_break(as->stream, PT_BREAK_NONE, next.offset,
 				      next.reference);
 	for (size_t i = 0; !err && i < pieces->count; i++) {
+		/* What a flight recorder has not saved is no loss. */
+		enum pt_break jump = next.nr_pauses == own.nr_pauses ?
+					     PT_BREAK_LOST :
+					     PT_BREAK_SNAPSHOT;
 		uint64_t size = next.size;
 
 		own = next;
@@ -262,7 +266,7 @@ static int add_continuous(struct assembly *as, const struct pt_pieces *pieces)
 			size = true_size(piece, &next);
 		}
 		if (piece->offset > expected)
-			err = hwclock_pt_stream_break(as->stream, PT_BREAK_LOST,
+			err = hwclock_pt_stream_break(as->stream, jump,
 						      piece->offset,
 						      piece->reference);
 		if (piece->offset < expected)

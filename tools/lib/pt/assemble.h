@@ -13,6 +13,7 @@ struct pt_piece {
 	uint64_t offset; /* in the kernel's stream; unused for a snapshot */
 	uint64_t reference;
 	uint64_t queue; /* a key, to sort by */
+	uint64_t nr_pauses; /* how often the recording had paused before it */
 };
 
 struct pt_pieces {

@@ -26,6 +26,7 @@ struct indexer {
 	bool wants_owners;
 	struct extent records, maps;
 	size_t holes_passed;
+	uint64_t paused_at; /* the time of an edge that has not been closed */
 	uint64_t nr_skipped;
 	char first_skipped[PERFDATA_WHERE_MAX + 128];
 };
@@ -260,6 +261,29 @@ static int note_buffer(struct indexer *ix, const struct entry *entry,
 				  tells_of_loss(header));
 }
 
+/* Our recorder says where it stopped recording, and where it went on. */
+static int add_edge(struct indexer *ix, const struct entry *entry, bool resumes)
+{
+	struct hwclock_recording *recording = ix->recording;
+
+	if (!resumes) {
+		/* The recording's own beginning and end belong to no buffer. */
+		if (entry->cpu >= 0 || entry->task.tid >= 0)
+			ix->paused_at = entry->time;
+		/* Anyone may have the CPU next. */
+		return add_owner(ix, entry, NO_TASK, NO_TASK, false);
+	}
+	/* Each buffer has its own edges, and the time counts once. */
+	if (ix->paused_at && entry->time > ix->paused_at) {
+		recording->info.unrecorded_ns +=
+			recording_ns_of(recording, entry->time) -
+			recording_ns_of(recording, ix->paused_at);
+		ix->queues.nr_pauses++;
+	}
+	ix->paused_at = 0;
+	return 0;
+}
+
 static int add_record(struct indexer *ix, const struct hwclock_record *record,
 		      const struct hwclock_sample *sample)
 {
@@ -298,12 +322,11 @@ static int add_record(struct indexer *ix, const struct hwclock_record *record,
 		return add_entry(ix, &entry, ENTRY_LOST_RECORDS);
 	case PERF_RECORD_LOST_SAMPLES:
 		entry.lost = ((const struct perfdata_lost_samples *)body)->lost;
-		if (tells_of_loss(body))
-			return add_entry(ix, &entry, ENTRY_LOST_SAMPLES);
-		/* A flight recorder's window ends, and anyone may have the CPU next. */
-		return entry.lost ?
-			       0 :
-			       add_owner(ix, &entry, NO_TASK, NO_TASK, false);
+		if (!entry.lost)
+			return add_edge(ix, &entry, tells_of_loss(body));
+		if (!tells_of_loss(body))
+			return 0;
+		return add_entry(ix, &entry, ENTRY_LOST_SAMPLES);
 	default:
 		entry.task = NO_TASK;
 		err = hwclock_code_record(&ix->recording->maps, body, sample,

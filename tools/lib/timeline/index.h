@@ -11,6 +11,7 @@ int hwclock_index_records(struct hwclock_recording *recording);
 
 /* queues.c */
 struct queue_index {
+	uint64_t nr_pauses; /* of the recording, so far */
 	struct table pieces;
 	struct perfdata_id_index_entry *ids;
 	size_t nr_ids, nr_sorted, ids_capacity;

@@ -129,6 +129,7 @@ static int add_piece(struct hwclock_recording *recording,
 	index->pieces.item_size = sizeof(*piece);
 	index->pieces.compare = compare_pieces;
 	piece->queue = queue->key;
+	piece->nr_pauses = index->nr_pauses;
 	queue->pieces.count++;
 	queue->pieces.snapshots |= snapshot;
 	return count_piece(recording) ?:
@@ -140,8 +141,12 @@ static int add_auxtrace(struct hwclock_recording *recording,
 			const struct hwclock_record *record)
 {
 	const struct perfdata_auxtrace *aux = (const void *)record->header;
-	struct pt_piece piece = { record->payload_pos, record->payload_size,
-				  aux->offset, aux->reference, 0 };
+	struct pt_piece piece = { record->payload_pos,
+				  record->payload_size,
+				  aux->offset,
+				  aux->reference,
+				  0,
+				  0 };
 	struct queue *queue;
 
 	if (!piece.size)

@@ -138,14 +138,15 @@ static void obey_signals(struct run *run)
 static int pass_ms(const struct run *run)
 {
 	const struct recorder *recorder = &run->recorder;
-	uint64_t ms = PASS_MS, now = now_ms();
+	uint64_t ms = PASS_MS, now;
 
 	if (recorder->marks.sources.memories.count ||
 	    options_in_flight(recorder->options))
 		ms = SHORT_PASS_MS;
-	if (run->enable_at_ms)
-		ms = min_u64(ms, max_u64(run->enable_at_ms, now) - now);
-	return ms;
+	if (!run->enable_at_ms)
+		return ms;
+	now = now_ms();
+	return min_u64(ms, max_u64(run->enable_at_ms, now) - now);
 }
 
 static int wait_for_work(struct run *run)

@@ -147,7 +147,7 @@ static void write_gaps(const struct report *report, struct json *json,
 		hwclock_recording_range(report->recording, gap->start, gap->end,
 					range);
 		json_begin_object(json, NULL);
-		json_string(json, "cause", report_gap_name(gap->cause));
+		json_string(json, "cause", report_gap_name(report, gap->cause));
 		write_id(json, "cpu", gap->cpu);
 		write_id(json, "tid", report_gap_tid(gap));
 		json_u64(json, "offset", gap->offset);
@@ -176,6 +176,7 @@ static void write_recording(const struct report *report, struct json *json)
 	json_bool(json, "damaged", report->info->damaged);
 	json_u64(json, "samples", summary->samples);
 	json_u64(json, "switches", summary->switches);
+	json_u64(json, "unrecorded_ns", report->info->unrecorded_ns);
 	json_u64(json, "lost_records", summary->lost_records);
 	json_u64(json, "lost_samples", summary->lost_samples);
 	json_begin_array(json, "events");

@@ -95,6 +95,9 @@ static void print_clock(const struct report *report)
 		printf(", %s", (info->has_tsc ? duration(report, ticks) :
 						duration_ns(last - first))
 				       .text);
+	if (info->unrecorded_ns)
+		printf(", of which %s not recorded",
+		       duration_ns(info->unrecorded_ns).text);
 	puts(report->info->damaged ? ", damaged" : "");
 	if (last)
 		printf(LABEL "%s\n", "Time",
@@ -432,7 +435,7 @@ static void print_gap_list(const struct report *report, const char *title,
 		       gap->timed ?
 			       duration(report, gap->end - gap->start).text :
 			       "-",
-		       report_gap_name(gap->cause), id(gap->cpu).text,
+		       report_gap_name(report, gap->cause), id(gap->cpu).text,
 		       id(report_gap_tid(gap)).text);
 		if (gap->timed)
 			printf("--time %s\n",

@@ -16,7 +16,8 @@ const char *report_origin_name(enum hwclock_origin origin)
 	return names[origin];
 }
 
-const char *report_gap_name(enum hwclock_trace_state cause)
+const char *report_gap_name(const struct report *report,
+			    enum hwclock_trace_state cause)
 {
 	static const char *const names[] = {
 		[HWCLOCK_TRACE_DISABLED] = "not traced",
@@ -27,6 +28,8 @@ const char *report_gap_name(enum hwclock_trace_state cause)
 		[HWCLOCK_TRACE_OVERFLOW] = "overflow",
 	};
 
+	if (cause == HWCLOCK_TRACE_NO_SNAPSHOT && report->info->unrecorded_ns)
+		return "not recorded";
 	return names[cause];
 }
 

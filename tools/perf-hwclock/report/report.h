@@ -25,7 +25,8 @@ void report_write_spans(const struct report *report, struct json *json);
 
 /* What both forms say. Numbers are 0 and names NULL when unknown. */
 const char *report_origin_name(enum hwclock_origin origin);
-const char *report_gap_name(enum hwclock_trace_state cause);
+const char *report_gap_name(const struct report *report,
+			    enum hwclock_trace_state cause);
 bool report_is_used(const struct hwclock_thread_totals *thread);
 int32_t report_gap_tid(const struct hwclock_gap *gap);
 /* "cyc", "mtc" or "tsc": the packet that sets the resolution. */

@@ -86,6 +86,51 @@ overwrite() {
 	has <(perf script -F comm,ip,sym) 'planted .* rare_path'
 }
 
+# keeps_names MODE...: the process's records left the backlog long before its save.
+keeps_names() {
+	need_root
+	exits 0 perf-hwclock record --waits --backlog 1M --window 10ms \
+		--trigger 'span:request>50ms' --trigger 'span:first>50ms' -- watched "$@"
+	equal "$(perf-hwclock explain --json --name request |
+		jq -r '.spans[0] | "\(.comm) \(.causes | map(select(.reason == "sleep"))[0].function)"' |
+		cut -d. -f1)" 'watched slow_request'
+	perf script -F comm,ip,sym >out 2>err
+	has out slow_request
+	equal "$(cat err)" ''
+}
+
+# So many tasks come and go that the model of them starts afresh several times.
+forgets_the_dead() {
+	local turns
+
+	need_root
+	for turns in 6000 30000; do
+		exits 0 env time -o "peak.$turns" -f %M perf-hwclock record -g -m 4M -e page-faults:u -c 1000 \
+			--switch-events --backlog 256K --window 10ms --trigger 'span:request>50ms' -- watched churn $turns
+	done
+	(($(<peak.30000) < $(<peak.6000) + 3000)) || fail "$(cat peak.*)"
+	(($(stat -c %s perf.data) < 100000))
+	equal "$(perf-hwclock explain --json | jq -r '.spans[0].comm')" watched
+}
+
+# longer_span OUTPUT
+longer_span() {
+	exits 0 perf-hwclock record --switch-events -e cpu-clock:u --window 20ms \
+		--trigger 'span:request>50ms' -o "$1" -- sh -c 'sleep 0.3; watched two-spans; sleep 0.3'
+	[ "$1" != - ] || mv out perf.data
+	equal "$(grep -c saving err)" 2
+	equal "$(perf-hwclock explain --json | jq -c "[.spans[] | $is_whole]")" '[true,true]'
+	perf script --ns --show-switch-events 2>err | grep SWITCH | sort | uniq -d | silent
+	equal "$(cat err)" ''
+
+	exits 0 perf-hwclock report
+	has out '^Recording .* ms not recorded'
+	has out '^Lost +nothing'
+	perf-hwclock script --kind lost | sed 1d | silent
+	equal "$(perf-hwclock report --json | jq '.unrecorded_ns > 5e8 and
+		.last_ns - .first_ns - .unrecorded_ns > 8e8')" true
+}
+
 bad_options() {
 	exits 2 perf-hwclock record --trigger span:request true
 	has err 'in quotes'
@@ -103,5 +148,12 @@ check "SIGUSR2, before which nothing is written" by_signal
 check "a backlog that is too small" too_small
 check "a trigger that never fires" never
 check "--overwrite keeps the end, with its names and maps" overwrite
+check "a process keeps its names after its leader has exited" keeps_names leader-exits
+check "and after a double fork" keeps_names double-fork
+check "and after a thread has called exec" keeps_names thread-exec
+check "and after many maps and forks" keeps_names churn 8000
+check "tasks that have ended take no memory" forgets_the_dead
+check "a save keeps what a longer span needs; the rest is not recorded, and not lost" longer_span perf.data
+check "the same through a pipe" longer_span -
 check "wrong conditions and options" bad_options
 finish

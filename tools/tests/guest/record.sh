@@ -186,3 +186,14 @@ native_guest() {
 	run hpet $FAULTS --route fitted page-faults
 	fit-error 0.3 >hpet.fit
 }
+
+hotplug() {
+	local cpu=/sys/devices/system/cpu/cpu1/online
+
+	run hotplug -a $FAULTS -- taskset -c 0 sh -c \
+		"echo 0 >$cpu; sleep 0.5; echo 1 >$cpu; sleep 1; taskset -c 1 page-faults"
+	perf-hwclock record -q -o hotplug-waits.data --waits -F 100 -- taskset -c 0 sh -c \
+		"echo 0 >$cpu; echo 1 >$cpu; sleep 1; taskset -c 1 watched secret 5"
+	echo 0 >$cpu
+	run new-cpu -e cpu-clock -F 100 -- sh -c "echo 1 >$cpu"
+}

@@ -9,6 +9,8 @@
 . "$ROOT/tools/tests/faults.sh"
 # shellcheck source=tools/tests/machine.sh
 . "$ROOT/tools/tests/machine.sh"
+# shellcheck source=tools/tests/privacy.sh
+. "$ROOT/tools/tests/privacy.sh"
 
 perf=$(artifact stock-perf) || exit
 
@@ -238,7 +240,25 @@ check "and so is a pipe" ordinary -o -
 check "perf inject --jit places symbols by rdtsc stamps" jit
 check "the example on libperf" build_on_libperf
 
-jobs=(kernel_route full_buffer)
+private_waits() {
+	HOME=$guest
+	keeps_secrets "$perf" "$guest/waits.data"
+	each_switch_once "$perf" "$guest/waits.data"
+}
+
+# The program made its faults on CPU 1 after that had been offline.
+after_hotplug() {
+	faults_right hotplug kernel perf_hw_clock_ns
+	equal "$(perf-hwclock report --json -i "$guest/hotplug.data" |
+		jq -c '[.unrecorded_ns > 0, .lost_records]')" '[true,0]'
+	HOME=$guest "$perf" script -i "$guest/hotplug-waits.data" -G -F comm,cpu,event >out 2>err
+	equal "$(cat err)" ''
+	has out 'watched +\[001\] +sched:sched_switch'
+	has out 'swapper +\[001\] +sched:sched_waking'
+	has "$guest/new-cpu.log" 'warning: CPU 1 has come online'
+}
+
+jobs=(kernel_route full_buffer 'record_beside_bystander waits.data' hotplug)
 [ "$KVER" != 6.12 ] || jobs+=(other_traces snapshots lost_records unprivileged throttled)
 check "record in a guest on kvm-clock" boot "${jobs[@]}"
 check "200 faults on the kernel route" faults_right ns kernel perf_hw_clock_ns
@@ -251,6 +271,8 @@ check "200 calls on the kernel route" calls_right pt-ticks kernel perf_hw_clock
 check "200 calls on the fitted route" calls_right pt-fitted fitted monotonic_raw
 check "perf inject decodes the trace" pt_injects
 check "a full AUX buffer is counted aloud, and the trace goes on" truncated truncated
+check "--waits reveals no more on this kernel" private_waits
+check "recording goes on when a CPU has been offline" after_hotplug
 check "both examples take the kernel route" examples
 
 # The rest is the same on every tree.

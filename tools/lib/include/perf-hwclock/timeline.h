@@ -216,6 +216,8 @@ struct hwclock_timeline_info {
 	const struct hwclock_marks
 		*marks; /* in the file, for a selection's mark_table; or NULL */
 	uint64_t lost_marks;
+	/* Left out on purpose, as between the saves of a flight recorder. */
+	uint64_t unrecorded_ns;
 };
 
 /* "-" is standard input. @opts may be NULL. */

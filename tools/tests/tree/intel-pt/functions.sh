@@ -104,6 +104,10 @@ flight_recorder() {
 		(.causes | map(select(.state == "running" and .stack != null)) |
 		any(.stack | index("rare_function")) and all(.estimated | not))]' out)" '["slow",0,"blocked",true]'
 	(($(perf-hwclock script -i "$guest/flight.data" --kind mark | wc -l) < 800))
+	exits 0 perf-hwclock report -i "$guest/flight.data"
+	has out '^Lost +nothing'
+	has out ' not recorded +[0-9]'
+	lacks err lost
 	# No call lasts from one save to the next.
 	equal "$(perf-hwclock functions -i "$guest/flight.data" --json | jq '[.functions[] |
 		select(.name == "usleep" or .name == "rare_function") | .max_ns] | .[0] - .[1] | fabs < 5000000')" true

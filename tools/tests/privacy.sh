@@ -1,0 +1,50 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# What a recording with --waits may reveal. Source tap.sh first.
+
+# record_beside_bystander FILE OPTION...: the bystander wakes the followed task
+# through a pipe, and both have a secret.
+record_beside_bystander() {
+	cp "$(command -v watched)" bystander
+	{ ./bystander secret 100000 || true; } | perf-hwclock record -q --waits -o "$@" -- \
+		sh -c 'dd bs=64k count=30 of=/dev/null status=none; watched secret 40 | cat >/dev/null'
+	rm bystander
+}
+
+# samples_of PERF FILE COMM: each sample's event, and then its frames, on one line.
+samples_of() {
+	"$1" script -i "$2" -c "$3" -F comm,event,ip,sym 2>>complaints |
+		awk -v RS= '{ $1 = ""; print }'
+}
+
+# keeps_secrets PERF FILE
+keeps_secrets() {
+	lacks "$2" 'SECRET!'
+	"$1" evlist -v -i "$2" >attrs
+	has attrs sched_switch
+	lacks attrs 'REGS_USER|STACK_USER'
+	samples_of "$1" "$2" watched >followed
+	has followed 'sched_switch: .*schedule .*clock_nanosleep.* keep_secret.* main'
+	has followed 'sched_waking: .*write.* keep_secret.* main'
+	only_names "$@"
+}
+
+# only_names PERF FILE: of the bystander, with no frames and no maps.
+only_names() {
+	samples_of "$1" "$2" bystander >others
+	has others 'sched_switch: *$'
+	has others 'sched_waking: *$'
+	lacks others 'cpu-clock|sched_switch: +[0-9a-f]|keep_secret| [0-9a-f]{1,12} '
+	lacks "$2" /bystander
+	equal "$(cat complaints)" ''
+}
+
+# each_switch_once PERF FILE: on a CPU, no task leaves twice in a row.
+each_switch_once() {
+	"$1" script -i "$2" -G -F cpu,event,trace | awk '/sched_switch/ {
+		count++
+		repeats += last[$1] == $0 && /prev_comm=watched/
+		last[$1] = $0
+	} END { print (count > 100), repeats + 0 }' >switches
+	equal "$(cat switches)" '1 0'
+}
