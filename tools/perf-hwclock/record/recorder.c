@@ -218,7 +218,7 @@ static int gather(struct recorder *recorder, bool *again)
 		return err;
 	*again = marks_drain(&recorder->marks, &capture->followed, pass);
 	if (capture->stopped || recorder->flight.triggered)
-		marks_add_open(&recorder->marks, pass);
+		marks_add_open(&recorder->marks, pass, capture->stopped);
 	hotplug_check(&recorder->hotplug, capture, pass);
 	if (capture->stopped && !recorder->has_counted_losses) {
 		recorder->has_counted_losses = true;
@@ -273,6 +273,9 @@ int recorder_pass(struct recorder *recorder)
 
 	if (err)
 		return err;
+	/* One more pass adds the open spans to the save. */
+	if (flight_rescue_open(&recorder->flight, &recorder->marks.open))
+		again = true;
 	if (recorder->flight.triggered && recorder->plan->pt &&
 	    !recorder->capture.stopped) {
 		trace_flush(&recorder->capture);

@@ -80,6 +80,37 @@ flight() {
 	(($(grep -c ,steady, marks) >= 3))
 }
 
+# A trigger on the hung span itself.
+trigger() {
+	exits "$1" perf-hwclock record --trigger 'span:hung>20ms' --window 1ms "${@:2}"
+	equal "$(grep -c 'hung has not ended after' err)" 1
+}
+
+saved_at_the_end() {
+	start_program
+	trigger 0 -p "$target" sleep 0.2
+	only_hung_is_open begin
+}
+
+saved_at_a_crash() {
+	trigger 0 sh -c 'open-marks dies; sleep 0.2; share-marks threads 1'
+	only_hung_is_open out
+	has marks ',phase,'
+}
+
+# The steady spans fill the backlog. The phase is from the hung span's first moment.
+saved_in_time() {
+	perf-hwclock record --trigger 'span:hung>20ms' --window 1ms --backlog 64K --max-triggers 1 \
+		open-marks hangs >begin 2>err &
+	trap 'pkill -KILL -P $!' EXIT
+	until grep -qs '^perf hwclock record: wrote' err; do sleep 0.1; done
+	has err 'hung has not ended after'
+	lacks err 'too small'
+	list
+	has marks "^$(cat begin),stuck,hung,.* open$"
+	has marks ',phase,'
+}
+
 check "a span that is open when its program is killed" dies
 check "one that began before -p" attaches
 check "in a container" attaches unshare -pfn
@@ -87,4 +118,7 @@ check "spans that end in another thread are not open" hands_over
 check "nor is one whose end was lost" overflows
 check "abandoned starts take bounded memory" abandons
 check "a flight recorder's saves have the open spans" flight
+check "an open span triggers when the recording ends" saved_at_the_end
+check "when its process does" saved_at_a_crash
+check "and before the backlog loses its start" saved_in_time
 finish

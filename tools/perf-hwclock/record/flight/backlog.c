@@ -32,6 +32,20 @@ int backlog_add(struct backlog *backlog, const struct pass *pass)
 	return 0;
 }
 
+uint64_t backlog_excess_until(const struct backlog *backlog)
+{
+	size_t bytes = backlog->bytes;
+	uint64_t until = 0;
+
+	for (const struct round *round = backlog->oldest;
+	     bytes > backlog->limit && round != backlog->newest;
+	     round = round->next) {
+		bytes -= sizeof(*round) + round->pass.records.size;
+		until = round->pass.end;
+	}
+	return until;
+}
+
 int backlog_drop_oldest(struct backlog *backlog)
 {
 	struct round *round = backlog->oldest;

@@ -30,6 +30,8 @@ static inline bool backlog_is_over_limit(const struct backlog *backlog)
 	       backlog->oldest != backlog->newest;
 }
 
+/* The end of the last pass that must go to get under the limit, or 0. */
+uint64_t backlog_excess_until(const struct backlog *backlog);
 int backlog_drop_oldest(struct backlog *backlog);
 void backlog_free(struct backlog *backlog);
 

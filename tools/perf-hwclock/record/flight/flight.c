@@ -31,25 +31,64 @@ void flight_trigger(struct flight *flight, uint64_t ticks, const char *cause)
 	snprintf(flight->cause, sizeof(flight->cause), "%s", cause);
 }
 
+static void trigger_on_span(struct flight *flight, const char *name,
+			    uint64_t start, uint64_t end, bool is_open)
+{
+	char cause[sizeof(flight->cause)];
+
+	snprintf(cause, sizeof(cause), "%s %s %s", name,
+		 is_open ? "has not ended after" : "took",
+		 duration_of_ns(ns_in(flight, end - start)).text);
+	flight_trigger(flight, start, cause);
+}
+
 void flight_note_mark(struct flight *flight, const struct mark_sample *mark)
 {
 	const struct record_options *options = flight->options;
 
-	if (mark->kind != MARK_SAMPLE_SPAN)
+	if (mark->kind != MARK_SAMPLE_SPAN && mark->kind != MARK_SAMPLE_OPEN)
 		return;
 	for (size_t i = 0; i < options->nr_triggers; i++) {
 		const struct trigger *trigger = &options->triggers[i];
 		uint64_t ns = ns_in(flight, mark->end - mark->tsc);
-		char cause[sizeof(flight->cause)];
 
 		if (!trigger->is_span || ns <= trigger->longer_than_ns ||
 		    strlen(trigger->name) != mark->name_size ||
 		    memcmp(trigger->name, mark->name, mark->name_size) != 0)
 			continue;
-		snprintf(cause, sizeof(cause), "%s took %s", trigger->name,
-			 duration_of_ns(ns).text);
-		flight_trigger(flight, mark->tsc, cause);
+		trigger_on_span(flight, trigger->name, mark->tsc, mark->end,
+				mark->kind == MARK_SAMPLE_OPEN);
 	}
+}
+
+bool flight_rescue_open(struct flight *flight, const struct open_spans *open)
+{
+	const struct record_options *options = flight->options;
+	uint64_t going = backlog_excess_until(&flight->backlog);
+	uint64_t after = flight->rescued_until, now;
+	bool rescued = false;
+
+	if (!going)
+		return false;
+	now = flight->backlog.newest->pass.end;
+	for (size_t i = 0; i < options->nr_triggers; i++) {
+		const struct trigger *trigger = &options->triggers[i];
+		uint64_t start, overdue;
+
+		if (!trigger->is_span)
+			continue;
+		start = open_spans_oldest(open, trigger->name, after);
+		overdue = now - min_u64(now, ticks_in(flight,
+						      trigger->longer_than_ns));
+		if (start >= overdue ||
+		    start >= going + ticks_in(flight, options->window_ns))
+			continue;
+		trigger_on_span(flight, trigger->name, start, now, true);
+		/* One save covers all the requests that have piled up behind it. */
+		flight->rescued_until = max_u64(flight->rescued_until, overdue);
+		rescued = true;
+	}
+	return rescued;
 }
 
 static void warn_if_too_small(const struct flight *flight)

@@ -4,9 +4,9 @@
 #define HWCLOCK_RECORD_FLIGHT_H
 
 #include "../plan/plan.h"
+#include "../spans/open-spans.h"
 #include "backlog.h"
 #include "clock/clock.h"
-#include "marks/sample.h"
 
 struct flight {
 	const struct record_options *options;
@@ -18,6 +18,7 @@ struct flight {
 	uint64_t first; /* when the recording began */
 	uint64_t dropped_until; /* the end of the last pass that was never saved */
 	uint64_t wanted_from;
+	uint64_t rescued_until; /* open spans that began by then have been saved */
 
 	bool triggered; /* since the last save */
 	char cause[MARK_NAME_MAX + 64];
@@ -26,8 +27,10 @@ struct flight {
 
 /* Ask for the window before @ticks, or with --overwrite for all there is. */
 void flight_trigger(struct flight *flight, uint64_t ticks, const char *cause);
-/* Trigger, if @mark is a span that is too long. */
+/* Trigger, if @mark is a span that is too long, whether it has ended or not. */
 void flight_note_mark(struct flight *flight, const struct mark_sample *mark);
+/* Trigger and give true, if the backlog is about to lose the start of such an open span. */
+bool flight_rescue_open(struct flight *flight, const struct open_spans *open);
 
 /* After a trigger: mark its passes as wanted, and tell the user. */
 void flight_choose(struct flight *flight);

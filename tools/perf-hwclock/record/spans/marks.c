@@ -13,7 +13,8 @@ static void add_to_pass(void *context, const struct mark_origin *origin,
 			       hwclock_clock_to_time(marks->clock, ticks),
 			       origin, mark);
 	marks->seen = true;
-	marks->observe(marks->context, origin->tid, mark);
+	if (!marks->unobserved)
+		marks->observe(marks->context, origin->tid, mark);
 }
 
 void marks_open(struct marks *marks, const struct plan *plan,
@@ -51,8 +52,10 @@ bool marks_drain(struct marks *marks, const struct followed *followed,
 	return mark_sources_read(&marks->sources, followed);
 }
 
-void marks_add_open(struct marks *marks, struct pass *pass)
+void marks_add_open(struct marks *marks, struct pass *pass, bool is_last)
 {
 	marks->pass = pass;
+	marks->unobserved = !is_last;
 	open_spans_show(&marks->open, marks->sources.began);
+	marks->unobserved = false;
 }

@@ -21,6 +21,7 @@ struct marks {
 	struct open_spans open;
 	struct mark_sources sources;
 	bool seen;
+	bool unobserved; /* for the moment */
 	struct pass *pass; /* that is being added to */
 };
 
@@ -41,7 +42,10 @@ void marks_add(struct marks *marks, struct pass *pass,
 bool marks_drain(struct marks *marks, const struct followed *followed,
 		 struct pass *pass);
 
-/* After marks_drain(), when @pass ends a recording or a save: add the open spans. */
-void marks_add_open(struct marks *marks, struct pass *pass);
+/*
+ * After marks_drain(), when @pass ends a save or the recording: add the open spans.
+ * The observer sees them only if the recording ends, so that they trigger only then.
+ */
+void marks_add_open(struct marks *marks, struct pass *pass, bool is_last);
 
 #endif /* HWCLOCK_RECORD_MARKS_H */

@@ -225,14 +225,16 @@ void open_spans_end_process(struct open_spans *spans, int32_t pid, uint64_t now)
 	hwclock_map_remove(&spans->processes, process);
 }
 
-uint64_t open_spans_oldest(const struct open_spans *spans, const char *name)
+uint64_t open_spans_oldest(const struct open_spans *spans, const char *name,
+			   uint64_t after)
 {
 	size_t size = strlen(name);
 	uint64_t oldest = UINT64_MAX;
 	const struct open_span *span;
 
 	map_for_each(&spans->spans, span) {
-		if (span->start.tsc < oldest && span->start.name_size == size &&
+		if (span->start.tsc > after && span->start.tsc < oldest &&
+		    span->start.name_size == size &&
 		    !memcmp(span->start.name, name, size) &&
 		    !may_have_ended(spans, span))
 			oldest = span->start.tsc;

@@ -69,7 +69,8 @@ void open_spans_show(const struct open_spans *spans, uint64_t now);
 void open_spans_end_process(struct open_spans *spans, int32_t pid,
 			    uint64_t now);
 
-/* The TSC at which the oldest open span of this name began, or UINT64_MAX. */
-uint64_t open_spans_oldest(const struct open_spans *spans, const char *name);
+/* The first TSC past @after at which an open span of this name began, or UINT64_MAX. */
+uint64_t open_spans_oldest(const struct open_spans *spans, const char *name,
+			   uint64_t after);
 
 #endif /* HWCLOCK_RECORD_OPEN_SPANS_H */
