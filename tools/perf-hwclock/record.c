@@ -51,8 +51,10 @@ int cmd_record(int argc, char **argv)
 	struct plan plan = { 0 };
 	int status;
 
-	if (via_perf_wanted(argc, argv) && HWCLOCK_HAVE_TSC)
+	if (via_perf_wanted(argc, argv) && HWCLOCK_HAVE_TSC) {
+		report_set_callback(print_warnings);
 		return via_perf_record(argc, argv);
+	}
 	status = record_options_parse(&options, argc, argv);
 	if (!status && !options.help)
 		status = record(&plan, &options);

@@ -12,16 +12,19 @@
 #include <unistd.h>
 
 #include "../message.h"
-#include "output/add-conversion.h"
+#include "base/id-list.h"
 #include "base/map.h"
 #include "host/programs.h"
+#include "output/add-marks.h"
 #include "via-perf.h"
 
-#define PASS_NS 100000000
+/* Marks are read in each pass; the clock and the files are looked at less often. */
+#define PASS_NS 10000000
+#define PASSES_PER_LOOK 10
 /* What --switch-output and --timestamp-filename put behind the name. */
 #define STAMP_DIGITS 16
-/* "perf record -o FILE -k CLOCK", and the NULL. */
-#define OUR_WORDS 7
+/* "perf record -o FILE -k CLOCK --sample-identifier", and the NULL. */
+#define OUR_WORDS 8
 
 struct via_perf {
 	const char *output, *clock_name;
@@ -29,8 +32,11 @@ struct via_perf {
 	size_t nr_words;
 	bool traces, quiet;
 	struct hwclock_clock *clock;
-	struct map
-		done; /* the files that need nothing more, by inode and time of change */
+	/* The files that need nothing more, by inode and time of change. */
+	struct map done;
+	struct record_options targets; /* which running tasks perf may record */
+	struct mark_spool spool;
+	struct mark_adder adder;
 	int failures;
 };
 
@@ -71,6 +77,52 @@ static bool take(char **argv, int *i, char letter, const char *name,
 	return true;
 }
 
+static bool to_pipe(const struct via_perf *via)
+{
+	return !strcmp(via->output, "-");
+}
+
+/* False unless the word at @i is this option, with a list of IDs. */
+static bool note_ids(char **argv, int i, char letter, const char *name,
+		     struct ids *ids)
+{
+	const char *list;
+	int32_t first, last;
+
+	if (!take(argv, &i, letter, name, &list))
+		return false;
+	while (list) {
+		if (!hwclock_id_list_next(&list, &first, &last) ||
+		    ids_add(ids, first))
+			return false;
+	}
+	return true;
+}
+
+/*
+ * Programs that are running already have to be searched for their marks. Searching
+ * too many is only work: marks of tasks that perf did not record are left out.
+ */
+static void note_target(struct record_options *targets, char **argv, int i)
+{
+	static const char *const wide[] = { "--all-cpus", "--cpu", "--uid",
+					    "--cgroup" };
+	const char *word = argv[i];
+
+	if (*word != '-' || note_ids(argv, i, 'p', "--pid", &targets->pids) ||
+	    note_ids(argv, i, 't', "--tid", &targets->tids))
+		return;
+	/* The first letter that takes a value ends a group of them. */
+	if (word[1] != '-' &&
+	    strpbrk(word, "aCGptu") ==
+		    word + 1 + strspn(word + 1, "bdgiqsvBNPRTW"))
+		targets->system_wide = true;
+	for (size_t j = 0; j < ARRAY_SIZE(wide); j++) {
+		if (!strncmp(word, wide[j], strlen(wide[j])))
+			targets->system_wide = true;
+	}
+}
+
 /* Gives an exit status. */
 static int sort_words(struct via_perf *via, int argc, char **argv)
 {
@@ -95,11 +147,17 @@ static int sort_words(struct via_perf *via, int argc, char **argv)
 		if (in_options && !separated && *argv[i] != '-' &&
 		    !find_program(argv[i], path))
 			program = argv[i];
+		if (in_options)
+			note_target(&via->targets, argv, i);
 		via->traces |= in_options && strstr(argv[i], "intel_pt");
 		via->quiet |= in_options && (!strcmp(argv[i], "-q") ||
 					     !strcmp(argv[i], "--quiet"));
 		via->words[OUR_WORDS - 1 + via->nr_words++] = argv[i];
 	}
+	/* With no command and no task, perf records all. */
+	if (in_options && !program && !via->targets.pids.count &&
+	    !via->targets.tids.count)
+		via->targets.system_wide = true;
 	return 0;
 }
 
@@ -128,7 +186,7 @@ static bool is_new(struct via_perf *via, const char *path)
 	uint64_t key[3];
 	struct stat st;
 
-	if (stat(path, &st))
+	if (stat(path, &st) || !S_ISREG(st.st_mode))
 		return false;
 	key[0] = st.st_ino;
 	key[1] = st.st_mtim.tv_sec;
@@ -136,29 +194,53 @@ static bool is_new(struct via_perf *via, const char *path)
 	return map_get(&via->done, key, char) && via->done.count > known;
 }
 
-static void visit(struct via_perf *via, const char *name, bool convert)
+static void note_failure(struct via_perf *via)
+{
+	pr_error("%s", hwclock_error());
+	via->failures++;
+}
+
+/* @path is the file of the recording @name, which may be a directory. */
+static int amend(struct via_perf *via, const char *name, const char *path,
+		 bool is_last)
+{
+	struct amendment file;
+	int err = amend_open(&file, path);
+
+	if (!err && via->clock->route == HWCLOCK_ROUTE_FITTED)
+		err = amend_add_conversion(&file, via->clock);
+	if (!err)
+		err = add_marks(&via->adder, &file, name, is_last);
+	amend_close(&file);
+	return err;
+}
+
+enum visit {
+	VISIT_OLD, /* it was there before perf started */
+	VISIT_EARLIER, /* perf has gone on to another file */
+	VISIT_LAST,
+};
+
+static void visit(struct via_perf *via, const char *name, enum visit which)
 {
 	char inner[PATH_MAX];
 	const char *path;
 
 	snprintf(inner, sizeof(inner), "%s/data", name);
 	path = access(inner, F_OK) ? name : inner;
-	if (!is_new(via, path) || !convert)
+	if (!is_new(via, path) || which == VISIT_OLD)
 		return;
-	if (via->clock->route == HWCLOCK_ROUTE_FITTED &&
-	    add_conversion(path, via->clock)) {
-		pr_error("%s", hwclock_error());
-		via->failures++;
-	} else if (!via->quiet) {
+	if (amend(via, name, path, which == VISIT_LAST))
+		note_failure(via);
+	else if (!via->quiet)
 		pr_info("%s: route %s, within %llu ns of the TSC", name,
 			hwclock_route_name(via->clock->route),
 			(unsigned long long)via->clock->error_ns);
-	}
 	is_new(via, path);
 }
 
-/* perf gives a file its stamp once it is whole. */
-static void visit_stamped(struct via_perf *via, bool convert)
+/* perf gives a file its stamp once it is whole. @newest is how to visit the last. */
+static void visit_stamped(struct via_perf *via, enum visit newest)
 {
 	char pattern[2 * PATH_MAX], *at = pattern;
 	glob_t found;
@@ -172,20 +254,51 @@ static void visit_stamped(struct via_perf *via, bool convert)
 		at = stpcpy(at, "[0-9]");
 	if (glob(pattern, 0, NULL, &found))
 		return;
-	for (size_t i = 0; i < found.gl_pathc; i++)
-		visit(via, found.gl_pathv[i], convert);
+	for (size_t i = 0; i < found.gl_pathc; i++) {
+		bool has_successor = i + 1 < found.gl_pathc;
+
+		visit(via, found.gl_pathv[i],
+		      newest == VISIT_LAST && has_successor ? VISIT_EARLIER :
+							      newest);
+	}
 	globfree(&found);
+}
+
+/* A file can get a further event only if each sample names its own. Since perf 6.0. */
+static bool perf_identifies_samples(void)
+{
+	char word[64];
+	bool found = false;
+	/* NOLINTNEXTLINE(cert-env33-c): the command is fixed */
+	FILE *options = popen("perf record --list-opts 2>/dev/null", "re");
+
+	if (!options)
+		return false;
+	while (fscanf(options, "%63s", word) == 1)
+		found |= !strcmp(word, "--sample-identifier");
+	pclose(options);
+	return found;
+}
+
+/* Put our words in front of the user's. */
+static char **perf_command(struct via_perf *via)
+{
+	const char *ours[OUR_WORDS] = { "perf", "record", "-o", via->output };
+	size_t count = 4;
+
+	if (via->clock->id != HWCLOCK_ID_DEFAULT) {
+		ours[count++] = "-k";
+		ours[count++] = hwclock_clock_name(via->clock->id);
+	}
+	if (!to_pipe(via) && perf_identifies_samples())
+		ours[count++] = "--sample-identifier";
+	return memcpy(via->words + OUR_WORDS - 1 - count, ours,
+		      count * sizeof(*ours));
 }
 
 static int start_perf(struct via_perf *via, const sigset_t *mask, pid_t *pid)
 {
-	const char *ours[] = { "perf", "record",
-			       "-o",   via->output,
-			       "-k",   hwclock_clock_name(via->clock->id) };
-	size_t count = ARRAY_SIZE(ours) -
-		       (via->clock->id == HWCLOCK_ID_DEFAULT ? 2 : 0);
-	char **argv = memcpy(via->words + OUR_WORDS - 1 - count, ours,
-			     count * sizeof(*ours));
+	char **argv = perf_command(via);
 	posix_spawnattr_t attr;
 
 	posix_spawnattr_init(&attr);
@@ -204,13 +317,58 @@ static void update_clock(struct via_perf *via)
 		pr_error("%s; later times may be wrong", hwclock_error());
 }
 
+static void read_marks(struct via_perf *via, bool is_last)
+{
+	if (!to_pipe(via) && mark_spool_pass(&via->spool, is_last))
+		note_failure(via);
+}
+
+/* Gives perf's status, as from waitpid(). */
+static int watch_perf(struct via_perf *via, pid_t pid, const sigset_t *caught)
+{
+	const struct timespec pass = { .tv_nsec = PASS_NS };
+	siginfo_t signal_info;
+	int status = 0;
+
+	for (uint64_t count = 1; !waitpid(pid, &status, WNOHANG); count++) {
+		/* The terminal's signals reach perf by themselves. */
+		if (sigtimedwait(caught, &signal_info, &pass) > 0 &&
+		    signal_info.si_code <= SI_USER)
+			kill(pid, signal_info.si_signo);
+		read_marks(via, false);
+		if (count % PASSES_PER_LOOK)
+			continue;
+		update_clock(via);
+		/* While perf has no file under the plain name, it may be about to end. */
+		if (!access(via->output, F_OK))
+			visit_stamped(via, VISIT_EARLIER);
+	}
+	return status;
+}
+
+static void finish_output(struct via_perf *via, int status)
+{
+	bool reader_left = WIFEXITED(status) && WEXITSTATUS(status) > 128;
+
+	update_clock(via);
+	if (to_pipe(via)) {
+		if (via->clock->route == HWCLOCK_ROUTE_FITTED && !reader_left &&
+		    append_conversion(STDOUT_FILENO, via->clock))
+			note_failure(via);
+		return;
+	}
+	read_marks(via, true);
+	visit_stamped(via, VISIT_LAST);
+	visit(via, via->output, VISIT_LAST);
+	via->adder.losses.missed += via->spool.sources.losses.missed;
+	mark_losses_report(&via->adder.losses, &via->spool.open);
+}
+
 static int run(struct via_perf *via)
 {
 	static const int passed_on[] = { SIGINT, SIGTERM, SIGHUP, SIGUSR2,
 					 SIGCHLD };
-	const struct timespec pass = { .tv_nsec = PASS_NS };
 	sigset_t caught, old;
-	siginfo_t signal_info;
 	int status;
 	pid_t pid;
 
@@ -219,32 +377,23 @@ static int run(struct via_perf *via)
 		sigaddset(&caught, passed_on[i]);
 	signal(SIGCHLD, SIG_DFL);
 	sigprocmask(SIG_BLOCK, &caught, &old);
-	visit(via, via->output, false);
-	visit_stamped(via, false);
+	visit(via, via->output, VISIT_OLD);
+	visit_stamped(via, VISIT_OLD);
+	if (!to_pipe(via))
+		mark_spool_open(&via->spool, &via->targets);
+	via->adder.spool = &via->spool;
+	via->adder.clock = via->clock;
 	if (start_perf(via, &old, &pid))
 		return library_failure();
-	while (!waitpid(pid, &status, WNOHANG)) {
-		/* The terminal's signals reach perf by themselves. */
-		if (sigtimedwait(&caught, &signal_info, &pass) > 0 &&
-		    signal_info.si_code <= SI_USER)
-			kill(pid, signal_info.si_signo);
-		update_clock(via);
-		visit_stamped(via, true);
-	}
-	update_clock(via);
-	visit_stamped(via, true);
-	if (strcmp(via->output, "-") != 0)
-		visit(via, via->output, true);
-	else if (via->clock->route == HWCLOCK_ROUTE_FITTED &&
-		 !(WIFEXITED(status) && WEXITSTATUS(status) > 128) &&
-		 append_conversion(STDOUT_FILENO, via->clock))
-		return library_failure();
+	status = watch_perf(via, pid, &caught);
+	finish_output(via, status);
+
+	if (WIFEXITED(status) && WEXITSTATUS(status))
+		return WEXITSTATUS(status);
 	/* perf ends by raising the signal that stopped it. */
-	status = WIFEXITED(status) ? WEXITSTATUS(status) :
-		 sigismember(&caught, WTERMSIG(status)) ?
-				     0 :
-				     128 + WTERMSIG(status);
-	return status ?: !!via->failures;
+	if (WIFSIGNALED(status) && !sigismember(&caught, WTERMSIG(status)))
+		return 128 + WTERMSIG(status);
+	return !!via->failures;
 }
 
 int via_perf_record(int argc, char **argv)
@@ -254,11 +403,15 @@ int via_perf_record(int argc, char **argv)
 
 	if (hwclock_calloc(&via.words, argc + OUR_WORDS, sizeof(*via.words)))
 		return library_failure();
-	status = sort_words(&via, argc, argv) ?:
-			 open_clock(&via)     ? library_failure() :
-						run(&via);
+	status = sort_words(&via, argc, argv);
+	if (!status)
+		status = open_clock(&via) ? library_failure() : run(&via);
+	mark_adder_free(&via.adder);
+	mark_spool_close(&via.spool);
 	hwclock_clock_close(via.clock);
 	hwclock_map_free(&via.done);
+	free(via.targets.pids.list);
+	free(via.targets.tids.list);
 	free(via.words);
 	return status;
 }

@@ -132,7 +132,7 @@ switched_output() {
 	for file in perf.data.*; do
 		perf-hwclock report --json -i "$file" | jq '.route != null'
 	done >routes
-	equal "$(xargs <routes)" 'true true'
+	has <(xargs <routes) '^true( true)+$'
 }
 
 advice() {
