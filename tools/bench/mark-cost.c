@@ -12,6 +12,8 @@
 #include "base/util.h"
 
 #define MARKS 1000000
+/* So many fit in a ring, and so wait for the CSV file to be flushed. */
+#define FEW_MARKS 200000
 #define WORST_OF 50000000
 /* Reserving this much faults in a whole ring. */
 #define RING_BYTES (1 << 20)
@@ -21,21 +23,24 @@
 enum style {
 	LITERAL,
 	SPAN,
+	SCOPE,
 	VARIABLE
 };
 
 static const struct variant {
 	const char *title;
 	enum style style;
-	int threads;
+	int threads, marks;
 	bool csv, fresh;
 } variants[] = {
-	{ "hwmark(\"request\")", LITERAL, 1, false, false },
-	{ "back-to-back spans", SPAN, 1, false, false },
-	{ "hwmark(variable)", VARIABLE, 1, false, false },
-	{ "hwmark(), two threads", LITERAL, 2, false, false },
-	{ "hwmark(), in a new ring", LITERAL, 1, false, true },
-	{ "hwmark(), with a CSV file", LITERAL, 1, true, false },
+	{ "hwmark(\"request\")", LITERAL, 1, MARKS, false, false },
+	{ "back-to-back spans", SPAN, 1, MARKS, false, false },
+	{ "HWMARK_SCOPE(), two stamps", SCOPE, 1, MARKS, false, false },
+	{ "hwmark(variable)", VARIABLE, 1, MARKS, false, false },
+	{ "hwmark(), two threads", LITERAL, 2, MARKS, false, false },
+	{ "hwmark(), in a new ring", LITERAL, 1, MARKS, false, true },
+	{ "hwmark(), with a CSV file", LITERAL, 1, FEW_MARKS, true, false },
+	{ "the same, past a full ring", LITERAL, 1, MARKS, true, false },
 };
 
 /* Nanoseconds per mark. */
@@ -45,8 +50,7 @@ struct results {
 
 struct worker {
 	pthread_t thread;
-	enum style style;
-	bool fresh;
+	const struct variant *variant;
 	double rdtsc, mark;
 };
 
@@ -63,28 +67,32 @@ static double cpu_ns(void)
 static void *work(void *argument)
 {
 	struct worker *worker = argument;
-	enum style style = worker->style;
+	enum style style = worker->variant->style;
+	int marks = worker->variant->marks;
 	uint64_t begin = hwmark_now();
 	double start = cpu_ns();
 
-	for (int i = 0; i < MARKS; i++)
+	for (int i = 0; i < (style == SCOPE ? 2 : 1) * marks; i++)
 		hwmark_now();
-	worker->rdtsc = (cpu_ns() - start) / MARKS;
+	worker->rdtsc = (cpu_ns() - start) / marks;
 
-	if (!worker->fresh)
+	if (!worker->variant->fresh)
 		hwmark_reserve(RING_BYTES);
 	start = cpu_ns();
-	for (int i = 0; style == LITERAL && i < MARKS; i++)
+	for (int i = 0; style == LITERAL && i < marks; i++)
 		hwmark("request");
-	for (int i = 0; style == SPAN && i < MARKS; i++) {
+	for (int i = 0; style == SPAN && i < marks; i++) {
 		uint64_t end = hwmark_now();
 
 		hwmark_span_at("request", begin, end);
 		begin = end;
 	}
-	for (int i = 0; style == VARIABLE && i < MARKS; i++)
+	for (int i = 0; style == SCOPE && i < marks; i++) {
+		HWMARK_SCOPE("request");
+	}
+	for (int i = 0; style == VARIABLE && i < marks; i++)
 		hwmark(variable_name);
-	worker->mark = (cpu_ns() - start) / MARKS;
+	worker->mark = (cpu_ns() - start) / marks;
 	return NULL;
 }
 
@@ -98,8 +106,7 @@ static int run_round(const char *path, const struct variant *variant,
 	if (variant->csv && hwmark_open(path))
 		return -1;
 	for (int i = 0; i < threads; i++) {
-		workers[i].style = variant->style;
-		workers[i].fresh = variant->fresh;
+		workers[i].variant = variant;
 		errno = pthread_create(&workers[i].thread, NULL, work,
 				       &workers[i]);
 		if (errno)
@@ -113,7 +120,7 @@ static int run_round(const char *path, const struct variant *variant,
 	start = cpu_ns();
 	if (hwmark_close())
 		return -1;
-	results->write[round] = (cpu_ns() - start) / MARKS / threads;
+	results->write[round] = (cpu_ns() - start) / variant->marks / threads;
 	return 0;
 }
 

@@ -119,12 +119,12 @@ bool hwclock_table_is_ambiguous(const char *text)
 {
 	size_t lead;
 
-	text += strspn(text, " '+");
+	text += strspn(text, " '+=\"");
 	lead = strspn(text, DIGITS);
 	if (!lead || lead > 3 || (text[lead] != '.' && text[lead] != ','))
 		return false;
 	text += lead + 1;
-	return strspn(text, DIGITS) == 3 && !text[3 + strspn(text + 3, " ")];
+	return strspn(text, DIGITS) == 3 && !text[3 + strspn(text + 3, " \"")];
 }
 
 const char *hwclock_table_number(const char *text, uint64_t *value)

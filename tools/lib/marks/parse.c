@@ -165,19 +165,31 @@ static bool is_absent(const char *text)
 	return false;
 }
 
+/* A stamp may be in seconds, but an ID has no fraction except zeros. */
+static int refuse_ambiguous(const struct parser *p, enum column column)
+{
+	const char *text = field(p, column);
+
+	if (!hwclock_table_is_ambiguous(text) ||
+	    ((column == TID || column == ID) && !strstr(text, "000")))
+		return 0;
+	return hwclock_fail(
+		HWCLOCK_EDATA,
+		"%s '%.40s' is ambiguous, since the separator may be a decimal point; write the number with digits alone",
+		column_names[column], text);
+}
+
 static int take_number(struct parser *p, enum column column, uint64_t *value)
 {
 	const char *text = field(p, column), *fault;
+	int err = refuse_ambiguous(p, column);
 
+	if (err)
+		return err;
 	if (!*text)
 		return hwclock_fail(HWCLOCK_EDATA, "%s is empty",
 				    column_names[column]);
-	/* A stamp may be in seconds, but a thread ID has no fraction except zeros. */
-	if (hwclock_table_is_ambiguous(text) &&
-	    (column != TID || strstr(text, "000")))
-		fault = "is ambiguous, since the separator may be a decimal point; write the number with digits alone";
-	else
-		fault = hwclock_table_number(text, value);
+	fault = hwclock_table_number(text, value);
 	if (fault)
 		return hwclock_fail(HWCLOCK_EDATA, "%s '%.40s' %s",
 				    column_names[column], text, fault);
@@ -273,6 +285,8 @@ static int take_row(struct parser *p)
 		err = take_end(p, &mark);
 	if (!err)
 		err = take_tid(p, &mark);
+	if (!err)
+		err = refuse_ambiguous(p, ID);
 	/* Tables may have a column of this name for other ends, which is no fault. */
 	if (hwclock_table_number(field(p, ID), &mark.id))
 		mark.id = 0;

@@ -129,6 +129,8 @@ bad_rows() {
 	refused 1.000,,,a "tsc '1.000' is ambiguous"
 	refused '1,"12,345",,a' 'end .* is ambiguous'
 	refused 1,,4.000,a 'tid .* is ambiguous'
+	refused '"=""1.000""",,,a' 'tsc .* is ambiguous'
+	unreadable 'tsc,name,id\n1,a,1.000\n' '2: id .* is ambiguous'
 	refused 12.5,,,a 'not a whole number'
 	refused 12.000.0,,,a 'not a whole number'
 	refused 2704.312,,,a 'not a whole number'
