@@ -50,18 +50,18 @@ static void forget(struct open_spans *spans, struct open_span *span)
 	hwclock_map_remove(&spans->spans, span);
 }
 
-static void add_start(struct open_spans *spans, struct process *process,
-		      const struct mark_origin *origin,
-		      const struct mark_sample *start)
+static void keep_start(struct open_spans *spans,
+		       const struct mark_origin *origin,
+		       const struct mark_sample *start)
 {
 	struct span_key key = key_of(origin->pid, start);
+	struct process *process =
+		map_get(&spans->processes, origin->pid, struct process);
 	struct open_span *span;
 	size_t known;
 
-	if (spans->spans.count == MAX_OPEN_SPANS) {
-		forget(spans, hwclock_map_next(&spans->spans, NULL));
-		spans->forgotten++;
-	}
+	if (!process)
+		return;
 	known = spans->spans.count;
 	span = hwclock_map_get(&spans->spans, &key, sizeof(key),
 			       sizeof(*span) + start->name_size);
@@ -71,6 +71,47 @@ static void add_start(struct open_spans *spans, struct process *process,
 	span->origin = *origin;
 	memcpy(&span->start, start, sizeof(*start) + start->name_size);
 	process->nr_open++;
+}
+
+static void empty_stack(struct open_spans *spans)
+{
+	for (size_t i = 0; i < spans->nr_nested; i++)
+		keep_start(spans, &spans->nested[i].origin,
+			   &spans->nested[i].start.mark);
+	spans->nr_nested = 0;
+}
+
+static void push_start(struct open_spans *spans,
+		       const struct mark_origin *origin,
+		       const struct mark_sample *start)
+{
+	struct nested_start *top;
+
+	if (spans->nr_nested == MAX_NESTED)
+		empty_stack(spans);
+	top = &spans->nested[spans->nr_nested++];
+	top->origin = *origin;
+	memcpy(&top->start, start, sizeof(*start) + start->name_size);
+}
+
+/* False unless @span ends the latest start, in the same stream. */
+static bool pop_start(struct open_spans *spans,
+		      const struct mark_origin *origin,
+		      const struct mark_sample *span)
+{
+	const struct nested_start *top;
+
+	if (!spans->nr_nested)
+		return false;
+	top = &spans->nested[spans->nr_nested - 1];
+	if (top->start.mark.tsc != span->tsc ||
+	    top->origin.pid != origin->pid ||
+	    top->origin.stream != origin->stream ||
+	    top->start.mark.name_size != span->name_size ||
+	    memcmp(top->start.mark.name, span->name, span->name_size) != 0)
+		return false;
+	spans->nr_nested--;
+	return true;
 }
 
 /* False if there is no such start. */
@@ -86,7 +127,7 @@ static bool pair(struct open_spans *spans, const struct span_end *end)
 	return true;
 }
 
-/* The start may be in a ring that is read later in this pass, or in the next. */
+/* The start may be deeper in the stack, or in a ring that is read later or in the next pass. */
 static void add_end(struct open_spans *spans, const struct mark_origin *origin,
 		    const struct mark_sample *mark)
 {
@@ -121,9 +162,14 @@ static bool is_other_stream(void *context, struct mark_origin *origin)
 }
 
 /* The ends of the stream's open spans may be among the marks that were lost. */
-static void add_loss(struct open_spans *spans, struct process *process,
-		     struct mark_origin origin)
+static void add_loss(struct open_spans *spans, struct mark_origin origin)
 {
+	struct process *process;
+
+	empty_stack(spans);
+	process = map_get(&spans->processes, origin.pid, struct process);
+	if (!process)
+		return;
 	process->in_gap = true;
 	if (process->nr_open)
 		open_spans_filter(spans, is_other_stream, &origin);
@@ -132,24 +178,21 @@ static void add_loss(struct open_spans *spans, struct process *process,
 void open_spans_note(struct open_spans *spans, const struct mark_origin *origin,
 		     const struct mark_sample *mark)
 {
-	struct process *process;
+	struct process *process = map_find(&spans->processes, origin->pid);
 
-	if (mark->kind == MARK_START || mark->kind == MARK_SAMPLE_LOST)
-		process =
-			map_get(&spans->processes, origin->pid, struct process);
-	else
-		process = map_find(&spans->processes, origin->pid);
-
-	if (process && process->in_gap && mark->kind != MARK_SAMPLE_LOST) {
+	if (mark->kind == MARK_SAMPLE_LOST) {
+		add_loss(spans, *origin);
+		return;
+	}
+	if (process && process->in_gap) {
 		process->lost_until = max_u64(process->lost_until, mark->end);
 		process->in_gap = false;
 	}
-	if (mark->kind == MARK_SAMPLE_SPAN)
+	if (mark->kind == MARK_START)
+		push_start(spans, origin, mark);
+	else if (mark->kind == MARK_SAMPLE_SPAN &&
+		 !pop_start(spans, origin, mark))
 		add_end(spans, origin, mark);
-	else if (process && mark->kind == MARK_START)
-		add_start(spans, process, origin, mark);
-	else if (process && mark->kind == MARK_SAMPLE_LOST)
-		add_loss(spans, process, *origin);
 }
 
 void open_spans_take(struct open_spans *spans, const struct mark_origin *origin,
@@ -163,12 +206,17 @@ void open_spans_end_pass(struct open_spans *spans)
 {
 	struct unpaired older = spans->unpaired[1];
 
+	empty_stack(spans);
 	for (size_t age = 0; age < ARRAY_SIZE(spans->unpaired); age++) {
 		const struct unpaired *unpaired = &spans->unpaired[age];
 
 		for (size_t i = 0; i < unpaired->count && spans->spans.count;
 		     i++)
 			pair(spans, &unpaired->list[i]);
+	}
+	while (spans->spans.count > MAX_OPEN_SPANS) {
+		forget(spans, hwclock_map_next(&spans->spans, NULL));
+		spans->forgotten++;
 	}
 	older.count = 0;
 	spans->unpaired[1] = spans->unpaired[0];

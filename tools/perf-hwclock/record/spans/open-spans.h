@@ -13,8 +13,11 @@
 /* The kind of a mark that says that a span has begun. It is never in a file. */
 #define MARK_START 0xff
 
-/* Past this, the oldest start is forgotten. */
+/* At the end of a pass, the oldest starts past so many are forgotten. */
 #define MAX_OPEN_SPANS 65536
+
+/* Starts that are kept on a stack, before they go into the map. */
+#define MAX_NESTED 16
 
 /* A mark with room for any name. */
 union mark_buffer {
@@ -37,6 +40,12 @@ struct open_spans {
 	mark_fn *deliver;
 	void *context;
 
+	/* Most spans end in the reverse order of their starts, and within a pass. */
+	struct nested_start {
+		struct mark_origin origin;
+		union mark_buffer start;
+	} nested[MAX_NESTED];
+	size_t nr_nested;
 	struct map spans; /* struct open_span, oldest first */
 	struct map processes; /* that have made starts or lost marks */
 	/* Spans that had no start so far: of this pass, and of the one before. */
@@ -55,7 +64,7 @@ void open_spans_take(struct open_spans *spans, const struct mark_origin *origin,
 /* Only learn from it, as from one that was made before the recording. */
 void open_spans_note(struct open_spans *spans, const struct mark_origin *origin,
 		     const struct mark_sample *mark);
-/* After every source has been read once. */
+/* After every source has been read once, and before the functions below. */
 void open_spans_end_pass(struct open_spans *spans);
 
 /* Forget the open spans for which @keep is false. It may change their thread. */
