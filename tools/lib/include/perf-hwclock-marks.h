@@ -163,6 +163,7 @@ struct hwmark__process {
 	uint64_t last_generation;
 	struct hwmark__descriptor memory, file;
 	int open, exiting, error;
+	int has_spare_page; /* at HWMARK__COUNT_BASE */
 	char path[4096];
 	unsigned char block[HWMARK__BLOCK];
 	char text[4096]; /* as much as a pipe takes in one piece */
@@ -863,28 +864,60 @@ static inline struct hwmark__ring *hwmark__shared_ring(uint32_t tid)
 	return ring;
 }
 
+/* A page that is so many pages past this address stands for so many unshared marks. */
+#define HWMARK__COUNT_BASE 0x484d00000000L
+
+/* The page at the base itself stands for one, and works when no more can be mapped. */
+static inline void hwmark__map_spare_page(void)
+{
+	const long size = HWMARK__BLOCK, no_access = 0, anonymous = 0x22;
+	long address = hwmark__syscall(SYS_mmap, HWMARK__COUNT_BASE, size,
+				       no_access, anonymous, -1L, 0L);
+
+	hwmark__process2->has_spare_page = address == HWMARK__COUNT_BASE;
+	if (address != HWMARK__COUNT_BASE && address != -1)
+		hwmark__syscall(SYS_munmap, address, size);
+}
+
+static inline int hwmark__flash_spare_page(void)
+{
+	const long size = HWMARK__BLOCK, no_access = 0, executable = 4;
+
+	return hwmark__process2->has_spare_page &&
+	       !hwmark__syscall(SYS_mprotect, HWMARK__COUNT_BASE, size,
+				executable) &&
+	       !hwmark__syscall(SYS_mprotect, HWMARK__COUNT_BASE, size,
+				no_access);
+}
+
 /* Tell the recorder how many more marks it could not see. */
 static inline void hwmark__report_unshared(void)
 {
-	const uint64_t base = 0x484d00000000, max_count = (1 << 20) - 1;
+	const uint64_t max_count = (1 << 20) - 1;
 	struct hwmark__own *own = hwmark__own_state();
 	uint64_t total = __atomic_load_n(&own->unshared, __ATOMIC_RELAXED);
+	int steps =
+		1000; /* so that counting one by one does not stall the program */
 
-	while (own->reported < total) {
+	while (own->reported < total && steps--) {
 		uint64_t count = total - own->reported;
 		long address;
 
 		if (count > max_count)
 			count = max_count;
-		address = (long)(base + count * HWMARK__BLOCK);
-		if (hwmark__flash_page(address, -1, 0) != address)
+		address = HWMARK__COUNT_BASE + (long)count * HWMARK__BLOCK;
+		if (hwmark__flash_page(address, -1, 0) == address)
+			own->reported += count;
+		else if (hwmark__flash_spare_page())
+			own->reported++;
+		else
 			return;
-		own->reported += count;
 	}
 }
 
 #else
 #define hwmark__shared_ring(tid) NULL
+#define hwmark__map_spare_page() ((void)0)
 #define hwmark__report_unshared() ((void)0)
 #endif
 
@@ -1031,6 +1064,7 @@ HWMARK__COLD __attribute__((constructor)) void hwmark__join(void)
 		if (sysconf(_SC_PAGESIZE) == HWMARK__BLOCK)
 			hwmark__syscall(SYS_madvise, hwmark__process2,
 					(size_t)HWMARK__BLOCK, wipeonfork);
+		hwmark__map_spare_page();
 		pthread_atfork(NULL, NULL, hwmark__in_child);
 		atexit(hwmark__at_exit);
 	}

@@ -31,13 +31,9 @@ accounted() {
 	lacks err 'could not'
 }
 
-# locking ARG...: root is exempt from the limit on locked memory, so give that up.
-locking() {
-	local confine=()
-
-	[ "$(id -u)" != 0 ] || confine=(setpriv --bounding-set -ipc_lock)
-	accounted "$1" "${confine[@]}" confined-marks "$2"
-}
+# Root is exempt from the limit on locked memory, so it gives that up.
+lockable=()
+[ "$(id -u)" != 0 ] || lockable=(setpriv --bounding-set -ipc_lock)
 
 file_sizes() {
 	for size in 10000000000 1000000 20480; do
@@ -108,6 +104,7 @@ check "a hundred threads under ulimit -v" kept 1000 prlimit --as=100000000 confi
 check "the recorder under it too" confined_recorder
 check "rings leave the program its addresses" accounted 400000 confined-marks few-addresses
 check "and the CSV file still has every mark" small_rings_to_file
+check "with no addresses left" unshared 0 500 confined-marks no-addresses
 check "under ulimit -f" file_sizes
 check "too low for any ring" unshared 0 1000 prlimit --fsize=0 confined-marks crowd
 check "which leaves the CSV file whole" unshared_to_file
@@ -116,8 +113,9 @@ check "a pipe with no reader does not kill the program" closed_pipe
 check "with no free descriptor" unshared 0 1000 confined-marks no-descriptors
 check "the last one stays the program's" unshared 0 1000 confined-marks one-descriptor
 check "a failure does not outlast its cause" unshared 1001 1 confined-marks descriptors-return
-check "after mlockall(), the program's mmap() works" locking 400000 locked-first
-check "and mlockall() works after marks" locking 40 locked-later
+check "after mlockall(), the program's mmap() works" accounted 400000 "${lockable[@]}" confined-marks locked-first
+check "and mlockall() works after marks" kept 40 "${lockable[@]}" confined-marks locked-later
+check "with all of ulimit -l in use" unshared 0 500 "${lockable[@]}" confined-marks all-locked
 check "a daemon's threads leak no descriptors" kept 1000 confined-marks daemon-threads
 check "descriptors 0 to 2 are never taken" kept 1000 confined-marks no-standard-streams
 check "a child has its own ring, however it was made" children

@@ -150,6 +150,27 @@ static void few_addresses(void)
 	run_threads(5, map_much);
 }
 
+static void mark_without_memory(void)
+{
+	while (mmap(NULL, 4096, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1,
+		    0) != MAP_FAILED)
+		;
+	for (int i = 0; i < 500; i++)
+		hwmark("unshared");
+}
+
+static void no_addresses(void)
+{
+	set_limit(RLIMIT_AS, MEGABYTE);
+	mark_without_memory();
+}
+
+static void all_locked(void)
+{
+	lock_memory();
+	mark_without_memory();
+}
+
 static void expect_next_descriptor(int most)
 {
 	int fd = open("/dev/null", O_RDONLY);
@@ -290,6 +311,8 @@ int main(int argc, char **argv)
 		{ "locked-first", locked_first },
 		{ "locked-later", locked_later },
 		{ "few-addresses", few_addresses },
+		{ "no-addresses", no_addresses },
+		{ "all-locked", all_locked },
 		{ "daemon-threads", daemon_threads },
 		{ "no-standard-streams", no_standard_streams },
 		{ "children", children },

@@ -194,7 +194,8 @@ static void marks_merge_and_passes_repeat(void **state __maybe_unused)
 	for (size_t i = 0; i < with.count; i++) {
 		event = &with.items[i];
 		assert_true(!i || event->tsc >= event[-1].tsc);
-		if (event->kind == HWCLOCK_KIND_MARK) {
+		if (event->kind == HWCLOCK_KIND_MARK &&
+		    found < ARRAY_SIZE(marks)) {
 			assert_string_equal(event->name, marks[found].name);
 			assert_int_equal(event->tid, marks[found].tid);
 			assert_int_equal(event->value, found++);

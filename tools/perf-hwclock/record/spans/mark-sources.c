@@ -16,7 +16,7 @@
 /* By then a ring has the thread's ID. */
 #define INTRODUCTION_PASSES 256
 
-/* A count of unshared marks is a page's distance from here, in pages. */
+/* A count of unshared marks is a page's distance from here, in pages; 0 stands for 1. */
 #define UNSHARED_BASE 0x484d00000000ULL
 #define UNSHARED_LIMIT (1ULL << 20)
 
@@ -40,7 +40,8 @@ struct mark_notice mark_notice_of(const struct perfdata_mmap2 *map)
 						     MARK_BLOCK };
 	if (count < UNSHARED_LIMIT && map->size == MARK_BLOCK &&
 	    map->prot == PROT_EXEC && !strcmp(map->name, "//anon"))
-		return (struct mark_notice){ NOTICE_UNSHARED, count };
+		return (struct mark_notice){ NOTICE_UNSHARED,
+					     max_u64(count, 1) };
 	return (struct mark_notice){ NOTICE_NONE, 0 };
 }
 

@@ -65,8 +65,7 @@ static void keep_start(struct open_spans *spans,
 	known = spans->spans.count;
 	span = hwclock_map_get(&spans->spans, &key, sizeof(key),
 			       sizeof(*span) + start->name_size);
-	spans->forgotten += !span;
-	if (spans->spans.count == known)
+	if (!span || spans->spans.count == known)
 		return;
 	span->origin = *origin;
 	memcpy(&span->start, start, sizeof(*start) + start->name_size);
