@@ -27,8 +27,8 @@ read -ra options <<<"${APPEND:-}"
 for option in "${options[@]}"; do
 	case $option in
 	testvm.clock=*) CLOCK=${option#*=} ;;
-	testvm.overflow_after=* | testvm.pt_tsc_offset=*) hardware+=,${option#*.} ;;
-	testvm.zero_ratios* | testvm.deferred_tips* | testvm.long_tnt*)
+	testvm.overflow_after=* | testvm.pt_tsc_offset=* | testvm.speedup=*) hardware+=,${option#*.} ;;
+	testvm.zero_ratios* | testvm.deferred_tips* | testvm.long_tnt* | testvm.errata*)
 		name=${option%%=*}
 		[[ ${option#*=} =~ ^([0nN]|off) ]] && value=off || value=on
 		hardware+=,${name#*.}=$value

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * The hardware that the test VM adds to QEMU's x86 CPU: Intel PT, cycle
- * counters with PEBS, AMD IBS and kvmclock. Only glue.c and translate.h know
- * QEMU. Everything about a core runs on that core's own thread.
+ * counters with PEBS, AMD IBS, kvmclock, and the outline of TSX and VMX. Only
+ * glue.c and translate.h know QEMU.
+ * Everything about a core runs on that core's own thread.
  */
 #ifndef TESTVM_CORE_H
 #define TESTVM_CORE_H
@@ -27,8 +28,11 @@ struct testvm_options {
 	bool invariant_tsc;
 	bool stable_kvmclock;
 	bool zero_ratios; /* report neither ratio, as most hypervisors do */
+	bool no_tsc_leaf; /* CPUID ends with the leaf of Intel PT */
 	bool deferred_tips;
 	bool long_tnt;
+	bool errata; /* SKL014, SKD022 and BDM64 */
+	uint32_t speedup; /* time passes this much slower than on the host */
 	uint64_t pt_tsc_offset; /* of PT from rdtsc, as under a faulty hypervisor */
 	uint64_t overflow_after; /* instructions into each trace; 0 for never */
 };
@@ -45,6 +49,9 @@ enum branch_kind {
 	BRANCH_RETURN,
 	BRANCH_FAR, /* also syscall, sysret and iret */
 	BRANCH_INTERRUPT, /* also exceptions and int3 */
+	BRANCH_ABORT, /* of a transaction */
+	BRANCH_VM_ENTRY,
+	BRANCH_VM_EXIT,
 };
 
 /* A change of control flow that has just happened. */
@@ -72,6 +79,9 @@ struct core {
 	bool user;
 	bool halted;
 	uint64_t counted; /* the cycle up to which counters have been advanced */
+
+	bool in_transaction, in_guest;
+	uint64_t saved_registers[16], saved_ip; /* for an abort or a VM exit */
 
 	struct pt pt;
 	struct counters counters;
@@ -107,6 +117,14 @@ bool core_write_msr(struct core *core, uint32_t msr, uint64_t value);
 /* cpuid.c: amend QEMU's answer, which is in @regs as EAX, EBX, ECX and EDX. */
 void amend_cpuid(uint32_t leaf, uint32_t subleaf, uint32_t regs[4]);
 
+/* tsx-vmx.c. @ip is the current instruction, and a result is where to go on. */
+void tsx_begin(struct core *core, uint64_t ip, uint64_t fallback);
+void tsx_commit(struct core *core, uint64_t ip);
+/* The guest starts at the address in RAX, and exits to @next. */
+uint64_t vmx_enter(struct core *core, uint64_t ip, uint64_t next);
+/* Abort the transaction, or exit from the guest. RAX gets @by_instruction. */
+uint64_t tsx_vmx_leave(struct core *core, uint64_t ip, bool by_instruction);
+
 /* kvmclock.c */
 void kvmclock_tsc_restarts(uint64_t last_tsc);
 bool kvmclock_write_msr(struct core *core, uint32_t msr, uint64_t value);
@@ -118,6 +136,7 @@ bool read_linear(struct core *core, uint64_t address, void *data, size_t size);
 bool write_linear(struct core *core, uint64_t address, void *data, size_t size);
 /* RFLAGS, and the sixteen others in the order of their encoding. */
 uint64_t read_registers(struct core *core, uint64_t regs[16]);
+void write_registers(struct core *core, const uint64_t regs[16]);
 bool core_in_nmi(struct core *core);
 void raise_counter_interrupt(struct core *core);
 void raise_ibs_interrupt(struct core *core);

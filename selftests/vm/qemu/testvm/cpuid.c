@@ -11,7 +11,8 @@ enum {
 	EDX
 };
 
-#define LAST_INTEL_LEAF 0x15
+#define PT_LEAF 0x14
+#define TSC_LEAF 0x15
 
 static void answer(uint32_t regs[4], uint32_t eax, uint32_t ebx, uint32_t ecx,
 		   uint32_t edx)
@@ -35,13 +36,18 @@ static void describe_pt(uint32_t subleaf, uint32_t regs[4])
 
 static void amend_intel(uint32_t leaf, uint32_t subleaf, uint32_t regs[4])
 {
+	uint32_t last_leaf = testvm.no_tsc_leaf ? PT_LEAF : TSC_LEAF;
+
 	/* QEMU repeats its own last leaf for these. */
-	if (leaf > 0xd && leaf <= LAST_INTEL_LEAF)
+	if (leaf > 0xd && leaf <= TSC_LEAF)
 		answer(regs, 0, 0, 0, 0);
+	/* An Intel CPU answers for a leaf that it lacks with its last one. */
+	if (leaf == TSC_LEAF)
+		leaf = last_leaf;
 
 	switch (leaf) {
 	case 0:
-		regs[EAX] = LAST_INTEL_LEAF;
+		regs[EAX] = last_leaf;
 		break;
 	case 1:
 		/* The debug store, its 64-bit layout, IA32_PERF_CAPABILITIES. */
@@ -57,10 +63,10 @@ static void amend_intel(uint32_t leaf, uint32_t subleaf, uint32_t regs[4])
 		       7 << 24 | COUNTER_BITS << 16 | GENERAL_COUNTERS << 8 | 2,
 		       0x7e, 0, COUNTER_BITS << 5 | FIXED_COUNTERS);
 		break;
-	case 0x14:
+	case PT_LEAF:
 		describe_pt(subleaf, regs);
 		break;
-	case 0x15:
+	case TSC_LEAF:
 		if (!testvm.zero_ratios)
 			answer(regs, TSC_ART_D, TSC_ART_N,
 			       testvm.tsc_khz * 1000ULL * TSC_ART_D / TSC_ART_N,

@@ -19,6 +19,7 @@
 #include "hooks.h"
 
 #define MAX_CORES 8
+#define MAX_SPEEDUP 1000
 #define INT3 0xcc
 #define MSR_PMC0 0xc1
 #define MSR_FIXED_CTR0 0x309
@@ -40,7 +41,7 @@ static uint64_t tsc_origin;
 
 static uint64_t guest_tsc(void)
 {
-	return cpu_get_host_ticks() - tsc_origin;
+	return (cpu_get_host_ticks() - tsc_origin) / testvm.speedup;
 }
 
 static X86CPU *cpu_of(const struct core *core)
@@ -86,6 +87,13 @@ uint64_t read_registers(struct core *core, uint64_t regs[16])
 
 	memcpy(regs, env->regs, sizeof(env->regs));
 	return env->eflags;
+}
+
+void write_registers(struct core *core, const uint64_t regs[16])
+{
+	CPUX86State *env = &cpu_of(core)->env;
+
+	memcpy(env->regs, regs, sizeof(env->regs));
 }
 
 bool core_in_nmi(struct core *core)
@@ -136,7 +144,8 @@ void set_tsc_deadline(struct core *core, uint64_t tsc)
 	else
 		timer_mod(deadline_timers[core->index],
 			  qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL) +
-				  muldiv64(ticks, 1000000, testvm.tsc_khz));
+				  muldiv64(ticks, 1000000 * testvm.speedup,
+					   testvm.tsc_khz));
 }
 
 uint64_t testvm_rdtsc(CPUX86State *env)
@@ -219,6 +228,16 @@ void helper_testvm_far(CPUX86State *env)
 	report_far(env, core, BRANCH_FAR, core->ip);
 }
 
+/* An interrupt first aborts a transaction, or leaves a guest. */
+uint64_t testvm_before_interrupt(CPUX86State *env)
+{
+	struct core *core = enter(env);
+
+	if (core->in_transaction || core->in_guest)
+		env->eip = tsx_vmx_leave(core, env->eip, false);
+	return env->eip;
+}
+
 void testvm_interrupted(CPUX86State *env, uint64_t from)
 {
 	report_far(env, enter(env), BRANCH_INTERRUPT, from);
@@ -228,6 +247,23 @@ void helper_testvm_ptwrite(CPUX86State *env, target_ulong ip,
 			   target_ulong value, uint32_t size)
 {
 	pt_ptwrite(enter(env), ip, value, size);
+}
+
+void helper_testvm_tsx_vmx(CPUX86State *env, uint32_t which, target_ulong next,
+			   target_ulong operand)
+{
+	struct core *core = enter(env);
+	uint64_t ip = env->eip;
+
+	env->eip = next;
+	if (which == TESTVM_XBEGIN)
+		tsx_begin(core, ip, next + operand);
+	else if (which == TESTVM_XEND)
+		tsx_commit(core, ip);
+	else if (which == TESTVM_VM_ENTRY)
+		env->eip = vmx_enter(core, ip, next);
+	else if (core->in_transaction || core->in_guest)
+		env->eip = tsx_vmx_leave(core, ip, true);
 }
 
 void testvm_cr3_written(CPUX86State *env)
@@ -279,6 +315,10 @@ static void realize(DeviceState *device, Error **error)
 			MAX_CORES);
 		return;
 	}
+	if (!testvm.speedup || testvm.speedup > MAX_SPEEDUP) {
+		error_setg(error, "speedup must be from 1 to %d", MAX_SPEEDUP);
+		return;
+	}
 	testvm.amd = IS_AMD_CPU(&X86_CPU(first_cpu)->env);
 	for (unsigned int i = 0; i < MAX_CORES; i++)
 		deadline_timers[i] = timer_new_ns(QEMU_CLOCK_VIRTUAL,
@@ -295,8 +335,11 @@ static Property properties[] = {
 	OPTION(BOOL, invariant_tsc, false),
 	OPTION(BOOL, stable_kvmclock, true),
 	OPTION(BOOL, zero_ratios, false),
+	OPTION(BOOL, no_tsc_leaf, false),
 	OPTION(BOOL, deferred_tips, true),
 	OPTION(BOOL, long_tnt, false),
+	OPTION(BOOL, errata, false),
+	OPTION(UINT32, speedup, 1),
 	OPTION(UINT64, overflow_after, 0),
 	OPTION(UINT64, pt_tsc_offset, 0),
 	DEFINE_PROP_END_OF_LIST(),

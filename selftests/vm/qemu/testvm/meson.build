@@ -10,4 +10,5 @@ i386_softmmu_ss.add(when: 'CONFIG_TCG', if_true: files(
   'pt.c',
   'pt-output.c',
   'pt-packets.c',
+  'tsx-vmx.c',
 ))

@@ -13,10 +13,14 @@
 #define TMA 0x7302
 #define TRACE_STOP 0x8302
 #define LONG_TNT 0xa302
+#define VMCS 0xc802
 #define OVF 0xf302
 #define HALF_PSB 0x8202820282028202ULL
 
 #define MODE_TSX 0x20
+#define MODE_TSX_INSIDE 1
+#define MODE_TSX_ABORTS 2
+#define VMCS_ADDRESS 0x1000
 #define PTW_8_BYTES 0x2000
 #define PTW_FUP_FOLLOWS 0x8000
 #define SHORT_TNT_BITS 6
@@ -126,7 +130,8 @@ void pt_keep_time(struct core *core)
 
 	if (core->tsc < pt->tsc)
 		core->tsc = pt->tsc;
-	if (core->halted || core->tsc - pt->tsc > testvm.tsc_khz) {
+	if (core->halted ||
+	    core->tsc - pt->tsc > testvm.tsc_khz / testvm.speedup) {
 		flush_tnt(core);
 		pt_start_clocks(core);
 		pt_send_time(core);
@@ -142,7 +147,21 @@ void pt_keep_time(struct core *core)
 
 static void put_pip(struct core *core)
 {
-	pt_output(core, core->cr3 >> 5 << 17 | PIP, 8);
+	pt_output(core, core->cr3 >> 5 << 17 | core->in_guest << 16 | PIP, 8);
+}
+
+static void put_vmcs(struct core *core)
+{
+	pt_output(core, VMCS_ADDRESS >> 12 << 16 | VMCS, 7);
+}
+
+static void put_tsx(struct core *core, bool aborts)
+{
+	unsigned int state = core->in_transaction ? MODE_TSX_INSIDE : 0;
+
+	if (aborts)
+		state = MODE_TSX_ABORTS;
+	pt_output(core, (MODE_TSX | state) << 8 | MODE, 2);
 }
 
 void pt_send_psb(struct core *core, bool context_en)
@@ -155,13 +174,15 @@ void pt_send_psb(struct core *core, bool context_en)
 	pt_output(core, HALF_PSB, 8);
 	pt_output(core, HALF_PSB, 8);
 	if (pt->packet_en) {
-		pt_output(core, MODE_TSX << 8 | MODE, 2);
+		put_tsx(core, false);
 		pt_output(core, core->mode << 8 | MODE, 2);
 		put_ip(core, PT_FUP, core->ip);
 	}
 	pt->mode_sent = pt->packet_en;
 	if (context_en && pt->control & PT_OS)
 		put_pip(core);
+	if (context_en && pt->has_vmcs)
+		put_vmcs(core);
 	pt_send_time(core);
 	pt_output(core, PSBEND, 2);
 }
@@ -210,6 +231,19 @@ void pt_send_mode(struct core *core)
 	begin_timed(core);
 	pt_output(core, core->mode << 8 | MODE, 2);
 	core->pt.mode_sent = true;
+}
+
+void pt_send_tsx(struct core *core, bool aborts)
+{
+	begin_timed(core);
+	put_tsx(core, aborts);
+}
+
+void pt_send_vmcs(struct core *core)
+{
+	begin_timed(core);
+	put_vmcs(core);
+	core->pt.has_vmcs = true;
 }
 
 void pt_send_pip(struct core *core)

@@ -24,6 +24,9 @@
 
 static bool context_en(const struct core *core)
 {
+	/* SKD022 shows where a hypervisor has each VM entry clear TraceEn. */
+	if (core->in_guest && testvm.errata)
+		return false;
 	return core->pt.control & (core->user ? PT_USER : PT_OS);
 }
 
@@ -94,6 +97,9 @@ static void trace_branch(struct core *core, const struct branch *branch)
 		break;
 	case BRANCH_FAR:
 	case BRANCH_INTERRUPT:
+	case BRANCH_ABORT:
+	case BRANCH_VM_ENTRY:
+	case BRANCH_VM_EXIT:
 		if (!pt->mode_sent)
 			pt_send_mode(core);
 		pt_send_ip(core, PT_TIP, branch->to);
@@ -162,6 +168,53 @@ static void apply_filters(struct pt *pt, uint64_t ip)
 	pt->filter_en = filter_en;
 }
 
+/* The packets that come before a branch's TIP or TIP.PGD. */
+static void announce_branch(struct core *core, const struct branch *branch)
+{
+	const struct pt *pt = &core->pt;
+	enum branch_kind kind = branch->kind;
+	bool skd022 = testvm.errata && kind == BRANCH_VM_ENTRY;
+
+	if (pt->packet_en && kind == BRANCH_ABORT)
+		pt_send_tsx(core, true);
+	if (pt->packet_en &&
+	    (kind == BRANCH_INTERRUPT || kind == BRANCH_ABORT ||
+	     kind == BRANCH_VM_EXIT || skd022))
+		pt_send_ip(core, PT_FUP, branch->from);
+	if (testvm.errata ||
+	    (kind != BRANCH_VM_ENTRY && kind != BRANCH_VM_EXIT))
+		return;
+	if (!pt->has_vmcs)
+		pt_send_vmcs(core);
+	if (pt->control & PT_OS)
+		pt_send_pip(core);
+}
+
+static void disable_packets(struct core *core, const struct branch *branch)
+{
+	bool skl014 =
+		testvm.errata && !core->pt.filter_en &&
+		(branch->kind == BRANCH_JUMP || branch->kind == BRANCH_CALL);
+
+	if (context_en(core) && !skl014)
+		pt_send_ip(core, PT_TIP_PGD, branch->to);
+	else
+		pt_send_pgd_without_ip(core);
+	core->pt.packet_en = false;
+}
+
+/* Erratum BDM64: a branch right before an abort is traced with the wrong outcome. */
+static void apply_bdm64(struct core *core, const struct branch *branch)
+{
+	struct pt *pt = &core->pt;
+
+	if (testvm.errata && branch->kind == BRANCH_ABORT &&
+	    branch->from == core->ip && pt->after_outcome && pt->tnt_bits)
+		pt->tnt ^= 1;
+	pt->after_outcome = branch->kind == BRANCH_TAKEN ||
+			    branch->kind == BRANCH_NOT_TAKEN;
+}
+
 void pt_branch(struct core *core, const struct branch *branch)
 {
 	struct pt *pt = &core->pt;
@@ -169,6 +222,7 @@ void pt_branch(struct core *core, const struct branch *branch)
 
 	if (!pt_enabled(pt))
 		return;
+	apply_bdm64(core, branch);
 	pt_keep_time(core);
 	if (branch->kind != BRANCH_NOT_TAKEN) {
 		apply_filters(pt, branch->to);
@@ -176,14 +230,10 @@ void pt_branch(struct core *core, const struct branch *branch)
 		       in_range(pt, RANGE_STOPS, branch->to, false);
 	}
 
-	if (pt->packet_en && branch->kind == BRANCH_INTERRUPT)
-		pt_send_ip(core, PT_FUP, branch->from);
+	announce_branch(core, branch);
 	if (stop || !traces_branches(core)) {
-		if (pt->packet_en && context_en(core))
-			pt_send_ip(core, PT_TIP_PGD, branch->to);
-		else if (pt->packet_en)
-			pt_send_pgd_without_ip(core);
-		pt->packet_en = false;
+		if (pt->packet_en)
+			disable_packets(core, branch);
 	} else if (pt->packet_en) {
 		trace_branch(core, branch);
 	} else {
@@ -234,6 +284,16 @@ void pt_ptwrite(struct core *core, uint64_t ip, uint64_t value,
 		pt_send_ip(core, PT_FUP, ip);
 }
 
+void pt_transaction(struct core *core, uint64_t ip)
+{
+	if (!pt_enabled(&core->pt) || !core->pt.packet_en)
+		return;
+	pt_keep_time(core);
+	pt_send_tsx(core, false);
+	pt_send_ip(core, PT_FUP, ip);
+	core->pt.after_outcome = false;
+}
+
 void pt_halt(struct core *core)
 {
 	if (!pt_enabled(&core->pt))
@@ -247,6 +307,7 @@ static void start(struct core *core)
 	struct pt *pt = &core->pt;
 
 	pt->packet_en = pt->mode_sent = pt->has_last_ip = false;
+	pt->has_vmcs = false;
 	pt->tnt = pt->tnt_bits = pt->nr_deferred = 0;
 	pt->depth = pt->overflowing = pt->buffered = 0;
 	apply_filters(pt, core->ip);

@@ -53,6 +53,8 @@ struct pt {
 	/* What is being traced */
 	bool filter_en, packet_en;
 	bool mode_sent; /* and still true */
+	bool has_vmcs; /* a guest has been entered */
+	bool after_outcome; /* the last branch was a conditional one */
 	uint64_t returns[PT_RETURN_STACK];
 	unsigned int calls,
 		depth; /* the top of @returns, and how many it has */
@@ -88,6 +90,8 @@ void pt_after_wrmsr(struct core *core);
 void pt_cr3_written(struct core *core);
 void pt_ptwrite(struct core *core, uint64_t ip, uint64_t value,
 		unsigned int size);
+/* A transaction has begun or committed, by the instruction at @ip. */
+void pt_transaction(struct core *core, uint64_t ip);
 void pt_halt(struct core *core);
 bool pt_read_msr(struct core *core, uint32_t msr, uint64_t *value);
 bool pt_write_msr(struct core *core, uint32_t msr, uint64_t value);
@@ -102,6 +106,8 @@ void pt_send_deferrable_tip(struct core *core, uint64_t ip);
 void pt_send_ip(struct core *core, enum pt_ip_packet packet, uint64_t ip);
 void pt_send_pgd_without_ip(struct core *core);
 void pt_send_mode(struct core *core);
+void pt_send_tsx(struct core *core, bool aborts);
+void pt_send_vmcs(struct core *core);
 void pt_send_pip(struct core *core);
 void pt_send_ptw(struct core *core, uint64_t value, unsigned int size);
 void pt_send_ovf(struct core *core);
