@@ -5,6 +5,8 @@ BENCH_PROGRAMS := $(patsubst tools/%.c,$(O)/%,$(wildcard tools/bench/*.c))
 BENCHMARKS := $(basename $(notdir $(sort $(wildcard tools/bench/*.sh))))
 
 $(O)/bench/libipt-loop: BENCH_LIBS := -lipt
+$(O)/bench/hello: BENCH_LIBS := -static
+$(O)/bench/hello: LIB_LIBS :=
 
 $(BENCH_PROGRAMS): $(O)/%: $(O)/obj/tools/%.o $(LIB)
 	@mkdir -p $(@D)

@@ -1,56 +1,68 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-#!/bin/bash
-# SPDX-License-Identifier: GPL-2.0
 # "functions" beside the installed perf and libipt, each with its start, on traces that the
-# test VM records once. They are kept in $BUILD/bench-traces.
+# test VM records once with the default options. They are kept in $BUILD/bench-traces.
 # shellcheck source=tools/bench/lib/race.sh
 . "$(dirname "$0")/lib/race.sh"
 
-: "${LARGE_MB:=2000}" "${TRACES:=python loop kernel}"
+: "${LARGE_MB:=2000}" "${RUNS:=5}" "${TRACES:=start starts python loop kernel}"
 traces=$BUILD/bench-traces
+# The guest's clock is this much slower than the host's. Its CPU then seems as fast as a real
+# one, and its traces have as many timing packets for their branches.
+readonly SPEEDUP=100 STARTS_MB=20
 
-# In the guest. MTC is off: an emulated CPU is so slow that it would be most of the trace.
+# In the guest. libipt reads one stream, so each program stays on one CPU.
 record_all() {
 	record() {
-		perf-hwclock record -q -m ,128M --per-thread -o "$1.data" "${@:2}" >/dev/null
+		taskset -c 1 perf-hwclock record -q -m ,128M -o "$1.data" "${@:2}" >/dev/null
 	}
-	record python -e intel_pt/mtc=0/u /usr/bin/python3 -SIc 'sum(len(str(i * i)) for i in range(600000))'
-	record loop -e intel_pt/mtc=0/u stacks 6000000
-	record kernel -e intel_pt/mtc=0/ --kcore cat /proc/kallsyms{,,,,,,,}{,,}
+	for terms in '' cyc; do
+		# The first run's time is mostly the emulator's, which translates the code.
+		for _ in 1 2; do
+			record "start$terms" -e "intel_pt/$terms/u" "$BUILD/bench/hello"
+		done
+		record "python$terms" -e "intel_pt/$terms/u" /usr/bin/python3 -SIc \
+			'sum(len(str(i * i)) for i in range(100000))'
+		record "loop$terms" -e "intel_pt/$terms/u" stacks 1500000
+		record "kernel$terms" -e "intel_pt/$terms/" --kcore cat /proc/kallsyms{,,,,}
+	done
 }
 
 if [ ! -d "$traces" ]; then
-	(cd "$dir" && "$ROOT/selftests/vm/run.sh" "$(declare -f record_all); set -e
+	(cd "$dir" && APPEND=testvm.speedup=$SPEEDUP "$ROOT/selftests/vm/run.sh" "
+		$(declare -p BUILD && declare -f record_all); set -e
 		mkdir /tmp/out; cd /tmp/out; HOME=/tmp/out record_all; tar -b 512 -cf '$dir/files' .")
 	mkdir "$traces"
 	tar -xf "$dir/files" --no-same-owner -C "$traces"
+	for terms in '' cyc; do
+		repeat-trace -k "$traces/start$terms.data" "$traces/starts$terms.data" $STARTS_MB
+	done
 fi
 export HOME=$traces
 
+# speed NAME TERMS
 speed() {
-	local data=$traces/$1.data size
+	local data=$traces/$1$2.data size mtcs instructions
 
-	size=$(perf-hwclock report --json -i "$data" | jq '[.queues[].bytes] | add / 1e5 | round / 10')
+	size=$(perf-hwclock report --json -i "$data" | jq '[.queues[].bytes] | add / 1e6')
+	mtcs=$(perf-hwclock report --json -i "$data" | jq '[.queues[].mtcs] | add')
+	instructions=$(perf-hwclock functions --json -i "$data" | jq .instructions)
 	best=()
-	for _ in 1 2; do
-		for _ in {1..5}; do
-			run one "$size" perf-hwclock functions -j1 -i "$data"
-			run two "$size" perf-hwclock functions -j2 -i "$data"
-			run pair "$size" twice perf-hwclock functions -j1 -i "$data"
-		done
+	for ((i = 0; i < RUNS; i++)); do
+		run one "$size" perf-hwclock functions -j1 -i "$data"
+		run two "$size" perf-hwclock functions -j2 -i "$data"
 		run ipt "$size" libipt-flow -b "$data" "$HOME"/.debug/\[vdso\]/*/vdso 2>/dev/null
-		run decode "$size" perf script --itrace=e -i "$data"
-		run calls "$size" perf script --itrace=cr -i "$data"
+		run decode "$size" perf script --itrace=e -i "$data" 2>/dev/null
+		run calls "$size" perf script --itrace=cr -i "$data" 2>/dev/null
 	done
-	best[pair]=$(jq -n "2 * ${best[pair]}")
 
-	printf '%-46s %7s %7s %8s\n' "$1, $size MB" MB/s peer ratio
+	printf '%s, intel_pt/%s/: %.3f MB, %d instructions for each MTC\n' "$1" "$2" "$size" \
+		$((instructions / mtcs))
+	printf '%-46s %7s %7s %8s\n' '' MB/s peer ratio
+	row "functions -j1, libipt's block decoder" one ipt
 	row "functions -j1, perf script --itrace=e" one decode
 	row "functions -j1, perf script --itrace=cr" one calls
-	row "functions -j1, libipt's block decoder" one ipt
 	row "functions -j2, functions -j1" two one
-	row "two of functions -j1 at once, one" pair one
 }
 
 memory() {
@@ -63,6 +75,7 @@ memory() {
 }
 
 for name in $TRACES; do
-	speed "$name"
+	speed "$name" ''
+	speed "$name" cyc
 done
 ((!LARGE_MB)) || memory

@@ -2,8 +2,8 @@
 /*
  * Make a long recording of one CPU out of a short real trace, with time kept
  * rising. The input's largest queue is taken, and a bare stream needs ratios.
- * Usage: repeat-trace [-r] INPUT OUTPUT MEGABYTES [N D NONTURBO]
- * -r writes a bare stream.
+ * Usage: repeat-trace [-r|-k] INPUT OUTPUT MEGABYTES [N D NONTURBO]
+ * -r writes a bare stream. -k keeps the maps of the input, which has one process.
  */
 #include <err.h>
 #include <stdio.h>
@@ -66,9 +66,35 @@ static void add_copy(struct sample *sample, struct hwclock_bytes *out)
 	}
 }
 
+/* Give thread @place.tid the maps that the input had, from the start. */
+static void copy_maps(const struct hwclock_recording *recording,
+		      struct pt_file *file, struct pt_place place)
+{
+	struct hwclock_cursor cursor;
+	struct hwclock_record record;
+
+	hwclock_cursor_init(&cursor, recording->file, 0, recording->file->size);
+	while (!hwclock_cursor_next(&cursor, &record)) {
+		const struct perfdata_mmap2 *map = (void *)record.header;
+		struct hwclock_bytes body = {};
+
+		if (record.header->type != PERF_RECORD_MMAP2)
+			continue;
+		hwclock_bytes_add(&body, (int32_t[]){ place.tid, place.tid },
+				  2 * sizeof(int32_t));
+		hwclock_bytes_add(&body, &map->start,
+				  strchr(map->name, '\0') + 1 -
+					  (const char *)&map->start);
+		pt_file_record(file, place, PERF_RECORD_MMAP2,
+			       record.header->misc, body.data, body.size);
+		free(body.data);
+	}
+	hwclock_cursor_close(&cursor);
+}
+
 static void write_copies(struct hwclock_recording *recording,
 			 struct sample *sample, const char *path,
-			 uint64_t total, bool raw)
+			 uint64_t total, bool raw, bool keep_maps)
 {
 	const struct pt_config *config = &recording->setup.config;
 	struct pt_place place = { 0, 1, recording->info.first_tsc };
@@ -88,6 +114,8 @@ static void write_copies(struct hwclock_recording *recording,
 		pt_file_begin(&file, path);
 		pt_file_record(&file, place, PERF_RECORD_SWITCH, 0, NULL, 0);
 	}
+	if (keep_maps)
+		copy_maps(recording, &file, place);
 	do {
 		out.size = 0;
 		do {
@@ -112,14 +140,15 @@ int main(int argc, char **argv)
 {
 	struct hwclock_timeline_opts opts = { .sz = sizeof(opts) };
 	bool raw = argc > 1 && !strcmp(argv[1], "-r");
+	bool keep_maps = argc > 1 && !strcmp(argv[1], "-k");
 	struct hwclock_recording *recording;
 	struct sample sample = {};
 
-	argc -= raw;
-	argv += raw;
+	argc -= raw || keep_maps;
+	argv += raw || keep_maps;
 	if (argc != 4 && argc != 7)
 		errx(2,
-		     "usage: repeat-trace [-r] INPUT OUTPUT MEGABYTES [N D NONTURBO]");
+		     "usage: repeat-trace [-r|-k] INPUT OUTPUT MEGABYTES [N D NONTURBO]");
 	if (argc == 7) {
 		opts.raw = true;
 		opts.tsc_art_n = strtoul(argv[4], NULL, 0);
@@ -133,7 +162,7 @@ int main(int argc, char **argv)
 		errx(1, "%s has no trace with MTC packets and ratios", argv[1]);
 	load(recording, &sample);
 	write_copies(recording, &sample, argv[2],
-		     strtoull(argv[3], NULL, 0) * 1000000, raw);
+		     strtoull(argv[3], NULL, 0) * 1000000, raw, keep_maps);
 	hwclock_recording_close(recording);
 	free(sample.bytes);
 	free(sample.tscs);
