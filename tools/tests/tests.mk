@@ -22,7 +22,7 @@ $(TEST_SUPPORT): $(call objects,$(wildcard tools/tests/support/*.c))
 $(UNIT_TESTS): TEST_LIBS := -lcmocka -lipt
 $(O)/tests/programs/libipt-flow: TEST_LIBS := -lipt
 $(O)/obj/tools/tests/programs/watched.o $(O)/obj/tools/tests/programs/planted.o $(O)/obj/tools/tests/programs/share-marks.o: ALL_CFLAGS += -fno-omit-frame-pointer -fno-optimize-sibling-calls
-$(O)/tests/programs/calls $(O)/tests/programs/control-flow: TEST_LIBS := -no-pie
+$(O)/tests/programs/calls $(O)/tests/programs/control-flow $(O)/tests/programs/new-branches: TEST_LIBS := -no-pie
 
 $(UNIT_TESTS) $(TEST_PROGRAMS): $(O)/%: $(O)/obj/tools/%.o $(TEST_SUPPORT) $(LIB)
 	@mkdir -p $(@D)

@@ -378,6 +378,7 @@ void hwclock_stack_end_era(struct call_stack *stack, uint64_t time)
 		flush_uses(stack->uses[i]);
 	free(stack->uses);
 	free(stack->frames);
+	free(stack->transaction);
 	*stack = (struct call_stack){
 		.thread = stack->thread,
 		.sink = stack->sink,

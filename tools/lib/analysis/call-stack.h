@@ -22,6 +22,8 @@ enum {
 	FRAME_ADOPTED =
 		1
 		<< 18, /* it turned out to have been there for all of the era */
+	/* It was there when a transaction began, so an abort does not end it. */
+	FRAME_BEFORE_TRANSACTION = 1 << 19,
 };
 
 /* What one function's calls add up to, in all threads. */
@@ -49,6 +51,14 @@ struct call_frame {
 	uint64_t start_cycles, start_instructions; /* the stack's */
 	struct hwclock_costs self;
 	struct stack_node *node; /* once it is needed */
+};
+
+#define TRANSACTION_FRAMES 8
+
+/* The top of the stack when the last transaction began. An abort undoes its returns. */
+struct transaction {
+	size_t below, count; /* frames */
+	struct call_frame frames[TRANSACTION_FRAMES];
 };
 
 /* A call that has ended. */
@@ -93,6 +103,7 @@ struct call_stack {
 	struct function_use **uses; /* in pages, by the function's index */
 	size_t nr_pages;
 	struct stack_tree *tree;
+	struct transaction *transaction; /* NULL before the first */
 };
 
 /* These do nothing more once the sink has failed. */

@@ -213,6 +213,10 @@ static inline void take_common(struct call_stack *stack,
 		hwclock_stack_return(stack, step);
 	else if (step->kind == FLOW_JUMP || step->kind == FLOW_RETURN_JUMP)
 		hwclock_stack_jump(stack, step);
+	else if (step->kind == FLOW_TRANSACTION)
+		hwclock_stack_begin_transaction(stack);
+	else if (step->kind == FLOW_ABORT)
+		hwclock_stack_abort(stack, step);
 	else if (step->kind == FLOW_INTERRUPT)
 		hwclock_stack_enter(stack, step->function, step->from,
 				    frame_side(step->to) | FRAME_BOUNDARY |

@@ -127,6 +127,53 @@ void hwclock_stack_jump(struct call_stack *stack, const struct flow_step *step)
 			    left.flags & INHERITED, step->time);
 }
 
+void hwclock_stack_begin_transaction(struct call_stack *stack)
+{
+	struct transaction *saved;
+
+	if (!stack->transaction &&
+	    hwclock_calloc(&stack->transaction, 1, sizeof(*saved))) {
+		stack->sink->status = HWCLOCK_ESYS;
+		return;
+	}
+	saved = stack->transaction;
+	saved->count = min_u64(stack->depth, TRANSACTION_FRAMES);
+	saved->below = stack->depth - saved->count;
+	for (size_t i = 0; i < saved->count; i++) {
+		stack->frames[saved->below + i].flags |=
+			FRAME_BEFORE_TRANSACTION;
+		saved->frames[i] = stack->frames[saved->below + i];
+	}
+}
+
+void hwclock_stack_abort(struct call_stack *stack, const struct flow_step *step)
+{
+	struct transaction saved;
+	size_t kept = 0;
+
+	if (!stack->transaction) {
+		hwclock_stack_jump(stack, step);
+		return;
+	}
+	saved = *stack->transaction;
+	while (stack->depth > saved.below &&
+	       !(stack->top->flags &
+		 (FRAME_BEFORE_TRANSACTION | FRAME_ADOPTED)))
+		hwclock_stack_leave(stack, HWCLOCK_CALL_NO_END, step->time);
+	if (stack->depth > saved.below &&
+	    stack->top->flags & FRAME_BEFORE_TRANSACTION)
+		kept = stack->depth - saved.below;
+	/* With lock elision, the function that began the transaction has returned in it. */
+	for (size_t i = kept; i < saved.count; i++)
+		hwclock_stack_enter(stack, saved.frames[i].function,
+				    saved.frames[i].resume,
+				    (saved.frames[i].flags & INHERITED) |
+					    HWCLOCK_CALL_NO_START,
+				    step->time);
+	if (!stack->top || stack->top->function != step->function)
+		hwclock_stack_jump(stack, step);
+}
+
 static void leave_kernel(struct call_stack *stack, uint32_t flags,
 			 uint64_t time)
 {

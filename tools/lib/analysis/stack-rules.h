@@ -16,6 +16,9 @@ void hwclock_stack_leave_interrupt(struct call_stack *stack,
 /* The thread goes on at step->to, in the address space @space, and not by a branch of its own. */
 void hwclock_stack_arrive(struct call_stack *stack,
 			  const struct flow_step *step, const void *space);
+void hwclock_stack_begin_transaction(struct call_stack *stack);
+void hwclock_stack_abort(struct call_stack *stack,
+			 const struct flow_step *step);
 void hwclock_stack_gap(struct call_stack *stack, const struct flow_step *step);
 
 /*

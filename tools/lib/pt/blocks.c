@@ -1,17 +1,16 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
-#include <Zydis/Zydis.h>
 #include <string.h>
 
-#include "pt/blocks.h"
+#include "pt/instruction.h"
 
-#define MAX_INSTRUCTION 15
 #define SLAB_BLOCKS 1024
 
 int hwclock_block_view_number(struct block_cache *cache,
 			      struct block_view *view)
 {
 	const uint64_t key[] = { (uintptr_t)view->image.space,
-				 view->image.since, view->mode };
+				 view->image.since, view->image.last_since,
+				 view->mode, (uintptr_t)view->function };
 	uint32_t *number = map_get(&cache->images, key, uint32_t);
 
 	if (!number)
@@ -28,63 +27,6 @@ void hwclock_block_cache_clear(struct block_cache *cache)
 	hwclock_map_free(&cache->slabs);
 	hwclock_map_free(&cache->images);
 	hwclock_map_free(&cache->stride_tables);
-}
-
-static bool is_far(const ZydisDecodedInstruction *instruction)
-{
-	switch (instruction->opcode) {
-	case 0x9a:
-	case 0xca:
-	case 0xcb:
-	case 0xea:
-		return true;
-	default:
-		return instruction->opcode == 0xff &&
-		       instruction->raw.modrm.reg & 1;
-	}
-}
-
-/* False for an instruction that is no branch. */
-static bool classify(const ZydisDecodedInstruction *instruction, uint8_t *kind)
-{
-	bool direct = instruction->raw.imm[0].is_relative;
-
-	switch (instruction->mnemonic) {
-	case ZYDIS_MNEMONIC_CALL:
-		*kind = direct ? BLOCK_CALL : BLOCK_INDIRECT_CALL;
-		if (is_far(instruction))
-			*kind = BLOCK_FAR_CALL;
-		return true;
-	case ZYDIS_MNEMONIC_JMP:
-		*kind = direct ? BLOCK_JUMP : BLOCK_INDIRECT_JUMP;
-		return true;
-	case ZYDIS_MNEMONIC_RET:
-		*kind = is_far(instruction) ? BLOCK_FAR_RETURN : BLOCK_RETURN;
-		return true;
-	case ZYDIS_MNEMONIC_SYSCALL:
-	case ZYDIS_MNEMONIC_SYSENTER:
-	case ZYDIS_MNEMONIC_INT:
-	case ZYDIS_MNEMONIC_INT1:
-	case ZYDIS_MNEMONIC_INT3:
-	case ZYDIS_MNEMONIC_VMLAUNCH:
-	case ZYDIS_MNEMONIC_VMRESUME:
-		*kind = BLOCK_FAR_CALL;
-		return true;
-	case ZYDIS_MNEMONIC_SYSRET:
-	case ZYDIS_MNEMONIC_SYSEXIT:
-	case ZYDIS_MNEMONIC_IRET:
-	case ZYDIS_MNEMONIC_IRETD:
-	case ZYDIS_MNEMONIC_IRETQ:
-	case ZYDIS_MNEMONIC_UIRET:
-		*kind = BLOCK_FAR_RETURN;
-		return true;
-	case ZYDIS_MNEMONIC_XBEGIN: /* its address is only where an abort goes */
-		return false;
-	default:
-		if (direct)
-			*kind = BLOCK_CONDITIONAL;
-		return direct;
-	}
 }
 
 static size_t peek(const struct block_view *view, uint64_t address,
@@ -122,20 +64,22 @@ static void look_for_retpoline(const struct block_view *view,
 }
 
 static void finish_branch(const struct block_view *view, struct block *block,
-			  const ZydisDecodedInstruction *branch,
+			  const struct instruction *branch,
 			  const uint8_t *bytes)
 {
 	uint8_t before[3];
 
-	block->branch_size = branch->length;
-	block->target = block_end(block) + branch->raw.imm[0].value.s;
+	block->kind = branch->kind;
+	block->enters_guest = branch->enters_guest;
+	block->branch_size = branch->size;
+	block->target = block_end(block) + branch->distance;
 	if (view->mode != EXEC_64)
 		block->target = (uint32_t)block->target;
 	if (block->kind == BLOCK_CALL && block->target == block_end(block))
 		block->kind = BLOCK_PUSH_IP;
 	else if (block->kind == BLOCK_CALL)
 		look_for_retpoline(view, block);
-	if (block->kind != BLOCK_RETURN || branch->length > 1)
+	if (block->kind != BLOCK_RETURN || branch->size > 1)
 		return;
 	if (block->size > sizeof(before))
 		block->is_jump = replaces_return_address(bytes + block->size -
@@ -147,43 +91,32 @@ static void finish_branch(const struct block_view *view, struct block *block,
 
 static void disassemble(const struct block_view *view, struct block *block)
 {
-	static const struct {
-		ZydisMachineMode machine;
-		ZydisStackWidth width;
-	} modes[NR_EXEC_MODES] = {
-		[EXEC_64] = { ZYDIS_MACHINE_MODE_LONG_64,
-			      ZYDIS_STACK_WIDTH_64 },
-		[EXEC_32] = { ZYDIS_MACHINE_MODE_LONG_COMPAT_32,
-			      ZYDIS_STACK_WIDTH_32 },
-		[EXEC_16] = { ZYDIS_MACHINE_MODE_LONG_COMPAT_16,
-			      ZYDIS_STACK_WIDTH_16 },
-	};
 	uint8_t bytes[BLOCK_MAX_BYTES + MAX_INSTRUCTION];
-	ZydisDecodedInstruction instruction;
+	struct instruction instruction;
 	struct code_owner owner;
-	ZydisDecoder decoder;
 	size_t size = view->source->read(view->source, &view->image,
 					 block->start, bytes, sizeof(bytes),
 					 &owner);
+	size_t most = min_u64(min_u64(owner.size ?: 1, size), BLOCK_MAX_BYTES);
 
+	block->in_filter = owner.in_filter;
+	if (owner.is_replaced) {
+		block->kind = BLOCK_REPLACED;
+		return;
+	}
 	block->function = owner.function;
 	block->callee = owner.callee;
 	block->is_entry = owner.is_entry;
 	block->kind = size ? BLOCK_BAD_INSTRUCTION : BLOCK_NO_CODE;
-	ZydisDecoderInit(&decoder, modes[view->mode].machine,
-			 modes[view->mode].width);
-	ZydisDecoderEnableMode(&decoder, ZYDIS_DECODER_MODE_MINIMAL, ZYAN_TRUE);
-	while (block->size < min_u64(min_u64(owner.size ?: 1, size),
-				     BLOCK_MAX_BYTES) &&
-	       ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(
-		       &decoder, NULL, bytes + block->size, size - block->size,
-		       &instruction))) {
+	while (block->size < most &&
+	       hwclock_instruction_decode(view->mode, bytes + block->size,
+					  size - block->size, &instruction)) {
 		block->starts |= 1ULL << block->size;
 		block->instructions++;
-		block->size += instruction.length;
+		block->size += instruction.size;
 		block->kind = BLOCK_JUMP;
 		block->target = block_end(block);
-		if (classify(&instruction, &block->kind)) {
+		if (instruction.is_branch) {
 			finish_branch(view, block, &instruction, bytes);
 			break;
 		}

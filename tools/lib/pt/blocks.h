@@ -9,12 +9,17 @@
 #include "base/history.h"
 #include "base/map.h"
 
-/* The code of the kernel or of one process, while nothing in it is replaced. */
+/* The code of the kernel or of one process, during a stretch of time. */
 struct code_image {
+	/* These identify it. The two times are those of the last change before each end. */
 	const void *space;
-	uint64_t since; /* with @space, this identifies it */
-	uint64_t time; /* at which to read it */
-	struct period ticks; /* when it is the one that runs */
+	uint64_t since, last_since;
+
+	uint64_t time, last_time; /* its ends, at which to read it */
+	/* In ticks. */
+	uint64_t until; /* when to ask for the image again */
+	uint64_t space_until; /* the first change after its start, or another thread's turn */
+	uint64_t next_change; /* the first change after its end */
 };
 
 /* Functions are the caller's, and only compared here. */
@@ -23,12 +28,15 @@ struct code_owner {
 	const void *callee; /* the function that a call to this address enters */
 	uint64_t size; /* of the function, from this address on */
 	bool is_entry;
+	bool in_filter; /* an address filter is known to trace it */
+	bool is_replaced; /* by other code, between the image's ends */
 };
 
 /* Any thread calls these, and gets the same answer to the same question. */
 struct code_source {
+	/* @ticks includes its end. */
 	void (*find_image)(const struct code_source *source, bool kernel,
-			   uint64_t ticks, struct code_image *image);
+			   struct period ticks, struct code_image *image);
 	/* Gives how many bytes there are, up to @size. */
 	size_t (*read)(const struct code_source *source,
 		       const struct code_image *image, uint64_t address,
@@ -60,6 +68,7 @@ enum block_kind {
 	/* These have no instructions. */
 	BLOCK_NO_CODE,
 	BLOCK_BAD_INSTRUCTION,
+	BLOCK_REPLACED, /* it is not known which code was here */
 };
 
 #define BLOCK_MAX_BYTES 64
@@ -83,6 +92,7 @@ struct block {
 	uint8_t size, branch_size;
 	bool is_entry;
 	bool is_jump; /* a return, or a retpoline, that stands for an indirect jump */
+	bool in_filter : 1, enters_guest : 1;
 	uint32_t image;
 	uint64_t start;
 	const void *function, *callee;
@@ -96,6 +106,15 @@ struct block {
 static inline uint64_t block_end(const struct block *block)
 {
 	return block->start + block->size;
+}
+
+/* Whether @block starts at @ip, or has an instruction there. */
+static inline bool block_has(const struct block *block, uint64_t ip)
+{
+	uint64_t offset = ip - block->start;
+
+	return !offset ||
+	       (offset < BLOCK_MAX_BYTES && block->starts >> offset & 1);
 }
 
 #define BLOCK_SLOT_BITS 16
@@ -115,6 +134,8 @@ struct block_view {
 	const struct code_source *source;
 	struct code_image image;
 	enum exec_mode mode;
+	const void *
+		function; /* if set, only its blocks are used, so none links to others */
 	uint32_t number;
 };
 

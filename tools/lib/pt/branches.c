@@ -8,6 +8,7 @@
 #define MODE_LEAF(payload) ((payload) >> 5)
 #define MODE_EXEC_LONG 1
 #define MODE_EXEC_DEFAULT_32 2
+#define MODE_TSX_INSIDE 1
 #define MODE_TSX_ABORT 2
 
 /* Bits join the event before them if no time has passed. */
@@ -16,6 +17,15 @@ static inline bool has_room(const struct pt_event *last, int count,
 {
 	return last->kind == PT_KIND_TNT && last->time == time &&
 	       last->work == work && __builtin_ctzll(last->value) >= count;
+}
+
+static struct pt_event *emit_branch(struct pt_decoder *d, enum pt_kind kind,
+				    uint64_t time)
+{
+	struct pt_event *event = pt_emit(d, kind, time);
+
+	event->flags |= d->state.after_other ? PT_AFTER_OTHER : 0;
+	return event;
 }
 
 /* @payload has a 1 above its bits. */
@@ -35,14 +45,14 @@ static void add_bits(struct pt_decoder *d, uint64_t payload, uint64_t time)
 		last->value = (last->value & (last->value - 1)) |
 			      bits >> (63 - __builtin_ctzll(last->value));
 	else
-		(last = pt_emit(d, PT_KIND_TNT, time))->value = bits;
+		(last = emit_branch(d, PT_KIND_TNT, time))->value = bits;
 	last->last_bits = count;
 }
 
 static inline struct pt_event *emit_ip(struct pt_decoder *d, enum pt_kind kind,
 				       uint64_t time, bool has_ip)
 {
-	struct pt_event *event = pt_emit(d, kind, time);
+	struct pt_event *event = emit_branch(d, kind, time);
 
 	event->ip = d->state.last_ip;
 	event->flags |= has_ip ? PT_HAS_IP : 0;
@@ -51,10 +61,16 @@ static inline struct pt_event *emit_ip(struct pt_decoder *d, enum pt_kind kind,
 
 static void on_mode(struct pt_state *s, uint64_t payload)
 {
-	s->aborts = MODE_LEAF(payload) && payload & MODE_TSX_ABORT;
-	/* Unless a transaction aborts, a FUP here only says where the mode changed. */
-	s->fup_is_bound = !s->aborts && !s->cursor.in_psb;
-	if (MODE_LEAF(payload))
+	bool is_tsx = MODE_LEAF(payload);
+
+	s->fup_flags = 0;
+	if (is_tsx && payload & MODE_TSX_ABORT)
+		s->fup_flags = PT_ABORTS;
+	else if (is_tsx && payload & MODE_TSX_INSIDE)
+		s->fup_flags = PT_BEGINS;
+	/* Otherwise a FUP here only says where the mode changed. */
+	s->fup_is_bound = !s->fup_flags && !s->cursor.in_psb;
+	if (is_tsx)
 		return;
 	if (payload & MODE_EXEC_LONG)
 		s->exec_mode = EXEC_64;
@@ -63,34 +79,70 @@ static void on_mode(struct pt_state *s, uint64_t payload)
 								EXEC_16;
 }
 
+/*
+ * A host has neither the code nor the maps of its guests. So for control flow, tracing stops
+ * at a VM entry, and starts again at the TIP of the VM exit.
+ */
+static void follow_guests(struct pt_decoder *d, const struct pt_packet *packet)
+{
+	struct pt_state *s = &d->state;
+	bool was_in_guest = s->in_guest;
+
+	if (packet->type == PT_PSB)
+		s->has_vmcs = false;
+	else if (packet->type == PT_PIP)
+		s->in_guest = packet->payload & PT_PIP_NON_ROOT;
+	else if (packet->type == PT_OVF)
+		s->in_guest = s->has_vmcs; /* the next PIP will tell */
+	s->has_vmcs |= s->in_guest || packet->type == PT_VMCS;
+	if (s->in_guest && !was_in_guest && s->enabled && !s->cursor.in_psb)
+		pt_emit(d, PT_KIND_PGD, pt_now(d));
+}
+
+static void on_fup(struct pt_decoder *d, bool bound, uint8_t flags)
+{
+	if (!bound)
+		emit_ip(d, PT_KIND_FUP, pt_now(d), true)->flags |= flags;
+	else if (d->state.enabled)
+		emit_ip(d, PT_KIND_PLACE, pt_now(d), true);
+}
+
 void hwclock_pt_on_branch_packet(struct pt_decoder *d,
 				 const struct pt_packet *packet, bool after_ovf)
 {
 	struct pt_state *s = &d->state;
-	bool bound = s->fup_is_bound, aborts = s->aborts;
+	bool bound = s->fup_is_bound;
+	uint8_t fup_flags = s->fup_flags;
 
 	if (packet->type == PT_MODE) {
 		on_mode(s, packet->payload);
+		s->after_other = true;
 		return;
 	}
 	s->fup_is_bound = packet->fup_follows;
-	s->aborts = false;
+	s->fup_flags = 0;
 	hwclock_pt_last_ip(d);
+	if (d->config->sees_root_mode)
+		follow_guests(d, packet);
+	if (s->in_guest)
+		return;
 	if (packet->type == PT_TNT)
 		add_bits(d, packet->payload, pt_now(d));
 	else if (packet->type == PT_TIP)
 		emit_ip(d, PT_KIND_TIP, pt_now(d), packet->ip_bytes);
-	else if (packet->type == PT_FUP && !bound && !after_ovf &&
-		 !s->cursor.in_psb && packet->ip_bytes)
-		emit_ip(d, PT_KIND_FUP, pt_now(d), true)->flags |=
-			aborts ? PT_ABORTS : 0;
+	else if (packet->type == PT_FUP && !after_ovf && !s->cursor.in_psb &&
+		 packet->ip_bytes)
+		on_fup(d, bound, fup_flags);
+	s->after_other = packet->type != PT_TNT && packet->type != PT_TIP;
 }
 
 void hwclock_pt_emit_sync(struct pt_decoder *d)
 {
+	const struct pt_state *s = &d->state;
+
 	hwclock_pt_last_ip(d);
 	emit_ip(d, PT_KIND_SYNC, pt_now(d),
-		d->state.enabled && d->state.psb_has_fup);
+		s->enabled && s->psb_has_fup && !s->in_guest);
 }
 
 /* Gives the size of the TIP at @bytes, or 0 if it is none or needs the parser. */
@@ -155,9 +207,10 @@ take_branches(struct pt_decoder *d, const uint8_t *at, const uint8_t *last)
 			*full = &batch->events[batch->capacity - PT_STEP_EVENTS];
 	uint64_t time, work, ip = d->state.last_ip;
 	uint8_t mode = d->state.exec_mode, unused, *next_kind = &unused;
+	uint8_t flags = d->state.after_other ? PT_AFTER_OTHER : 0;
 	unsigned int size;
 
-	d->state.after_cyc = false;
+	d->state.after_cyc = d->state.after_other = false;
 	time = pt_now(d);
 	work = batch->counts.work;
 	if (short_tnt_bits[*at] && batch->nr_events &&
@@ -166,16 +219,18 @@ take_branches(struct pt_decoder *d, const uint8_t *at, const uint8_t *last)
 	for (; at <= last && event < full; event++) {
 		if (short_tnt_bits[*at]) {
 			event->kind = *next_kind = PT_KIND_TNT;
+			event->flags = flags;
 			at = join_tnts(event, 1ULL << 63, at);
 		} else if ((size = take_tip(&ip, at))) {
 			event->kind = *next_kind = PT_KIND_TIP;
-			event->flags = PT_HAS_IP;
+			event->flags = PT_HAS_IP | flags;
 			event->mode = mode;
 			event->ip = ip;
 			at += size;
 		} else {
 			break;
 		}
+		flags = 0;
 		event->time = time;
 		event->work = work;
 		next_kind = &event->next_kind;
@@ -202,6 +257,7 @@ static inline size_t take_common(struct pt_decoder *d, const uint8_t *bytes,
 		size = PT_MTC_SIZE;
 		s->cursor.pos += size;
 		hwclock_pt_on_mtc(d, bytes[1]);
+		s->after_other = true;
 		s->after_cyc = false;
 	} else if (pt_is_cyc(*bytes) && d->config->cyc) {
 		size = pt_skim_cyc_size(bytes);
@@ -218,7 +274,7 @@ void hwclock_pt_list_branches(struct pt_decoder *d)
 	size_t avail, most = d->batch->capacity - PT_STEP_EVENTS;
 	const uint8_t *bytes;
 
-	if (s->fup_is_bound || s->aborts)
+	if (s->fup_is_bound || s->fup_flags || s->in_guest)
 		return;
 	hwclock_pt_last_ip(d);
 	bytes = pt_window_at(&d->window, s->cursor.pos, d->limit, &avail);

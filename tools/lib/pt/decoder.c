@@ -145,6 +145,7 @@ static void step(struct pt_decoder *d)
 		return;
 	case PT_MTC:
 		hwclock_pt_on_mtc(d, packet.payload);
+		s->after_other = true;
 		break;
 	case PT_TSC:
 		if (!hwclock_pt_on_tsc(d, packet.payload))
@@ -233,7 +234,7 @@ bool hwclock_pt_state_equal(const struct pt_state *a, const struct pt_state *b)
 	       a->time == b->time && a->cycles == b->cycles &&
 	       a->adrift == b->adrift && a->cbr == b->cbr &&
 	       a->next_reading == b->next_reading && a->enabled == b->enabled &&
-	       a->exec_mode == b->exec_mode;
+	       a->exec_mode == b->exec_mode && a->in_guest == b->in_guest;
 }
 
 int hwclock_pt_decode(struct pt_decoder *d, uint64_t until, uint64_t max_bytes,

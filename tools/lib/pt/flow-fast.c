@@ -254,7 +254,7 @@ void hwclock_flow_run(struct flow_walk *walk)
 	uint32_t image = view->number;
 
 	if (unlikely(view->mode != walk->state.mode ||
-		     walk->state.anchor.time >= view->image.ticks.until))
+		     walk->state.anchor.time >= view->image.until))
 		return;
 	turn_to(walk, &run, walk->event);
 	do {

@@ -2,19 +2,26 @@
 /*
  * Going on from a TIP after a gap. If that TIP was deferred, the last bits of the TNT
  * before it are of branches after it, and nothing says how many. So each number is
- * tried against the code, and the flow goes on only if one alone fits.
+ * tried against the code, and the flow goes on if one alone fits, or else from where all
+ * that fit have come together.
  */
 #include "pt/flow-walk.h"
 
 #define TRIAL_BLOCKS 512
 #define MAX_DEFERRED_TIPS 64
 #define LONG_TNT_BITS 47
+#define PATH_BITS 64
 
 struct trial {
 	uint64_t bits;
 	const struct pt_event *event, *end;
 	uint64_t returns[FLOW_RETURN_STACK];
 	unsigned int depth;
+	/* Where each bit of the TNTs right after the TIP has led. */
+	uint64_t path[PATH_BITS];
+	unsigned int path_size;
+	bool on_path; /* the bits that are left are of those TNTs */
+	const struct pt_event *path_end;
 };
 
 static const struct pt_event *next_event(struct trial *trial)
@@ -31,8 +38,10 @@ static bool take_bit(struct trial *trial)
 {
 	bool taken;
 
-	if (trial->bits == NO_BITS)
+	if (trial->bits == NO_BITS) {
+		trial->on_path = trial->event < trial->path_end;
 		trial->bits = trial->event++->value;
+	}
 	taken = trial->bits >> 63;
 	trial->bits <<= 1;
 	return taken;
@@ -71,9 +80,13 @@ static bool fits(struct flow_walk *walk, struct trial *trial, uint64_t ip)
 			trial->depth -= trial->depth &&
 					block->kind == BLOCK_RETURN;
 			ip = trial->event++->ip;
+			trial->on_path = false;
 		} else {
 			return false;
 		}
+		if (block->kind >= BLOCK_CONDITIONAL && trial->on_path &&
+		    trial->path_size < PATH_BITS)
+			trial->path[trial->path_size++] = ip;
 	}
 	return true;
 }
@@ -97,34 +110,70 @@ static bool was_sent_for_tip(const struct flow_walk *walk,
 {
 	return tnt->last_bits != PT_SHORT_TNT_BITS &&
 	       tnt->last_bits != LONG_TNT_BITS && tip + 1 < walk->end &&
-	       tip[1].kind == PT_KIND_TNT && tip[1].time == tnt->time;
+	       tip[1].kind == PT_KIND_TNT &&
+	       !((tip[0].flags | tip[1].flags) & PT_AFTER_OTHER);
 }
 
-uint64_t hwclock_flow_bits_after(struct flow_walk *walk,
-				 const struct pt_event *tip)
+/* Forget the addresses in which @trial differs from the @common path. */
+static void meet(struct trial *common, const struct trial *trial)
 {
-	const struct pt_event *tnt = tnt_before(walk, tip);
-	uint64_t found = 0;
-	int most;
+	common->path_size = min_u64(common->path_size, trial->path_size);
+	for (unsigned int i = 0; i < common->path_size; i++) {
+		if (common->path[i] != trial->path[i])
+			common->path[i] = 0;
+	}
+}
 
+static bool restart_on_path(const struct trial *common,
+			    const struct pt_event *tip,
+			    struct flow_restart *restart)
+{
+	*restart = (struct flow_restart){ .bits = NO_BITS };
+	for (unsigned int i = 0; i < common->path_size; i++) {
+		if (restart->bits == NO_BITS)
+			restart->bits = tip[++restart->events].value;
+		restart->bits <<= 1;
+		restart->ip = common->path[i];
+		if (restart->ip)
+			return true;
+	}
+	return false;
+}
+
+bool hwclock_flow_find_restart(struct flow_walk *walk,
+			       const struct pt_event *tip,
+			       struct flow_restart *restart)
+{
+	const struct pt_event *tnt = tnt_before(walk, tip), *path_end = tip + 1;
+	struct trial common = {};
+	int most, found = 0;
+
+	*restart = (struct flow_restart){ tip->ip, NO_BITS, 0 };
 	if (!tnt)
-		return NO_BITS;
+		return true;
+	while (path_end < walk->end && path_end - tip <= PATH_BITS &&
+	       path_end->kind == PT_KIND_TNT)
+		path_end++;
 	most = was_sent_for_tip(walk, tnt, tip) ? 0 : tnt->last_bits;
 	for (int count = 0; count <= most; count++) {
 		uint64_t bits = tnt->value
 				<< (63 - __builtin_ctzll(tnt->value) - count);
 		struct trial trial = { .bits = bits,
 				       .event = tip + 1,
-				       .end = walk->end };
+				       .end = walk->end,
+				       .path_end = path_end };
 
 		if (!fits(walk, &trial, tip->ip))
 			continue;
-		/* A loop fits with any number, but the kernel's last branches are its own. */
-		if (!count && tip->ip == walk->state.user_ip)
-			return bits;
-		if (found)
-			return 0;
-		found = bits;
+		/* The TIP of a return, from the kernel or from a call, is never deferred. */
+		if (!count && (tip->ip == walk->state.user_ip ||
+			       returns_to(&walk->state, tip->ip)))
+			return true;
+		restart->bits = bits;
+		if (found++)
+			meet(&common, &trial);
+		else
+			common = trial;
 	}
-	return found;
+	return found == 1 || restart_on_path(&common, tip, restart);
 }

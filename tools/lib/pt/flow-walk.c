@@ -6,70 +6,9 @@
  */
 #include "pt/flow-walk.h"
 
-/* How far ahead a later time is looked for. */
-#define MAX_LATER_EVENTS 4096
 /* For one batch. No real trace comes near it. */
 #define MAX_STEPS (1 << 21)
-
-static void find_view(struct flow_walk *walk, bool kernel, uint64_t ticks)
-{
-	struct block_view *view = &walk->decoder->views[kernel];
-
-	view->source = walk->code;
-	view->mode = walk->state.mode;
-	walk->code->find_image(walk->code, kernel, ticks, &view->image);
-	walk->error = hwclock_block_view_number(&walk->decoder->cache, view) ?:
-			      walk->error;
-}
-
-/* After a failure the walk ends before it looks at the block. */
-static struct block *checked(struct flow_walk *walk, struct block *block)
-{
-	static __thread struct block none;
-
-	if (likely(block))
-		return block;
-	walk->error = HWCLOCK_ESYS;
-	none = (struct block){ .kind = BLOCK_NO_CODE };
-	return &none;
-}
-
-static inline struct block *look_up(struct flow_walk *walk, uint64_t ip)
-{
-	struct flow_decoder *decoder = walk->decoder;
-	struct block_view *view = &decoder->views[is_kernel_address(ip)];
-	uint64_t time = walk->state.anchor.time;
-
-	if (unlikely(time >= view->image.ticks.until ||
-		     view->mode != walk->state.mode))
-		find_view(walk, is_kernel_address(ip), time);
-	return checked(walk, block_at(&decoder->cache, view, ip));
-}
-
-struct block *hwclock_flow_look_up(struct flow_walk *walk, uint64_t ip)
-{
-	return look_up(walk, ip);
-}
-
-/* With coarse times, an exec or a switch may seem to come after the code that follows it. */
-static struct block *look_up_later_too(struct flow_walk *walk, uint64_t ip)
-{
-	const struct block_view *view =
-		&walk->decoder->views[is_kernel_address(ip)];
-	const struct pt_event *later = walk->event;
-	struct block *block = look_up(walk, ip);
-
-	if (block->function || block->kind != BLOCK_NO_CODE ||
-	    view->image.ticks.until > walk->end[-1].time)
-		return block;
-	for (int i = 0; i < MAX_LATER_EVENTS && later + 1 < walk->end &&
-			later->time <= walk->state.anchor.time;
-	     i++)
-		later++;
-	if (later < walk->end && view->image.ticks.until <= later->time)
-		find_view(walk, is_kernel_address(ip), view->image.ticks.until);
-	return look_up(walk, ip);
-}
+#define VM_ENTRY_SIZE 3
 
 /* The next event that tells of control flow, or NULL. */
 static inline struct pt_event *peek(const struct flow_walk *walk)
@@ -77,6 +16,17 @@ static inline struct pt_event *peek(const struct flow_walk *walk)
 	struct pt_event *event = walk->event;
 
 	while (event < walk->end && unlikely(!pt_event_is_flow(event)))
+		event++;
+	return event < walk->end ? event : NULL;
+}
+
+/* In a gap, any packet that tells the address is of use. */
+static struct pt_event *peek_idle(const struct flow_walk *walk)
+{
+	struct pt_event *event = walk->event;
+
+	while (event < walk->end && !pt_event_is_flow(event) &&
+	       !(event->kind == PT_KIND_PLACE && walk->state.in_gap))
 		event++;
 	return event < walk->end ? event : NULL;
 }
@@ -146,34 +96,63 @@ static void lose_flow(struct flow_walk *walk, enum flow_gap cause)
 	walk->block = NULL;
 }
 
-static void start_at(struct flow_walk *walk, const struct pt_event *event,
-		     enum flow_kind kind)
+/* The block that is next has no instructions. */
+static void lose_code(struct flow_walk *walk)
+{
+	static const uint8_t causes[] = {
+		[BLOCK_NO_CODE] = FLOW_NO_CODE,
+		[BLOCK_BAD_INSTRUCTION] = FLOW_BAD_INSTRUCTION,
+		[BLOCK_REPLACED] = FLOW_REPLACED_CODE,
+	};
+
+	lose_flow(walk, causes[walk->block->kind]);
+}
+
+/* A gap ends at @ip. Keep as much of the CPU's stack as is known to be unchanged. */
+static void recover_returns(struct flow_state *state, uint64_t ip)
+{
+	if (ip == state->user_ip) {
+		state->top = state->user_top;
+		state->depth = state->user_depth;
+		return;
+	}
+	state->returns_lost = true;
+	state->depth = 0;
+}
+
+static void start_in(struct flow_walk *walk, struct block *block,
+		     const struct pt_event *event, enum flow_kind kind)
 {
 	struct flow_state *state = &walk->state;
-	struct block *block;
 
-	state->mode = event->mode;
-	block = look_up_later_too(walk, event->ip);
-	if (state->in_gap && !block->instructions)
-		return;
-	if (state->in_gap && event->kind == PT_KIND_TIP) {
-		uint64_t bits = hwclock_flow_bits_after(walk, event);
-
-		if (!bits)
-			return;
-		state->bits = bits;
-	}
-	if (state->in_gap) {
-		state->returns_lost |= event->ip != state->user_ip;
-		state->top = state->user_top;
-		state->depth = event->ip == state->user_ip ? state->user_depth :
-							     0;
-	}
+	if (state->in_gap)
+		recover_returns(state, block->start);
 	state->in_gap = false;
 	state->running = true;
 	walk->block = block;
 	emit_at(walk, kind, block)->is_readable = block->instructions;
 	hwclock_flow_anchor(walk, event);
+}
+
+static void start_at(struct flow_walk *walk, struct pt_event *event)
+{
+	struct flow_state *state = &walk->state;
+	struct flow_restart restart;
+	struct block *block;
+
+	state->mode = event->mode;
+	block = hwclock_flow_look_up_later_too(walk, event->ip);
+	if (state->in_gap && !block->instructions)
+		return;
+	if (state->in_gap && event->kind == PT_KIND_TIP) {
+		if (!hwclock_flow_find_restart(walk, event, &restart))
+			return;
+		for (size_t i = 0; i < restart.events; i++)
+			take(walk, ++event);
+		state->bits = restart.bits;
+		block = hwclock_flow_look_up(walk, restart.ip);
+	}
+	start_in(walk, block, event, FLOW_START);
 }
 
 static void stop(struct flow_walk *walk, const struct pt_event *event,
@@ -193,12 +172,16 @@ static void synchronize(struct flow_walk *walk, const struct pt_event *event)
 	state->depth = state->user_depth = 0;
 	state->user_ip = 0;
 	state->in_gap = state->returns_lost = false;
-	walk->decoder->views[0].image.ticks.until =
-		walk->decoder->views[1].image.ticks.until = 0;
-	if (event->flags & PT_HAS_IP)
-		start_at(walk, event, FLOW_SYNC);
-	else
+	walk->decoder->views[0].image.until =
+		walk->decoder->views[1].image.until = 0;
+	if (!(event->flags & PT_HAS_IP)) {
 		stop(walk, event, 0);
+		return;
+	}
+	state->mode = event->mode;
+	state->at_psb = true;
+	start_in(walk, hwclock_flow_look_up_at_psb(walk, event->ip), event,
+		 FLOW_SYNC);
 }
 
 static void enter_interrupt(struct flow_walk *walk, uint64_t resume,
@@ -212,7 +195,7 @@ static void enter_interrupt(struct flow_walk *walk, uint64_t resume,
 		state->user_depth = state->depth;
 	}
 	state->mode = tip->mode;
-	walk->block = look_up(walk, tip->ip);
+	walk->block = hwclock_flow_look_up(walk, tip->ip);
 	emit_at(walk, FLOW_INTERRUPT, walk->block)->from = resume;
 }
 
@@ -222,16 +205,22 @@ static void take_asynchronous(struct flow_walk *walk,
 {
 	struct pt_event *next = peek(walk);
 
-	if (next && next->kind == PT_KIND_PGD) {
+	if (fup->flags & PT_BEGINS) {
+		walk->block = hwclock_flow_look_up(walk, fup->ip);
+		emit_at(walk, FLOW_TRANSACTION, walk->block);
+	} else if (next && next->kind == PT_KIND_PGD) {
+		bool has_run = hwclock_flow_skd022(walk, fup);
+
+		walk->state.instructions += has_run;
 		take(walk, next);
-		stop(walk, next, fup->ip);
+		stop(walk, next, fup->ip + (has_run ? VM_ENTRY_SIZE : 0));
 	} else if (!next || next->kind != PT_KIND_TIP ||
 		   !(next->flags & PT_HAS_IP)) {
-		walk->block = look_up(walk, fup->ip);
+		walk->block = hwclock_flow_look_up(walk, fup->ip);
 	} else if (fup->flags & PT_ABORTS) {
 		take(walk, next);
-		walk->block = look_up(walk, next->ip);
-		emit_at(walk, FLOW_JUMP, walk->block)->is_indirect = true;
+		walk->block = hwclock_flow_look_up(walk, next->ip);
+		emit_at(walk, FLOW_ABORT, walk->block)->is_indirect = true;
 	} else {
 		take(walk, next);
 		enter_interrupt(walk, fup->ip, next);
@@ -249,8 +238,9 @@ static void take_idle(struct flow_walk *walk, struct pt_event *event)
 	case PT_KIND_FUP:
 	case PT_KIND_TIP:
 	case PT_KIND_PGE:
+	case PT_KIND_PLACE:
 		if (event->flags & PT_HAS_IP)
-			start_at(walk, event, FLOW_START);
+			start_at(walk, event);
 		if (event->kind == PT_KIND_FUP && walk->state.running)
 			take_asynchronous(walk, event);
 		break;
@@ -263,10 +253,8 @@ static void take_idle(struct flow_walk *walk, struct pt_event *event)
 	/* Code that cannot be read is an error again wherever tracing starts in it. */
 	if (event->kind == PT_KIND_PGE && event->flags & PT_HAS_IP &&
 	    !walk->state.running) {
-		walk->block = look_up(walk, event->ip);
-		lose_flow(walk, walk->block->kind == BLOCK_NO_CODE ?
-					FLOW_NO_CODE :
-					FLOW_BAD_INSTRUCTION);
+		walk->block = hwclock_flow_look_up(walk, event->ip);
+		lose_code(walk);
 	}
 }
 
@@ -276,8 +264,7 @@ static bool reaches(struct flow_walk *walk, struct pt_event *event)
 	const struct block *block = walk->block;
 	uint64_t offset = event->ip - block->start;
 
-	if (offset &&
-	    (offset >= BLOCK_MAX_BYTES || !(block->starts >> offset & 1)))
+	if (!block_has(block, event->ip))
 		return false;
 	walk->state.instructions +=
 		__builtin_popcountll(block->starts & ((1ULL << offset) - 1));
@@ -292,27 +279,40 @@ static bool leaves_trace(struct flow_walk *walk, struct pt_event *pgd)
 	bool is_call = block->kind == BLOCK_CALL ||
 		       block->kind == BLOCK_INDIRECT_CALL;
 	bool has_ip = pgd->flags & PT_HAS_IP;
+	uint64_t to = pgd->ip;
 
 	if (has_ip && block->start == pgd->ip) {
 		take(walk, pgd);
 		stop(walk, pgd, pgd->ip);
 		return true;
 	}
-	if (!block->instructions || (block->kind < BLOCK_CONDITIONAL &&
-				     !(has_ip && block->target == pgd->ip)))
+	if (!block->instructions)
 		return false;
+	if (block->kind < BLOCK_CONDITIONAL && has_ip &&
+	    block->target != pgd->ip)
+		return false;
+	if (block->kind < BLOCK_CONDITIONAL && !has_ip) {
+		enum skl014 verdict = hwclock_flow_skl014(walk);
+
+		if (verdict == SKL014_UNKNOWN)
+			lose_flow(walk, FLOW_NO_DATA);
+		if (verdict != SKL014_LEAVES)
+			return verdict == SKL014_UNKNOWN;
+		has_ip = true;
+		to = block->target;
+	}
 	walk->state.instructions += block->instructions;
 	take(walk, pgd);
 	if (is_call)
 		emit_branch(walk, FLOW_PUSH, block,
-			    has_ip ? look_up(walk, pgd->ip) : block);
+			    has_ip ? hwclock_flow_look_up(walk, to) : block);
 	else if (block->kind == BLOCK_RETURN && has_ip)
-		emit_branch(walk, FLOW_RETURN, block, look_up(walk, pgd->ip));
+		emit_branch(walk, FLOW_RETURN, block,
+			    hwclock_flow_look_up(walk, pgd->ip));
 	else if (block->kind == BLOCK_FAR_RETURN)
 		flow_emit(walk, FLOW_RESUME);
 	stop(walk, pgd,
-	     is_call || block->kind == BLOCK_FAR_CALL ? block_end(block) :
-							pgd->ip);
+	     is_call || block->kind == BLOCK_FAR_CALL ? block_end(block) : to);
 	return true;
 }
 
@@ -325,6 +325,8 @@ static bool take_boundary(struct flow_walk *walk, struct pt_event *event)
 		return leaves_trace(walk, event);
 	if (has_ip &&
 	    (event->kind == PT_KIND_FUP || event->kind == PT_KIND_SYNC)) {
+		if (event->flags & PT_ABORTS)
+			hwclock_flow_bdm64(walk, event);
 		if (!reaches(walk, event))
 			return false;
 		if (event->kind == PT_KIND_FUP)
@@ -343,8 +345,8 @@ static bool take_boundary(struct flow_walk *walk, struct pt_event *event)
 static __attribute__((noinline)) struct block *
 link_block(struct flow_walk *walk, struct block *block, bool taken)
 {
-	struct block *next =
-		look_up(walk, taken ? block->target : block_end(block));
+	struct block *next = hwclock_flow_look_up(
+		walk, taken ? block->target : block_end(block));
 
 	if (next->image == block->image && !walk->error)
 		block->next[taken] = next;
@@ -384,7 +386,7 @@ static inline void run_return(struct flow_walk *walk, const struct block *block,
 {
 	enum flow_kind kind = pop_return(&walk->state, block);
 
-	walk->block = look_up(walk, target);
+	walk->block = hwclock_flow_look_up(walk, target);
 	emit_branch(walk, kind, block, walk->block)->is_indirect = true;
 }
 
@@ -395,11 +397,11 @@ static inline void run_indirect(struct flow_walk *walk,
 	walk->state.mode = tip->mode;
 	switch (block->kind) {
 	case BLOCK_INDIRECT_JUMP:
-		jump(walk, block, look_up(walk, tip->ip), true);
+		jump(walk, block, hwclock_flow_look_up(walk, tip->ip), true);
 		break;
 	case BLOCK_INDIRECT_CALL:
 		push_return(&walk->state, block_end(block), false);
-		walk->block = look_up(walk, tip->ip);
+		walk->block = hwclock_flow_look_up(walk, tip->ip);
 		emit_branch(walk, FLOW_CALL, block, walk->block);
 		break;
 	case BLOCK_RETURN:
@@ -409,7 +411,7 @@ static inline void run_indirect(struct flow_walk *walk,
 		enter_interrupt(walk, block_end(block), tip);
 		break;
 	default:
-		walk->block = look_up_later_too(walk, tip->ip);
+		walk->block = hwclock_flow_look_up_later_too(walk, tip->ip);
 		emit_branch(walk, FLOW_RESUME, block, walk->block);
 	}
 }
@@ -455,6 +457,13 @@ static inline bool run_with_tip(struct flow_walk *walk, struct block *block,
 	return true;
 }
 
+static bool abort_is_next(const struct flow_walk *walk)
+{
+	const struct pt_event *next = peek(walk);
+
+	return next && next->kind == PT_KIND_FUP && next->flags & PT_ABORTS;
+}
+
 static inline void run_with_bit(struct flow_walk *walk, struct block *block,
 				struct pt_event *next)
 {
@@ -473,6 +482,9 @@ static inline void run_with_bit(struct flow_walk *walk, struct block *block,
 	taken = state->bits >> 63;
 	state->bits <<= 1;
 	state->packet_instructions = state->instructions;
+	/* Erratum BDM64 can also give a return the wrong bit. */
+	if (unlikely(block->kind == BLOCK_RETURN && !taken))
+		taken = state->bits == NO_BITS && abort_is_next(walk);
 	if (block->kind == BLOCK_CONDITIONAL)
 		run_direct(walk, block, taken);
 	else if (likely(taken && state->depth))
@@ -493,8 +505,11 @@ static inline bool run_block(struct flow_walk *walk)
 	struct block *block;
 	bool has_bits;
 
-	if (unlikely(state->anchor.time >= view->image.ticks.until))
-		walk->block = look_up(walk, walk->block->start);
+	/* A PSB+ ends its batch, and the next batch knows more of its time. */
+	if (unlikely(state->at_psb))
+		return false;
+	if (unlikely(state->anchor.time >= view->image.until))
+		walk->block = hwclock_flow_look_up(walk, walk->block->start);
 	hwclock_flow_run(walk);
 	block = walk->block;
 	has_bits = state->bits != NO_BITS;
@@ -520,9 +535,7 @@ static inline bool run_block(struct flow_walk *walk)
 	} else if (likely(block->instructions)) {
 		return run_with_tip(walk, block, next);
 	} else {
-		lose_flow(walk, block->kind == BLOCK_NO_CODE ?
-					FLOW_NO_CODE :
-					FLOW_BAD_INSTRUCTION);
+		lose_code(walk);
 	}
 	return true;
 }
@@ -548,19 +561,21 @@ int hwclock_flow_follow(struct flow_decoder *decoder,
 
 	if (decoder->cache.nr_blocks > decoder->max_blocks)
 		hwclock_block_cache_clear(&decoder->cache);
-	decoder->views[0].image.ticks.until =
-		decoder->views[1].image.ticks.until = 0;
+	decoder->views[0].image.until = decoder->views[1].image.until = 0;
 	walk.state.bits = walk.state.bits ?: NO_BITS;
 	if (!steps->capacity && hwclock_grow(&steps->list, &steps->capacity, 1,
 					     sizeof(*steps->list)))
 		return HWCLOCK_ESYS;
+	if (state->at_psb)
+		walk.block = hwclock_flow_look_up_at_psb(&walk, state->ip);
+	walk.state.at_psb = false;
 	if (state->running)
-		walk.block = look_up(&walk, state->ip);
+		walk.block = hwclock_flow_look_up(&walk, state->ip);
 	while (likely(!walk.error)) {
 		if (likely(walk.block)) {
 			if (!run_block(&walk))
 				break;
-		} else if ((event = peek(&walk))) {
+		} else if ((event = peek_idle(&walk))) {
 			take_idle(&walk, event);
 		} else {
 			break;

@@ -27,17 +27,48 @@ struct flow_walk {
 	struct block *callers[FLOW_RETURN_STACK];
 };
 
-/* flow-walk.c */
+/* flow-code.c */
 struct block *hwclock_flow_look_up(struct flow_walk *walk, uint64_t ip);
+/* With coarse times, an exec or a switch may seem to come after the code that follows it. */
+struct block *hwclock_flow_look_up_later_too(struct flow_walk *walk,
+					     uint64_t ip);
+/* There the time is exact. The block is for its function alone, and is not to be run. */
+struct block *hwclock_flow_look_up_at_psb(struct flow_walk *walk, uint64_t ip);
+
+/* flow-errata.c */
+enum skl014 {
+	SKL014_GOES_ON,
+	SKL014_LEAVES,
+	SKL014_UNKNOWN, /* this branch or a later one leaves, and the ranges are not known */
+};
+
+/*
+ * SKL014: a TIP.PGD lacks its address when a direct call or jump leaves the address filter.
+ * Such a packet is next, and the next block needs no packet.
+ */
+enum skl014 hwclock_flow_skl014(struct flow_walk *walk);
+/* SKD022: whether @fup, which a TIP.PGD follows, is at a VM entry that has run. */
+bool hwclock_flow_skd022(struct flow_walk *walk, const struct pt_event *fup);
+/*
+ * BDM64: a branch right before an abort can be traced with the wrong target. If the flow
+ * cannot reach the abort's @fup, this makes that the last branch's target.
+ */
+void hwclock_flow_bdm64(struct flow_walk *walk, const struct pt_event *fup);
 
 /* flow-fast.c */
 /* Follow the usual branches, up to the first block that needs more. */
 void hwclock_flow_run(struct flow_walk *walk);
 
 /* flow-restart.c */
-/* The TNT bits with which the flow goes on from @tip after a gap, or 0 if that cannot be told. */
-uint64_t hwclock_flow_bits_after(struct flow_walk *walk,
-				 const struct pt_event *tip);
+struct flow_restart {
+	uint64_t ip, bits;
+	size_t events; /* that have been used up, after the TIP */
+};
+
+/* Where the flow goes on after a gap, at @tip or soon after. False if that cannot be told. */
+bool hwclock_flow_find_restart(struct flow_walk *walk,
+			       const struct pt_event *tip,
+			       struct flow_restart *restart);
 
 /* flow-time.c */
 /* Give times to the steps so far, since the flow has reached @event. */
@@ -101,6 +132,13 @@ static inline bool join_bits(uint64_t *bits, uint64_t more)
 		return false;
 	*bits = (*bits & (*bits - 1)) | more >> left;
 	return true;
+}
+
+/* Whether @ip is where the last call that the CPU remembers will return to. */
+static inline bool returns_to(const struct flow_state *state, uint64_t ip)
+{
+	return state->depth &&
+	       state->returns[state->top % FLOW_RETURN_STACK] == ip;
 }
 
 static inline void push_return(struct flow_state *state, uint64_t address,

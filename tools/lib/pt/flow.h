@@ -16,6 +16,8 @@ enum flow_kind {
 	FLOW_JUMP, /* into another function */
 	FLOW_RETURN_JUMP, /* a return instruction that stands for an indirect jump */
 	FLOW_PUSH, /* a call instruction that enters nothing that is traced */
+	FLOW_TRANSACTION, /* one begins */
+	FLOW_ABORT, /* of the transaction, to its fallback */
 	FLOW_INTERRUPT, /* or a system call. @from is where it should go on afterwards. */
 	FLOW_RESUME, /* the return from one. @to is 0 if tracing stops there. */
 	FLOW_START, /* of tracing, or of code that can be followed again */
@@ -32,6 +34,7 @@ enum flow_gap {
 	/* These are errors of the code at @to. */
 	FLOW_NO_CODE,
 	FLOW_BAD_INSTRUCTION,
+	FLOW_REPLACED_CODE,
 	FLOW_MISMATCH,
 };
 
@@ -84,6 +87,7 @@ struct flow_state {
 	uint8_t mode;
 	bool running;
 	bool in_gap;
+	bool at_psb; /* so the time at @ip is exact */
 
 	/* The CPU's own stack, by which it compresses returns. */
 	uint64_t returns[FLOW_RETURN_STACK];
@@ -107,6 +111,7 @@ struct flow_decoder {
 	struct block_view views[2]; /* of user code and of the kernel */
 	size_t max_blocks;
 	uint64_t mtc_ticks; /* 0 unless MTC packets are what gives the time */
+	bool has_cyc; /* CYC packets give it */
 };
 
 /* Add the steps of @batch, whose events it overwrites. */

@@ -42,6 +42,24 @@ static void on_tma(struct walk *walk, const struct pt_packet *tma)
 	walk->tsc = PT_NONE;
 }
 
+/*
+ * The first MTC after a TMA is the first that is due, or the second. The second fits twice as
+ * often by chance, unless the TMA came in the crystal's last tick before the first.
+ */
+static void vote(struct pt_survey *survey, int period, uint16_t ctc,
+		 uint8_t mtc)
+{
+	unsigned int mask = pt_shared_mtc_mask(period);
+	unsigned int periods = pt_mtc_periods(ctc >> period, mtc, mask);
+	bool in_last_tick = !((ctc + 1) & ((1 << period) - 1));
+
+	if (periods > 2)
+		return;
+	survey->period_votes[period]++;
+	survey->period_bits[period] +=
+		__builtin_popcount(mask) - (periods == 2 && !in_last_tick);
+}
+
 static void on_mtc(struct walk *walk, uint8_t mtc)
 {
 	struct pt_survey *survey = walk->survey;
@@ -53,9 +71,7 @@ static void on_mtc(struct walk *walk, uint8_t mtc)
 	walk->awaits_mtc = false;
 	survey->period_voters++;
 	for (int period = 0; period < PT_MTC_PERIODS; period++)
-		survey->period_votes[period] +=
-			!((mtc - (walk->ctc >> period) - 1) &
-			  pt_shared_mtc_mask(period));
+		vote(survey, period, walk->ctc, mtc);
 }
 
 static void end_segment(struct walk *walk)
@@ -76,6 +92,8 @@ static void on_packet(struct walk *walk, const struct pt_packet *packet)
 		break;
 	case PT_PIP:
 		walk->in_guest = packet->payload & PT_PIP_NON_ROOT;
+		walk->survey->host_pips += !walk->in_guest;
+		walk->survey->guest_pips += walk->in_guest;
 		break;
 	case PT_PSBEND:
 		walk->survey->host_psbs += !walk->in_guest;
@@ -161,8 +179,7 @@ int hwclock_pt_survey_mtc_period(const struct pt_survey *survey)
 
 	for (int period = 0; period < PT_MTC_PERIODS; period++) {
 		uint64_t votes = survey->period_votes[period];
-		uint64_t bits =
-			votes * __builtin_popcount(pt_shared_mtc_mask(period));
+		uint64_t bits = survey->period_bits[period];
 
 		if (4 * votes < 3 * survey->period_voters || bits < best_bits)
 			continue;

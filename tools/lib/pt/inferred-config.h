@@ -22,10 +22,12 @@ struct pt_survey {
 	bool partial; /* there is more trace than was looked at */
 	uint64_t tscs, tmas, corrupt_tmas, mtcs, cycs;
 	uint64_t host_psbs; /* PSB+ outside any guest */
+	uint64_t host_pips, guest_pips;
 	/* From one PSB to the next, with no garbage. */
 	uint64_t segments, segments_with_cyc;
 	/* For each period: the first MTCs after a TMA that fit it, of how many */
 	uint64_t period_votes[PT_MTC_PERIODS], period_voters;
+	uint64_t period_bits[PT_MTC_PERIODS]; /* how much those votes prove */
 	struct pt_span spans[PT_SURVEY_SPANS];
 	size_t nr_spans;
 };

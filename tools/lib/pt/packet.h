@@ -81,6 +81,7 @@ struct pt_config {
 	bool cyc; /* without it, a CYC packet is garbage */
 	bool has_mtc;
 	bool on_host; /* so a TSC from inside a guest may not be the trace's own */
+	bool sees_root_mode; /* so a PIP that says non-root is of a guest of the traced machine */
 	bool skz84; /* every TMA is corrupt, whatever it looks like */
 };
 

@@ -84,6 +84,7 @@ static int follow_code(const struct pt_parallel *parallel,
 	int err = 0;
 
 	to->steps.count = 0;
+	to->steps.waits = (struct flow_waits){};
 	while (!err && !pt_state_reached(state, until) &&
 	       to->steps.count < most && state->cursor.pos < end)
 		err = hwclock_pt_decode(&worker->decoder, state->at_seam ? state->psb + 1 : 0, INT64_MAX, &worker->branches) ?:
@@ -126,7 +127,6 @@ static void run_job(struct pool_job *work, unsigned int thread)
 						   &result->flow,
 						   &worker->branches,
 						   &result->steps);
-		result->steps.waits = (struct flow_waits){};
 	}
 	job->usable = job->usable && !decode(job->parallel, worker, source,
 					     job->until, result);
@@ -302,6 +302,8 @@ static int init_worker(const struct pt_parallel *parallel,
 		return hwclock_fail_errno("cannot allocate a decoder");
 	worker->flow->max_blocks =
 		BLOCK_MEMORY / sizeof(struct block) / parallel->threads;
+	worker->flow->has_cyc = config->cyc &&
+				(config->tsc_ctc_d || config->nonturbo);
 	if (!config->cyc && config->tsc_ctc_d && !config->skz84 &&
 	    config->has_mtc)
 		worker->flow->mtc_ticks =

@@ -23,10 +23,11 @@ enum pt_kind {
 	PT_KIND_READING, /* only the time and the work */
 	PT_KIND_SLEEP, /* the core stops here, until the next event */
 	PT_KIND_TAKEN, /* a TIP that has been used ahead of its turn */
+	PT_KIND_PLACE, /* a FUP that belongs to another packet, and only gives the address */
 	/* These come only if branches are asked for. The first two have no offset or run. */
 	PT_KIND_TNT, /* value: its bits from the top down, and then a 1 */
 	PT_KIND_TIP,
-	PT_KIND_FUP, /* of an interrupt or an abort */
+	PT_KIND_FUP, /* of an interrupt or a transaction */
 	PT_KIND_SYNC, /* the end of a PSB+, with the address if tracing is on */
 };
 
@@ -60,6 +61,9 @@ enum pt_event_flag {
 	PT_HIDDEN = 1 << 3, /* thinned out */
 	PT_ANCHOR = 1 << 4, /* the time is a packet's own, not an estimate */
 	PT_ABORTS = 1 << 5, /* the FUP of a transaction that does */
+	PT_BEGINS = 1 << 6, /* the FUP of a transaction that does */
+	/* Of a TNT or a TIP: a packet other than those, CYC or PAD came just before. */
+	PT_AFTER_OTHER = 1 << 7,
 };
 
 struct pt_event {
@@ -148,7 +152,12 @@ struct pt_state {
 	uint8_t cbr;
 	/* Only if branches are asked for. */
 	uint8_t exec_mode;
-	bool fup_is_bound, aborts; /* what the packet before says of a FUP */
+	/* What the packet before says of a FUP. */
+	bool fup_is_bound;
+	uint8_t fup_flags;
+	bool after_other; /* as in PT_AFTER_OTHER */
+	bool in_guest; /* or it may be, after an overflow */
+	bool has_vmcs; /* since the last PSB, there has been a sign of a guest */
 
 	/* These only save work, and do not count in comparisons. */
 	bool near_start;

@@ -98,7 +98,7 @@ static void emit_change(struct pt_decoder *d, bool on,
 	d->state.enabled = on;
 	event->cause = cause;
 	event->flags |= PT_ENDS_STRETCH;
-	if (with_ip && wants_ip(d, event))
+	if (with_ip && !d->state.in_guest && wants_ip(d, event))
 		set_ip(event, last_ip_at(d, d->state.cursor.pos));
 }
 

@@ -4,57 +4,11 @@
 #include <stdlib.h>
 
 #include "base/heap.h"
-#include "timeline/flow-track.h"
+#include "timeline/flow-code.h"
 
 #define MAX_ERRORS_TOLD 10
 /* A switch has two records, and the trace's time may lie before both. */
 #define SWITCH_RECORDS 3
-
-static void find_image(const struct code_source *code, bool kernel,
-		       uint64_t ticks, struct code_image *image)
-{
-	const struct flow_track *track =
-		container_of(code, const struct flow_track, code);
-	const struct hwclock_recording *recording = track->all->recording;
-	const struct hwclock_thread *thread = NULL;
-	struct period valid = ALL_TIME;
-
-	*image = (struct code_image){
-		.time = min_u64(
-			ticks ? hwclock_recording_time_of(recording, ticks) : 0,
-			UINT64_MAX - 1),
-		.ticks = ALL_TIME,
-	};
-	if (!kernel)
-		thread = hwclock_owner_at(recording, track->queue, ticks,
-					  &image->ticks);
-	image->space = hwclock_resolve_space(track->all->symbols,
-					     thread ? thread->pid : -1, kernel,
-					     image->time, &valid);
-	image->since = valid.from;
-	if (valid.until < UINT64_MAX &&
-	    hwclock_timebase_has_tsc(recording->time))
-		image->ticks.until =
-			min_u64(image->ticks.until,
-				max_u64(hwclock_unwrap_time(recording->time,
-							    valid.until),
-					ticks + 1));
-}
-
-static size_t read_code(const struct code_source *code,
-			const struct code_image *image, uint64_t address,
-			uint8_t *bytes, size_t size, struct code_owner *owner)
-{
-	const struct flow_track *track =
-		container_of(code, const struct flow_track, code);
-	struct code_place place;
-
-	size = hwclock_resolve_code(track->all->symbols, image->space, address,
-				    image->time, bytes, size, &place);
-	*owner = (struct code_owner){ place.function, place.callee, place.size,
-				      place.is_entry };
-	return size;
-}
 
 int hwclock_flow_track_refill(struct flow_track *track)
 {
@@ -107,9 +61,12 @@ int hwclock_flow_tracks_open(struct flow_tracks *tracks,
 
 		if (!hwclock_filter_has_queue(filter, &recording->queues[i]))
 			continue;
-		*track = (struct flow_track){ .code = { find_image, read_code },
-					      .all = tracks,
-					      .queue = &recording->queues[i] };
+		*track = (struct flow_track){
+			.code = { hwclock_track_find_image,
+				  hwclock_track_read_code },
+			.all = tracks,
+			.queue = &recording->queues[i]
+		};
 		tracks->sources[tracks->count++] = (struct pt_source){
 			.stream = &track->queue->stream,
 			.request = { .kinds = PT_KIND_BIT(PT_KIND_PGE) |
@@ -179,7 +136,12 @@ static void tell(struct flow_tracks *tracks, const struct flow_step *gap)
 	else if (gap->size == FLOW_BAD_INSTRUCTION)
 		recording_warn(
 			tracks->recording, CODE_MISMATCH,
-			"%s: the instruction at %s is invalid, or newer than Zydis, as APX is",
+			"%s: the instruction at %s is invalid, or of a kind that is not known",
+			name, place);
+	else if (gap->size == FLOW_REPLACED_CODE)
+		recording_warn(
+			tracks->recording, OTHER,
+			"%s: the code at %s was replaced between two timing packets, so it is not known which ran; record with intel_pt/cyc/",
 			name, place);
 	else if (!kernel && function && function->dso->problem)
 		hwclock_resolver_tell(tracks->symbols, function->dso);

@@ -53,22 +53,36 @@ static int survey_queues(struct hwclock_recording *recording,
 	return err;
 }
 
+static bool lacks_timing(const struct pt_setup *setup,
+			 const struct pt_survey *survey)
+{
+	return !(setup->found.ratio_origin && setup->found.period_origin) &&
+	       survey->mtcs && survey->nr_spans < ENOUGH_SPANS;
+}
+
+/* Until a VM exit shows, this may be a guest's own trace or a host's. */
+static bool lacks_host(const struct pt_survey *survey)
+{
+	return survey->guest_pips && !survey->host_pips;
+}
+
 /* Look further for as long as that may bring a value that is missing. */
 static int survey_trace(struct hwclock_recording *recording,
 			struct pt_window *window, struct pt_survey *survey)
 {
-	const struct pt_setup *setup = &recording->setup;
 	uint64_t each = GLANCE, total = GLANCE_TOTAL;
-	int err;
 
-	while (!(err = survey_queues(recording, window, survey, each, total)) &&
-	       !(setup->found.ratio_origin && setup->found.period_origin) &&
-	       survey->mtcs && survey->partial &&
-	       survey->nr_spans < ENOUGH_SPANS && each < SEARCH_TOTAL) {
+	for (;;) {
+		int err = survey_queues(recording, window, survey, each, total);
+
+		if (err || !survey->partial || each >= SEARCH_TOTAL)
+			return err;
+		if (!lacks_timing(&recording->setup, survey) &&
+		    !lacks_host(survey))
+			return 0;
 		each *= 8;
-		total = total * 8 < SEARCH_TOTAL ? total * 8 : SEARCH_TOTAL;
+		total = min_u64(total * 8, SEARCH_TOTAL);
 	}
-	return err;
 }
 
 static void offer_ratios(struct pt_setup *setup, uint32_t n, uint32_t d,
@@ -188,7 +202,8 @@ static void take_from_trace(struct hwclock_recording *recording,
 	struct pt_config *config = &setup->config;
 
 	config->cyc = uses_cyc(recording->file, survey);
-	config->on_host = survey->host_psbs;
+	config->on_host = survey->host_psbs || survey->host_pips;
+	config->sees_root_mode = survey->host_pips;
 	config->skz84 = hwclock_pt_survey_has_skz84(survey);
 	if (evsel) {
 		setup->found.no_branches =

@@ -6,7 +6,8 @@
 # shellcheck source=tools/tests/tap.sh
 . "$(dirname "$0")/../tap.sh"
 
-readonly INPUT=(--raw -i trace --image image@0x400000 --tsc-khz 2000000)
+readonly INPUT=(--raw -i trace --image image@0x400000 --tsc-khz 2000000
+	--tsc-art-ratio 100:2 --mtc-period 3)
 
 branches() {
 	perf-hwclock script "${INPUT[@]}" --csv --kind call,return,interrupt,resume \
@@ -27,7 +28,7 @@ exact() {
 
 # Nothing is made up: what is decoded is in the truth, and in its order.
 missing_code() {
-	for seed in {1..20}; do
+	for seed in {2..40..2}; do
 		echo "seed $seed"
 		make-flow "$seed" 20000 image trace >truth
 		truncate -s $((14 * 128)) image

@@ -5,6 +5,7 @@
  * VALUE", "overflow", and "error ...", after which it goes on at the next PSB.
  * The number of instructions goes to standard error.
  * Usage: libipt-flow [-b] RECORDING [VDSO]
+ * NO_ERRATA in the environment turns off its remedies for BDM64 and SKD022.
  * -b uses the block decoder, libipt's fastest, and only counts.
  */
 #include <elf.h>
@@ -13,6 +14,7 @@
 #include <intel-pt.h>
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "../../perf-hwclock/record/capture/pass.h"
@@ -176,6 +178,7 @@ int main(int argc, char **argv)
 	config.end = config.begin + trace.size;
 	/* Real CPUs begin a trace with a FUP in PSB+ and then a TIP.PGE. */
 	config.errata.bdm70 = 1;
+	config.errata.bdm64 = config.errata.skd022 = !getenv("NO_ERRATA");
 	(by_block ? count_blocks : list_calls)(&config, image);
 	fprintf(stderr, "%" PRIu64 "\n", instructions);
 	return 0;

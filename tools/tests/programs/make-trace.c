@@ -7,9 +7,13 @@
  * data from. The tables below list the words; times are in ticks.
  */
 #include <err.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
 
 #include "../support/pt-core.h"
 #include "../support/pt-file.h"
@@ -45,6 +49,8 @@ static bool setting(void)
 		file.mtc_period = args[0];
 	} else if (is("config")) { /* bits to turn over */
 		file.other_config = args[0];
+	} else if (is("filter")) {
+		info->filter = text;
 	} else if (is("reference")) {
 		reference = args[0];
 	} else {
@@ -120,6 +126,9 @@ static bool packet(void)
 		encode_tma(&trace, args[0], args[1]);
 	} else if (is("cyc")) {
 		encode_cyc(&trace, args[0]);
+	} else if (is("bits")) { /* of a short TNT, such as 011 */
+		encode(&trace,
+		       (1 << strlen(text) | strtoul(text, NULL, 2)) << 1, 0, 0);
 	} else if (is("hex")) {
 		for (size_t i = 0; i + 1 < strlen(text); i += 2)
 			encode(&trace,
@@ -182,6 +191,30 @@ static void add_switches(void)
 			       PERF_RECORD_SWITCH, 0, NULL, 0);
 }
 
+/* mmap=CPU,TID,TIME,ADDRESS:PATH, of one page */
+static void add_mmap(struct pt_place place)
+{
+	struct {
+		int32_t pid, tid;
+		uint64_t start, size, offset;
+		uint32_t major, minor;
+		uint64_t inode, generation;
+		uint32_t protection, flags;
+		char path[PATH_MAX];
+	} map = { place.tid, place.tid, args[3], .size = 4096,
+		  .protection = PROT_READ | PROT_EXEC };
+	struct stat st;
+
+	snprintf(map.path, sizeof(map.path), "%s", strchrnul(text, ':') + 1);
+	if (!stat(map.path, &st)) {
+		map.major = major(st.st_dev);
+		map.minor = minor(st.st_dev);
+		map.inode = st.st_ino;
+	}
+	pt_file_record(&file, place, PERF_RECORD_MMAP2, PERF_RECORD_MISC_USER,
+		       &map, sizeof(map) - PATH_MAX + strlen(map.path) + 1);
+}
+
 static bool sideband_record(void)
 {
 	struct pt_place place = { args[0], args[1],
@@ -209,6 +242,8 @@ static bool sideband_record(void)
 	} else if (is("lost-samples")) { /* ...,COUNT,MISC */
 		pt_file_record(&file, place, PERF_RECORD_LOST_SAMPLES, args[4],
 			       &args[3], 8);
+	} else if (is("mmap")) {
+		add_mmap(place);
 	} else if (is("switches")) {
 		add_switches();
 	} else if (is("round")) {

@@ -45,6 +45,11 @@ with_ratios() {
 	record_pt kernel -k perf_hw_clock --per-thread -e intel_pt/mtc=0/ --kcore -- control-flow
 	perf-hwclock record -q -o jit.data -e intel_pt/mtc_period=6/u jit-twice 1000
 	perf-hwclock functions -i jit.data --json >jit.json
+	perf-hwclock record -q -o jit-untimed.data -e intel_pt/mtc=0/u jit-twice 1000
+	perf-hwclock functions -i jit-untimed.data --json >jit-untimed.json 2>jit-untimed.log
+	new_branches fred-apx -e intel_pt/mtc=0/u -- new-branches fred apx
+	new_branches transactions -e intel_pt/cyc,mtc=0,noretcomp/u -- new-branches transactions
+	new_branches guest -e intel_pt/mtc=0/ --kcore -- new-branches guest
 	record_pt aux-samples -k perf_hw_clock_ns --aux-sample=8192 \
 		-e '{intel_pt/mtc_period=9/u,cycles/period=3000000/u}' -- control-flow
 	perf-hwclock record -q -o python.data -m,16M --per-thread -e intel_pt/mtc=0/u /usr/bin/python3 -SIc pass
@@ -56,6 +61,17 @@ with_ratios() {
 
 flow() {
 	record_pt "$1" -k perf_hw_clock --per-thread "${@:2}" -- control-flow
+}
+
+new_branches() {
+	record_pt "$1" -k perf_hw_clock --per-thread "${@:2}"
+}
+
+with_errata() {
+	new_branches bdm64 -e intel_pt/cyc,mtc=0,noretcomp/u -- new-branches transactions
+	new_branches skd022 -e intel_pt/mtc=0/u -- new-branches guest
+	new_branches skl014 -e intel_pt/mtc=0/u --filter "filter filter @ $(command -v new-branches)" \
+		-- new-branches filter
 }
 
 without_ratios() {
@@ -81,6 +97,7 @@ APPEND=testvm.zero_ratios=1 check "and in one that reports no ratios" \
 	on_machine "without_ratios $nonturbo"
 [ "$KVER" != 6.12 ] || APPEND='testvm.overflow_after=1000 testvm.long_tnt=1' \
 	check "and in one with overflows and long TNT packets" on_machine with_overflows
+[ "$KVER" != 6.12 ] || APPEND=testvm.errata=1 check "and in one with errata" on_machine with_errata
 
 # shellcheck source=tools/tests/tree/intel-pt/patched-perf.sh
 . "$ROOT/tools/tests/tree/intel-pt/patched-perf.sh"
@@ -92,4 +109,6 @@ APPEND=testvm.zero_ratios=1 check "and in one that reports no ratios" \
 [ "$KVER" != 6.12 ] || . "$ROOT/tools/tests/tree/intel-pt/emulator.sh"
 # shellcheck source=tools/tests/tree/intel-pt/functions.sh
 [ "$KVER" != 6.12 ] || . "$ROOT/tools/tests/tree/intel-pt/functions.sh"
+# shellcheck source=tools/tests/tree/intel-pt/new-branches.sh
+[ "$KVER" != 6.12 ] || . "$ROOT/tools/tests/tree/intel-pt/new-branches.sh"
 finish

@@ -6,7 +6,6 @@
 static inline uint8_t x86_ldub_code(CPUX86State *env, DisasContext *s);
 static inline uint32_t x86_ldl_code(CPUX86State *env, DisasContext *s);
 static inline uint64_t x86_ldq_code(CPUX86State *env, DisasContext *s);
-static inline void gen_stack_update(DisasContext *s, int addend);
 
 /* After anything that can fault, and before EIP is changed. */
 static void gen_testvm_branch(DisasContext *s, enum branch_kind kind, TCGv to)
@@ -50,15 +49,17 @@ static bool testvm_match(DisasContext *s, CPUX86State *env, const char *bytes,
 	return true;
 }
 
-/* FRED's frame is that of IRET, with an error code on top. */
+/* FRED's frame has an error code, RIP, CS, RFLAGS, RSP and SS. Only RIP and RSP are taken. */
 static void gen_testvm_eret(DisasContext *s)
 {
-	gen_stack_update(s, 8);
-	gen_helper_iret_protected(cpu_env, tcg_constant_i32(MO_64 - 1),
-				  eip_next_i32(s));
+	tcg_gen_addi_tl(s->A0, cpu_regs[R_ESP], 8);
+	gen_op_ld_v(s, MO_64, s->T0, s->A0);
+	tcg_gen_addi_tl(s->A0, cpu_regs[R_ESP], 32);
+	gen_op_ld_v(s, MO_64, s->T1, s->A0);
+	gen_op_mov_reg_v(s, MO_64, R_ESP, s->T1);
+	gen_op_jmp_v(s, s->T0);
 	gen_helper_testvm_far(cpu_env);
-	set_cc_op(s, CC_OP_EFLAGS);
-	s->base.is_jmp = DISAS_EOB_ONLY;
+	s->base.is_jmp = DISAS_JUMP;
 }
 
 static void gen_testvm_jmpabs(DisasContext *s, uint64_t to)

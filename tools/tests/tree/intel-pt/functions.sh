@@ -43,6 +43,13 @@ jit_code() {
 		"0 jitted_first 1 2001 jitted_second 1 2001"
 }
 
+# Both are compiled and run between two TSC packets, unless the thread is interrupted.
+untimed_jit_code() {
+	jq -e '.functions | map(select(.name | startswith("jitted_"))) |
+		all(.calls == 1 and .self_instructions <= 2001)' "$guest/jit-untimed.json"
+	jq -e '.errors == 0' "$guest/jit-untimed.json" || has "$guest/jit-untimed.log" 'was replaced between'
+}
+
 true_stacks() {
 	exits 0 perf-hwclock functions -i "$guest/$1.data" --folded
 	lacks err warning
@@ -126,6 +133,7 @@ check "in the kernel" as_libipt kernel
 check "and in python3" as_libipt python
 check "AUX samples have the calls that perf finds" aux_samples
 check "two functions of a JIT at one address are told apart" jit_code
+check "and with mtc=0 neither has the other's name" untimed_jit_code
 check "threads that migrate have the calls that perf gives them" threads_as_perf
 check "stacks survive tail calls, exceptions, longjmp, signals and retpolines" true_stacks stacks-user
 check "also with the kernel traced" true_stacks stacks-all
