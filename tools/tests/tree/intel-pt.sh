@@ -16,7 +16,7 @@ record_pt() {
 	local command=(-- calls)
 
 	[[ " $* " != *' -- '* ]] || command=()
-	perf record -NB --no-bpf-event -m,16M -o "$1.data" "${@:2}" "${command[@]}" \
+	perf record -NB --buildid-mmap --no-bpf-event -m,16M -o "$1.data" "${@:2}" "${command[@]}" \
 		>"$1.calls" 2>"$1.log"
 }
 
