@@ -12,22 +12,29 @@ int hwclock_add_typical_spans(struct span_mean *mean, struct evidence *evidence,
 	uint64_t count = name->group.count;
 	uint64_t first = min_u64((count + 3) / 4, count - 1);
 	uint64_t range = max_u64(count - count / 4 - first, 1);
+	const struct path_visitor visitor = { .piece = hwclock_attribute,
+					      .context = &mean->sum.path };
+	struct path_sum paths = {};
+	int err = 0;
 
 	hwclock_subject_init(&mean->sum, evidence, BY_PLACE);
 	mean->sum.is_request = are_requests;
+	mean->sum.paths = mean->needs_ways ? NULL : &paths;
 	mean->count = min_u64(range, MAX_TYPICAL);
-	for (size_t i = 0; i < mean->count; i++) {
+	for (size_t i = 0; !err && i < mean->count; i++) {
 		struct hwclock_mark mark;
-		int err = hwclock_span_at(
-			order, name, first + i * range / mean->count, &mark);
 
+		err = hwclock_span_at(order, name,
+				      first + i * range / mean->count, &mark);
 		if (!err)
 			err = hwclock_subject_add_mark(&mean->sum, evidence,
 						       &mark);
-		if (err)
-			return err;
 	}
-	return 0;
+	if (!err)
+		err = hwclock_path_sum_walk(&paths, &evidence->waits, &visitor);
+	mean->sum.paths = NULL;
+	hwclock_path_sum_free(&paths);
+	return err;
 }
 
 static int finish_mean(struct span_mean *mean, size_t *count, uint64_t *ns)

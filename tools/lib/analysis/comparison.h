@@ -10,6 +10,7 @@
 struct span_mean {
 	struct subject sum;
 	size_t count;
+	bool needs_ways; /* which take a walk for each span */
 };
 
 /* All zeros is empty. */

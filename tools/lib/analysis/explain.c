@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "analysis/comparison.h"
-#include "analysis/path-sum.h"
 
 #define MIN_TO_COMPARE 3
 /* The ways of all subjects together, and the least for each. */
@@ -142,6 +141,7 @@ static int add_comparison(struct explainer *explainer, struct ranking *ranking,
 	comparison->has_baseline = before;
 	if (!before)
 		return add_typical(&comparison->typical, ranking, name);
+	comparison->slow.needs_ways = true;
 	err = add_typical(&comparison->slow, ranking, name);
 	if (err)
 		return err;

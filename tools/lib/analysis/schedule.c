@@ -13,6 +13,7 @@ struct thread_notes {
 struct cpu_notes {
 	uint64_t reached; /* by the turns so far */
 	uint64_t idle_since; /* or 0 */
+	bool shows_idle; /* the records have shown the idle task leave */
 	bool next_is_idle; /* by the last sched:sched_switch */
 };
 
@@ -122,17 +123,27 @@ static int add_sample(struct builder *builder, const struct entry *entry)
 	return add_activity(builder, entry, &activity);
 }
 
+static int add_idle(struct builder *builder, int32_t cpu, uint64_t start,
+		    uint64_t end)
+{
+	const struct losses *losses = &builder->schedule->recording->losses;
+
+	if (!start || !builder->cpus[cpu].shows_idle)
+		return 0;
+	end = hwclock_losses_first(losses, cpu, start, end);
+	return add_turn(builder, cpu, (struct turn){ start, end, NULL });
+}
+
 /*
  * Only the tracepoint tells idle time. In all other records, a task of another
  * PID namespace has the idle task's ID.
  */
 static int add_switch(struct builder *builder, const struct entry *entry)
 {
-	const struct losses *losses = &builder->schedule->recording->losses;
 	struct cpu_notes *cpu = &builder->cpus[entry->cpu];
-	struct turn idle = { cpu->idle_since, entry->time, NULL };
 	bool leaves = entry->type == ENTRY_SWITCH_OUT;
 	struct task previous = leaves ? entry->task : entry->sched.other;
+	uint64_t idle_since = cpu->idle_since;
 
 	if (!leaves && !entry->task.tid)
 		return 0;
@@ -142,11 +153,10 @@ static int add_switch(struct builder *builder, const struct entry *entry)
 				     cpu->next_is_idle))
 		cpu->idle_since = entry->time;
 	cpu->next_is_idle = false;
-	if (!idle.start || previous.tid)
+	if (previous.tid)
 		return 0;
-	idle.end =
-		hwclock_losses_first(losses, entry->cpu, idle.start, idle.end);
-	return add_turn(builder, entry->cpu, idle);
+	cpu->shows_idle = true;
+	return add_idle(builder, entry->cpu, idle_since, entry->time);
 }
 
 static void note_wakeup(struct builder *builder, struct task waker,
@@ -249,6 +259,9 @@ static int sweep(struct schedule *schedule, bool details)
 				     sizeof(*builder.cpus));
 	if (!err)
 		err = hwclock_sweep_threads(schedule->recording, &visitor);
+	for (int32_t cpu = 0; !err && cpu < TIMELINE_MAX_QUEUES; cpu++)
+		err = add_idle(&builder, cpu, builder.cpus[cpu].idle_since,
+			       schedule->recording->last_time);
 	free(builder.threads);
 	free(builder.cpus);
 	return err;

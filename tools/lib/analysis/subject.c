@@ -166,6 +166,9 @@ static int add_segment(void *context, const struct segment *segment)
 				segment->end, &own);
 	if (err)
 		return err;
+	if (subject->paths)
+		return hwclock_path_sum_add(subject->paths, segment->thread,
+					    segment->start, segment->end);
 	return hwclock_walk_path(waits, segment->thread, segment->start,
 				 segment->end, &path);
 }

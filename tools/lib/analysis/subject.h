@@ -4,6 +4,7 @@
 #define HWCLOCK_ANALYSIS_SUBJECT_H
 
 #include "analysis/attribution.h"
+#include "analysis/path-sum.h"
 #include "analysis/requests.h"
 #include "analysis/ways.h"
 
@@ -25,6 +26,8 @@ struct subject {
 	bool is_request;
 	uint64_t length, between_spans; /* in time */
 	struct attribution own, path;
+	struct path_sum *
+		paths; /* if set, its paths go there and are not walked one by one */
 	struct map chains; /* what its causes' by_cause point to */
 };
 

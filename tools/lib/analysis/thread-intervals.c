@@ -32,6 +32,7 @@ struct progress {
 	 * its next arrival on a CPU shows whether that ended a wait.
 	 */
 	struct wakeup pending;
+	bool may_be_woken; /* before its switch-out, so that it only seems blocked */
 };
 
 struct cpu_progress {
@@ -136,14 +137,19 @@ static uint64_t watched_until(const struct sweep *sweep,
 {
 	const struct hwclock_recording *recording = sweep->recording;
 	const struct switch_coverage *switches = &recording->switches;
+	uint64_t until;
 
 	if (at->state == HWCLOCK_STATE_RUNNING)
 		return hwclock_losses_first(&recording->losses, at->cpu,
 					    at->seen, time);
 	if (!switches->every_cpu || !switches->arrivals)
 		return at->since;
-	return hwclock_losses_first(&recording->losses, LOSS_ANY_CPU, at->since,
-				    time);
+	until = hwclock_losses_first(&recording->losses, LOSS_ANY_CPU,
+				     at->since, time);
+	if (until < time && at->may_be_woken &&
+	    at->state == HWCLOCK_STATE_BLOCKED)
+		return at->since;
+	return until;
 }
 
 /* The thread did not stay as it was, and no record says when that changed. */
@@ -254,16 +260,18 @@ static int apply_pending_wakeup(struct sweep *sweep, struct progress *at,
 				uint64_t time)
 {
 	struct wakeup wakeup = at->pending;
+	bool is_valid = wakeup.time && nothing_lost(sweep, wakeup.time, time);
 
 	at->pending.time = 0;
-	if (!wakeup.time || !nothing_lost(sweep, wakeup.time, time))
-		return 0;
-	/* A waker on another CPU can overtake the switch of a thread that is going to sleep. */
 	if (at->state == HWCLOCK_STATE_BLOCKED && wakeup.time <= at->since) {
-		at->state = HWCLOCK_STATE_WOKEN;
+		/* A waker on another CPU can overtake the switch of a thread that is going to sleep. */
+		if (is_valid)
+			at->state = HWCLOCK_STATE_WOKEN;
+		else if (at->may_be_woken && sweep->recording->info.has_wakeups)
+			return lose_track(sweep, at);
 		return 0;
 	}
-	return end_unseen_block(sweep, at, &wakeup);
+	return is_valid ? end_unseen_block(sweep, at, &wakeup) : 0;
 }
 
 /* @at, which is NULL for a task that has no intervals, now has the CPU. */
@@ -295,6 +303,9 @@ static int enter(struct sweep *sweep, struct progress *at,
 		return err;
 	at->state = state;
 	at->cpu = at->queue_cpu = entry->cpu;
+	at->may_be_woken =
+		at->pending.time ||
+		(at->seen && !nothing_lost(sweep, at->seen, entry->time));
 	at->seen = entry->time;
 	if (state == HWCLOCK_STATE_RUNNING)
 		forget_switch(at);
@@ -329,7 +340,8 @@ static int see_running(struct sweep *sweep, struct progress *at,
 		at->seen = entry->time;
 		return 0;
 	}
-	if (is_waiting(at) && may_be_in_switch(at, entry))
+	if ((is_waiting(at) || entry->pos == at->left_at) &&
+	    may_be_in_switch(at, entry))
 		return 0;
 	if (!fits || watched_until(sweep, at, entry->time) < entry->time)
 		return enter(sweep, at, entry, HWCLOCK_STATE_RUNNING, fits);
@@ -398,10 +410,13 @@ static int wake(struct sweep *sweep, const struct entry *entry,
 	/* An interrupt can wake the thread that it landed on, which then does not sleep. */
 	if (!at || at->thread == on_cpu)
 		return 0;
-	if (entry->sched_flags & SCHED_NEW_TASK && !at->seen &&
-	    at->thread->born)
-		at->state = HWCLOCK_STATE_BLOCKED;
 	at->pending.time = 0;
+	if (entry->sched_flags & SCHED_NEW_TASK) {
+		/* Without its fork, it is not known since when it has existed. */
+		if (at->seen || !at->thread->born)
+			return 0;
+		at->state = HWCLOCK_STATE_BLOCKED;
+	}
 	if (at->state == HWCLOCK_STATE_BLOCKED &&
 	    nothing_lost(sweep, at->since, entry->time))
 		return end_block(sweep, at, &wakeup);
@@ -417,17 +432,30 @@ static int migrate(struct sweep *sweep, const struct entry *entry)
 
 	if (err || !at)
 		return err;
-	if (is_runnable(at) &&
-	    watched_until(sweep, at, entry->time) == entry->time) {
+	if (is_runnable(at)) {
+		bool is_watched = watched_until(sweep, at, entry->time) ==
+				  entry->time;
 		enum hwclock_state state = at->state;
 		int32_t cpu = at->cpu;
 
-		err = advance(sweep, at, entry->time, -1);
-		at->state = state;
-		at->cpu = cpu;
+		if (is_watched)
+			at->queue_cpu = entry->migration.from_cpu;
+		err = settle(sweep, at, entry->time, -1, true);
+		if (is_watched) {
+			at->state = state;
+			at->cpu = cpu;
+		}
 	}
 	at->queue_cpu = entry->migration.to_cpu;
 	return err;
+}
+
+static enum hwclock_state state_after(const struct entry *switch_out)
+{
+	if (switch_out->sched.preempted)
+		return HWCLOCK_STATE_PREEMPTED;
+	return switch_out->sched_flags & SCHED_DEAD ? HWCLOCK_STATE_UNKNOWN :
+						      HWCLOCK_STATE_BLOCKED;
 }
 
 static int follow(struct sweep *sweep, const struct entry *entry)
@@ -450,9 +478,7 @@ static int follow(struct sweep *sweep, const struct entry *entry)
 		at->left_at = entry->pos;
 		if (entry->sched.inferred)
 			note_switch(at, entry);
-		return enter(sweep, at, entry,
-			     entry->sched.preempted ? HWCLOCK_STATE_PREEMPTED :
-						      HWCLOCK_STATE_BLOCKED,
+		return enter(sweep, at, entry, state_after(entry),
 			     is_running_on(at, entry->cpu));
 	default:
 		err = see_running(sweep, at, entry);

@@ -44,6 +44,7 @@ enum sched_flag {
 	SCHED_TO_IDLE = 1 << 2, /* and not to a task of another PID namespace */
 	SCHED_STOPPED = 1 << 3, /* by a signal or a debugger */
 	SCHED_NEW_TASK = 1 << 4, /* its first wake-up */
+	SCHED_DEAD = 1 << 5, /* its last switch */
 };
 
 #define SCHED_IN_INTERRUPT (SCHED_IN_HARDIRQ | SCHED_IN_SOFTIRQ)
@@ -77,7 +78,7 @@ struct entry {
 		} wakeup;
 		struct {
 			struct task task; /* that is moved */
-			int32_t to_cpu;
+			int32_t from_cpu, to_cpu;
 		} migration;
 		struct {
 			const char *name;

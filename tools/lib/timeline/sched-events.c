@@ -8,6 +8,7 @@
 /* In prev_state; higher bits only say that the thread was preempted. */
 #define TASK_STATE_MASK 0xff
 #define TASK_STOPPED_OR_TRACED (0x04 | 0x08)
+#define TASK_DEAD_OR_ZOMBIE (0x10 | 0x20)
 /* A tracepoint's third byte says in which context it fired. */
 #define COMMON_FLAGS_OFFSET 2
 #define FLAG_HARDIRQ_OR_NMI (0x08 | 0x40)
@@ -42,7 +43,9 @@ static const struct {
 	{ "sched_waking", MEANS_WAKEUP, { "pid" } },
 	{ "sched_wakeup", MEANS_WAKEUP, { "pid" } },
 	{ "sched_wakeup_new", MEANS_FIRST_WAKEUP, { "pid" } },
-	{ "sched_migrate_task", MEANS_MIGRATION, { "pid", "dest_cpu" } },
+	{ "sched_migrate_task",
+	  MEANS_MIGRATION,
+	  { "pid", "dest_cpu", "orig_cpu" } },
 	{ "softirq_raise", MEANS_SOFTIRQ_RAISE, { "vec" } },
 	{ "irq_handler_entry", MEANS_IRQ, { "name" } },
 	{ "softirq_entry", MEANS_SOFTIRQ, { "vec" } },
@@ -210,6 +213,8 @@ static int parse_numbers(struct sched_reader *reader,
 		entry->sched.preempted = !(second & TASK_STATE_MASK);
 		if (second & TASK_STOPPED_OR_TRACED)
 			entry->sched_flags |= SCHED_STOPPED;
+		if (second & TASK_DEAD_OR_ZOMBIE)
+			entry->sched_flags |= SCHED_DEAD;
 		if (!first)
 			entry->sched_flags |= SCHED_TO_IDLE;
 		return translate(reader, first, &entry->sched.other);
@@ -222,6 +227,9 @@ static int parse_numbers(struct sched_reader *reader,
 	case MEANS_MIGRATION:
 		entry->type = ENTRY_MIGRATION;
 		entry->migration.to_cpu = second;
+		if (!hwclock_tracepoint_int(sample, format->fields[2],
+					    &entry->migration.from_cpu))
+			return HWCLOCK_END;
 		return translate(reader, first, &entry->migration.task);
 	default:
 		entry->type = format->meaning == MEANS_SOFTIRQ ?
