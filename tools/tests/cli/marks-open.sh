@@ -12,7 +12,7 @@ list() {
 # only_hung_is_open FILE: apart from a span of the steady thread, which may be in one.
 only_hung_is_open() {
 	list
-	equal "$(grep ' open$' marks | grep -v ,steady, | cut -d, -f1-3)" "$(cat "$1"),stuck,hung"
+	same "$(grep ' open$' marks | grep -v ,steady, | cut -d, -f1-3)" "$(cat "$1"),stuck,hung"
 }
 
 # The span ends with its thread, and not when the recorder notices that.
@@ -24,9 +24,9 @@ dies() {
 	equal "$(grep -cE ',(inner|outer|phase),' marks)" 401
 	exit_ns=$(perf script --show-task-events --ns -F comm,time |
 		awk '/stuck.*RECORD_EXIT/ { gsub(/[.:]/, "", $2); print $2 }')
-	perf-hwclock report --json --name hung >report
+	perf-hwclock report --json --name hung >json
 	perf-hwclock script --csv --kind mark --fields ns,name | grep hung | cut -d, -f1 >start
-	(((($(cat start) + $(jq .slowest_spans[0].duration_ns report) - 10#$exit_ns) / 10000) == 0))
+	(((($(cat start) + $(jq .slowest_spans[0].duration_ns json) - 10#$exit_ns) / 10000) == 0))
 	perf script >/dev/null 2>err
 	equal "$(cat err)" ''
 }
@@ -56,7 +56,7 @@ hands_over() {
 	only_hung_is_open out
 	equal "$(grep -c ,request, marks)" 20000
 	# A finished span hides its own open sample from our readers, but not from perf.
-	equal "$(perf script -F event | grep -c hwclock-marks)" "$(wc -l <marks)"
+	same "$(perf script -F event | grep -c hwclock-marks)" "$(wc -l <marks)"
 }
 
 overflows() {

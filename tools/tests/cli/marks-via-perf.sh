@@ -22,10 +22,10 @@ same_as_csv() {
 	equal "$(wc -l <own)" 243
 	{
 		equal "$(perf script -F event | grep -c hwclock-marks)" 243
-		perf report --stdio --header >report
+		perf report --stdio --header >listing
 	} 2>err
 	equal "$(cat err)" ''
-	has report 'event : name = hwclock-marks'
+	has listing 'event : name = hwclock-marks'
 }
 
 injected() {
