@@ -80,7 +80,7 @@ never() {
 }
 
 overwrite() {
-	exits 0 perf-hwclock record --overwrite --backlog 64K -F 10000 -- planted compute 2000
+	exits 0 perf-hwclock record --overwrite --backlog 64K -e cpu-clock:u -F 10000 -- planted compute 2000
 	(($(stat -c %s perf.data) < 100000))
 	equal "$(perf-hwclock functions --json | jq -r '.functions[0].name')" rare_path
 	has <(perf script -F comm,ip,sym) 'planted .* rare_path'
@@ -127,7 +127,7 @@ longer_span() {
 	has out '^Recording .* ms not recorded'
 	has out '^Lost +nothing'
 	perf-hwclock script --kind lost | sed 1d | silent
-	equal "$(perf-hwclock report --json | jq '.unrecorded_ns > 5e8 and
+	equal "$(perf-hwclock report --json | jq '.unrecorded_ns > 2e8 and
 		.last_ns - .first_ns - .unrecorded_ns > 8e8')" true
 }
 

@@ -4,7 +4,7 @@
 #include "stack-pairs.h"
 
 /*
- * The kernel also gives a wake-up to the events of the task that is woken, with
+ * The kernel may also give a wake-up to the events of the task that is woken, with
  * the registers and the stack of the waker, whoever that is. It leaves the user
  * part out of such a sample's call chain, which is how we know it.
  */

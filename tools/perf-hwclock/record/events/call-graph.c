@@ -4,11 +4,16 @@
 #include "call-graph.h"
 
 #define DWARF_BYTES 8192
-#define UNWOUND_BYTES 4096
+#define UNWOUND_BYTES 8192
 /* A record's size has 16 bits. */
 #define MAX_BYTES 65528
 /* All the general registers, IP, FLAGS, CS and SS, as perf's unwinders expect. */
 #define USER_REGISTERS 0xff0fff
+/*
+ * The kernel copies registers slowly, so we take only those that unwind
+ * tables name: BP, SP and IP, BX in the dynamic linker, and DI in vfork().
+ */
+#define UNWOUND_REGISTERS 0x1e2
 
 int call_graph_set_size(struct call_graph *graph, uint64_t bytes)
 {
@@ -51,7 +56,9 @@ void call_graph_apply(struct call_graph graph, struct perf_event_attr *attr)
 	if (graph.mode < CALL_GRAPH_DWARF)
 		return;
 	attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-	attr->sample_regs_user = USER_REGISTERS;
+	attr->sample_regs_user = graph.mode == CALL_GRAPH_DWARF ?
+					 USER_REGISTERS :
+					 UNWOUND_REGISTERS;
 	if (graph.bytes)
 		attr->sample_stack_user = graph.bytes;
 	else if (graph.mode == CALL_GRAPH_DWARF)

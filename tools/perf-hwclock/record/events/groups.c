@@ -68,6 +68,7 @@ void events_describe_groups(const struct events *events,
 {
 	for (size_t i = 0; i < events->count; i++) {
 		if (events->list[i].group_size < 2 ||
+		    events->list[i].gives_stacks ||
 		    events->list[i].place_in_group)
 			continue;
 		if (!feature->size)

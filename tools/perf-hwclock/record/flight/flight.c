@@ -112,10 +112,16 @@ void flight_choose(struct flight *flight)
 	struct backlog *backlog = &flight->backlog;
 	const struct round *first =
 		backlog_want(backlog, flight->wanted_from, flight->nr_traces);
-	uint64_t held = backlog->newest->pass.end - first->pass.start;
+	uint64_t from = first->pass.start;
 
-	report_info("%s; saving the last %s", flight->cause,
-		    duration_of_ns(ns_in(flight, held)).text);
+	/* A pass with nothing in it can be long. */
+	if (!first->pass.records.size)
+		from = max_u64(from,
+			       min_u64(flight->wanted_from, first->pass.end));
+	report_info(
+		"%s; saving the last %s", flight->cause,
+		duration_of_ns(ns_in(flight, backlog->newest->pass.end - from))
+			.text);
 	warn_if_too_small(flight);
 	flight->triggered = false;
 	flight->saves++;

@@ -13,6 +13,8 @@
 #include "steps.h"
 
 #define DEFAULT_FREQUENCY 4000
+/* A timer's interrupt is slow in a guest. This is out of step with the tick. */
+#define WAITS_FREQUENCY 997
 
 const char *plan_fault(const struct event *event,
 		       const struct record_options *options)
@@ -76,8 +78,9 @@ static void set_period(struct event *event,
 		attr->sample_period = 1;
 	} else {
 		attr->freq = 1;
-		attr->sample_freq =
-			most < DEFAULT_FREQUENCY ? most : DEFAULT_FREQUENCY;
+		attr->sample_freq = min_u64(most, options->waits ?
+							  WAITS_FREQUENCY :
+							  DEFAULT_FREQUENCY);
 	}
 	if (attr->freq && attr->sample_freq > most) {
 		report_warning(

@@ -13,8 +13,8 @@
 	"run as root, or with CAP_PERFMON and leave to read /sys/kernel/tracing"
 
 /* How much of the stack is unwound. The kernel copies it at each sample. */
-#define SWITCH_STACK_BYTES 1024
-#define WAKEUP_STACK_BYTES 512
+#define SWITCH_STACK_BYTES 2048
+#define WAKEUP_STACK_BYTES 1024
 /* Enough to get from a wake-up to the timer or the device that caused it. */
 #define INTERRUPT_FRAMES 16
 
@@ -114,17 +114,55 @@ static void ask_for_stack(struct event *event, uint32_t unwound_bytes)
 	call_graph_apply(graph, &event->attr);
 }
 
-static int add_switch_stacks(struct events *events, bool system_wide)
+static void ask_for_user_stack(struct event *event, uint32_t unwound_bytes)
 {
-	/* The idle task's stack is always the same. */
-	struct event *event =
-		add_stack_event(events, "sched:sched_switch",
-				system_wide ? "prev_pid != 0" : NULL, false);
+	ask_for_stack(event, unwound_bytes);
+	event->attr.exclude_callchain_kernel = 1;
+	/* Even with DWARF, since it shows whose stack it is; see stack-pairs.c. */
+	event->attr.exclude_callchain_user = 0;
+}
 
+/*
+ * The kernel's frames cost the most. With a state of 0 the task has lost the
+ * CPU on its way back to user space, or is the idle task, and they say nothing.
+ */
+static int add_switch_stacks(struct events *events)
+{
+	const char *name = "sched:sched_switch";
+	struct event *event;
+
+	event = add_stack_event(events, name, "prev_state != 0", false);
 	if (!event)
 		return HWCLOCK_ESYS;
 	ask_for_stack(event, SWITCH_STACK_BYTES);
+
+	event = add_stack_event(events, name,
+				"prev_state == 0 && prev_pid != 0", false);
+	if (!event)
+		return HWCLOCK_ESYS;
+	ask_for_user_stack(event, SWITCH_STACK_BYTES);
 	return 0;
+}
+
+/*
+ * The kernel also gives each wake-up to the events of the task that is woken,
+ * and we would only throw that sample away. From Linux 6.2 on, it overlooks an
+ * event whose group is led by one that is no tracepoint.
+ */
+static struct event *add_waker_event(struct events *events, const char *name)
+{
+	struct event *event = add_stack_event(events, "dummy", NULL, false);
+
+	if (!event)
+		return NULL;
+	event->group_size = 2;
+	event = add_stack_event(events, name, "!(" IN_HARD_INTERRUPT ")",
+				false);
+	if (!event)
+		return NULL;
+	event->group_size = 2;
+	event->place_in_group = 1;
+	return event;
 }
 
 /*
@@ -133,16 +171,11 @@ static int add_switch_stacks(struct events *events, bool system_wide)
  */
 static int add_wakeup_stacks(struct events *events, const char *name)
 {
-	struct event *event;
+	struct event *event = add_waker_event(events, name);
 
-	event = add_stack_event(events, name, "!(" IN_HARD_INTERRUPT ")",
-				false);
 	if (!event)
 		return HWCLOCK_ESYS;
-	ask_for_stack(event, WAKEUP_STACK_BYTES);
-	event->attr.exclude_callchain_kernel = 1;
-	/* Even with DWARF, since it shows whose stack it is; see stack-pairs.c. */
-	event->attr.exclude_callchain_user = 0;
+	ask_for_user_stack(event, WAKEUP_STACK_BYTES);
 
 	event = add_stack_event(events, name, IN_HARD_INTERRUPT, true);
 	if (!event)
@@ -180,7 +213,7 @@ int plan_waits(struct plan *plan, struct record_options *options)
 	}
 	plan->sees_all_tasks = true;
 	if (wants_stacks)
-		err = add_switch_stacks(events, options->system_wide);
+		err = add_switch_stacks(events);
 	if (err)
 		return err;
 	if (add_once(events, "sched:sched_waking", *graph, true) &&
