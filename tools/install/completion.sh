@@ -14,6 +14,8 @@ _perf_hwclock_words() {
 	case $previous in
 	--to) echo ns ticks ;;
 	--call-graph) echo fp dwarf ;;
+	--span) echo port: function: usdt: ;;
+	--trigger) echo span: port: function: usdt: signal ;;
 	--route) echo kernel native fitted ;;
 	-k | --clockid)
 		echo perf_hw_clock perf_hw_clock_ns monotonic monotonic_raw \
@@ -40,6 +42,7 @@ _perf_hwclock() {
 	[ "$previous" != = ] || previous=${COMP_WORDS[COMP_CWORD - 2]}
 	mapfile -t COMPREPLY < <(compgen \
 		-W "$(_perf_hwclock_words "$1" "$2" "$previous" 2>/dev/null)" -- "$2")
+	[[ ${COMPREPLY[*]} != *: ]] || compopt -o nospace 2>/dev/null || true
 }
 
 # With no words of ours, bash offers file names.

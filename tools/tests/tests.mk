@@ -5,6 +5,7 @@ in_build = $(patsubst tools/%.c,$(O)/%,$(wildcard $(1)))
 
 UNIT_TESTS := $(call in_build,tools/tests/unit/*.c)
 TEST_PROGRAMS := $(call in_build,tools/tests/programs/*.c)
+CXX_PROGRAMS := $(patsubst tools/%.cc,$(O)/%,$(wildcard tools/tests/programs/*.cc))
 TEST_SUPPORT := $(O)/tests/libsupport.a
 
 HOST_TESTS := $(UNIT_TESTS) $(sort $(wildcard tools/tests/cli/*.sh))
@@ -28,7 +29,7 @@ $(UNIT_TESTS) $(TEST_PROGRAMS): $(O)/%: $(O)/obj/tools/%.o $(TEST_SUPPORT) $(LIB
 	@mkdir -p $(@D)
 	$(call say,LINK)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(TEST_LIBS) $(LIB_LIBS)
 
-$(O)/tests/programs/stacks: tools/tests/programs/stacks.cc
+$(CXX_PROGRAMS): $(O)/%: tools/%.cc
 	@mkdir -p $(@D)
 	$(call say,CXX)$(CXX) -O2 -g -Wall -Wextra -fcf-protection=none -pthread -o $@ $<
 
@@ -43,7 +44,7 @@ $(O)/tests/readers: tools/perf-hwclock/main.c $(call objects,$(READER_SRCS)) $(O
 
 .PHONY: test test-host test-tree test-patches test-hardware test-build test-deps
 
-test-build: tools $(O)/tests/programs/stacks $(O)/tests/readers $(O)/vm-init $(UNIT_TESTS) $(TEST_PROGRAMS)
+test-build: tools $(CXX_PROGRAMS) $(O)/tests/readers $(O)/vm-init $(UNIT_TESTS) $(TEST_PROGRAMS)
 	@:
 
 test-deps:

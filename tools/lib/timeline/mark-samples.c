@@ -116,7 +116,7 @@ int hwclock_finish_mark_samples(struct hwclock_recording *recording)
 		recording_warn(
 			recording, OTHER,
 			"%s: %" PRIu64
-			" marks were lost, because their program made them faster than they were recorded, or could not share them",
+			" marks were lost, because they came faster than they were recorded, their program could not share them, or --span saw no end",
 			recording->file->name, recording->info.lost_marks);
 	map_for_each(&recording->open_spans, open) {
 		cut_at_exit(recording, open);

@@ -214,6 +214,15 @@ static int parse_delay(const char *text, struct record_options *options)
 		text);
 }
 
+static int add_span(const char *text, struct record_options *options)
+{
+	const char *name;
+
+	if (span_options_add(&options->spans, text, &name))
+		return usage_error("--span: %s", hwclock_error());
+	return 0;
+}
+
 static int add_trigger(const char *text, struct record_options *options)
 {
 	options->has_trigger = true;
@@ -222,7 +231,8 @@ static int add_trigger(const char *text, struct record_options *options)
 	if (hwclock_grow(&options->triggers, &options->triggers_capacity,
 			 options->nr_triggers + 1,
 			 sizeof(*options->triggers)) ||
-	    trigger_parse(text, &options->triggers[options->nr_triggers]))
+	    trigger_parse(text, &options->triggers[options->nr_triggers],
+			  &options->spans))
 		return usage_error("--trigger: %s", hwclock_error());
 	options->nr_triggers++;
 	return 0;
@@ -287,6 +297,9 @@ static const struct option_spec specs[] = {
 	{ 0, "waits", NULL,
 	  "all that 'explain' needs: switches, wake-ups,\ninterrupts and samples, with their stacks",
 	  FLAG(waits) },
+	{ 0, "span", "SOURCE",
+	  "spans from a program as it is: port:N,\nfunction:FUNCTION[@FILE] or\nusdt:PROVIDER:BEGIN,END[@FILE];\nNAME= in front names them",
+	  .parse = add_span },
 	{ 'F', "freq", "HZ|max",
 	  "samples a second (default: 4000; 997 with --waits)",
 	  .parse = parse_frequency },
@@ -312,7 +325,7 @@ static const struct option_spec specs[] = {
 
 	{ .help = "Keep data in memory, and save only what matters:" },
 	{ 0, "trigger", "CONDITION",
-	  "'span:NAME>50ms', function:NAME[@FILE] or signal;\nSIGUSR2 always triggers",
+	  "'span:NAME>50ms', 'SOURCE>50ms' (with its --span),\nfunction:NAME[@FILE] or signal; SIGUSR2 always\ntriggers",
 	  .parse = add_trigger },
 	{ 0, "window", "DURATION",
 	  "how much before it to save (default: 100ms)",
@@ -450,6 +463,7 @@ void record_options_free(struct record_options *options)
 	for (size_t i = 0; i < options->nr_triggers; i++)
 		free(options->triggers[i].name);
 	free(options->triggers);
+	span_options_free(&options->spans);
 	free(options->events);
 	free(options->pids.list);
 	free(options->tids.list);

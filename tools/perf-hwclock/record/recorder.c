@@ -52,12 +52,23 @@ static bool claim_record(void *context, const struct event *event,
 	if (record->type == PERF_RECORD_MMAP2)
 		return mark_sources_note_map(&recorder->marks.sources,
 					     (const void *)record);
-	/* The only probes are those of --trigger function:NAME. */
+	if (event->span) {
+		probed_spans_take(&recorder->spans, event, record);
+		return true;
+	}
+	/* The other probes are those of --trigger function:NAME. */
 	flight_trigger(&recorder->flight,
 		       hwclock_clock_to_ticks(recorder->clock,
 					      record_time(record)),
 		       event->name);
 	return false;
+}
+
+static void note_gap(void *context, uint64_t until)
+{
+	struct recorder *recorder = context;
+
+	probed_spans_note_gap(&recorder->spans, until);
 }
 
 static void observe_mark(void *flight, int32_t tid __maybe_unused,
@@ -72,6 +83,7 @@ static void connect_parts(struct recorder *recorder)
 					      .options = recorder->options,
 					      .clock = recorder->clock,
 					      .claim = claim_record,
+					      .note_gap = note_gap,
 					      .claim_context = recorder };
 	recorder->marks = (struct marks){ .clock = recorder->clock,
 					  .observe = observe_mark,
@@ -137,6 +149,7 @@ void recorder_enable(struct recorder *recorder)
 	if (!recorder->capture.enabled)
 		output_boundary(&recorder->output, hwclock_read_ticks());
 	capture_enable(&recorder->capture);
+	probed_spans_start(&recorder->spans);
 }
 
 int recorder_open(struct recorder *recorder, struct ids *threads,
@@ -158,6 +171,10 @@ int recorder_open(struct recorder *recorder, struct ids *threads,
 		return err;
 	hwclock_writer_set_patience(recorder->output.sink.writer, gives_up);
 	marks_open(&recorder->marks, recorder->plan, recorder->options);
+	err = probed_spans_open(&recorder->spans, &recorder->capture,
+				&recorder->marks, &recorder->pass);
+	if (err)
+		return err;
 	err = output_header(&recorder->output, &recorder->marks.event.attr);
 	if (err)
 		return err;
@@ -216,6 +233,7 @@ static int gather(struct recorder *recorder, bool *again)
 	err = capture_drain(capture, pass);
 	if (err)
 		return err;
+	probed_spans_end_pass(&recorder->spans);
 	*again = marks_drain(&recorder->marks, &capture->followed, pass);
 	if (capture->stopped || recorder->flight.triggered)
 		marks_add_open(&recorder->marks, pass, capture->stopped);
@@ -304,6 +322,7 @@ int recorder_finish(struct recorder *recorder)
 	uint64_t end = hwclock_read_ticks();
 	int err = 0;
 
+	probed_spans_stop(&recorder->spans);
 	capture_stop(&recorder->capture);
 	recorder->wants_snapshot |= options->snapshot_at_exit;
 	if (options->overwrite)
@@ -324,6 +343,7 @@ int recorder_close(struct recorder *recorder)
 
 	saves_free(&recorder->saves);
 	flight_free(&recorder->flight);
+	probed_spans_close(&recorder->spans);
 	marks_close(&recorder->marks);
 	hotplug_free(&recorder->hotplug);
 	capture_close(&recorder->capture);

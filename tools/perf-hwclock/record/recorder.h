@@ -6,7 +6,7 @@
 #include "capture/hotplug.h"
 #include "flight/flight.h"
 #include "output/saves.h"
-#include "spans/marks.h"
+#include "spans/probed-spans.h"
 
 /* Tells a recorder that is too slow from a buffer that is too small. */
 struct pace {
@@ -23,6 +23,7 @@ struct recorder {
 	struct capture capture;
 	struct hotplug hotplug;
 	struct marks marks;
+	struct probed_spans spans;
 	struct flight flight;
 	struct output output;
 	struct saves saves;

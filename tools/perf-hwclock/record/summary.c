@@ -52,10 +52,12 @@ void recorder_report_losses(const struct recorder *recorder)
 			   remedy_for_records(recorder));
 	mark_losses_report(&recorder->marks.sources.losses,
 			   &recorder->marks.open);
+	probed_spans_report(&recorder->spans);
 	if (recorder->options->has_trigger && !recorder->flight.saves)
 		pr_warning(
 			"nothing triggered, so nothing was saved%s",
 			recorder->marks.seen ||
+					recorder->options->spans.count ||
 					!recorder->options->nr_triggers ||
 					!recorder->options->triggers->is_span ?
 				"" :

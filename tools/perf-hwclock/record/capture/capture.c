@@ -123,17 +123,12 @@ void capture_count_losses(struct capture *capture,
 	struct perfdata_lost_samples record = {
 		.header.type = PERF_RECORD_LOST_SAMPLES
 	};
-	struct {
-		uint64_t value, id, lost;
-	} counts;
+	uint64_t lost = counter_lost_samples(counter);
+	uint64_t told = min_u64(lost, ring->lost);
 	struct sample_id id;
-	uint64_t told;
 
-	if (read(counter->fd, &counts, sizeof(counts)) != sizeof(counts))
-		return;
-	told = min_u64(counts.lost, ring->lost);
 	ring->lost -= told;
-	record.lost = counts.lost - told;
+	record.lost = lost - told;
 	if (!record.lost)
 		return;
 	id = capture_id_now(capture, counter);

@@ -19,11 +19,14 @@ struct capture_losses {
 };
 
 /*
- * Sees each map, and each sample of a probe in a followed process, in order of
- * time. If it gives true, the record is left out of the pass.
+ * Sees each map, each sample for --span, and each sample of a probe in a followed
+ * process, in order of time. If it gives true, the record is left out of the pass.
  */
 typedef bool capture_claim_fn(void *context, const struct event *event,
 			      const struct perf_event_header *record);
+
+/* Told, in order with those, that records may be missing up to the TSC @until. */
+typedef void capture_gap_fn(void *context, uint64_t until);
 
 /* What is kept for each ring while its records are merged with the others'. */
 struct feed {
@@ -38,6 +41,7 @@ struct capture {
 	const struct record_options *options;
 	const struct hwclock_clock *clock;
 	capture_claim_fn *claim;
+	capture_gap_fn *note_gap;
 	void *claim_context;
 
 	struct counters counters;
@@ -53,7 +57,7 @@ struct capture {
 };
 
 /*
- * @capture is zeros but for its first five members. @threads are as for
+ * @capture is zeros but for its first six members. @threads are as for
  * counters_open(). Close it after a failure too.
  */
 int capture_open(struct capture *capture, struct ids *threads);

@@ -392,6 +392,17 @@ void counters_close(struct counters *counters)
 	*counters = (struct counters){ 0 };
 }
 
+uint64_t counter_lost_samples(const struct counter *counter)
+{
+	struct {
+		uint64_t value, id, lost;
+	} counts;
+
+	if (read(counter->fd, &counts, sizeof(counts)) != sizeof(counts))
+		return 0;
+	return counts.lost;
+}
+
 struct sample_id counter_sample_id(const struct counter *counter, uint64_t time)
 {
 	/* A thread's own buffer is known by the thread, and a CPU's by the CPU. */

@@ -39,6 +39,9 @@ void counters_close(struct counters *counters);
 /* Send @request to each of the event's descriptors. */
 void counters_control(const struct event *event, unsigned long request);
 
+/* How many of its samples the kernel has had no room for; 0 before Linux 6.0. */
+uint64_t counter_lost_samples(const struct counter *counter);
+
 /* One of @event's counters that writes to that ring, or NULL. */
 const struct counter *counter_in_ring(const struct event *event, size_t ring);
 /* The end of a record that we write as if @counter had. */

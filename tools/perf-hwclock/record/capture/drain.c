@@ -67,6 +67,11 @@ static void take_sample(struct capture *capture, struct feed *feed,
 	bool rewrites = event_rewrites_samples(event);
 	struct stack_sample sample;
 
+	if (event->span) {
+		if (!is_twin(capture, feed, event, record))
+			is_claimed(capture, event, record);
+		return;
+	}
 	/* A probe is open on whole CPUs, and fires in any user of its file. */
 	if (event->probed_file &&
 	    (!followed_has(&capture->followed, start->pid) ||
@@ -183,6 +188,18 @@ static bool is_earlier(const void *a, const void *b)
 	return ((const struct feed *)a)->time < ((const struct feed *)b)->time;
 }
 
+static void look_for_gap(struct capture *capture, struct ring *ring)
+{
+	uint64_t time, until;
+
+	if (!ring_gap_follows(ring, &time))
+		return;
+	ring_release(ring);
+	until = time ? hwclock_clock_to_ticks(capture->clock, time) :
+		       hwclock_read_ticks();
+	capture->note_gap(capture->claim_context, until);
+}
+
 static int merge_rings(struct capture *capture, struct pass *pass)
 {
 	uint64_t end = capture->stopped ?
@@ -202,6 +219,7 @@ static int merge_rings(struct capture *capture, struct pass *pass)
 
 		if (err)
 			return err;
+		look_for_gap(capture, ring);
 		if (!has_record(heap[0], end)) {
 			ring_release(ring);
 			heap[0] = heap[--count];

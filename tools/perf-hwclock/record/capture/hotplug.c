@@ -79,6 +79,7 @@ static void check_ring(struct hotplug *hotplug, struct capture *capture,
 		if (reopen_events(capture, ring, pass))
 			report_warning("CPU %d is back online, but %s",
 				       counter->cpu, hwclock_error());
+		capture->note_gap(capture->claim_context, hwclock_read_ticks());
 	}
 	/* Nothing is missing up to the last time that the CPU was seen offline. */
 	id = capture_id_now(capture, counter);
@@ -102,6 +103,7 @@ static void check_new_cpus(struct hotplug *hotplug,
 		report_warning(
 			"CPU %d has come online, and what runs on it is not recorded; start again to include it",
 			cpu);
+		capture->note_gap(capture->claim_context, UINT64_MAX);
 		id.cpu = cpu;
 		add_edge(&pass->records, &id, false);
 	}

@@ -19,8 +19,9 @@ static int explain_denial(const struct record_options *options,
 	const char *what = "recording";
 
 	if (event->probed_file)
-		return hwclock_fail(HWCLOCK_ESYS,
-				    "a trigger on a function needs root");
+		return hwclock_fail(
+			HWCLOCK_ESYS,
+			"a probe in a program needs root, or CAP_SYS_ADMIN");
 	if (event->attr.type == PERF_TYPE_TRACEPOINT) {
 		what = "a tracepoint";
 		need = -1;

@@ -13,6 +13,9 @@
 #include "ring.h"
 #include "base/sysfs.h"
 
+/* A sample of a probe or of a socket, with the LOST record that may go before it. */
+#define SMALL_RECORD_MAX 512
+
 static int map_failure(size_t size)
 {
 	if (errno == EPERM)
@@ -96,9 +99,21 @@ void span_append(const struct span *span, struct hwclock_bytes *bytes)
 	hwclock_bytes_add(bytes, span->part[1], span->size[1]);
 }
 
+static uint64_t data_head(const struct ring *ring)
+{
+	return __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
+}
+
+static void note_if_full(struct ring *ring, uint64_t head)
+{
+	if (head - ring->released + SMALL_RECORD_MAX > ring->size)
+		ring->full_at = head;
+}
+
 void ring_begin(struct ring *ring)
 {
-	ring->head = __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
+	ring->head = data_head(ring);
+	note_if_full(ring, ring->head);
 }
 
 /* Records are aligned, so no word of one wraps. */
@@ -107,19 +122,26 @@ static const void *word_at(const struct ring *ring, uint64_t position)
 	return ring->data + (position & (ring->size - 1));
 }
 
-bool ring_peek(const struct ring *ring, uint64_t *time)
+static uint64_t time_at_tail(const struct ring *ring)
 {
 	const struct perf_event_header *header = word_at(ring, ring->tail);
 	size_t offset;
 
-	if (ring->tail >= ring->head || header->size < sizeof(*header))
-		return false;
 	if (header->type == PERF_RECORD_SAMPLE)
 		offset = offsetof(struct sample_start, time);
 	else
 		offset = header->size - sizeof(struct sample_id) +
 			 offsetof(struct sample_id, time);
-	*time = *(const uint64_t *)word_at(ring, ring->tail + offset);
+	return *(const uint64_t *)word_at(ring, ring->tail + offset);
+}
+
+bool ring_peek(const struct ring *ring, uint64_t *time)
+{
+	const struct perf_event_header *header = word_at(ring, ring->tail);
+
+	if (ring->tail >= ring->head || header->size < sizeof(*header))
+		return false;
+	*time = time_at_tail(ring);
 	return true;
 }
 
@@ -138,8 +160,22 @@ const struct perf_event_header *ring_next(struct ring *ring, void *copy)
 
 void ring_release(struct ring *ring)
 {
+	__atomic_store_n(&ring->page->data_tail, ring->tail, __ATOMIC_SEQ_CST);
+	note_if_full(ring, data_head(ring));
 	ring->released = ring->tail;
-	__atomic_store_n(&ring->page->data_tail, ring->tail, __ATOMIC_RELEASE);
+}
+
+bool ring_gap_follows(const struct ring *ring, uint64_t *until)
+{
+	const struct perf_event_header *next = word_at(ring, ring->tail);
+
+	*until = 0;
+	if (ring->tail >= ring->head && ring->tail == data_head(ring))
+		return ring->full_at == ring->tail;
+	if (next->type != PERF_RECORD_LOST)
+		return false;
+	*until = time_at_tail(ring);
+	return true;
 }
 
 static uint64_t aux_head(const struct ring *ring)

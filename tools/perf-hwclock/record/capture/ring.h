@@ -17,6 +17,7 @@ struct ring {
 	size_t size;
 	uint64_t released, tail, head; /* given back, read, and written */
 	uint64_t lost; /* as LOST records have said */
+	uint64_t full_at; /* where its head was when it last had no room, or 0 */
 	bool overflowed; /* records may have been lost since the last pass */
 
 	const char *aux; /* NULL without an AUX area */
@@ -49,6 +50,11 @@ bool ring_peek(const struct ring *ring, uint64_t *time);
 const struct perf_event_header *ring_next(struct ring *ring, void *copy);
 /* Let the kernel overwrite what has been taken. */
 void ring_release(struct ring *ring);
+/*
+ * Whether records may have been lost right after the one that was last taken. The
+ * kernel says so only when the loss is over; *@until is that time, or else 0.
+ */
+bool ring_gap_follows(const struct ring *ring, uint64_t *until);
 
 /* The new part of the trace, and then giving it back. */
 struct span ring_aux_begin(struct ring *ring);

@@ -17,13 +17,19 @@ struct counter {
 	bool hung_up; /* its task and all that it started have ended */
 };
 
+struct span_option;
+
 struct event {
 	char *name;
 	struct perf_event_attr attr;
 	char pmu[PMU_NAME_MAX];
 	char *tracepoint; /* "system/name" */
 	char *filter; /* as the kernel takes it */
-	char *probed_file; /* of a uprobe that is a trigger */
+	char *probed_file; /* of a uprobe */
+	/* The --span whose marks its samples become, or NULL. */
+	const struct span_option *span;
+	unsigned int span_role; /* enum port_event, or a set of enum call_step */
+	bool starts_span;
 	size_t group_size,
 		place_in_group; /* 0 outside a group; the leader comes first */
 	bool leader_samples; /* S: the others only count */
@@ -65,6 +71,12 @@ void events_remove(struct events *events, size_t index);
 /* Keep only the first @count. */
 void events_truncate(struct events *events, size_t count);
 void events_free(struct events *events);
+
+/* The header lists only these. The IDs of another go to the event before it. */
+static inline bool event_is_in_file(const struct event *event)
+{
+	return !event->gives_stacks && !event->span;
+}
 
 static inline bool event_rewrites_samples(const struct event *event)
 {

@@ -122,9 +122,9 @@ int tracefs_field(const char *tracepoint, const char *name,
 	if (event)
 		found = tep_find_any_field(event, name);
 	*field = (struct tracepoint_field){ 0 };
-	if (found && found->size <= (int)sizeof(uint64_t))
-		*field =
-			(struct tracepoint_field){ found->offset, found->size };
+	if (found && found->elementsize <= sizeof(uint64_t))
+		*field = (struct tracepoint_field){ found->offset,
+						    found->elementsize };
 	tep_free(tep);
 	if (!field->size)
 		return hwclock_fail(HWCLOCK_EUNSUPPORTED,

@@ -21,6 +21,7 @@ struct tracepoint_field {
 	uint16_t offset, size;
 };
 
+/* Of an array it gives the first element. */
 int tracefs_field(const char *tracepoint, const char *name,
 		  struct tracepoint_field *field);
 

@@ -124,7 +124,7 @@ static void describe_wall_clock(struct output *output)
 				   &resolution_ns, sizeof(resolution_ns));
 }
 
-/* The events that give it stacks follow @event, and their IDs become its own. */
+/* The IDs of the unlisted events that follow @event become its own. */
 static int add_event(struct hwclock_writer *writer, const struct event *event,
 		     const struct event *end)
 {
@@ -136,7 +136,7 @@ static int add_event(struct hwclock_writer *writer, const struct event *event,
 	do {
 		for (size_t i = 0; i < part->nr_counters; i++)
 			hwclock_bytes_u64(&ids, part->counters[i].id);
-	} while (++part < end && part->gives_stacks);
+	} while (++part < end && !event_is_in_file(part));
 	if (ids.failed)
 		err = hwclock_fail_errno("cannot describe %s", event->name);
 	else
@@ -158,7 +158,7 @@ static int add_events(struct output *output,
 	set_feature(output, PERFDATA_FEAT_TRACING_DATA, &feature);
 	for (const struct event *event = events->list; event < end && !err;
 	     event++) {
-		if (!event->gives_stacks)
+		if (event_is_in_file(event))
 			err = add_event(output->sink.writer, event, end);
 	}
 	if (err)

@@ -53,7 +53,7 @@ static bool add_format(struct hwclock_bytes *data, const char *tracepoint)
 
 static bool has_format(const struct event *event)
 {
-	return event->tracepoint && !event->gives_stacks;
+	return event->tracepoint && event_is_in_file(event);
 }
 
 int describe_tracepoints(const struct events *events,

@@ -5,6 +5,7 @@
 #include "steps.h"
 
 #define DEFAULT_DATA_BYTES (512 << 10)
+#define SPANS_DATA_BYTES (4 << 20)
 #define STACKS_DATA_BYTES (8 << 20) /* with copies of the stack */
 #define DEFAULT_AUX_BYTES (4 << 20)
 #define DEFAULT_BACKLOG_BYTES (64 << 20)
@@ -52,10 +53,11 @@ int plan_buffers(struct plan *plan, const struct record_options *options)
 {
 	size_t aux = options->aux_bytes ?: options->snapshot_bytes;
 
-	plan->default_data_bytes = options->call_graph.mode >=
-						   CALL_GRAPH_DWARF ?
-					   STACKS_DATA_BYTES :
-					   DEFAULT_DATA_BYTES;
+	plan->default_data_bytes = DEFAULT_DATA_BYTES;
+	if (options->spans.count)
+		plan->default_data_bytes = SPANS_DATA_BYTES;
+	if (options->call_graph.mode >= CALL_GRAPH_DWARF)
+		plan->default_data_bytes = STACKS_DATA_BYTES;
 	plan->data_bytes =
 		power_of_two(options->data_bytes ?: plan->default_data_bytes);
 	if (plan->pt)

@@ -150,7 +150,7 @@ static void set_common(struct plan *plan, const struct record_options *options)
 			(event->sideband || !options->delay_ms) &&
 			!(event->sideband && plan->pt && attr->context_switch);
 		/* Leave the recorder time to unwind before the buffer is full. */
-		if (options->waits) {
+		if (options->waits || options->spans.count) {
 			attr->watermark = 1;
 			attr->wakeup_watermark = plan->data_bytes / 8;
 		}
@@ -211,6 +211,13 @@ int plan_make(struct plan *plan, struct record_options *options)
 			return err;
 	}
 	err = plan_sideband(plan, options);
+	if (err)
+		return err;
+	/* Last, since no option changes their samples. */
+	err = plan_port_events(plan, options);
+	if (err)
+		return err;
+	err = plan_span_probes(plan, options);
 	if (err)
 		return err;
 	/* Adding events may have moved it. */

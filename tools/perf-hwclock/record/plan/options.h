@@ -34,6 +34,7 @@ struct record_options {
 	size_t data_bytes, aux_bytes; /* 0 for the default */
 	size_t snapshot_bytes;
 	uint64_t delay_ms;
+	struct span_options spans;
 	struct trigger *triggers;
 	size_t nr_triggers, triggers_capacity;
 	uint64_t window_ns, max_triggers;

@@ -16,6 +16,9 @@ int plan_buffers(struct plan *plan, const struct record_options *options);
 int plan_pt(struct plan *plan, struct record_options *options);
 /* Ask for the records of tasks, maps and switches. */
 int plan_sideband(struct plan *plan, const struct record_options *options);
+/* Add the tracepoints of --span port:, and the uprobes of the other sources. */
+int plan_port_events(struct plan *plan, const struct record_options *options);
+int plan_span_probes(struct plan *plan, const struct record_options *options);
 
 /* "perf sched timehist" shows no stacks unless every event has the field. */
 static inline void ask_for_empty_chains(struct perf_event_attr *attr)

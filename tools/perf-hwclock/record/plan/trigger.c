@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -32,31 +33,69 @@ int parse_duration(const char *text, uint64_t *ns)
 		text);
 }
 
-int trigger_parse(const char *text, struct trigger *trigger)
+/* The '>' before a duration, or NULL. A C++ name can have others. */
+static const char *find_limit(const char *text)
 {
-	const char *name = strchr(text, ':'), *end = strrchr(text, '>');
+	const char *sign = strrchr(text, '>');
 
-	*trigger = (struct trigger){ .is_span = !strncmp(
-					     text, "span:", strlen("span:")) };
-	if (trigger->is_span && !end)
-		return hwclock_fail(
-			HWCLOCK_EARG,
-			"write 'span:NAME>50ms', in quotes, or the shell takes the '>'");
-	if (!trigger->is_span &&
-	    strncmp(text, "function:", strlen("function:")) != 0)
-		return hwclock_fail(
-			HWCLOCK_EARG,
-			"'%s' is not 'span:NAME>50ms', function:NAME or signal",
-			text);
-	if (trigger->is_span &&
-	    parse_duration(end + 1, &trigger->longer_than_ns))
-		return HWCLOCK_EARG;
-	end = trigger->is_span ? end : strchr(text, '\0');
-	name += 1 + strspn(name + 1, " ");
-	while (end > name && end[-1] == ' ')
+	if (sign && isdigit((unsigned char)sign[1 + strspn(sign + 1, " .")]))
+		return sign;
+	return NULL;
+}
+
+/* The name is the text from @start to @end, without the spaces around it. */
+static int set_name(struct trigger *trigger, const char *start, const char *end)
+{
+	start += strspn(start, " ");
+	while (end > start && end[-1] == ' ')
 		end--;
-	if (end == name)
-		return hwclock_fail(HWCLOCK_EARG, "'%s' has no name", text);
-	trigger->name = strndup(name, end - name);
+	if (end <= start)
+		return hwclock_fail(HWCLOCK_EARG, "the condition has no name");
+	trigger->name = strndup(start, end - start);
 	return trigger->name ? 0 : hwclock_fail_errno("cannot keep a trigger");
+}
+
+static int add_source(struct trigger *trigger, const char *text,
+		      const char *end, struct span_options *spans)
+{
+	char *source = strndup(text, end - text);
+	const char *name;
+	int err;
+
+	if (!source)
+		return hwclock_fail_errno("cannot keep a trigger");
+	err = span_options_add(spans, source, &name);
+	free(source);
+	if (err)
+		return err;
+	return set_name(trigger, name, strchr(name, '\0'));
+}
+
+int trigger_parse(const char *text, struct trigger *trigger,
+		  struct span_options *spans)
+{
+	bool names_span = !strncmp(text, "span:", strlen("span:"));
+	const char *limit = names_span ? strrchr(text, '>') : find_limit(text);
+	int err;
+
+	*trigger = (struct trigger){ .is_span = limit };
+	if (!limit && !strncmp(text, "function:", strlen("function:")))
+		return set_name(trigger, text + strlen("function:"),
+				strchr(text, '\0'));
+	if (!names_span && !span_text_has_source(text))
+		return hwclock_fail(
+			HWCLOCK_EARG,
+			"'%s' is not 'span:NAME>50ms', 'function:NAME>50ms', function:NAME or signal",
+			text);
+	if (!limit)
+		return hwclock_fail(
+			HWCLOCK_EARG,
+			"write '%s>50ms', in quotes, or the shell takes the '>'",
+			names_span ? "span:NAME" : text);
+	err = parse_duration(limit + 1, &trigger->longer_than_ns);
+	if (err)
+		return err;
+	if (names_span)
+		return set_name(trigger, text + strlen("span:"), limit);
+	return add_source(trigger, text, limit, spans);
 }

@@ -3,7 +3,7 @@
 #ifndef HWCLOCK_RECORD_TRIGGER_H
 #define HWCLOCK_RECORD_TRIGGER_H
 
-#include "base/util.h"
+#include "span-option.h"
 
 struct trigger {
 	char *name;
@@ -11,8 +11,12 @@ struct trigger {
 	uint64_t longer_than_ns;
 };
 
-/* These fail with HWCLOCK_EARG. */
-int trigger_parse(const char *text, struct trigger *trigger);
+/*
+ * These fail with HWCLOCK_EARG. A trigger of the short form, such as
+ * 'function:NAME>50ms', adds its source to @spans.
+ */
+int trigger_parse(const char *text, struct trigger *trigger,
+		  struct span_options *spans);
 /* A number and a unit, as in 50ms. */
 int parse_duration(const char *text, uint64_t *ns);
 

@@ -201,6 +201,21 @@ void open_spans_take(struct open_spans *spans, const struct mark_origin *origin,
 	spans->deliver(spans->context, origin, mark);
 }
 
+void open_spans_withdraw(struct open_spans *spans, int32_t pid,
+			 const struct mark_sample *start)
+{
+	struct span_key key = key_of(pid, start);
+	struct open_span *span = map_find(&spans->spans, key);
+	struct process *process = map_find(&spans->processes, pid);
+
+	if (span)
+		forget(spans, span);
+	/* Nothing else would remove a process that has no rings. */
+	if (process && !process->nr_open && !process->hands_over &&
+	    !process->in_gap)
+		hwclock_map_remove(&spans->processes, process);
+}
+
 void open_spans_end_pass(struct open_spans *spans)
 {
 	struct unpaired older = spans->unpaired[1];

@@ -64,6 +64,9 @@ void open_spans_take(struct open_spans *spans, const struct mark_origin *origin,
 /* Only learn from it, as from one that was made before the recording. */
 void open_spans_note(struct open_spans *spans, const struct mark_origin *origin,
 		     const struct mark_sample *mark);
+/* Forget the @start of the process @pid, which gives no span after all. */
+void open_spans_withdraw(struct open_spans *spans, int32_t pid,
+			 const struct mark_sample *start);
 /* After every source has been read once, and before the functions below. */
 void open_spans_end_pass(struct open_spans *spans);
 

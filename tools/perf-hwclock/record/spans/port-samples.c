@@ -1,0 +1,179 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <netinet/tcp.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+
+#include "port-samples.h"
+
+#define NR_THREAD_SLOTS 65536
+
+static const char *const field_names[NR_PORT_EVENTS][NR_PORT_FIELDS] = {
+	[PORT_ARRIVAL] = { [FIELD_PORT] = "sport",
+			   [FIELD_COOKIE] = "sock_cookie",
+			   [FIELD_SIZE] = "data_len",
+			   [FIELD_SEQUENCE] = "snd_nxt" },
+	[PORT_READ] = { [FIELD_PORT] = "sport",
+			[FIELD_COOKIE] = "sock_cookie",
+			[FIELD_ADDRESS] = "skaddr" },
+	[PORT_STATE] = { [FIELD_ADDRESS] = "skaddr", [FIELD_STATE] = "newstate" },
+	[PORT_DESTROY] = { [FIELD_COOKIE] = "sock_cookie",
+			   [FIELD_ADDRESS] = "skaddr" },
+	[PORT_SEND] = { [FIELD_ADDRESS] = "sk", [FIELD_SIZE] = "ret" },
+	[PORT_SYSCALL] = { [FIELD_SYSCALL] = "id", [FIELD_ARGUMENTS] = "args" },
+};
+
+static int prepare_event(struct port_samples *samples,
+			 const struct event *event)
+{
+	const char *const *names = field_names[event->span_role];
+	struct tracepoint_field *fields = samples->fields[event->span_role];
+	int err = 0;
+
+	for (size_t i = 0; i < NR_PORT_FIELDS && !err; i++) {
+		if (names[i])
+			err = tracefs_field(event->tracepoint, names[i],
+					    &fields[i]);
+	}
+	if (err || event->span_role != PORT_SYSCALL)
+		return err;
+	return hwclock_calloc(&samples->syscalls, NR_THREAD_SLOTS,
+			      sizeof(*samples->syscalls));
+}
+
+int port_samples_open(struct port_samples *samples, const struct events *events)
+{
+	const struct pairing *pairing = samples->connections.pairing;
+	const struct span_options *spans = &pairing->options->spans;
+	int err = hwclock_calloc(&samples->ports, spans->count,
+				 sizeof(*samples->ports));
+
+	for (size_t i = 0; i < spans->count && !err; i++) {
+		if (spans->list[i].source == SPAN_PORT)
+			samples->ports[samples->nr_ports++].stream =
+				&pairing->streams[i];
+	}
+	for (size_t i = 0; i < events->count && !err; i++) {
+		const struct event *event = &events->list[i];
+
+		if (event->span && event->span->source == SPAN_PORT)
+			err = prepare_event(samples, event);
+	}
+	return err;
+}
+
+void port_samples_close(struct port_samples *samples)
+{
+	connections_free(&samples->connections);
+	free(samples->ports);
+	free(samples->syscalls);
+}
+
+/* The raw data comes after its size. */
+static const void *raw_of(const struct hit *hit)
+{
+	return (const uint32_t *)hit->data + 1;
+}
+
+static uint64_t value(const struct port_samples *samples, const struct hit *hit,
+		      enum port_field name)
+{
+	return tracepoint_value(raw_of(hit),
+				samples->fields[hit->event->span_role][name]);
+}
+
+static int argument(const struct port_samples *samples, const struct hit *hit,
+		    int index)
+{
+	struct tracepoint_field field =
+		samples->fields[PORT_SYSCALL][FIELD_ARGUMENTS];
+
+	field.offset += index * field.size;
+	return tracepoint_value(raw_of(hit), field);
+}
+
+static struct port *find_port(const struct port_samples *samples, int number)
+{
+	for (size_t i = 0; i < samples->nr_ports; i++) {
+		if (samples->ports[i].stream->option->port == number)
+			return &samples->ports[i];
+	}
+	return NULL;
+}
+
+static struct thread_syscall *slot_of(const struct port_samples *samples,
+				      const struct hit *hit)
+{
+	return &samples->syscalls[(uint32_t)hit->tid % NR_THREAD_SLOTS];
+}
+
+/* A read happens inside a system call, which tells the connection's descriptor. */
+static int descriptor_of_read(const struct port_samples *samples,
+			      const struct hit *hit)
+{
+	if (!samples->syscalls)
+		return DESCRIPTOR_NOT_NEEDED;
+	if (slot_of(samples, hit)->tid != hit->tid)
+		return DESCRIPTOR_UNKNOWN;
+	return slot_of(samples, hit)->descriptor;
+}
+
+static void take_syscall(struct port_samples *samples, const struct hit *hit)
+{
+	uint64_t number = value(samples, hit, FIELD_SYSCALL);
+	int written = syscall_write_argument(number);
+	int first = argument(samples, hit, 0);
+
+	if (number == SYS_io_uring_enter || first < 0)
+		first = DESCRIPTOR_UNKNOWN;
+	*slot_of(samples, hit) = (struct thread_syscall){ hit->tid, first };
+	if (written >= 0)
+		connections_write(&samples->connections, hit,
+				  argument(samples, hit, written));
+}
+
+void port_samples_take(struct port_samples *samples, const struct hit *hit)
+{
+	struct connections *all = &samples->connections;
+	struct socket_id id = {
+		.port = find_port(samples, value(samples, hit, FIELD_PORT)),
+		.cookie = value(samples, hit, FIELD_COOKIE),
+		.address = value(samples, hit, FIELD_ADDRESS),
+	};
+
+	switch (hit->event->span_role) {
+	case PORT_ARRIVAL:
+		connections_arrive(all, hit, &id,
+				   value(samples, hit, FIELD_SIZE),
+				   value(samples, hit, FIELD_SEQUENCE));
+		break;
+	case PORT_READ:
+		connections_read(all, hit, &id,
+				 descriptor_of_read(samples, hit));
+		break;
+	case PORT_STATE:
+		if (value(samples, hit, FIELD_STATE) == TCP_ESTABLISHED)
+			connections_establish(all, hit, &id);
+		else
+			connections_shut(all, &id);
+		break;
+	case PORT_DESTROY:
+		connections_destroy(all, &id);
+		break;
+	case PORT_SEND:
+		connections_send(all, hit, &id,
+				 value(samples, hit, FIELD_SIZE));
+		break;
+	default:
+		take_syscall(samples, hit);
+		break;
+	}
+}
+
+void port_samples_overflow(struct port_samples *samples)
+{
+	connections_overflow(&samples->connections);
+	if (samples->syscalls)
+		memset(samples->syscalls, 0,
+		       NR_THREAD_SLOTS * sizeof(*samples->syscalls));
+}
