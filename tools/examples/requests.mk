@@ -1,11 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0
-# The example of marks, which links with nothing of ours.
+# The examples of marks, which link with nothing of ours.
 
-test-build: $(O)/examples/requests
+MARK_EXAMPLES := $(O)/examples/requests $(O)/examples/pool
 
-$(O)/obj/tools/examples/requests.o: ALL_CFLAGS += -fno-omit-frame-pointer -fno-optimize-sibling-calls
+test-build: $(MARK_EXAMPLES)
 
-$(O)/examples/requests: $(O)/obj/tools/examples/requests.o
+$(O)/obj/tools/examples/requests.o $(O)/obj/tools/examples/pool.o: ALL_CFLAGS += -fno-omit-frame-pointer -fno-optimize-sibling-calls
+
+$(MARK_EXAMPLES): $(O)/%: $(O)/obj/tools/%.o
 	@mkdir -p $(@D)
 	$(call say,LINK)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -pthread
 

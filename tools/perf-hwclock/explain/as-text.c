@@ -120,8 +120,10 @@ static void print_where(const struct hwclock_explained *span,
 	putchar('\n');
 }
 
+/* @above is the step on the line before, or NULL. */
 static void print_way(const struct explain *explain,
-		      const struct hwclock_cause *step)
+		      const struct hwclock_cause *step,
+		      const struct hwclock_cause *above)
 {
 	const struct hwclock_cause *wait = step->via;
 	size_t left = 0;
@@ -131,6 +133,10 @@ static void print_way(const struct explain *explain,
 	if (step->ns - step->via_ns > step->ns / LEAST_SHARE)
 		printf(INDENT "for %.0f%% of that time,\n",
 		       100.0 * step->via_ns / step->ns);
+	if (above && above->via == wait && wait->via) {
+		puts(INDENT "awaited in the same way");
+		return;
+	}
 	for (; wait; wait = wait->via)
 		left++;
 	wait = step->via;
@@ -145,7 +151,7 @@ static void print_way(const struct explain *explain,
 		}
 		fputs(INDENT "awaited by ", stdout);
 		print_thread(wait->thread, wait->name);
-		fputs(", ", stdout);
+		fputs(wait->thread ? ", " : " ", stdout);
 		if (wait->state == HWCLOCK_CAUSE_UNKNOWN)
 			fputs("not yet started", stdout);
 		else
@@ -178,7 +184,6 @@ static void print_cause(const struct explain *explain,
 	putchar('\n');
 	print_culprit(explain, cause);
 	print_where(listing->span, cause);
-	print_way(explain, cause);
 }
 
 /* A comparison with a baseline has large changes at both ends of its list. */
@@ -201,12 +206,16 @@ static const struct hwclock_cause *print_list(const struct explain *explain,
 					      struct listing listing,
 					      const struct hwclock_cause *other)
 {
+	const struct hwclock_cause *above = NULL;
+
 	for (size_t i = 0; i < listing.count; i++) {
 		const struct hwclock_cause *cause = listing.list[i];
 
 		if (!is_shown(explain, &listing, i))
 			continue;
 		print_cause(explain, &listing, cause);
+		print_way(explain, cause, above);
+		above = cause;
 		if (!other && cause->not_followed && !cause->stack &&
 		    cause->thread)
 			other = cause;
