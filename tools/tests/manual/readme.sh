@@ -48,19 +48,21 @@ readme_commands() {
 
 # shapes: the lines of "explain" without their numbers.
 shapes() {
-	sed -E 's/[0-9.]+ [mun]?s\b/T/g; s/\([0-9]+\)//; s/--time .*//; s/^ +//' | sort -u
+	sed -E 's/[0-9.]+ [mun]?s\b/T/g; s/\([0-9]+\)//; s/--time .*//; s/^ +//; s/(client-|ID )[0-9]+/N/' | sort -u
 }
 
 # The causes in the manual's output are those of a real run.
 walk_through() {
 	need_root
-	awk '/^```/ { inside = $0 == "```console"; next } inside && /^ +[+0-9].* in |woken by/' \
+	"$ROOT/tools/scripts/demo-marks.sh" >demo
+	has demo 'Open .*/requests.pftrace'
+	awk '/^```/ { inside = $0 == "```console"; next } inside && /^ +[+0-9].* in |awaited by|^ +on /' \
 		"$ROOT/Documentation/explain.md" | shapes >manual
 	(($(wc -l <manual) > 4))
 	# A busy machine can put slower requests of its own making in front.
 	for _ in {1..5}; do
-		nice -n -20 "$ROOT/tools/scripts/demo-marks.sh" >demo
-		has demo 'Open .*/requests.pftrace'
+		nice -n -20 perf-hwclock record -q --waits -- "$BUILD/examples/pool"
+		perf-hwclock explain --name request --top 4 >demo
 		shapes <demo | comm -23 manual - >missing
 		[ -s missing ] || return 0
 	done
