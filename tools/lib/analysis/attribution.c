@@ -15,15 +15,35 @@ static int add_time(struct attribution *attribution,
 	return hwclock_causes_add(&attribution->causes, cause, piece->end);
 }
 
+static int add_stolen(struct running_time *running, struct time_pool *pool,
+		      const struct piece *piece)
+{
+	struct schedule *schedule = running->waits->schedule;
+	uint64_t stolen;
+
+	if (!schedule->steal.cpus.count ||
+	    piece->interval->state != HWCLOCK_STATE_RUNNING)
+		return 0;
+	stolen = hwclock_stolen_time(schedule, &pool->steal, piece->thread,
+				     piece->interval->cpu, piece->start,
+				     piece->end);
+	if (!stolen)
+		return 0;
+	return hwclock_pool_add_measured(running, pool, HWCLOCK_REASON_STOLEN,
+					 NULL, stolen * piece->weight);
+}
+
 static int add_running(struct attribution *attribution,
 		       const struct hwclock_cause *cause,
 		       const struct piece *piece)
 {
 	struct time_pool *pool =
 		hwclock_time_pool(&attribution->running, cause);
+	int err = pool ? add_stolen(&attribution->running, pool, piece) :
+			 HWCLOCK_ESYS;
 
-	if (!pool)
-		return HWCLOCK_ESYS;
+	if (err)
+		return err;
 	return hwclock_pool_add_piece(&attribution->running, pool, piece);
 }
 
@@ -54,8 +74,8 @@ static int add_turn(struct attribution *attribution, struct hwclock_cause cause,
 }
 
 /* Share a wait for a CPU out among those that had it. */
-static int add_runnable(struct attribution *attribution,
-			struct hwclock_cause *cause, const struct piece *piece)
+static int add_turns(struct attribution *attribution,
+		     struct hwclock_cause *cause, const struct piece *piece)
 {
 	struct schedule *schedule = attribution->running.waits->schedule;
 	uint64_t time = piece->end, rest = piece->end - piece->start;
@@ -77,6 +97,36 @@ static int add_runnable(struct attribution *attribution,
 		time = turn.start;
 	}
 	return add_time(attribution, cause, piece, rest);
+}
+
+/* Whoever had the CPU is not to blame for time that a quota may have taken. */
+static int add_runnable(struct attribution *attribution,
+			struct hwclock_cause *cause, const struct piece *whole)
+{
+	const struct schedule *schedule = attribution->running.waits->schedule;
+	struct piece piece = *whole;
+	int err = 0;
+
+	if (!schedule->throttling.cgroups.count)
+		return add_turns(attribution, cause, whole);
+	for (; !err && piece.end > whole->start; piece.end = piece.start) {
+		struct hwclock_cause part = *cause;
+		enum throttle_verdict verdict;
+
+		piece.start = whole->start;
+		verdict = hwclock_throttling_at(schedule, piece.thread,
+						piece.interval->queue_cpu,
+						&piece.start, piece.end);
+		if (verdict == NOT_THROTTLED) {
+			err = add_turns(attribution, &part, &piece);
+			continue;
+		}
+		part.reason = verdict == THROTTLED ? HWCLOCK_REASON_THROTTLED :
+						     HWCLOCK_REASON_UNKNOWN;
+		err = add_time(attribution, &part, &piece,
+			       piece.end - piece.start);
+	}
+	return err;
 }
 
 static int add_piece(struct attribution *attribution, const struct piece *piece,

@@ -176,13 +176,6 @@ int hwclock_read_trace(struct waits *waits, const struct filter *selected,
 				    &(struct call_counts){});
 }
 
-static uint64_t time_of_ns(const struct schedule *schedule, uint64_t ns)
-{
-	if (hwclock_timebase_is_raw(schedule->recording->time))
-		return hwclock_recording_ticks_in(schedule->recording, ns);
-	return ns;
-}
-
 /* The time that @pool's samples can account for. */
 static uint64_t sampled_time(const struct schedule *schedule,
 			     const struct time_pool *pool)
@@ -191,7 +184,7 @@ static uint64_t sampled_time(const struct schedule *schedule,
 
 	if (schedule->sample_clock == SAMPLES_OF_CYCLES)
 		return periods ? UINT64_MAX : 0;
-	periods = time_of_ns(schedule, periods);
+	periods = recording_length_of_ns(schedule->recording, periods);
 	if (schedule->sample_clock == SAMPLES_OF_ALL_TIME)
 		return pt_scale(periods, MAX_PERIODS_PER_SAMPLE, 1);
 	return periods;
@@ -234,8 +227,10 @@ static enum hwclock_reason divide(const struct schedule *schedule,
 	if (schedule->sample_clock == SAMPLES_OF_USER_TIME &&
 	    pool->cause.state == HWCLOCK_CAUSE_RUNNING &&
 	    thread_of(pool->cause.thread)->sampled &&
-	    pool->time > MAX_PERIODS_PER_SAMPLE *
-				 time_of_ns(schedule, schedule->sample_period))
+	    pool->time >
+		    MAX_PERIODS_PER_SAMPLE *
+			    recording_length_of_ns(schedule->recording,
+						   schedule->sample_period))
 		return HWCLOCK_REASON_UNSEEN_KERNEL;
 	return pool->cause.reason;
 }

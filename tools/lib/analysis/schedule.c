@@ -68,6 +68,8 @@ static int add_interval(void *context, const struct thread_interval *interval)
 	stored.queue_cpu = short_cpu(shown->queue_cpu);
 	err = hwclock_lanes_add(&builder->schedule->intervals,
 				shown->thread->index, &stored);
+	if (!err && builder->schedule->throttling.cgroups.count)
+		err = hwclock_throttling_add(builder->schedule, shown);
 	if (err || !builder->details || shown->state != HWCLOCK_STATE_RUNNING)
 		return err;
 	return add_turn(builder, shown->cpu,
@@ -289,13 +291,20 @@ int hwclock_schedule_build(struct schedule *schedule,
 		.sampled_event = -1,
 	};
 	choose_samples(schedule);
-	err = sweep(schedule, details);
+	err = hwclock_steal_start(&schedule->steal, recording);
+	if (!err && details)
+		err = hwclock_throttling_start(&schedule->throttling,
+					       recording);
+	if (!err)
+		err = sweep(schedule, details);
 	if (!err && marks)
 		err = hwclock_find_innermost_spans(recording, marks,
 						   &schedule->spans);
 	for (size_t i = 0; !err && i < ARRAY_SIZE(all); i++)
 		err = hwclock_lanes_finish(all[i]);
-	return err;
+	if (err)
+		return err;
+	return hwclock_throttling_finish(schedule);
 }
 
 void hwclock_schedule_free(struct schedule *schedule)
@@ -304,6 +313,8 @@ void hwclock_schedule_free(struct schedule *schedule)
 	hwclock_lanes_free(&schedule->activities);
 	hwclock_lanes_free(&schedule->spans);
 	hwclock_lanes_free(&schedule->turns);
+	hwclock_throttling_free(&schedule->throttling);
+	hwclock_steal_free(&schedule->steal);
 }
 
 int hwclock_schedule_error(const struct schedule *schedule)

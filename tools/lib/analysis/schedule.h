@@ -10,7 +10,9 @@
 #define HWCLOCK_ANALYSIS_SCHEDULE_H
 
 #include "analysis/innermost-spans.h"
+#include "analysis/steal.h"
 #include "analysis/thread-intervals.h"
+#include "analysis/throttling.h"
 #include "perf-hwclock/explain.h"
 
 /* A struct thread_interval, packed. */
@@ -63,6 +65,8 @@ struct schedule {
 	const struct hwclock_recording *recording;
 	struct lanes intervals, activities, spans; /* by the thread's index */
 	struct lanes turns; /* by the CPU */
+	struct throttling throttling;
+	struct steal steal;
 	int32_t sampled_event; /* or -1 */
 	enum sample_clock sample_clock;
 	uint64_t sample_period; /* the longest */

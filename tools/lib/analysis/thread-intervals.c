@@ -255,6 +255,45 @@ static int end_unseen_block(struct sweep *sweep, struct progress *at,
 	return end_block(sweep, at, wakeup);
 }
 
+/*
+ * The recorder found the thread waiting. Unless its own records say how it is,
+ * it has been so for as long as none of them can be missing.
+ */
+static int find_waiting(struct sweep *sweep, struct progress *at,
+			const struct entry *entry)
+{
+	static const enum hwclock_state states[] = {
+		[NOTE_BLOCKED] = HWCLOCK_STATE_BLOCKED,
+		[NOTE_STOPPED] = HWCLOCK_STATE_BLOCKED,
+		[NOTE_PREEMPTED] = HWCLOCK_STATE_PREEMPTED,
+		[NOTE_WOKEN] = HWCLOCK_STATE_WOKEN,
+	};
+	uint64_t last = max_u64(at->since, at->seen);
+	uint64_t from = whole_since(sweep, max_u64(last, entry->waiting.since),
+				    entry->time);
+	struct wakeup wakeup = at->pending;
+	int err;
+
+	if (at->exited || (from == last && at->state != HWCLOCK_STATE_UNKNOWN))
+		return 0;
+	err = settle(sweep, at, from, -1,
+		     entry->waiting.since <= last ||
+			     !nothing_lost(sweep, last, from));
+	if (err)
+		return err;
+	at->state = states[entry->waiting.state];
+	at->seen = from;
+	at->cpu = at->queue_cpu = entry->waiting.cpu;
+	at->left = at->left_stack =
+		entry->waiting.has_stack ? record_at(entry->pos) : 0;
+	at->stopped = entry->waiting.state == NOTE_STOPPED;
+	at->pending.time = 0;
+	if (wakeup.time < from)
+		return 0;
+	at->state = HWCLOCK_STATE_BLOCKED;
+	return end_block(sweep, at, &wakeup);
+}
+
 /* At @time the thread gets a CPU or moves to another, so it has been runnable. */
 static int apply_pending_wakeup(struct sweep *sweep, struct progress *at,
 				uint64_t time)
@@ -474,6 +513,8 @@ static int follow(struct sweep *sweep, const struct entry *entry)
 			return err;
 		return enter(sweep, at, entry, HWCLOCK_STATE_RUNNING,
 			     is_waiting(at));
+	case ENTRY_WAITING:
+		return find_waiting(sweep, at, entry);
 	case ENTRY_SWITCH_OUT:
 		at->left_at = entry->pos;
 		if (entry->sched.inferred)

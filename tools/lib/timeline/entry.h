@@ -15,6 +15,7 @@ enum entry_type {
 	ENTRY_IRQ_EXIT,
 	ENTRY_SOFTIRQ_RAISE,
 	ENTRY_MIGRATION,
+	ENTRY_WAITING,
 	ENTRY_LOST_RECORDS,
 	ENTRY_LOST_SAMPLES,
 	ENTRY_MAP,
@@ -85,6 +86,12 @@ struct entry {
 			bool soft;
 			uint8_t vector; /* of a softirq */
 		} irq;
+		struct {
+			uint64_t since; /* when switches began to be recorded */
+			int32_t cpu; /* for which it waits, or -1 */
+			uint8_t state; /* enum note_state */
+			bool has_stack;
+		} waiting;
 		struct task parent; /* of a fork */
 		size_t mapping; /* its index; the task is its process */
 		uint64_t lost; /* how many */

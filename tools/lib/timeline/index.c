@@ -388,6 +388,9 @@ static int index_record(struct indexer *ix, const struct hwclock_record *record)
 		  hwclock_is_mark_event(sample.evsel);
 	if (is_mark)
 		err = hwclock_add_mark_sample(ix->recording, &sample);
+	else if (!err && type == PERF_RECORD_SAMPLE &&
+		 hwclock_is_note_event(sample.evsel))
+		return hwclock_add_note(ix->recording, record, &sample);
 	if (err == HWCLOCK_EDATA) {
 		if (!ix->nr_skipped++)
 			snprintf(ix->first_skipped, sizeof(ix->first_skipped),
@@ -553,12 +556,15 @@ int hwclock_index_records(struct hwclock_recording *recording)
 			      hwclock_owners_index(recording)	     ?:
 			      find_threads(recording);
 	err = err ?: hwclock_losses_finish(&recording->losses);
+	if (!ix.switch_evsel)
+		ix.switch_evsel = hwclock_expect_switches(recording);
 	if (!err && ix.switch_evsel)
 		err = hwclock_find_coverage(recording, &ix.queues,
 					    ix.switch_evsel);
 	if (!err) {
 		hwclock_find_followed(recording, &ix.queues);
 		finish(&ix);
+		hwclock_finish_notes(recording);
 		err = hwclock_finish_mark_samples(recording);
 	}
 	hwclock_queue_index_free(&ix.queues);

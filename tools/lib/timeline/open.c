@@ -250,6 +250,7 @@ void hwclock_recording_close(struct hwclock_recording *recording)
 	free(recording->kallsyms);
 	hwclock_machine_free(&recording->machine);
 	hwclock_maps_free(&recording->maps);
+	hwclock_noted_free(&recording->noted);
 	hwclock_losses_free(&recording->losses);
 	hwclock_perfdata_close(recording->file);
 	free(recording);

@@ -18,6 +18,7 @@
 #include "pt/assemble.h"
 #include "timeline/entry.h"
 #include "timeline/losses.h"
+#include "timeline/notes.h"
 
 #define TIMELINE_MAX_QUEUES 8192
 #define TIMELINE_MAX_PIECES (1 << 22)
@@ -78,6 +79,7 @@ struct hwclock_recording {
 	struct map open_spans; /* while indexing: those not seen to end so far */
 	struct switch_coverage switches;
 	struct losses losses;
+	struct noted noted;
 	struct queue *queues;
 	size_t nr_queues, queues_capacity;
 	size_t nr_pieces;
@@ -101,6 +103,15 @@ recording_ns_of(const struct hwclock_recording *recording, uint64_t time)
 	return hwclock_timebase_is_raw(recording->time) ?
 		       hwclock_recording_to_ns(recording, time) :
 		       time;
+}
+
+/* A length of time, on the file's clock. */
+static inline uint64_t
+recording_length_of_ns(const struct hwclock_recording *recording, uint64_t ns)
+{
+	if (hwclock_timebase_is_raw(recording->time))
+		return hwclock_recording_ticks_in(recording, ns);
+	return ns;
 }
 
 /* Call @visit for each entry in order, until it gives anything but 0. */

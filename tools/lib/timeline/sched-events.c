@@ -5,10 +5,6 @@
 #include "perfdata/tracepoint.h"
 #include "timeline/sched-events.h"
 
-/* In prev_state; higher bits only say that the thread was preempted. */
-#define TASK_STATE_MASK 0xff
-#define TASK_STOPPED_OR_TRACED (0x04 | 0x08)
-#define TASK_DEAD_OR_ZOMBIE (0x10 | 0x20)
 /* A tracepoint's third byte says in which context it fired. */
 #define COMMON_FLAGS_OFFSET 2
 #define FLAG_HARDIRQ_OR_NMI (0x08 | 0x40)

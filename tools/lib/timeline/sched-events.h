@@ -9,6 +9,11 @@
 #include "perfdata/sample.h"
 #include "timeline/entry.h"
 
+/* In prev_state; higher bits only say that the thread was preempted. */
+#define TASK_STATE_MASK 0xff
+#define TASK_STOPPED_OR_TRACED (0x04 | 0x08)
+#define TASK_DEAD_OR_ZOMBIE (0x10 | 0x20)
+
 /* The kernel's numbers. An entry has NR_SOFTIRQS for any that is newer. */
 enum {
 	TIMER_SOFTIRQ = 1,

@@ -56,6 +56,10 @@ static bool claim_record(void *context, const struct event *event,
 		probed_spans_take(&recorder->spans, event, record);
 		return true;
 	}
+	if (event->for_notes) {
+		scheduler_take_sample(&recorder->scheduler, event, record);
+		return true;
+	}
 	/* The other probes are those of --trigger function:NAME. */
 	flight_trigger(&recorder->flight,
 		       hwclock_clock_to_ticks(recorder->clock,
@@ -150,6 +154,22 @@ void recorder_enable(struct recorder *recorder)
 		output_boundary(&recorder->output, hwclock_read_ticks());
 	capture_enable(&recorder->capture);
 	probed_spans_start(&recorder->spans);
+	scheduler_enable(&recorder->scheduler);
+}
+
+static int open_notes(struct recorder *recorder)
+{
+	struct scheduler *scheduler = &recorder->scheduler;
+	int err;
+
+	if (!recorder->options->waits)
+		return 0;
+	recorder->output.notes = &scheduler->notes.event;
+	err = scheduler_open(scheduler, &recorder->capture, &recorder->pass);
+	if (err || !options_in_flight(recorder->options))
+		return err;
+	return waiters_open(&recorder->flight.backlog.context.waiters,
+			    scheduler);
 }
 
 int recorder_open(struct recorder *recorder, struct ids *threads,
@@ -164,6 +184,9 @@ int recorder_open(struct recorder *recorder, struct ids *threads,
 	if (err)
 		return err;
 	err = hotplug_start(&recorder->hotplug, &recorder->capture);
+	if (err)
+		return err;
+	err = open_notes(recorder);
 	if (err)
 		return err;
 	err = output_start(&recorder->output);
@@ -234,6 +257,9 @@ static int gather(struct recorder *recorder, bool *again)
 	if (err)
 		return err;
 	probed_spans_end_pass(&recorder->spans);
+	err = scheduler_add_notes(&recorder->scheduler);
+	if (err)
+		return err;
 	*again = marks_drain(&recorder->marks, &capture->followed, pass);
 	if (capture->stopped || recorder->flight.triggered)
 		marks_add_open(&recorder->marks, pass, capture->stopped);
@@ -345,6 +371,7 @@ int recorder_close(struct recorder *recorder)
 	flight_free(&recorder->flight);
 	probed_spans_close(&recorder->spans);
 	marks_close(&recorder->marks);
+	scheduler_close(&recorder->scheduler);
 	hotplug_free(&recorder->hotplug);
 	capture_close(&recorder->capture);
 	free(recorder->pass.records.data);

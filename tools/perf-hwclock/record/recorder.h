@@ -4,6 +4,7 @@
 #define HWCLOCK_RECORD_RECORDER_H
 
 #include "capture/hotplug.h"
+#include "capture/scheduler.h"
 #include "flight/flight.h"
 #include "output/saves.h"
 #include "spans/probed-spans.h"
@@ -22,6 +23,7 @@ struct recorder {
 	struct hwclock_clock *clock;
 	struct capture capture;
 	struct hotplug hotplug;
+	struct scheduler scheduler;
 	struct marks marks;
 	struct probed_spans spans;
 	struct flight flight;

@@ -143,6 +143,7 @@ static int pass_ms(const struct run *run)
 	if (recorder->marks.sources.memories.count ||
 	    options_in_flight(recorder->options))
 		ms = SHORT_PASS_MS;
+	ms = min_u64(ms, scheduler_pass_ms(&recorder->scheduler));
 	if (!run->enable_at_ms)
 		return ms;
 	now = now_ms();
@@ -193,7 +194,7 @@ static int record(struct run *run)
 
 		if (err)
 			return err;
-		if (run->done)
+		if (run->done && !scheduler_is_starting(&run->recorder.scheduler))
 			break;
 		err = recorder_pass(&run->recorder);
 		if (err)

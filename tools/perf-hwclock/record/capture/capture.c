@@ -6,8 +6,12 @@
 #include "capture.h"
 #include "existing.h"
 
-static bool unwinds(const struct events *events)
+static bool unwinds(const struct events *events,
+		    const struct record_options *options)
 {
+	/* Threads that are waiting already are unwound here in any mode. */
+	if (options->waits && options->call_graph.mode != CALL_GRAPH_NO)
+		return true;
 	for (size_t i = 0; i < events->count; i++) {
 		if (events->list[i].call_graph.mode == CALL_GRAPH_UNWOUND)
 			return true;
@@ -42,7 +46,7 @@ int capture_open(struct capture *capture, struct ids *threads)
 		return err;
 	capture->twins.nr_events = events->count;
 	capture->twins.nr_rings = capture->counters.rings.count;
-	if (unwinds(events)) {
+	if (unwinds(events, capture->options)) {
 		capture->unwinder = unwinder_new(&capture->tasks);
 		if (!capture->unwinder)
 			return HWCLOCK_ESYS;
@@ -50,6 +54,7 @@ int capture_open(struct capture *capture, struct ids *threads)
 	err = prepare_feeds(capture);
 	if (err)
 		return err;
+	capture->followed.no_inherit = capture->options->no_inherit;
 	return followed_start(&capture->followed, capture->options->system_wide,
 			      threads);
 }

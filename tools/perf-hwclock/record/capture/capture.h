@@ -19,8 +19,9 @@ struct capture_losses {
 };
 
 /*
- * Sees each map, each sample for --span, and each sample of a probe in a followed
- * process, in order of time. If it gives true, the record is left out of the pass.
+ * Sees each map, each sample for --span or for the notes, and each sample of a probe
+ * in a followed process, in order of time. If it gives true, the record is left out
+ * of the pass.
  */
 typedef bool capture_claim_fn(void *context, const struct event *event,
 			      const struct perf_event_header *record);

@@ -67,7 +67,7 @@ static void take_sample(struct capture *capture, struct feed *feed,
 	bool rewrites = event_rewrites_samples(event);
 	struct stack_sample sample;
 
-	if (event->span) {
+	if (event->span || event->for_notes) {
 		if (!is_twin(capture, feed, event, record))
 			is_claimed(capture, event, record);
 		return;

@@ -5,9 +5,13 @@
 #include <unistd.h>
 
 #include "../host/programs.h"
+#include "../host/thread-state.h"
+#include "frame-size.h"
 #include "unwinder.h"
 
 #define CACHE_BITS 12
+/* How much of a blocked thread's stack is read, and of the code of each function. */
+#define BLOCKED_BYTES 65536
 
 /*
  * The unwind tables of one file. They are read into memory, because a mapping
@@ -110,9 +114,10 @@ static void read_tables(struct tables *tables, const struct perfdata_mmap2 *map,
 	}
 }
 
-static const struct unwind_rule *find_rule(struct unwinder *unwinder,
-					   const struct perfdata_mmap2 *map,
-					   uint64_t address)
+/* The tables that cover *@address, which becomes an address in their file; or NULL. */
+static struct tables *find_tables(struct unwinder *unwinder,
+				  const struct perfdata_mmap2 *map,
+				  uint64_t *address)
 {
 	int32_t pid = unwinder->space->pid;
 	struct tables *tables;
@@ -129,8 +134,19 @@ static const struct unwind_rule *find_rule(struct unwinder *unwinder,
 		read_tables(tables, map, pid);
 	if (!tables->cfi ||
 	    !hwclock_segments_address(&tables->segments,
-				      address - map->start + map->offset,
-				      &address))
+				      *address - map->start + map->offset,
+				      address))
+		return NULL;
+	return tables;
+}
+
+static const struct unwind_rule *find_rule(struct unwinder *unwinder,
+					   const struct perfdata_mmap2 *map,
+					   uint64_t address)
+{
+	struct tables *tables = find_tables(unwinder, map, &address);
+
+	if (!tables)
 		return NULL;
 	return hwclock_unwind_cfi_rule(tables->cfi, &tables->rules, address);
 }
@@ -167,6 +183,22 @@ static bool add_frame(void *context, uint64_t ip, bool is_return,
 	return place->is_code && unwinder->count < UNWINDER_MAX_FRAMES;
 }
 
+/* False if nothing is known of the process's maps. */
+static bool begin_stack(struct unwinder *unwinder, int32_t pid,
+			uint64_t *frames)
+{
+	if (unwinder->restarts != unwinder->tasks->restarts) {
+		unwinder->restarts = unwinder->tasks->restarts;
+		memset(unwinder->cache, 0, sizeof(unwinder->cache));
+		drop_unused_tables(unwinder, false);
+	}
+	unwinder->space = tasks_space(unwinder->tasks, pid);
+	unwinder->frames = frames;
+	unwinder->count = 0;
+	unwinder->left_code = false;
+	return unwinder->space;
+}
+
 size_t unwinder_frames(struct unwinder *unwinder,
 		       const struct hwclock_sample *sample,
 		       struct call_chain chain,
@@ -175,24 +207,78 @@ size_t unwinder_frames(struct unwinder *unwinder,
 	const struct unwind_rule *rule;
 	struct unwind_state state;
 
-	if (unwinder->restarts != unwinder->tasks->restarts) {
-		unwinder->restarts = unwinder->tasks->restarts;
-		memset(unwinder->cache, 0, sizeof(unwinder->cache));
-		drop_unused_tables(unwinder, false);
-	}
-	unwinder->space = tasks_space(unwinder->tasks, sample->pid);
-	if (!unwinder->space) {
+	if (!begin_stack(unwinder, sample->pid, frames)) {
 		frames[0] = chain.count ? call_chain_take(&chain) : 0;
 		return frames[0] != 0;
 	}
-	unwinder->frames = frames;
-	unwinder->count = 0;
-	unwinder->left_code = false;
 	if (hwclock_unwind_start(&state, sample))
 		hwclock_unwind_stack(&state, &chain, add_frame, unwinder);
 	while (chain.count && !unwinder->left_code &&
 	       unwinder->count < UNWINDER_MAX_FRAMES)
 		add_frame(unwinder, call_chain_take(&chain), unwinder->count,
 			  &rule);
+	return unwinder->count;
+}
+
+struct blocked_thread {
+	struct unwinder *unwinder;
+	int32_t tid;
+	struct unwind_state state;
+};
+
+static void find_frame_pointer(struct blocked_thread *thread, uint64_t ip,
+			       bool is_return)
+{
+	static uint8_t code[BLOCKED_BYTES];
+	struct unwinder *unwinder = thread->unwinder;
+	uint64_t *registers = thread->state.registers;
+	uint64_t address = ip - is_return, setup, size, frame_size;
+	const struct tables *tables = find_tables(
+		unwinder,
+		tasks_map_at(unwinder->tasks, unwinder->space, address),
+		&address);
+
+	setup = tables ? frame_setup_before(tables->cfi, address) : 0;
+	size = address + is_return - setup;
+	if (!setup || size > sizeof(code) ||
+	    thread_read_memory(thread->tid, ip - size, code, size) != size ||
+	    !frame_size_after(code, size, &frame_size))
+		return;
+	registers[UNWIND_BP] = registers[UNWIND_SP] + frame_size;
+	thread->state.known |= 1 << UNWIND_BP;
+}
+
+static bool add_blocked_frame(void *context, uint64_t ip, bool is_return,
+			      const struct unwind_rule **rule)
+{
+	struct blocked_thread *thread = context;
+
+	if (!add_frame(thread->unwinder, ip, is_return, rule))
+		return false;
+	if (*rule && !(thread->state.known & 1 << UNWIND_BP))
+		find_frame_pointer(thread, ip, is_return);
+	return true;
+}
+
+size_t unwinder_blocked_frames(struct unwinder *unwinder, struct task task,
+			       uint64_t frames[UNWINDER_MAX_FRAMES])
+{
+	static char stack[BLOCKED_BYTES];
+	struct blocked_thread thread = { .unwinder = unwinder,
+					 .tid = task.tid };
+	struct unwind_state *state = &thread.state;
+
+	if (!begin_stack(unwinder, task.pid, frames) ||
+	    !thread_user_position(task.tid, &state->stack_start,
+				  &state->registers[UNWIND_IP]))
+		return 0;
+	state->registers[UNWIND_SP] = state->stack_start;
+	state->known = 1 << UNWIND_SP | 1 << UNWIND_IP;
+	state->interrupted = true;
+	state->stack = stack;
+	state->stack_size = thread_read_memory(task.tid, state->stack_start,
+					       stack, sizeof(stack));
+	hwclock_unwind_stack(state, &(struct call_chain){ 0 },
+			     add_blocked_frame, &thread);
 	return unwinder->count;
 }

@@ -26,4 +26,8 @@ size_t unwinder_frames(struct unwinder *unwinder,
 		       struct call_chain chain,
 		       uint64_t frames[UNWINDER_MAX_FRAMES]);
 
+/* The same for a thread that is blocked now, from its memory. None if we may not read that. */
+size_t unwinder_blocked_frames(struct unwinder *unwinder, struct task task,
+			       uint64_t frames[UNWINDER_MAX_FRAMES]);
+
 #endif /* HWCLOCK_RECORD_UNWINDER_H */

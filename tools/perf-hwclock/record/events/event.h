@@ -19,6 +19,13 @@ struct counter {
 
 struct span_option;
 
+/* A tracepoint of --waits whose samples are not stored, but lead to notes. */
+enum for_notes {
+	NOT_FOR_NOTES,
+	NOTES_OF_MOVES, /* of threads to another cgroup */
+	NOTES_OF_REFILLS, /* of the cgroups' CPU quotas */
+};
+
 struct event {
 	char *name;
 	struct perf_event_attr attr;
@@ -48,6 +55,7 @@ struct event {
 	bool has_stack_event; /* is the event before such a one */
 	bool only_maps; /* another event reports the same forks and exits */
 	bool sideband; /* ours: records tasks and maps, and takes no samples */
+	enum for_notes for_notes;
 	bool every_cpu; /* whatever -C says */
 	bool every_task; /* whatever the target is */
 	struct counter *counters;
@@ -75,7 +83,7 @@ void events_free(struct events *events);
 /* The header lists only these. The IDs of another go to the event before it. */
 static inline bool event_is_in_file(const struct event *event)
 {
-	return !event->gives_stacks && !event->span;
+	return !event->gives_stacks && !event->span && !event->for_notes;
 }
 
 static inline bool event_rewrites_samples(const struct event *event)
@@ -85,13 +93,18 @@ static inline bool event_rewrites_samples(const struct event *event)
 }
 
 /* How many words a sample has before its counts and its call chain. */
-static inline size_t event_fixed_words(const struct event *event)
+static inline size_t attr_fixed_words(const struct perf_event_attr *attr)
 {
-	return __builtin_popcountll(event->attr.sample_type &
+	return __builtin_popcountll(attr->sample_type &
 				    (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP |
 				     PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
 				     PERF_SAMPLE_ADDR | PERF_SAMPLE_CPU |
 				     PERF_SAMPLE_PERIOD));
+}
+
+static inline size_t event_fixed_words(const struct event *event)
+{
+	return attr_fixed_words(&event->attr);
 }
 
 /* The attr that the file has, whose samples may differ from the kernel's. */

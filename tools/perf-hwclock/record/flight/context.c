@@ -27,11 +27,11 @@ static int add_switch(struct context *context,
 
 int context_advance(struct context *context, const struct pass *pass)
 {
-	if (!pass->has_sideband)
-		return 0;
-	for_each_record(record, &pass->records) {
-		int err;
+	int err = waiters_advance(&context->waiters, pass);
 
+	if (err || !pass->has_sideband)
+		return err;
+	for_each_record(record, &pass->records) {
 		if (record->type == PERF_RECORD_SWITCH ||
 		    record->type == PERF_RECORD_SWITCH_CPU_WIDE)
 			err = add_switch(context, record);
@@ -45,11 +45,13 @@ int context_advance(struct context *context, const struct pass *pass)
 
 int context_copy(struct context *copy, struct context *context)
 {
+	int err = waiters_copy(&copy->waiters, &context->waiters);
 	const union switch_record *last;
 
+	if (err)
+		return err;
 	map_for_each(&context->running, last) {
-		int err = add_switch(copy, &last->header);
-
+		err = add_switch(copy, &last->header);
 		if (err)
 			return err;
 	}
@@ -60,6 +62,7 @@ void context_free(struct context *context)
 {
 	tasks_free(&context->tasks);
 	hwclock_map_free(&context->running);
+	waiters_free(&context->waiters);
 }
 
 void context_describe_running(const struct context *context, uint64_t time,

@@ -26,6 +26,12 @@ static void read_symbols(FILE *file, struct kernel_text *text)
 			text->entry_start = address;
 		} else if (!strcmp(name, "__entry_text_end\n")) {
 			text->entry_end = address;
+		} else if (!strcmp(name, "sched_cfs_period_timer\n")) {
+			text->period_timer = address;
+		} else if (!strcmp(name, "sched_cfs_slack_timer\n")) {
+			text->slack_timer = address;
+		} else if (!strcmp(name, "throttle_cfs_rq_work\n")) {
+			text->defers_throttling = true;
 		} else if (!strcmp(name, "_etext\n")) {
 			text->end = address;
 		}

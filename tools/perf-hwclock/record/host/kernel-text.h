@@ -11,6 +11,10 @@ struct kernel_text {
 	const char *start_symbol; /* "_text" or "_stext" */
 	/* The code by which interrupts and system calls enter the kernel. */
 	uint64_t entry_start, entry_end;
+	/* The functions of the timers that refill a cgroup's CPU quota. */
+	uint64_t period_timer, slack_timer;
+	/* A throttled thread runs on until it returns to user space, from Linux 6.18. */
+	bool defers_throttling;
 };
 
 const struct kernel_text *kernel_text(void);

@@ -161,6 +161,12 @@ static int add_events(struct output *output,
 		if (event_is_in_file(event))
 			err = add_event(output->sink.writer, event, end);
 	}
+	if (!err && output->notes)
+		err = hwclock_writer_add_event(output->sink.writer,
+					       &output->notes->attr,
+					       sizeof(output->notes->attr),
+					       NOTE_EVENT_NAME,
+					       &output->notes->id, 1);
 	if (err)
 		return err;
 	events_describe_groups(events, &feature);

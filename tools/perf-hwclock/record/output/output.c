@@ -63,7 +63,7 @@ static void count_sample(struct output_totals *totals,
 {
 	if (sample->id == MARK_EVENT_ID)
 		totals->marks++;
-	else
+	else if (sample->id != NOTE_EVENT_ID)
 		totals->samples++;
 	if (!totals->sample_times[0] || sample->time < totals->sample_times[0])
 		totals->sample_times[0] = sample->time;

@@ -4,6 +4,7 @@
 #define HWCLOCK_RECORD_OUTPUT_H
 
 #include "../capture/counters.h"
+#include "../capture/notes.h"
 #include "build-id.h"
 #include "clock/clock.h"
 #include "sink.h"
@@ -29,6 +30,7 @@ struct output {
 	struct hwclock_clock *clock;
 	const struct rings *rings;
 
+	const struct own_event *notes; /* or NULL */
 	struct sink sink;
 	struct build_ids build_ids;
 	struct written_time time;

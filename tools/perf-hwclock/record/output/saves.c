@@ -37,18 +37,22 @@ static int write_gap(struct saves *saves, uint64_t end, struct context *context)
 {
 	struct output *output = saves->output;
 	uint64_t start = saves->written_until;
+	uint64_t end_time = hwclock_clock_to_time(output->clock, end);
 	struct hwclock_bytes records = { 0 };
 	int err = 0;
 
 	add_edges(output, start, false, &records);
-	if (context)
+	if (context) {
 		err = tasks_describe(&context->tasks, known_until(saves),
 				     &records);
+		waiters_describe_quotas(&context->waiters, known_until(saves),
+					&records);
+	}
 	add_edges(output, end, true, &records);
-	if (context)
-		context_describe_running(
-			context, hwclock_clock_to_time(output->clock, end),
-			&records);
+	if (context) {
+		context_describe_running(context, end_time, &records);
+		waiters_describe(&context->waiters, end_time, &records);
+	}
 	if (!err && records.failed)
 		err = hwclock_fail(HWCLOCK_ESYS, "no memory for a save");
 	if (!err)

@@ -154,6 +154,11 @@ static void set_common(struct plan *plan, const struct record_options *options)
 			attr->watermark = 1;
 			attr->wakeup_watermark = plan->data_bytes / 8;
 		}
+		/* A quota's counters must be read before it first runs out. */
+		if (event->for_notes == NOTES_OF_MOVES) {
+			attr->watermark = 0;
+			attr->wakeup_events = 1;
+		}
 		event_set_group_attr(event);
 		hwclock_attr_set_clock(attr, options->clockid);
 	}

@@ -5,6 +5,10 @@
  * and are private, so they come from a second event on each tracepoint, which
  * is open only on the followed tasks.
  */
+#include <inttypes.h>
+
+#include "../host/cgroups.h"
+#include "../host/kernel-text.h"
 #include "../host/permissions.h"
 #include "../host/report.h"
 #include "steps.h"
@@ -185,6 +189,31 @@ static int add_wakeup_stacks(struct events *events, const char *name)
 	return 0;
 }
 
+/* These say when to read the cgroups, and when their counters rose; see capture/quotas.c. */
+static int add_quota_events(struct events *events)
+{
+	const struct call_graph no_graph = { .mode = CALL_GRAPH_NO };
+	const struct kernel_text *text = kernel_text();
+	struct event *event;
+
+	if (!cgroups_root() || !text->period_timer)
+		return 0;
+	event = add(events, "cgroup:cgroup_attach_task", no_graph, true);
+	if (event)
+		event->for_notes = NOTES_OF_MOVES;
+	event = add(events, "timer:hrtimer_expire_entry", no_graph, true);
+	if (!event)
+		return 0;
+	event->for_notes = NOTES_OF_REFILLS;
+	if (asprintf(&event->filter,
+		     "function == %#" PRIx64 " || function == %#" PRIx64,
+		     text->period_timer, text->slack_timer) < 0) {
+		event->filter = NULL;
+		return hwclock_fail_errno("cannot add an event");
+	}
+	return 0;
+}
+
 static void do_without_tracepoints(struct events *events,
 				   struct record_options *options)
 {
@@ -221,5 +250,7 @@ int plan_waits(struct plan *plan, struct record_options *options)
 		err = add_wakeup_stacks(events, "sched:sched_waking");
 	for (size_t i = 0; i < ARRAY_SIZE(plain_tracepoints); i++)
 		add_once(events, plain_tracepoints[i], no_graph, true);
-	return err;
+	if (err)
+		return err;
+	return add_quota_events(events);
 }

@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause */
+/*
+ * When a cgroup's CPU quota kept its threads off each CPU.
+ *
+ * The kernel throttles a cgroup on each CPU by itself, until a refill of the
+ * quota, and then adds that time to one counter. So each rise of the counter
+ * lies in the waits that the cgroup's threads were in at a refill. Where those
+ * waits are longer than the rise, the excess could be in any of them, and only
+ * the rest of each is certain.
+ */
+#ifndef HWCLOCK_ANALYSIS_THROTTLING_H
+#define HWCLOCK_ANALYSIS_THROTTLING_H
+
+#include "perf-hwclock/analysis.h"
+#include "timeline/recording.h"
+
+struct schedule;
+
+/* All zeros is none. */
+struct throttling {
+	struct map cgroups; /* by their number */
+};
+
+/* In rising order of certainty. */
+enum throttle_verdict {
+	NOT_THROTTLED,
+	MAYBE_THROTTLED,
+	THROTTLED,
+};
+
+/* While the schedule is built: start, add each interval, and finish once it can be searched. */
+int hwclock_throttling_start(struct throttling *throttling,
+			     const struct hwclock_recording *recording);
+int hwclock_throttling_add(struct schedule *schedule,
+			   const struct hwclock_interval *interval);
+int hwclock_throttling_finish(struct schedule *schedule);
+void hwclock_throttling_free(struct throttling *throttling);
+
+/*
+ * Of @thread, which waited for @cpu (or -1) just before @end. *@start is raised
+ * to the time since which the answer has held.
+ */
+enum throttle_verdict hwclock_throttling_at(const struct schedule *schedule,
+					    const struct hwclock_thread *thread,
+					    int32_t cpu, uint64_t *start,
+					    uint64_t end);
+
+#endif /* HWCLOCK_ANALYSIS_THROTTLING_H */

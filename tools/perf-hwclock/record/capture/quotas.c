@@ -1,0 +1,289 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A scan walks the mounted hierarchy, and lists the threads under each quota.
+ * Unlike the paths in /proc/PID/cgroup, that works the same in any namespace.
+ * A cgroup is watched from when a followed thread is first found under it.
+ */
+#include <fts.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/random.h>
+
+#include "../host/cgroups.h"
+#include "../host/kernel-text.h"
+#include "quotas.h"
+
+#define READ_NS (8 * NSEC_PER_MSEC)
+/* No tracepoint tells of a new quota, or of a process that is born into a cgroup. */
+#define SCAN_NS (1000 * NSEC_PER_MSEC)
+#define SCAN_FOR_MOVES_NS (90 * NSEC_PER_MSEC)
+
+struct cgroup {
+	char *path;
+	struct cgroup *parent; /* the next with a quota */
+	uint64_t scan; /* the last that found it */
+	uint32_t number; /* in the file; 0 until it is watched */
+	bool has_unseen; /* threads, whose switches are not recorded */
+	uint64_t read_at; /* ticks; 0 before the first reading */
+	struct cgroup_counters counters;
+};
+
+struct member {
+	struct cgroup *cgroup; /* the innermost with a quota */
+	uint64_t scan;
+	uint32_t noted[NOTE_MAX_QUOTAS];
+};
+
+int quotas_expect_refills(struct quotas *quotas, const char *tracepoint)
+{
+	int err = tracefs_field(tracepoint, "hrtimer", &quotas->timer);
+
+	if (err)
+		return err;
+	if (getrandom(&quotas->salt, sizeof(quotas->salt), GRND_NONBLOCK) < 0)
+		quotas->salt = hwclock_read_ticks() * 0x9e3779b97f4a7c15;
+	return tracefs_field(tracepoint, "function", &quotas->function);
+}
+
+void quotas_take_refill(struct quotas *quotas, struct notes *notes,
+			uint64_t time, const void *raw)
+{
+	uint64_t timer = tracepoint_value(raw, quotas->timer);
+	struct sched_note note = { .kind = NOTE_REFILL };
+
+	if (!quotas->nr_watched)
+		return;
+	if (tracepoint_value(raw, quotas->function) !=
+	    kernel_text()->period_timer)
+		note.flags = NOTE_SLACK;
+	/* A hash tells timers apart, and does not give away an address in the kernel. */
+	note.refill.timer = timer * (quotas->salt | 1) >> 40;
+	note_add(&notes->event, &notes->pass->records,
+		 (struct own_sample){ .task = NO_TASK, .time = time }, note);
+}
+
+/* @since is when followed threads can first have been under it, or 0 if before the recording. */
+static void read_cgroup(struct quotas *quotas, struct notes *notes,
+			struct cgroup *cgroup, uint64_t since)
+{
+	struct sched_note note = { .kind = NOTE_QUOTA };
+	uint64_t ticks = hwclock_read_ticks();
+	struct cgroup_counters now;
+
+	if (!cgroup_read_counters(cgroup->path, &now))
+		return;
+	note.quota.cgroup = cgroup->number;
+	note.quota.periods = now.periods - cgroup->counters.periods;
+	note.quota.throttled_ns =
+		now.throttled_ns - cgroup->counters.throttled_ns;
+	if (cgroup->has_unseen || !cgroup->read_at)
+		note.flags |= NOTE_UNMATCHED;
+	if (kernel_text()->defers_throttling)
+		note.flags |= NOTE_DEFERRED;
+	if (cgroup->read_at) {
+		since = cgroup->read_at;
+		quotas->throttling |= note.quota.throttled_ns != 0;
+	}
+	if (since && (note.quota.periods || note.quota.throttled_ns))
+		notes_add_now(notes, (struct own_sample){ .task = NO_TASK },
+			      note, since);
+	cgroup->counters = now;
+	cgroup->read_at = ticks;
+}
+
+static void read_watched(struct quotas *quotas, struct notes *notes)
+{
+	struct cgroup *cgroup;
+
+	map_for_each(&quotas->cgroups, cgroup) {
+		if (cgroup->number)
+			read_cgroup(quotas, notes, cgroup, 0);
+	}
+}
+
+static int add_member(struct quotas *quotas, struct cgroup *cgroup, int32_t tid)
+{
+	bool followed = followed_has_thread(quotas->followed, tid);
+	bool unseen = !tid || (!followed && !quotas->sees_all_tasks);
+	struct member *member;
+
+	for (struct cgroup *above = cgroup; above; above = above->parent) {
+		above->has_unseen |= unseen;
+		if (followed && !above->number) {
+			above->number = ++quotas->last_number;
+			quotas->nr_watched++;
+		}
+	}
+	if (unseen)
+		return 0;
+	member = map_get(&quotas->members, tid, struct member);
+	if (!member)
+		return HWCLOCK_ESYS;
+	member->cgroup = cgroup;
+	member->scan = quotas->scans;
+	return 0;
+}
+
+static int add_members(struct quotas *quotas, struct cgroup *cgroup,
+		       const char *path)
+{
+	FILE *threads = cgroup_open_threads(path);
+	char line[32];
+	int err = 0;
+
+	if (!threads)
+		return 0;
+	while (!err && fgets(line, sizeof(line), threads))
+		err = add_member(quotas, cgroup, strtol(line, NULL, 10));
+	fclose(threads);
+	return err;
+}
+
+/* A directory's fts_pointer is the innermost cgroup with a quota at or above it. */
+static int visit(struct quotas *quotas, FTSENT *dir)
+{
+	struct cgroup *cgroup = dir->fts_parent->fts_pointer;
+
+	if (cgroup_has_quota(dir->fts_path)) {
+		struct cgroup *parent = cgroup;
+
+		cgroup = map_get(&quotas->cgroups, dir->fts_ino, struct cgroup);
+		if (!cgroup)
+			return HWCLOCK_ESYS;
+		free(cgroup->path);
+		cgroup->path = strdup(dir->fts_path);
+		if (!cgroup->path)
+			return hwclock_fail_errno("cannot list the cgroups");
+		cgroup->parent = parent;
+		cgroup->scan = quotas->scans;
+		cgroup->has_unseen = false;
+	}
+	dir->fts_pointer = cgroup;
+	return cgroup ? add_members(quotas, cgroup, dir->fts_path) : 0;
+}
+
+static int walk(struct quotas *quotas)
+{
+	char *const roots[] = { (char *)cgroups_root(), NULL };
+	FTS *tree = fts_open(roots,
+			     FTS_PHYSICAL | FTS_NOCHDIR | FTS_NOSTAT | FTS_XDEV,
+			     NULL);
+	FTSENT *entry;
+	int err = 0;
+
+	if (!tree)
+		return hwclock_fail_errno("cannot list the cgroups");
+	while (!err && (entry = fts_read(tree))) {
+		if (entry->fts_info == FTS_D)
+			err = visit(quotas, entry);
+	}
+	fts_close(tree);
+	return err;
+}
+
+static void note_member(struct notes *notes, struct member *member,
+			uint64_t since)
+{
+	struct task task = { -1, *(const int32_t *)hwclock_map_key(member) };
+	struct sched_note note = { .kind = NOTE_MEMBER };
+	uint32_t numbers[NOTE_MAX_QUOTAS] = { 0 };
+	size_t count = 0;
+
+	for (const struct cgroup *cgroup = member->cgroup;
+	     cgroup && count < NOTE_MAX_QUOTAS; cgroup = cgroup->parent) {
+		if (cgroup->number)
+			numbers[count++] = cgroup->number;
+	}
+	if (!memcmp(numbers, member->noted, sizeof(numbers)))
+		return;
+	memcpy(member->noted, numbers, sizeof(numbers));
+	memcpy(note.quotas, numbers, sizeof(numbers));
+	task.pid = process_of(task.tid);
+	/* One that has exited was a member to the last. */
+	if (!task.pid) {
+		task.pid = -1;
+		since = UINT64_MAX;
+	}
+	notes_add_now(notes, (struct own_sample){ .task = task }, note, since);
+}
+
+static void note_members(struct quotas *quotas, struct notes *notes,
+			 uint64_t since)
+{
+	struct member *member = hwclock_map_next(&quotas->members, NULL), *next;
+
+	for (; member; member = next) {
+		next = hwclock_map_next(&quotas->members, member);
+		if (member->scan != quotas->scans)
+			member->cgroup = NULL;
+		note_member(notes, member, since);
+		if (!member->cgroup)
+			hwclock_map_remove(&quotas->members, member);
+	}
+}
+
+/* Take the first reading of each cgroup that is newly watched, and the last of each that has no quota now. */
+static void renew_cgroups(struct quotas *quotas, struct notes *notes,
+			  uint64_t since)
+{
+	struct cgroup *cgroup = hwclock_map_next(&quotas->cgroups, NULL), *next;
+
+	for (; cgroup; cgroup = next) {
+		bool gone = cgroup->scan != quotas->scans;
+
+		next = hwclock_map_next(&quotas->cgroups, cgroup);
+		if (cgroup->number && (gone || !cgroup->read_at))
+			read_cgroup(quotas, notes, cgroup, since);
+		if (!gone)
+			continue;
+		quotas->nr_watched -= cgroup->number != 0;
+		free(cgroup->path);
+		hwclock_map_remove(&quotas->cgroups, cgroup);
+	}
+}
+
+static int scan_if_due(struct quotas *quotas, struct notes *notes)
+{
+	uint64_t since = max_u64(quotas->scanning.last, quotas->moved);
+	uint64_t least_ns = quotas->sees_moves ? SCAN_NS : SCAN_FOR_MOVES_NS;
+	int err;
+
+	if (!pacer_begin(&quotas->scanning, notes,
+			 quotas->moved ? 0 : least_ns))
+		return 0;
+	quotas->moved = 0;
+	quotas->scans++;
+	err = walk(quotas);
+	if (err)
+		return err;
+	note_members(quotas, notes, since);
+	renew_cgroups(quotas, notes, since);
+	pacer_end(&quotas->scanning);
+	return 0;
+}
+
+int quotas_read(struct quotas *quotas, struct notes *notes, bool last)
+{
+	if (!cgroups_root())
+		return 0;
+	if (last) {
+		read_watched(quotas, notes);
+		return 0;
+	}
+	if (quotas->nr_watched &&
+	    pacer_begin(&quotas->reading, notes, READ_NS)) {
+		read_watched(quotas, notes);
+		pacer_end(&quotas->reading);
+	}
+	return scan_if_due(quotas, notes);
+}
+
+void quotas_free(struct quotas *quotas)
+{
+	struct cgroup *cgroup;
+
+	map_for_each(&quotas->cgroups, cgroup)
+		free(cgroup->path);
+	hwclock_map_free(&quotas->cgroups);
+	hwclock_map_free(&quotas->members);
+}

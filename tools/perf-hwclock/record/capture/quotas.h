@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Notes of the CPU quotas that followed threads are under: which threads share
+ * each, how long they were throttled, and when the kernel refilled quotas.
+ */
+#ifndef HWCLOCK_RECORD_QUOTAS_H
+#define HWCLOCK_RECORD_QUOTAS_H
+
+#include "../host/tracefs.h"
+#include "followed.h"
+#include "notes.h"
+
+/* Set the first two, and zero the rest. */
+struct quotas {
+	const struct followed *followed;
+	bool sees_all_tasks;
+
+	struct map cgroups; /* that have a quota, by inode */
+	struct map members; /* the threads under any of them, by ID */
+	size_t nr_watched;
+	uint32_t last_number;
+	uint64_t scans;
+	struct pacer scanning, reading;
+	bool sees_moves; /* of threads between cgroups, by a tracepoint */
+	uint64_t moved; /* ticks of the last move since the last scan, or 0 */
+	bool throttling; /* has been seen, so the counters are wanted often */
+	struct tracepoint_field timer, function;
+	uint64_t salt;
+};
+
+/* Prepare for the samples of @tracepoint, which is that of the refill timers. */
+int quotas_expect_refills(struct quotas *quotas, const char *tracepoint);
+/* Take such a sample. */
+void quotas_take_refill(struct quotas *quotas, struct notes *notes,
+			uint64_t time, const void *raw);
+
+/* Look for quotas and read their counters, if that is due or this is the @last chance. */
+int quotas_read(struct quotas *quotas, struct notes *notes, bool last);
+void quotas_free(struct quotas *quotas);
+
+#endif /* HWCLOCK_RECORD_QUOTAS_H */
