@@ -148,6 +148,7 @@ static int run(struct explain *explain)
 	opts.top = count_to_show(explain);
 	opts.threads = explain->threads;
 	opts.requests = explain->requests;
+	opts.only_paths = !explain->json && !explain->all;
 	opts.baseline = explain->baseline.recording;
 	opts.baseline_selection = &explain->baseline.selection;
 	if (hwclock_explain_with(&explain->found, reader->recording,

@@ -52,7 +52,7 @@ static int add_turn(struct attribution *attribution, struct hwclock_cause cause,
 		    const struct piece *piece, struct turn turn)
 {
 	struct running_time *running = &attribution->running;
-	struct stored_interval interval;
+	struct stored_interval interval = { .state = HWCLOCK_STATE_RUNNING };
 	struct time_pool *pool;
 
 	if (!turn.thread) {
@@ -62,8 +62,7 @@ static int add_turn(struct attribution *attribution, struct hwclock_cause cause,
 	}
 	cause.by_thread = turn.thread;
 	cause.by_name = hwclock_thread_name(turn.thread, turn.end);
-	interval = hwclock_schedule_interval(running->waits->schedule,
-					     turn.thread, turn.end);
+	interval.has_activity = thread_of(turn.thread)->sampled;
 	pool = hwclock_time_pool(running, &cause);
 	if (!pool)
 		return HWCLOCK_ESYS;

@@ -4,6 +4,8 @@
 #include "analysis/causes.h"
 #include "pt/clock.h"
 
+#define RECENT_BITS 6
+
 static uint64_t hash_of(const struct hwclock_stack *stack)
 {
 	return stack ? place_of(stack)->hash : 0;
@@ -32,6 +34,38 @@ void hwclock_cause_key(struct cause_key *key, const struct hwclock_cause *cause,
 		key->name = hwclock_hash_name(0, cause->name);
 	if (cause->by_name && !key->by_place)
 		key->by_name = hwclock_hash_name(0, cause->by_name);
+}
+
+/* Whether they differ in nothing but their times. */
+static bool are_alike(const struct hwclock_cause *a,
+		      const struct hwclock_cause *b)
+{
+	const size_t first = offsetof(struct hwclock_cause, estimated);
+	const size_t gap = offsetof(struct hwclock_cause, via_ns),
+		     rest = gap + sizeof(a->via_ns);
+
+	return a->state == b->state && a->reason == b->reason &&
+	       !memcmp((const char *)a + first, (const char *)b + first,
+		       gap - first) &&
+	       !memcmp((const char *)a + rest, (const char *)b + rest,
+		       sizeof(*a) - rest);
+}
+
+void **hwclock_recent_sum(struct recent_causes *recent,
+			  const struct hwclock_cause *cause)
+{
+	uint64_t hash = (uintptr_t)cause->stack + 3 * (uintptr_t)cause->thread +
+			5 * (uintptr_t)cause->by_thread +
+			7 * (uintptr_t)cause->via + cause->reason + cause->id;
+	struct recent_cause *slot;
+
+	if (!recent->slots &&
+	    hwclock_calloc(&recent->slots, 1 << RECENT_BITS, sizeof(*slot)))
+		return NULL;
+	slot = &recent->slots[hash * 0x9e3779b97f4a7c15 >> (64 - RECENT_BITS)];
+	if (!are_alike(&slot->cause, cause))
+		*slot = (struct recent_cause){ *cause, NULL };
+	return &slot->sum;
 }
 
 static void copy_stack(const struct hwclock_stack **stack, struct place *copy)
@@ -84,11 +118,10 @@ static void add_way(struct hwclock_cause *sum, const struct hwclock_cause *part)
 #define KEEP_IF_EQUAL(field) \
 	(sum->field = sum->field == part->field ? sum->field : 0)
 
-static void add_part(struct tally *tally, const struct hwclock_cause *part)
+static void keep_common(struct tally *tally, const struct hwclock_cause *part)
 {
 	struct hwclock_cause *sum = &tally->cause;
 
-	sum->ns += part->ns;
 	sum->estimated |= part->estimated;
 	sum->not_followed &= part->not_followed;
 	keep_common_frames(&sum->stack, &tally->place.stack, part->stack);
@@ -101,52 +134,73 @@ static void add_part(struct tally *tally, const struct hwclock_cause *part)
 	KEEP_IF_EQUAL(by_cause);
 	KEEP_IF_EQUAL(span);
 	KEEP_IF_EQUAL(id);
-	add_way(sum, part);
 }
 
-static int add(struct causes *causes, const struct hwclock_cause *part,
-	       uint64_t longest, uint64_t longest_end)
+/* The tally for @part, which then names nothing that @part does not. NULL after hwclock_fail(). */
+static struct tally *tally_for(struct causes *causes,
+			       const struct hwclock_cause *part)
 {
+	size_t known = causes->tallies.count;
 	struct cause_key key;
 	struct tally *tally;
 
-	if (!part->ns)
-		return 0;
 	hwclock_cause_key(&key, part, causes->detail);
 	tally = map_get(&causes->tallies, key, struct tally);
 	if (!tally)
-		return HWCLOCK_ESYS;
-	if (tally->cause.ns) {
-		add_part(tally, part);
-	} else {
-		tally->cause = *part;
-		copy_stack(&tally->cause.stack, &tally->place);
-		copy_stack(&tally->cause.by_stack, &tally->by_place);
+		return NULL;
+	if (causes->tallies.count == known) {
+		keep_common(tally, part);
+		return tally;
 	}
+	tally->cause = *part;
+	tally->cause.ns = tally->cause.via_ns = 0;
+	copy_stack(&tally->cause.stack, &tally->place);
+	copy_stack(&tally->cause.by_stack, &tally->by_place);
+	return tally;
+}
+
+static void add(struct causes *causes, struct tally *tally,
+		const struct hwclock_cause *part, uint64_t longest,
+		uint64_t longest_end)
+{
+	causes->sum += part->ns;
+	tally->cause.ns += part->ns;
+	add_way(&tally->cause, part);
 	if (longest > tally->longest) {
 		tally->longest = longest;
 		tally->longest_end = longest_end;
 	}
-	causes->sum += part->ns;
-	return 0;
 }
 
 int hwclock_causes_add(struct causes *causes, const struct hwclock_cause *part,
 		       uint64_t end)
 {
-	return add(causes, part, part->ns, end);
+	void **tally;
+
+	if (!part->ns)
+		return 0;
+	tally = hwclock_recent_sum(&causes->recent, part);
+	if (tally && !*tally)
+		*tally = tally_for(causes, part);
+	if (!tally || !*tally)
+		return HWCLOCK_ESYS;
+	add(causes, *tally, part, part->ns, end);
+	return 0;
 }
 
 int hwclock_causes_add_all(struct causes *to, const struct causes *from)
 {
-	const struct tally *tally;
+	const struct tally *part;
 
-	map_for_each(&from->tallies, tally) {
-		int err = add(to, &tally->cause, tally->longest,
-			      tally->longest_end);
+	map_for_each(&from->tallies, part) {
+		struct tally *tally;
 
-		if (err)
-			return err;
+		if (!part->cause.ns)
+			continue;
+		tally = tally_for(to, &part->cause);
+		if (!tally)
+			return HWCLOCK_ESYS;
+		add(to, tally, &part->cause, part->longest, part->longest_end);
 	}
 	return 0;
 }
@@ -293,4 +347,6 @@ int hwclock_causes_list(const struct causes *causes, enum cause_order order,
 void hwclock_causes_free(struct causes *causes)
 {
 	hwclock_map_free(&causes->tallies);
+	free(causes->recent.slots);
+	causes->recent.slots = NULL;
 }

@@ -37,11 +37,20 @@ struct tally {
 	uint64_t longest, longest_end; /* of its parts */
 };
 
+/* A path meets the same few causes again and again. This finds their sums without their keys. */
+struct recent_causes {
+	struct recent_cause {
+		struct hwclock_cause cause;
+		void *sum;
+	} * slots; /* NULL at first */
+};
+
 /* Set the first, and zero the rest. */
 struct causes {
 	enum cause_detail detail;
 	struct map tallies;
 	uint64_t sum;
+	struct recent_causes recent;
 };
 
 static inline const struct way *way_of(const struct hwclock_cause *via)
@@ -51,6 +60,10 @@ static inline const struct way *way_of(const struct hwclock_cause *via)
 
 void hwclock_cause_key(struct cause_key *key, const struct hwclock_cause *cause,
 		       enum cause_detail detail);
+
+/* The place for @cause's sum, which is NULL unless it was set lately. NULL after hwclock_fail(). */
+void **hwclock_recent_sum(struct recent_causes *recent,
+			  const struct hwclock_cause *cause);
 
 /* @end is the time at which @part ended, or 0. */
 int hwclock_causes_add(struct causes *causes, const struct hwclock_cause *part,

@@ -349,6 +349,8 @@ static int list_comparisons(struct explainer *explainer)
 			&comparison->shown;
 		err = hwclock_compare(comparison, ranking->subjects,
 				      ranking->count);
+		if (explainer->opts.only_paths)
+			comparison->shown.nr_causes = 0;
 	}
 	return err;
 }
@@ -389,6 +391,8 @@ static int explain(struct explainer *explainer)
 	struct evidence *evidence = &explainer->evidence;
 	int err;
 
+	evidence->only_paths = explainer->opts.only_paths;
+	explainer->baseline.only_paths = explainer->opts.only_paths;
 	hwclock_attribution_init(&explainer->totals, evidence, 0, BY_PLACE);
 	if (evidence->filter.selection.mark_table && !explainer->opts.threads)
 		err = choose_spans(explainer);

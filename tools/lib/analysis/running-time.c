@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
+#include <stdlib.h>
+
 #include "analysis/calls.h"
 #include "analysis/running-time.h"
 #include "pt/clock.h"
@@ -31,8 +33,8 @@ static int add_share(struct running_time *running, struct share_key key,
 	return 0;
 }
 
-struct time_pool *hwclock_time_pool(struct running_time *running,
-				    const struct hwclock_cause *cause)
+static struct time_pool *find_pool(struct running_time *running,
+				   const struct hwclock_cause *cause)
 {
 	size_t known = running->pools.count;
 	struct time_pool *pool;
@@ -46,6 +48,16 @@ struct time_pool *hwclock_time_pool(struct running_time *running,
 	if (running->pools.count > known && pool)
 		pool->cause = *cause;
 	return pool;
+}
+
+struct time_pool *hwclock_time_pool(struct running_time *running,
+				    const struct hwclock_cause *cause)
+{
+	void **pool = hwclock_recent_sum(&running->recent, cause);
+
+	if (pool && !*pool)
+		*pool = find_pool(running, cause);
+	return pool ? *pool : NULL;
 }
 
 int hwclock_pool_add_measured(struct running_time *running,
@@ -312,4 +324,6 @@ void hwclock_running_time_free(struct running_time *running)
 	hwclock_map_free(&running->pools);
 	hwclock_map_free(&running->shares);
 	hwclock_map_free(&running->tags);
+	free(running->recent.slots);
+	running->recent.slots = NULL;
 }

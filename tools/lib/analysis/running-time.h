@@ -37,6 +37,7 @@ struct running_time {
 	struct windows *trace; /* what is wanted of the trace; NULL without one */
 
 	struct map pools, shares, tags;
+	struct recent_causes recent;
 };
 
 /* NULL after hwclock_fail(). */

@@ -3,7 +3,7 @@
 
 #include "analysis/schedule.h"
 
-#define INTERVALS_MEMORY (8 << 20)
+#define INTERVALS_MEMORY (6 << 20)
 #define DETAILS_MEMORY (2 << 20)
 
 struct thread_notes {
@@ -295,6 +295,8 @@ int hwclock_schedule_build(struct schedule *schedule,
 	if (!err && details)
 		err = hwclock_throttling_start(&schedule->throttling,
 					       recording);
+	if (!err && recording->opts.threads > 1 && recording->entries.spilled)
+		err = hwclock_pool_open(&schedule->intervals.pool, 2);
 	if (!err)
 		err = sweep(schedule, details);
 	if (!err && marks)
@@ -302,6 +304,7 @@ int hwclock_schedule_build(struct schedule *schedule,
 						   &schedule->spans);
 	for (size_t i = 0; !err && i < ARRAY_SIZE(all); i++)
 		err = hwclock_lanes_finish(all[i]);
+	hwclock_pool_close(schedule->intervals.pool);
 	if (err)
 		return err;
 	return hwclock_throttling_finish(schedule);

@@ -137,6 +137,30 @@ static int enter(void *context, const struct piece *wait,
 	return hwclock_extend_way(&walker->evidence->ways, wait, awaited, via);
 }
 
+static int add_states(struct subject *subject, struct schedule *schedule,
+		      const struct segment *segment)
+{
+	static const enum hwclock_cause_state states[] = {
+		[HWCLOCK_STATE_UNKNOWN] = HWCLOCK_CAUSE_UNKNOWN,
+		[HWCLOCK_STATE_RUNNING] = HWCLOCK_CAUSE_RUNNING,
+		[HWCLOCK_STATE_PREEMPTED] = HWCLOCK_CAUSE_RUNNABLE,
+		[HWCLOCK_STATE_BLOCKED] = HWCLOCK_CAUSE_BLOCKED,
+		[HWCLOCK_STATE_WOKEN] = HWCLOCK_CAUSE_RUNNABLE,
+	};
+	uint64_t times[HWCLOCK_STATES_MAX] = {};
+	int err = 0;
+
+	hwclock_schedule_states(schedule, segment->thread, segment->start,
+				segment->end, times);
+	for (size_t i = 0; !err && i < ARRAY_SIZE(states); i++)
+		err = hwclock_causes_add(
+			&subject->own.causes,
+			&(struct hwclock_cause){ .state = states[i],
+						 .ns = times[i] },
+			0);
+	return err;
+}
+
 static int add_segment(void *context, const struct segment *segment)
 {
 	struct walker *walker = context;
@@ -162,8 +186,12 @@ static int add_segment(void *context, const struct segment *segment)
 			return err;
 		return hwclock_attribute_unknown(&subject->path, length);
 	}
-	err = hwclock_walk_path(waits, segment->thread, segment->start,
-				segment->end, &own);
+	/* A trace can show a thread running where the schedule does not. */
+	if (walker->evidence->only_paths && !walker->evidence->has_trace)
+		err = add_states(subject, waits->schedule, segment);
+	else
+		err = hwclock_walk_path(waits, segment->thread, segment->start,
+					segment->end, &own);
 	if (err)
 		return err;
 	if (subject->paths)
@@ -260,7 +288,7 @@ int hwclock_subject_finish(struct subject *subject, struct evidence *evidence)
 	if (subject->length)
 		shown->between_spans_ns = pt_scale(subject->between_spans,
 						   shown->ns, subject->length);
-	if (!err)
+	if (!err && !evidence->only_paths)
 		err = hwclock_causes_list(&subject->own.causes,
 					  KNOWN_LARGEST_FIRST, &shown->causes,
 					  &shown->nr_causes);

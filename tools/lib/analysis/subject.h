@@ -19,6 +19,7 @@ struct evidence {
 	struct requests requests;
 	struct windows trace;
 	bool has_trace;
+	bool only_paths; /* of a subject's own thread, only the states are wanted */
 };
 
 struct subject {

@@ -83,21 +83,53 @@ static int sort_batch(struct lanes *lanes)
 	return 0;
 }
 
+/* After a failure, what is left stays unwritten. */
+static int write_sorted(struct lanes *lanes)
+{
+	uint64_t before = lanes->file.size;
+	int err = hwclock_source_append(&lanes->file,
+					lanes->sorted + lanes->sorted_bytes -
+						lanes->unwritten,
+					lanes->unwritten);
+
+	lanes->unwritten -= lanes->file.size - before;
+	return err;
+}
+
+static void run_writer(struct pool_job *job, unsigned int thread __maybe_unused)
+{
+	write_sorted(container_of(job, struct lanes, writer));
+}
+
+/* This meets the writer's failure again, and so has its message. */
+static int finish_writing(struct lanes *lanes)
+{
+	if (lanes->is_writing)
+		hwclock_pool_claim(lanes->pool, &lanes->writer);
+	lanes->is_writing = false;
+	return write_sorted(lanes);
+}
+
 static int spill(struct lanes *lanes)
 {
-	size_t count = lanes->nr_added;
-	int err = sort_batch(lanes);
+	int err = lanes->spilled ?
+			  finish_writing(lanes) :
+			  hwclock_source_create(FILE_NAME, &lanes->file);
 
-	if (!err && !lanes->spilled) {
-		lanes->spilled = true;
-		err = hwclock_source_create(FILE_NAME, &lanes->file);
-	}
+	lanes->spilled = true;
+	if (!err)
+		err = sort_batch(lanes);
 	if (err)
 		return err;
-	lanes->nr_stored += count;
+	lanes->unwritten = lanes->sorted_bytes =
+		lanes->nr_added * lanes->item_size;
+	lanes->nr_stored += lanes->nr_added;
 	lanes->nr_added = 0;
-	return hwclock_source_append(&lanes->file, lanes->sorted,
-				     count * lanes->item_size);
+	lanes->writer.run = run_writer;
+	lanes->is_writing = lanes->pool;
+	if (lanes->pool)
+		hwclock_pool_submit(lanes->pool, &lanes->writer);
+	return 0;
 }
 
 static int make_room(struct lanes *lanes, uint32_t lane)
@@ -140,12 +172,16 @@ int hwclock_lanes_finish(struct lanes *lanes)
 	free(lanes->added_lanes);
 	lanes->added = NULL;
 	lanes->added_lanes = NULL;
+	if (!err && lanes->spilled)
+		err = finish_writing(lanes);
 	if (err || !lanes->spilled)
 		return err;
 	free(lanes->sorted);
 	lanes->sorted = NULL;
-	/* Two batches fit, so a pass through time reads each page once. */
-	lanes->nr_pages = 2 * batch_items(lanes) / PAGE_ITEMS;
+	/* More than a batch fits, so a pass through time reads each page about once. */
+	for (lanes->nr_pages = 1;
+	     lanes->nr_pages <= batch_items(lanes) / PAGE_ITEMS;)
+		lanes->nr_pages *= 2;
 	err = hwclock_calloc(&lanes->page_numbers, lanes->nr_pages,
 			     sizeof(uint64_t));
 	if (err)
@@ -169,7 +205,8 @@ void hwclock_lanes_free(struct lanes *lanes)
 }
 
 /* NULL after a failure. */
-static const char *items_of(struct lanes *lanes, const struct extent *extent)
+static inline const char *items_of(struct lanes *lanes,
+				   const struct extent *extent)
 {
 	uint64_t number = extent->first / PAGE_ITEMS,
 		 first = number * PAGE_ITEMS;
@@ -180,7 +217,7 @@ static const char *items_of(struct lanes *lanes, const struct extent *extent)
 		return lanes->sorted + extent->first * size;
 	if (lanes->error)
 		return NULL;
-	slot = number % lanes->nr_pages;
+	slot = number & (lanes->nr_pages - 1);
 	page = lanes->pages + slot * PAGE_ITEMS * size;
 	if (lanes->page_numbers[slot] != number + 1) {
 		lanes->page_numbers[slot] = number + 1;
@@ -193,20 +230,23 @@ static const char *items_of(struct lanes *lanes, const struct extent *extent)
 	return page + (extent->first - first) * size;
 }
 
-/* As last_at_most(), but it first tries the few items at and before @guess. */
+/* As last_at_most(), but it first tries the few items around @guess. */
 static inline size_t search_near(const char *items, size_t count, size_t size,
 				 uint64_t value, size_t guess)
 {
-	const size_t tries = 4;
+	const size_t tries = 6;
 
-	if (guess + 1 >= count ||
-	    *(const uint64_t *)(items + (guess + 1) * size) > value) {
-		guess = min_u64(guess, count - 1);
-		for (size_t i = 0; i < tries; i++, guess--) {
-			if (!guess ||
-			    *(const uint64_t *)(items + guess * size) <= value)
-				return guess;
-		}
+	guess = min_u64(guess, count - 1);
+	for (size_t i = 0; i < tries; i++) {
+		const char *item = items + guess * size;
+
+		if (guess && *(const uint64_t *)item > value)
+			guess--;
+		else if (guess + 1 < count &&
+			 *(const uint64_t *)(item + size) <= value)
+			guess++;
+		else
+			return guess;
 	}
 	return last_at_most(items, count, size, value);
 }
@@ -217,19 +257,21 @@ const void *hwclock_lanes_before(struct lanes *lanes, uint32_t number,
 	struct lane *lane;
 	const struct extent *extent;
 	const char *items;
-	size_t index;
 
 	if (number >= lanes->nr_lanes)
 		return NULL;
 	lane = &lanes->lanes[number];
 	if (!lane->count || lane->extents->time >= time)
 		return NULL;
-	index = search_near((const char *)lane->extents, lane->count,
-			    sizeof(*extent), time - 1, lane->last_extent);
-	if (index != lane->last_extent)
+	extent = &lane->extents[lane->last_extent];
+	if (extent->time >= time ||
+	    (lane->last_extent + 1 < lane->count && extent[1].time < time)) {
+		lane->last_extent = search_near((const char *)lane->extents,
+						lane->count, sizeof(*extent),
+						time - 1, lane->last_extent);
 		lane->last_item = PAGE_ITEMS;
-	lane->last_extent = index;
-	extent = &lane->extents[index];
+		extent = &lane->extents[lane->last_extent];
+	}
 	items = items_of(lanes, extent);
 	if (!items)
 		return NULL;

@@ -7,12 +7,14 @@
 #ifndef HWCLOCK_BASE_LANES_H
 #define HWCLOCK_BASE_LANES_H
 
+#include "base/pool.h"
 #include "base/source.h"
 
-/* Set the first two, and zero the rest. */
+/* Set the first three, and zero the rest. */
 struct lanes {
 	size_t item_size; /* a multiple of 8; an item starts with its time */
 	size_t memory; /* about twice as many bytes are used */
+	struct pool *pool; /* optional: writes the file while items are added */
 
 	int error; /* the first failure to read, after which nothing is found */
 
@@ -23,16 +25,20 @@ struct lanes {
 	uint32_t *added_lanes;
 	size_t nr_added;
 	uint64_t nr_stored;
-	bool spilled;
+	bool spilled, is_writing;
+	struct pool_job writer;
+	size_t unwritten; /* bytes at the end of the sorted items */
+	size_t sorted_bytes;
 	struct hwclock_source file;
 	char *pages;
 	uint64_t *page_numbers; /* each plus one */
-	size_t nr_pages;
+	size_t nr_pages; /* a power of two */
 };
 
 /* Append an item. Within a lane, times must not fall. */
 int hwclock_lanes_add(struct lanes *lanes, uint32_t lane, const void *item);
 int hwclock_lanes_finish(struct lanes *lanes);
+/* Its pool must have been closed. */
 void hwclock_lanes_free(struct lanes *lanes);
 
 /*

@@ -24,14 +24,19 @@ static const struct {
 static void add_format(struct hwclock_bytes *bytes, size_t event)
 {
 	char text[512];
-	int size = snprintf(text, sizeof(text), "name: %s\nID: %zu\nformat:\n",
-			    events[event].name, event);
+	int size = snprintf(
+		text, sizeof(text),
+		"name: %s\nID: %zu\nformat:\n"
+		"\tfield:unsigned short common_type;\toffset:0;\tsize:2;\tsigned:0;\n\n",
+		events[event].name, event);
 
 	for (size_t i = 0; i < 3 && events[event].fields[i]; i++)
 		size += snprintf(
 			text + size, sizeof(text) - size,
 			"\tfield:int %s;\toffset:%zu;\tsize:4;\tsigned:1;\n",
 			events[event].fields[i], 8 + 4 * i);
+	size += snprintf(text + size, sizeof(text) - size,
+			 "\nprint fmt: \"\"\n");
 	hwclock_bytes_u64(bytes, size);
 	hwclock_bytes_add(bytes, text, size);
 }

@@ -144,6 +144,7 @@ struct hwclock_explain_opts {
 	size_t top; /* how many to explain one by one; for threads, 0 is all */
 	bool threads; /* explain threads although there are marks */
 	bool requests; /* rank requests, which are all spans of one ID, and not spans */
+	bool only_paths; /* leave the lists of causes empty, which is faster */
 	/* Another recording to compare with, and a selection with its marks and symbols. */
 	const struct hwclock_recording *baseline;
 	const struct hwclock_selection *baseline_selection;
