@@ -3,11 +3,21 @@
 # For the tests of record --span: processes in the background, and judging spans by the
 # stamps of a program or a client. Source tap.sh first.
 
-# in_background COMMAND...: it is stopped when the test ends. Its ID is in $!.
+stop_background() {
+	local signal pid
+
+	while read -r signal pid; do
+		! kill "-$signal" "$pid" || kill -CONT "$pid" || true
+	done <background 2>/dev/null
+	wait
+	[ ! -s remove ] || xargs rm -rf <remove
+}
+
+# [STOP_WITH=SIGNAL] in_background COMMAND...: it is stopped when the test ends. Its ID is in $!.
 in_background() {
 	"$@" <&0 &
-	echo $! >>background
-	trap 'xargs kill -KILL <background 2>/dev/null || true; wait' EXIT
+	echo "${STOP_WITH:-TERM} $!" >>background
+	trap stop_background EXIT
 }
 
 # await COMMAND...: until it succeeds, for up to a minute.
@@ -22,7 +32,7 @@ await() {
 # in_container SCRIPT: run it in the background in new namespaces, and set $inside to its ID.
 # shellcheck disable=SC2034 # for the caller
 in_container() {
-	in_background unshare --net --mount --pid --fork --kill-child sh -ec "$1"
+	STOP_WITH=KILL in_background unshare --net --mount --pid --fork --kill-child sh -ec "$1"
 	await pgrep -P $! >inside
 	inside=$(cat inside)
 }
@@ -63,17 +73,21 @@ lost_spans() {
 	perf-hwclock report --json 2>/dev/null | jq '.lost_marks // 0'
 }
 
-# true_spans NAME STAMPS: print how many spans have ended, and fail unless each lies
-# between the first and last stamp of its own line, and covers any two between those.
+# true_spans NAME STAMPS: print how many spans have ended, and fail unless each fits a line
+# of its own. A program's line has the TSC before a call, twice inside it, and after it.
+# A client's has the TSC before a request and at its answer. The client can be faster than
+# the server's return from its write, so such a span may end during the next line.
 true_spans() {
 	list_spans "$1" | awk '!$4' >ended
-	sort -n "$2" | awk -v slack="${SLACK_TICKS:-1000}" '
-		function fits(i) {
-			return !used[i] && $2 <= after[i] + slack && $1 <= first[i] + slack && $2 >= last[i] - slack
-		}
+	sort -n "$2" | awk -v slack=1000 '
+		function covers(i) { return $1 <= first[i] + slack && $2 >= last[i] - slack }
+		function is_late(i) { return $2 > after[i] + slack }
+		function may_be_late(i) { return of_client && (i == count || $2 <= after[i + 1]) }
+		function fits(i) { return !used[i] && covers(i) && (!is_late(i) || may_be_late(i)) }
 		FILENAME != "ended" {
+			of_client = NF == 2
 			before[++count] = $1; after[count] = $NF
-			first[count] = NF > 2 ? $2 : $NF; last[count] = NF > 2 ? $3 : $1
+			first[count] = of_client ? $2 - slack : $2; last[count] = of_client ? $1 : $3
 			next
 		}
 		{
@@ -95,4 +109,27 @@ all_spans() {
 	count=$(true_spans "$@")
 	same "$count" "$(wc -l <"$2")"
 	list_spans "$1" | awk '$4' | silent
+}
+
+# span_ms NAME: the milliseconds that each span took, in the order of their starts.
+span_ms() {
+	list_spans "$1" | awk -v khz="$(tsc_khz)" '{ print ($2 - $1) / khz }'
+}
+
+tsc_khz() {
+	perf-hwclock report --json 2>/dev/null | jq .tsc_khz
+}
+
+# start_redis OPTION...: set $server and $port. redis-tools has the server under another name.
+start_redis() {
+	ln -sf "$(command -v redis-check-rdb)" redis-server
+	port=$(tcp-server -n)
+	in_background ./redis-server --bind 127.0.0.1 --port "$port" --save '' "$@" >redis.log
+	server=$!
+	await grep -q 'Ready to accept' redis.log
+}
+
+# anonymous_kib PID
+anonymous_kib() {
+	awk '/^RssAnon/ { print $2 }' "/proc/$1/status"
 }

@@ -6,12 +6,6 @@
 # shellcheck source=tools/tests/spans.sh
 . "$ROOT/tools/tests/spans.sh"
 
-# shortest_ms NAME
-shortest_ms() {
-	list_spans "$1" | awk -v khz="$(perf-hwclock report --json | jq .tsc_khz)" '
-		NR == 1 || $2 - $1 < least { least = $2 - $1 } END { print int(least / khz) }'
-}
-
 # every_kind TARGET SERVER-OPTION...: kept-alive and new connections, and last words.
 every_kind() {
 	local family=()
@@ -33,10 +27,9 @@ every_kind() {
 	stop_recorder
 	lacks err warning
 	all_spans "port:$port" stamps
-	(($(shortest_ms "port:$port") >= 2))
+	span_ms "port:$port" | awk '$1 < 2' | silent
 	# Those in two pieces start with the first.
-	list_spans "port:$port" | tail -n 3 | awk -v khz="$(perf-hwclock report --json | jq .tsc_khz)" \
-		'$2 - $1 < 20 * khz' | silent
+	span_ms "port:$port" | tail -n 3 | awk '$1 < 20' | silent
 }
 
 # The client sends its next request as soon as it can, on the server's CPU and on another.
@@ -111,7 +104,6 @@ unanswered() {
 	in_background tcp-client "$port" $'0\n'
 	await sh -c "ss -Htn state established sport = :$port | grep -q '^2 '"
 	stop_recorder
-	kill -CONT "$server"
 	equal "$(list_spans "port:$port" | awk '{ print $4 }' | xargs)" '1 1'
 }
 

@@ -41,8 +41,7 @@ in_go() {
 	exits 0 perf-hwclock record --span function:main.handle -- ./goroutines
 	equal "$(wc -l <out) $(lost_spans)" '36 4'
 	# If each span lies within its call's bounds, it does so when all three are sorted.
-	list_spans main.handle | awk -v khz="$(perf-hwclock report --json | jq .tsc_khz)" \
-		'{ print int(($2 - $1) * 1000 / khz) }' | sort -n >took
+	span_ms main.handle | awk '{ print int($1 * 1000) }' | sort -n >took
 	equal "$(wc -l <took)" 36
 	paste <(cut -d' ' -f1 out | sort -n) took <(cut -d' ' -f2 out | sort -n) |
 		awk '$2 < $1 * 0.999 || $2 > $3 * 1.001' | silent
