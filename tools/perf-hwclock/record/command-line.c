@@ -301,7 +301,7 @@ static const struct option_spec specs[] = {
 	  "spans from a program as it is: port:N,\nfunction:FUNCTION[@FILE] or\nusdt:PROVIDER:BEGIN,END[@FILE];\nNAME= in front names them",
 	  .parse = add_span },
 	{ 'F', "freq", "HZ|max",
-	  "samples a second (default: 4000; 997 with --waits)",
+	  "samples a second (default: 4000; 997 with\n--waits or --span)",
 	  .parse = parse_frequency },
 	{ 'c', "count", "N", "one sample every N events",
 	  .parse = parse_count },

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# record --span on Debian's own kernel of this version, where the tracepoints differ.
+# record --span against this tree's tracepoints, and on Debian's own Linux 6.1, which has fewer.
 # shellcheck source=tools/tests/tap.sh
 . "$(dirname "$0")/../tap.sh"
 # shellcheck source=tools/tests/spans.sh
@@ -31,9 +31,32 @@ probe() {
 judge() {
 	cp "$guest/$1.data" perf.data
 	all_spans "$2" "$guest/$3.stamps"
-	"$(judging_perf)" script 2>&1 >/dev/null | silent
+	exits 0 "$(judging_perf)" script -F event
+	(($(grep -c hwclock-marks out) >= $(wc -l <"$guest/$3.stamps")))
 }
 
+# has_fields HEADER EVENT FIELD...
+has_fields() {
+	local field
+
+	sed -n "/^[A-Z_]*($2,/,/TP_fast_assign/p" "$("$ROOT/tools/scripts/source.sh")/include/trace/events/$1.h" >event
+	for field in "${@:3}"; do
+		has event "__field\(.*\b$field\)"
+	done
+}
+
+fields() {
+	has_fields tcp tcp_probe sport sock_cookie data_len snd_nxt
+	has_fields tcp tcp_event_sk sport sock_cookie skaddr
+	has_fields sock inet_sock_set_state sport skaddr newstate
+	[ "$KVER" = 6.1 ] || has_fields sock sock_msg_length sk protocol ret
+}
+
+check "the tracepoints have the fields that are read" fields
+if [ "$KVER" != 6.1 ]; then
+	finish
+	exit
+fi
 KERNEL=debian check "record in the VM" on_machine serve probe
 check "a kept-alive connection over IPv4" judge ports four four
 check "new connections over IPv6" judge ports six six

@@ -78,9 +78,10 @@ static void set_period(struct event *event,
 		attr->sample_period = 1;
 	} else {
 		attr->freq = 1;
-		attr->sample_freq = min_u64(most, options->waits ?
-							  WAITS_FREQUENCY :
-							  DEFAULT_FREQUENCY);
+		attr->sample_freq =
+			min_u64(most, options->waits || options->spans.count ?
+					      WAITS_FREQUENCY :
+					      DEFAULT_FREQUENCY);
 	}
 	if (attr->freq && attr->sample_freq > most) {
 		report_warning(
