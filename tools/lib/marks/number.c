@@ -119,6 +119,9 @@ bool hwclock_table_is_ambiguous(const char *text)
 {
 	size_t lead;
 
+	/* Nearly every number ends here, and strspn() is slow to start. */
+	if (!strchr(text, '.') && !strchr(text, ','))
+		return false;
 	text += strspn(text, " '+=\"");
 	lead = strspn(text, DIGITS);
 	if (!lead || lead > 3 || (text[lead] != '.' && text[lead] != ','))

@@ -95,14 +95,17 @@ void recorder_summarise(const struct recorder *recorder)
 {
 	const struct hwclock_clock *clock = recorder->clock;
 	const char *name = hwclock_clock_name(clock->id);
+	uint64_t nr_marks = recorder->output.totals.marks;
 	char trace[64] = "", marks[64] = "";
 
+	/* A flight recorder may not have saved those. */
+	if (!options_in_flight(recorder->options))
+		nr_marks -= recorder->marks.loss_samples;
 	if (recorder->plan->pt)
 		snprintf(trace, sizeof(trace), ", %" PRIu64 " bytes of trace",
 			 recorder->output.totals.aux_bytes);
-	if (recorder->output.totals.marks)
-		snprintf(marks, sizeof(marks), ", %" PRIu64 " marks",
-			 recorder->output.totals.marks);
+	if (nr_marks)
+		snprintf(marks, sizeof(marks), ", %" PRIu64 " marks", nr_marks);
 	pr_info("wrote %s: %.3f MB, %" PRIu64
 		" sample%s%s%s; route %s, clock %s, within %" PRIu64
 		" ns of the TSC",

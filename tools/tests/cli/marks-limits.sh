@@ -85,7 +85,7 @@ children() {
 }
 
 bounded_descriptors() {
-	exits 0 prlimit --nofile=64 perf-hwclock record -q -C 0 -- confined-marks many-processes
+	exits 0 prlimit --nofile=$((64 + 3 * $(getconf _NPROCESSORS_ONLN))) perf-hwclock record -q -- confined-marks many-processes
 	equal "$(cat err)" ''
 	equal "$(perf-hwclock script --csv --kind mark | grep -c ',mark,')" 300
 }

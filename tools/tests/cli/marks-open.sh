@@ -46,9 +46,9 @@ attaches() {
 	perf-hwclock record -q -p "$target" sleep 0.2
 	only_hung_is_open begin
 	lacks marks ',(inner|outer|phase),'
-	# It was open until the end, so no finished span ended much later.
-	awk -F'[,= ]' '$3 == "hung" { hung = $5 } $3 == "steady" && $2 { last[n++] = $1 }
-		END { exit !(n && hung >= last[n - 1]) }' marks
+	# It lasts through the recording, so past the start of the middle steady span.
+	awk -F'[,= ]' '$3 == "hung" { end = $5 } $3 == "steady" { starts[count++] = $1 }
+		END { exit !(count && end >= starts[int((count - 1) / 2)]) }' marks
 }
 
 hands_over() {

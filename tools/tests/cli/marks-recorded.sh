@@ -78,7 +78,9 @@ only_the_followed() {
 overflow() {
 	exits 0 perf-hwclock record share-marks flood 1000000
 	has err 'lost [0-9]+ marks'
+	mv err summary
 	exits 0 perf-hwclock report --json
+	has summary ", $(jq .marks out) marks;"
 	has err '[0-9]+ marks were lost'
 	equal "$(jq -c '[.marks > 100000, .marks + .lost_marks]' out)" '[true,1000000]'
 }

@@ -12,6 +12,7 @@ static void add_to_pass(void *context, const struct mark_origin *origin,
 		mark_event_add(&marks->event, &pass->records,
 			       hwclock_clock_to_time(marks->clock, ticks),
 			       origin, mark);
+	marks->loss_samples += mark->kind == MARK_SAMPLE_LOST;
 	marks->seen = true;
 	if (!marks->unobserved)
 		marks->observe(marks->context, origin->tid, mark);

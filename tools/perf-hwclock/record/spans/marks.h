@@ -20,6 +20,7 @@ struct marks {
 	struct mark_event event;
 	struct open_spans open;
 	struct mark_sources sources;
+	uint64_t loss_samples; /* that only count other marks */
 	bool seen;
 	bool unobserved; /* for the moment */
 	struct pass *pass; /* that is being added to */
