@@ -7,7 +7,7 @@ unset DEBUGINFOD_URLS
 
 record() {
 	HOME=$PWD
-	perf-hwclock record -q -F 5000 -e cpu-clock "$@"
+	perf-hwclock record -q -F 5000 -e "${EVENT:-cpu-clock}" "$@"
 }
 
 # fields LIST [OPTION...]: of each sample, into "out", with tabs between them.

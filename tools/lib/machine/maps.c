@@ -22,6 +22,27 @@ struct file_key {
 	char name[PATH_MAX];
 };
 
+bool hwclock_is_anonymous(const char *name)
+{
+	static const char *const prefixes[] = { "//anon",    "/anon_hugepage",
+						"/dev/zero", "/memfd:",
+						"/SYSV",     "[anon",
+						"[heap]",    "[stack" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++) {
+		if (!strncmp(name, prefixes[i], strlen(prefixes[i])))
+			return true;
+	}
+	return false;
+}
+
+/* /proc/PID/maps adds " (deleted)" to the name of one that has been removed. */
+bool hwclock_is_jitdump(const char *name)
+{
+	return !fnmatch("*/jit-[0-9]*.dump", name, 0) ||
+	       !fnmatch("*/jit-[0-9]*.dump (deleted)", name, 0);
+}
+
 static int intern_file(struct maps *maps, const struct mapped_file *file,
 		       const struct mapped_file **result)
 {
@@ -143,7 +164,7 @@ int hwclock_maps_place(struct maps *maps, int32_t pid, size_t index)
 	if (!space)
 		return HWCLOCK_ESYS;
 	if (mapping->file && !space->jitdump &&
-	    !fnmatch("*/jit-[0-9]*.dump", mapping->file->name, 0))
+	    hwclock_is_jitdump(mapping->file->name))
 		space->jitdump = mapping;
 	/* It may cover one of the parent's. */
 	if (space->parent &&
@@ -211,7 +232,7 @@ static void trim_modules(struct history *kernel)
 	}
 }
 
-/* Of the files that have one path and whose records have no build ID. */
+/* Whether the files that have one path may be different ones. */
 struct namesakes {
 	uint64_t inode;
 	bool differ;
@@ -224,12 +245,13 @@ static int find_namesakes(const struct maps *maps, struct map *names)
 	map_for_each(&maps->files, file) {
 		struct namesakes *same;
 
-		if (!file->identity.inode)
+		if (!file->identity.inode && !file->id.size)
 			continue;
 		same = hwclock_map_get(names, file->name, strlen(file->name),
 				       sizeof(*same));
 		if (!same)
 			return HWCLOCK_ESYS;
+		same->differ |= file->id.size;
 		same->differ |= same->inode &&
 				same->inode != file->identity.inode;
 		same->inode = file->identity.inode;

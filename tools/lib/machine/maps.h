@@ -7,6 +7,8 @@
 #ifndef HWCLOCK_MACHINE_MAPS_H
 #define HWCLOCK_MACHINE_MAPS_H
 
+#include <string.h>
+
 #include "base/file-identity.h"
 #include "base/history.h"
 #include "base/map.h"
@@ -111,6 +113,16 @@ int hwclock_space_list(struct address_space *space,
 size_t hwclock_maps_apply_pokes(const struct maps *maps, uint64_t address,
 				uint64_t time, uint8_t *bytes, size_t size,
 				size_t known);
+
+/* By the name in a record: memory that is no file's, and the file that announces a JIT compiler. */
+bool hwclock_is_anonymous(const char *name);
+bool hwclock_is_jitdump(const char *name);
+
+/* The kernel gives all vdsos one name, but only a 32-bit process has its own this low. */
+static inline bool is_vdso32(const char *name, uint64_t start)
+{
+	return start <= UINT32_MAX && !strcmp(name, VDSO_NAME);
+}
 
 static inline bool is_kernel_address(uint64_t address)
 {

@@ -71,6 +71,10 @@ enum jit_answer hwclock_jit_find(const struct jit *jit, uint64_t address,
 
 void hwclock_jit_free(struct jit *jit)
 {
+	struct jit_code *code;
+
+	map_for_each(&jit->codes, code)
+		hwclock_map_free(&code->rules);
 	hwclock_history_free(&jit->history);
 	hwclock_map_free(&jit->codes);
 	hwclock_dso_free(&jit->dso);

@@ -16,6 +16,7 @@ struct jit_code {
 	struct symbol symbol;
 	const uint8_t *bytes; /* NULL if only the name is known */
 	struct eh_frame eh_frame;
+	struct map rules; /* for unwinding, by address */
 };
 
 /* What one jitdump or perf map says. */

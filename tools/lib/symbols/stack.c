@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "symbols/jit-unwind.h"
 #include "symbols/lines.h"
 #include "symbols/stack.h"
 #include "symbols/unwind.h"
@@ -23,6 +24,7 @@ struct cached {
 	uint64_t size; /* from @address on, so many bytes have the same function */
 	struct dso *dso;
 	uint64_t dso_address;
+	struct jit_code *jit_code;
 	const struct unwind_rule *rule;
 };
 
@@ -106,6 +108,7 @@ static __attribute__((noinline)) void fill(struct stack_reader *reader,
 		is_fixed ? min_u64(at.size, CHUNK - address % CHUNK) : 1,
 		at.dso,
 		at.address,
+		at.jit_code,
 		NULL
 	};
 	if (!at.symbol)
@@ -235,7 +238,11 @@ static bool add_unwound(void *context, uint64_t ip, bool is_return,
 
 	if (!at->rule) {
 		pthread_mutex_lock(&reader->symbols->lock);
-		at->rule = hwclock_unwind_rule(at->dso, at->dso_address);
+		at->rule =
+			at->jit_code ?
+				hwclock_jit_unwind_rule(at->jit_code,
+							at->dso_address) :
+				hwclock_unwind_rule(at->dso, at->dso_address);
 		pthread_mutex_unlock(&reader->symbols->lock);
 	}
 	*rule = at->rule;

@@ -16,7 +16,7 @@
 
 /* The expressions of all targets in a row, the CFA's first. */
 struct unwind_rule {
-	bool is_signal_frame, is_outermost;
+	bool is_signal_frame, is_outermost, is_i386;
 	uint8_t count;
 	struct op {
 		uint8_t atom;
@@ -26,6 +26,26 @@ struct unwind_rule {
 		int64_t number;
 	} ops[];
 };
+
+/* From DWARF's number for a register of i386 to its number for the same one of x86-64. */
+static const uint8_t from_i386[] = { 0,		2, 1, 3,	UNWIND_SP,
+				     UNWIND_BP, 4, 5, UNWIND_IP };
+
+#define I386_IP 8
+
+static inline uint64_t read_word(const struct unwind_state *state,
+				 const char *bytes)
+{
+	uint32_t half;
+	uint64_t word;
+
+	if (unlikely(state->word_size == sizeof(half))) {
+		memcpy(&half, bytes, sizeof(half));
+		return half;
+	}
+	memcpy(&word, bytes, sizeof(word));
+	return word;
+}
 
 bool hwclock_unwind_start(struct unwind_state *state,
 			  const struct hwclock_sample *sample)
@@ -40,24 +60,35 @@ bool hwclock_unwind_start(struct unwind_state *state,
 	const char *value = sample->user_regs;
 	uint64_t mask = sample->evsel->attr.sample_regs_user;
 
-	if (!value || sample->user_abi != PERF_SAMPLE_REGS_ABI_64 ||
-	    !sample->user_stack)
+	if (!value || !sample->user_stack)
 		return false;
-	*state = (struct unwind_state){ .interrupted = true,
-					.stack = sample->user_stack,
-					.stack_size = sample->user_stack_size };
+	*state = (struct unwind_state){
+		.word_size = sample->user_abi == PERF_SAMPLE_REGS_ABI_32 ? 4 :
+									   8,
+		.interrupted = true,
+		.stack = sample->user_stack,
+		.stack_size = sample->user_stack_size
+	};
 	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++) {
 		if (!(mask >> i & 1))
 			continue;
 		if (numbers[i] >= 0) {
-			memcpy(&state->registers[numbers[i]], value,
-			       sizeof(uint64_t));
+			state->registers[numbers[i]] = read_word(state, value);
 			state->known |= 1 << numbers[i];
 		}
 		value += sizeof(uint64_t);
 	}
 	state->stack_start = state->registers[UNWIND_SP];
 	return (state->known & needed) == needed;
+}
+
+/* UNWIND_REGISTERS for one that we do not follow. */
+static uint8_t own_number(const struct unwind_rule *rule, uint64_t number)
+{
+	if (!rule->is_i386)
+		return min_u64(number, UNWIND_REGISTERS);
+	return number < ARRAY_SIZE(from_i386) ? from_i386[number] :
+						UNWIND_REGISTERS;
 }
 
 static bool add_ops(struct unwind_rule *rule, int target, const Dwarf_Op *ops,
@@ -70,10 +101,10 @@ static bool add_ops(struct unwind_rule *rule, int target, const Dwarf_Op *ops,
 				 ops[i].number };
 
 		if (op.atom >= DW_OP_breg0 && op.atom <= DW_OP_breg31) {
-			op.source = op.atom - DW_OP_breg0;
+			op.source = own_number(rule, op.atom - DW_OP_breg0);
 			op.atom = DW_OP_bregx;
 		} else if (op.atom == DW_OP_bregx || op.atom == DW_OP_regx) {
-			op.source = min_u64(ops[i].number, UNWIND_REGISTERS);
+			op.source = own_number(rule, ops[i].number);
 			op.number = op.atom == DW_OP_bregx ? ops[i].number2 : 0;
 		} else if (op.atom >= DW_OP_lit0 && op.atom <= DW_OP_lit31) {
 			op.number = op.atom - DW_OP_lit0;
@@ -86,19 +117,21 @@ static bool add_ops(struct unwind_rule *rule, int target, const Dwarf_Op *ops,
 
 static bool compile(struct unwind_rule *rule, Dwarf_Frame *frame)
 {
+	int ip = dwarf_frame_info(frame, NULL, NULL, &rule->is_signal_frame);
 	Dwarf_Op room[3], *ops;
 	size_t count;
 
-	if (dwarf_frame_info(frame, NULL, NULL, &rule->is_signal_frame) !=
-		    UNWIND_IP ||
+	/* The number of the return address tells the two architectures apart. */
+	rule->is_i386 = ip == I386_IP;
+	if ((ip != UNWIND_IP && ip != I386_IP) ||
 	    dwarf_frame_cfa(frame, &ops, &count) || !count ||
 	    !add_ops(rule, TARGET_CFA, ops, count))
 		return false;
-	for (int i = 0; i < UNWIND_REGISTERS; i++) {
-		if (i == UNWIND_SP)
+	for (int i = 0; i <= ip; i++) {
+		if (own_number(rule, i) == UNWIND_SP)
 			continue;
 		if (dwarf_frame_register(frame, i, room, &ops, &count) ||
-		    !add_ops(rule, i, ops, count))
+		    !add_ops(rule, own_number(rule, i), ops, count))
 			return false;
 	}
 	rule->is_outermost = !count;
@@ -172,9 +205,9 @@ static bool load(const struct unwind_state *state, uint64_t address,
 	uint64_t offset = address - state->stack_start;
 
 	if (offset >= state->stack_size ||
-	    state->stack_size - offset < sizeof(*value))
+	    state->stack_size - offset < state->word_size)
 		return false;
-	memcpy(value, state->stack + offset, sizeof(*value));
+	*value = read_word(state, state->stack + offset);
 	return true;
 }
 
@@ -245,10 +278,10 @@ static bool follow_frame_pointer(struct unwind_state *state)
 	uint64_t *registers = state->registers, frame = registers[UNWIND_BP];
 
 	if (!(state->known & 1 << UNWIND_BP) ||
-	    !load(state, frame + 8, &registers[UNWIND_IP]) ||
+	    !load(state, frame + state->word_size, &registers[UNWIND_IP]) ||
 	    !load(state, frame, &registers[UNWIND_BP]))
 		return false;
-	registers[UNWIND_SP] = frame + 16;
+	registers[UNWIND_SP] = frame + 2ULL * state->word_size;
 	state->interrupted = false;
 	return true;
 }

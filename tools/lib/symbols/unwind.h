@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause */
-/* Walks a copy of an x86-64 stack, by the files' call frame information. */
+/* Walks a copy of an x86-64 or i386 stack, by the files' call frame information. */
 #ifndef HWCLOCK_SYMBOLS_UNWIND_H
 #define HWCLOCK_SYMBOLS_UNWIND_H
 
@@ -10,7 +10,7 @@
 
 #define UNWIND_MAX_FRAMES 4096
 
-/* By DWARF's numbers. */
+/* By DWARF's numbers for x86-64, also in a 32-bit process. */
 enum {
 	UNWIND_BP = 6,
 	UNWIND_SP = 7,
@@ -21,6 +21,7 @@ enum {
 struct unwind_state {
 	uint64_t registers[UNWIND_REGISTERS];
 	uint32_t known; /* a bit for each */
+	uint8_t word_size; /* 4 or 8 bytes */
 	bool interrupted; /* the IP is of the next instruction to run, and no return address */
 	bool outermost; /* the last step found that nothing called this */
 	const char *stack; /* a copy, from @stack_start on */
@@ -29,13 +30,13 @@ struct unwind_state {
 
 struct unwind_rule;
 
-/* False unless @sample has the registers and the stack of a 64-bit process. */
+/* False unless @sample has the registers and the stack of a process. */
 bool hwclock_unwind_start(struct unwind_state *state,
 			  const struct hwclock_sample *sample);
 /* How to find the caller of the code at @address of @dso, or NULL. It lasts as long as @dso. */
 const struct unwind_rule *hwclock_unwind_rule(struct dso *dso,
 					      uint64_t address);
-/* The same from tables that the caller has read. @rules keeps the answers. */
+/* The same from tables that the caller has read, or NULL. @rules keeps the answers. */
 const struct unwind_rule *
 hwclock_unwind_cfi_rule(Dwarf_CFI *cfi, struct map *rules, uint64_t address);
 

@@ -27,28 +27,15 @@ static bool take_name(char name[PATH_MAX], const void *record, size_t offset,
 	return true;
 }
 
-static bool starts_with(const char *text, const char *start)
-{
-	return !strncmp(text, start, strlen(start));
-}
-
 static enum file_kind kind_of(const struct perf_event_header *header,
 			      const char *name)
 {
-	static const char *const anonymous[] = { "//anon",    "/anon_hugepage",
-						 "/dev/zero", "/memfd:",
-						 "/SYSV",     "[anon",
-						 "[heap]",    "[stack" };
-
 	if ((header->misc & PERF_RECORD_MISC_CPUMODE_MASK) ==
 	    PERF_RECORD_MISC_KERNEL)
-		return starts_with(name, KERNEL_NAME) ? FILE_KERNEL :
-							FILE_MODULE;
-	for (size_t i = 0; i < ARRAY_SIZE(anonymous); i++) {
-		if (starts_with(name, anonymous[i]))
-			return FILE_ANONYMOUS;
-	}
-	return FILE_USER;
+		return !strncmp(name, KERNEL_NAME, strlen(KERNEL_NAME)) ?
+			       FILE_KERNEL :
+			       FILE_MODULE;
+	return hwclock_is_anonymous(name) ? FILE_ANONYMOUS : FILE_USER;
 }
 
 static int add_mmap(struct maps *maps, const struct perfdata_mmap2 *record,
@@ -67,8 +54,7 @@ static int add_mmap(struct maps *maps, const struct perfdata_mmap2 *record,
 				offsetof(struct perfdata_mmap2, file),
 		       sample->body_size))
 		return 0;
-	/* The kernel gives all vdsos one name, but only a 32-bit process has its own this low. */
-	if (!strcmp(name, VDSO_NAME) && record->start <= UINT32_MAX)
+	if (is_vdso32(name, record->start))
 		strcpy(name, VDSO32_NAME);
 	file.kind = kind_of(header, name);
 	file.pid = *pid = file.kind >= FILE_KERNEL ? -1 : record->pid;

@@ -45,7 +45,8 @@ static int parse_positive(int letter, const char *text, uint64_t *value)
 }
 
 /* A number of @unit bytes, or of what its suffix says. NULL if it is none. */
-static const char *parse_size(const char *text, size_t unit, size_t *bytes)
+static const char *parse_size_up_to(const char *text, size_t unit, size_t max,
+				    size_t *bytes)
 {
 	static const char suffixes[] = "BKMG";
 	const char *suffix;
@@ -58,10 +59,15 @@ static const char *parse_size(const char *text, size_t unit, size_t *bytes)
 	suffix = *end ? strchr(suffixes, toupper((unsigned char)*end)) : NULL;
 	if (suffix)
 		unit = 1ULL << 10 * (suffix - suffixes);
-	if (!count || count > MAX_BUFFER / unit)
+	if (!count || count > max / unit)
 		return NULL;
 	*bytes = count * unit;
 	return end + !!suffix;
+}
+
+static const char *parse_size(const char *text, size_t unit, size_t *bytes)
+{
+	return parse_size_up_to(text, unit, MAX_BUFFER, bytes);
 }
 
 static int parse_pids(const char *text, struct record_options *options)
@@ -267,6 +273,18 @@ static int parse_backlog(const char *text, struct record_options *options)
 			       text);
 }
 
+static int parse_cache_size(const char *text, struct record_options *options)
+{
+	const char *end =
+		parse_size_up_to(text, 1, SIZE_MAX / 2, &options->cache_bytes);
+
+	if (!end || *end)
+		return usage_error(
+			"--buildid-cache-size takes a size such as 500M or 20G, not '%s'",
+			text);
+	return 0;
+}
+
 #define FLAG(member) .flag = offsetof(struct record_options, member)
 
 /* The one list of the options, which gives the parser and the help. */
@@ -353,6 +371,9 @@ static const struct option_spec specs[] = {
 	{ 'B', "no-buildid", NULL, "write no build IDs", FLAG(no_build_ids) },
 	{ 'N', "no-buildid-cache", NULL, "leave perf's build-ID cache alone",
 	  FLAG(no_cache) },
+	{ 0, "buildid-cache-size", "SIZE",
+	  "the most that our copies take there; default: 4G",
+	  .parse = parse_cache_size },
 	{ 'q', "quiet", NULL, "print only warnings and errors", FLAG(quiet) },
 	{ 0, "dry-run", NULL, "show each attr and its PMU; record nothing",
 	  FLAG(dry_run) },

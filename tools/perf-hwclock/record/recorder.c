@@ -282,6 +282,7 @@ static int take_pass(struct recorder *recorder, bool *again)
 		return err;
 	if (pass->has_sideband)
 		output_note_code(&recorder->output, &pass->records);
+	jit_logs_check(&recorder->output.build_ids.jit_logs);
 	if (options_in_flight(recorder->options)) {
 		err = backlog_add(&recorder->flight.backlog, pass);
 	} else if (pass->records.size) {

@@ -6,6 +6,8 @@
 # shellcheck source=tools/tests/symbols.sh
 . "$ROOT/tools/tests/symbols.sh"
 
+export EVENT=cpu-clock:u
+
 # A recording of two stripped programs, whose originals are in the directory "served".
 prepare() {
 	local name
@@ -15,7 +17,7 @@ prepare() {
 		spinner served/$name $name -g
 		objcopy -S served/$name $name
 	done
-	record -N -e cpu-clock:u sh -c './first; ./second'
+	record -N sh -c './first; ./second'
 	export DEBUGINFOD_CACHE_PATH=$PWD/downloads no_proxy=127.0.0.1
 }
 

@@ -50,6 +50,32 @@ dwarf() {
 	(($(paste ours theirs | awk '$1 == $2' | wc -l) * 10 > $(wc -l <out) * 9))
 }
 
+# Without frame pointers, through the C library, and for a system call through the vdso.
+dwarf_32_bit() {
+	gcc -m32 -O1 -fomit-frame-pointer -fno-pie -no-pie -nostdlib -o program -x c - \
+		-x none /usr/lib32/libc.so.6 -Wl,--dynamic-linker=/usr/lib32/ld-linux.so.2 <<-END
+		void qsort(void *, unsigned, unsigned, int (*)(void));
+		int getppid(void), _exit(int);
+		__attribute__((noipa)) int compare(void) {
+			for (volatile int i = 0; i < 100000000; i++);
+			for (int i = 0; i < 1000000; i++) getppid();
+			return 0; }
+		__attribute__((noipa)) int sort(void) { qsort((int[2]){ 0 }, 2, 4, compare); return 1; }
+		void _start(void) { _exit(sort() - 1); }
+	END
+	record -F 1000 "$@" ./program
+	fields stack
+	has out '(^|;)_start;sort;qsort(;[^;]+)*;compare$'
+	has out '(^|;)_start;sort;qsort(;[^;]+)*;compare;getppid;__kernel_vsyscall'
+}
+
+# JIT code with no frame pointer calls a function.
+jit_unwinding() {
+	record -F 1000 --call-graph dwarf -- jit-symbols unwind
+	fields stack
+	has out '^_start;.*;main;(run_caller;)?jitted_caller;spin$'
+}
+
 demangled() {
 	spinner program "$1" -no-pie
 	nm program | awk -v name="$1" '$3 == name { print $1 }' | samples_at program
@@ -182,6 +208,8 @@ check "of the C library's aliases we show the one that perf shows" aliases libc.
 check "and of the C++ library's" aliases libstdc++.so.6
 check "a symbol's version is left off" versions
 check "DWARF stacks are as deep as perf's" dwarf
+check "and those of a 32-bit program are whole" dwarf_32_bit --call-graph dwarf
+check "a jitdump's unwind tables are used" jit_unwinding
 check "a C++ name" demangled _ZN5space4Type6methodEi space::Type::method
 check "a Rust name" demangled _ZN4core3fmt5write17h0123456789abcdefE core::fmt::write
 check "and a newer one" demangled _RNvCs1234_7mycrate3hot mycrate::hot

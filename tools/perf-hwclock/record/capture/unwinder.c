@@ -96,8 +96,8 @@ static void read_tables(struct tables *tables, const struct perfdata_mmap2 *map,
 
 	/* The record may be of a parent that has gone. */
 	own.pid = tables->tried_pid = pid;
-	if (!strcmp(map->name, "[vdso]")) {
-		tables->image = hwclock_vdso_copy(&size);
+	if (!strcmp(map->name, VDSO_NAME)) {
+		tables->image = read_vdso(pid, map, &size);
 		if (tables->image)
 			tables->elf = elf_memory(tables->image, size);
 	} else if (open_mapped_program(&own, map->name, &program)) {
@@ -124,9 +124,12 @@ static struct tables *find_tables(struct unwinder *unwinder,
 
 	/* JIT code has no file, and the vdso has neither a build ID nor an inode. */
 	if (!map->file.inode && !build_id_in_map(map).size &&
-	    strcmp(map->name, "[vdso]") != 0)
+	    strcmp(map->name, VDSO_NAME) != 0)
 		return NULL;
-	tables = map_get(&unwinder->files, map->file, struct tables);
+	if (is_vdso32(map->name, map->start))
+		tables = map_get(&unwinder->files, VDSO32_NAME, struct tables);
+	else
+		tables = map_get(&unwinder->files, map->file, struct tables);
 	if (!tables)
 		return NULL;
 	tables->used = true;

@@ -1,212 +1,224 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
-#include "build-id.h"
 #include "../host/programs.h"
+#include "build-id.h"
+#include "id-table.h"
+#include "machine/maps.h"
 
-/* What to put in the cache: a file to link, a file to copy, or memory. */
-struct original {
-	const char *path;
-	bool copy;
-	const void *image;
-	size_t size;
+struct seen_file {
+	struct build_id id; /* its own, or the made-up one */
+	bool opened;
 };
 
-static void add_record(struct build_ids *ids, const char *name, uint16_t mode,
-		       const struct build_id *id)
+static void add_user_record(struct build_ids *ids, const char *name,
+			    const struct build_id *id)
 {
-	size_t room = ROUND_UP(
-		sizeof(struct perfdata_build_id) + strlen(name) + 1, 8);
-	struct perfdata_build_id record = {
-		.header = { PERFDATA_RECORD_BUILD_ID,
-			    mode | PERFDATA_MISC_BUILD_ID_SIZE, room },
-		.pid = -1,
-		.size = id->size,
-	};
-
-	memcpy(record.bytes, id->bytes, sizeof(record.bytes));
-	hwclock_bytes_add(&ids->records, &record, sizeof(record));
-	hwclock_bytes_add(&ids->records, name, strlen(name));
-	hwclock_bytes_add(&ids->records, NULL,
-			  room - sizeof(record) - strlen(name));
+	id_table_add(&ids->records, name, PERF_RECORD_MISC_USER, id);
 }
 
-/* Make the directories that lead to @path. */
-static void make_parents(char *path)
+static struct build_id id_of_image(char *image, size_t size)
 {
-	for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
-		*slash = '\0';
-		mkdir(path, 0755);
-		*slash = '/';
-	}
+	Elf *elf = elf_memory(image, size);
+	struct build_id id = hwclock_build_id_of_elf(elf);
+
+	elf_end(elf);
+	return id;
 }
 
-static bool fill(FILE *to, const struct original *original)
+/* With an ID perf looks only in the cache, and without one at its own vdso. So this copy cannot wait. */
+static void add_own_vdso(struct build_ids *ids, struct cache *cache)
 {
-	char block[1 << 16];
-	FILE *from;
+	struct cache_key key = { VDSO_NAME, "vdso", {} };
 	size_t size;
+	char *image = hwclock_vdso_copy(&size);
 
-	if (original->image)
-		return fwrite(original->image, original->size, 1, to);
-	from = fopen(original->path, "re");
-	if (!from)
-		return false;
-	while ((size = fread(block, 1, sizeof(block), from)))
-		fwrite(block, 1, size, to);
-	fclose(from);
-	return !ferror(to);
+	if (!image)
+		return;
+	key.id = id_of_image(image, size);
+	if (key.id.size &&
+	    cache_store(cache, &key,
+			&(struct original){ .bytes = image,
+					    .st.st_size = size }))
+		add_user_record(ids, VDSO_NAME, &key.id);
+	free(image);
 }
 
-/* Whole or not at all, since another recorder may want the same entry. */
-static bool store(const char *path, const struct original *original)
+static void add_vdso32(struct build_ids *ids, const struct perfdata_mmap2 *map)
 {
-	char temporary[PATH_MAX + 8];
-	FILE *file;
-	bool ok;
-	int fd;
+	struct cache_key key = { VDSO32_NAME, "vdso", {} };
+	size_t size;
+	char *image = ids->copier ? read_vdso(map->pid, map, &size) : NULL;
 
-	if (original->path && !original->copy)
-		return !link(original->path, path) || errno == EEXIST;
-	snprintf(temporary, sizeof(temporary), "%s.XXXXXX", path);
-	fd = mkostemp(temporary, O_CLOEXEC);
-	if (fd < 0)
-		return false;
-	file = fdopen(fd, "w");
-	ok = file && fill(file, original);
-	ok &= !(file ? fclose(file) : close(fd));
-	if (ok && !rename(temporary, path))
-		return true;
-	unlink(temporary);
-	return false;
-}
-
-/* perf keeps CACHE/NAME/ID/KIND, and finds it by CACHE/.build-id/I/D. */
-static bool cache(const char *name, const char *kind, const struct build_id *id,
-		  const struct original *original)
-{
-	const char *dir = getenv("PERF_BUILDID_DIR"), *home = getenv("HOME");
-	char root[PATH_MAX / 4], entry[PATH_MAX / 2], path[PATH_MAX];
-	struct build_id_text text = hwclock_build_id_text(id);
-	const char *hex = text.hex;
-
-	if (dir && *dir)
-		snprintf(root, sizeof(root), "%s", dir);
-	else if (home && *home)
-		snprintf(root, sizeof(root), "%s/.debug", home);
-	else
-		return false;
-	snprintf(path, sizeof(path), "%s/.build-id/%.2s/%s/%s", root, hex,
-		 hex + 2, kind);
-	if (!access(path, R_OK))
-		return true;
-
-	snprintf(entry, sizeof(entry), "../../%s/%s", name + (*name == '/'),
-		 hex);
-	snprintf(path, sizeof(path), "%s/%s/%s", root, entry + strlen("../../"),
-		 kind);
-	make_parents(path);
-	if (!store(path, original)) {
-		*strrchr(path, '/') = '\0';
-		rmdir(path);
-		return false;
+	if (image)
+		key.id = id_of_image(image, size);
+	if (!key.id.size || hwclock_build_id_equal(&key.id, &ids->vdso32)) {
+		free(image);
+		return;
 	}
-	snprintf(path, sizeof(path), "%s/.build-id/%.2s/%s", root, hex,
-		 hex + 2);
-	make_parents(path);
-	unlink(path);
-	return !symlink(entry, path) || errno == EEXIST;
+	ids->vdso32 = key.id;
+	add_user_record(ids, VDSO32_NAME, &key.id);
+	copier_add_bytes(ids->copier, &key, image, size);
 }
 
-static void find_file(struct build_ids *ids, const struct perfdata_mmap2 *map,
-		      const char *name, struct build_id *id)
+int build_ids_start(struct build_ids *ids, const struct record_options *options)
+{
+	uint64_t limit = options->cache_bytes ? options->cache_bytes :
+						CACHE_DEFAULT_LIMIT;
+	struct cache cache;
+	int err;
+
+	if (options->no_build_ids)
+		return 0;
+	elf_version(EV_CURRENT);
+	if (!options->no_cache && cache_open(&cache, limit)) {
+		add_own_vdso(ids, &cache);
+		err = copier_start(&ids->copier, &cache);
+		if (err)
+			return err;
+	}
+	err = jit_logs_open(&ids->jit_logs, ids->copier, &ids->records);
+	ids->on = !err;
+	return err;
+}
+
+/* A file that was written since it was mapped has the same inode, but other code. */
+static bool is_overwritten(int fd, uint64_t mapped)
+{
+	struct timespec now;
+	struct stat st;
+
+	if (fstat(fd, &st))
+		return true;
+	clock_gettime(CLOCK_REALTIME, &now);
+	return mapped && wall_time_of(st.st_mtim) > mapped &&
+	       wall_time_of(st.st_mtim) <= wall_time_of(now);
+}
+
+/* The kernel has found the build ID, so the file is opened only to be copied. */
+static void add_by_build_id(struct build_ids *ids,
+			    const struct perfdata_mmap2 *map,
+			    struct seen_file *seen)
 {
 	struct mapped_program program;
 
-	*id = build_id_in_map(map);
-	if (!open_mapped_program(map, name, &program))
+	if (!seen->id.size) {
+		seen->id = build_id_in_map(map);
+		add_user_record(ids, map->name, &seen->id);
+	}
+	if (seen->opened || !ids->copier ||
+	    !open_mapped_program(map, map->name, &program))
 		return;
-	*id = program.id;
-	if (id->size && !ids->no_cache)
-		cache(name, "elf", id,
-		      &(struct original){ .path = program.path,
-					  .copy = strcmp(program.path, name) !=
-						  0 });
-	close(program.fd);
+	seen->opened = true;
+	copier_add_program(ids->copier, map, &seen->id, program.fd);
+}
+
+/* The inode may have other contents each time. If it does, readers get two IDs and use neither. */
+static void add_by_inode(struct build_ids *ids,
+			 const struct perfdata_mmap2 *map, uint64_t wall_time,
+			 struct seen_file *seen)
+{
+	struct file_identity identity = identity_in_map(map);
+	struct mapped_program program;
+	struct build_id id;
+
+	if (!open_mapped_program(map, map->name, &program))
+		return;
+	id = program.id.size ? program.id : hwclock_file_stamp(program.fd);
+	if (is_overwritten(program.fd, wall_time))
+		id = NO_FILE_ID;
+	/* A program can map its data as code, and we keep no copy of that. */
+	if (!program.is_elf || hwclock_build_id_equal(&id, &seen->id)) {
+		close(program.fd);
+		return;
+	}
+	seen->id = id;
+	if (hwclock_build_id_equal(&id, &program.id)) {
+		add_user_record(ids, map->name, &id);
+		add_user_record(ids, hwclock_name_of_build_id(&identity).text,
+				&id);
+	} else {
+		add_user_record(ids, hwclock_name_of_copy(&identity).text, &id);
+	}
+	if (id.size > NO_FILE_ID.size)
+		copier_add_program(ids->copier, map, &id, program.fd);
+	else
+		close(program.fd);
+}
+
+static void add_program(struct build_ids *ids, const struct perfdata_mmap2 *map,
+			uint64_t wall_time)
+{
+	size_t size = strnlen(map->name, PATH_MAX);
+	char key[sizeof(map->file) + PATH_MAX];
+	struct seen_file *seen;
+
+	memcpy(mempcpy(key, &map->file, sizeof(map->file)), map->name, size);
+	seen = hwclock_map_get(&ids->seen, key, sizeof(map->file) + size,
+			       sizeof(*seen));
+	if (!seen)
+		return;
+	if (build_id_in_map(map).size)
+		add_by_build_id(ids, map, seen);
+	else
+		add_by_inode(ids, map, wall_time, seen);
 }
 
 void build_ids_add_map(struct build_ids *ids, const struct perfdata_mmap2 *map,
-		       const char *path)
+		       uint64_t wall_time)
 {
-	size_t known = ids->seen.count, size = strnlen(path, PATH_MAX);
-	char key[sizeof(map->file) + PATH_MAX];
-	struct build_id *id;
-
-	if (ids->off || path[0] != '/' || path[1] == '/')
+	if (!ids->on)
 		return;
-	memcpy(mempcpy(key, &map->file, sizeof(map->file)), path, size);
-	id = hwclock_map_get(&ids->seen, key, sizeof(map->file) + size,
-			     sizeof(*id));
-	if (!id || ids->seen.count == known)
-		return;
-	find_file(ids, map, path, id);
-	if (id->size)
-		add_record(ids, path, PERF_RECORD_MISC_USER, id);
+	if (is_vdso32(map->name, map->start))
+		add_vdso32(ids, map);
+	else if (hwclock_is_anonymous(map->name))
+		jit_logs_add_process(&ids->jit_logs, map->pid, wall_time);
+	else if (hwclock_is_jitdump(map->name))
+		jit_logs_add_dump(&ids->jit_logs, map, wall_time);
+	else if (map->name[0] == '/')
+		add_program(ids, map, wall_time);
 }
 
-void build_ids_add_vdso(struct build_ids *ids)
+static void add_kernel_code(struct build_ids *ids, const char *name,
+			    const char *module, bool symbols)
 {
-	struct original original = {};
-	char *copy = ids->off || ids->no_cache ?
-			     NULL :
-			     hwclock_vdso_copy(&original.size);
-	struct build_id id;
-	Elf *elf;
+	struct build_id id = hwclock_build_id_of_kernel(module);
 
-	if (!copy)
+	if (!ids->on || !id.size)
 		return;
-	elf_version(EV_CURRENT);
-	original.image = copy;
-	elf = elf_memory(copy, original.size);
-	id = hwclock_build_id_of_elf(elf);
-	elf_end(elf);
-	/* With an ID perf looks only in the cache; without, at its own vdso. */
-	if (id.size && cache("[vdso]", "vdso", &id, &original))
-		add_record(ids, "[vdso]", PERF_RECORD_MISC_USER, &id);
-	free(copy);
+	id_table_add(&ids->records, name, PERF_RECORD_MISC_KERNEL, &id);
+	if (symbols)
+		copier_add_kallsyms(ids->copier, name, &id);
 }
 
 void build_ids_add_kernel(struct build_ids *ids, bool symbols)
 {
-	const struct original original = { "/proc/kallsyms", true, NULL, 0 };
-	struct build_id id = hwclock_build_id_of_kernel(NULL);
-
-	if (ids->off || !id.size)
-		return;
-	add_record(ids, KERNEL_NAME, PERF_RECORD_MISC_KERNEL, &id);
-	if (symbols && !ids->no_cache)
-		cache(KERNEL_NAME, "kallsyms", &id, &original);
+	add_kernel_code(ids, KERNEL_NAME, NULL, symbols);
 }
 
 void build_ids_add_module(struct build_ids *ids, const char *module)
 {
-	struct build_id id = hwclock_build_id_of_kernel(module);
-	char name[256];
+	char name[NAME_MAX];
 
 	snprintf(name, sizeof(name), "[%s]", module);
-	if (!ids->off && id.size)
-		add_record(ids, name, PERF_RECORD_MISC_KERNEL, &id);
+	add_kernel_code(ids, name, module, true);
+}
+
+void build_ids_finish(struct build_ids *ids)
+{
+	if (ids->on)
+		jit_logs_close(&ids->jit_logs);
+	ids->on = false;
 }
 
 void build_ids_free(struct build_ids *ids)
 {
+	build_ids_finish(ids);
+	copier_stop(ids->copier);
 	hwclock_map_free(&ids->seen);
 	free(ids->records.data);
 }

@@ -1,26 +1,36 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The build IDs of the code in a recording, and perf's cache of that code. */
+/* The build IDs of the code in a recording, and which files are kept to name that code. */
 #ifndef HWCLOCK_RECORD_BUILD_ID_H
 #define HWCLOCK_RECORD_BUILD_ID_H
 
-#include "machine/maps.h"
-#include "perfdata/writer.h"
+#include "../plan/options.h"
+#include "jit-logs.h"
 
-/* All zero is empty. */
+/* All zeros is off. */
 struct build_ids {
-	bool off, no_cache;
-	struct map seen; /* struct build_id, by the file's identity and name */
-	struct hwclock_bytes records;
+	bool on;
+	struct hwclock_bytes records; /* of type BUILD_ID */
+	struct map seen; /* by a file's identity and name */
+	struct build_id vdso32; /* the last one */
+	struct copier *copier; /* NULL without a cache */
+	struct jit_logs jit_logs;
 };
 
-/* Each adds a BUILD_ID record, if the code has an ID and is new. */
+int build_ids_start(struct build_ids *ids,
+		    const struct record_options *options);
+/* Complete the records. The copies are still being made. */
+void build_ids_finish(struct build_ids *ids);
+/* This waits for the copies. */
+void build_ids_free(struct build_ids *ids);
+
+/*
+ * Each adds records for what is new, and has it copied. @wall_time is when the code was
+ * mapped, in nanoseconds, or 0 for before the recording.
+ */
 void build_ids_add_map(struct build_ids *ids, const struct perfdata_mmap2 *map,
-		       const char *path);
-void build_ids_add_vdso(struct build_ids *ids);
+		       uint64_t wall_time);
 /* @symbols: /proc/kallsyms shows addresses, and so is worth keeping. */
 void build_ids_add_kernel(struct build_ids *ids, bool symbols);
 void build_ids_add_module(struct build_ids *ids, const char *module);
-
-void build_ids_free(struct build_ids *ids);
 
 #endif /* HWCLOCK_RECORD_BUILD_ID_H */

@@ -225,7 +225,6 @@ int output_header(struct output *output, const struct perf_event_attr *marks)
 		write_id_index(writer, &events->list[i]);
 	if (events_sample_kernel(events))
 		build_ids_add_kernel(&output->build_ids, kernel_text()->start);
-	build_ids_add_vdso(&output->build_ids);
 	return hwclock_writer_flush(writer);
 }
 
@@ -240,6 +239,8 @@ int output_footer(struct output *output)
 					   PERFDATA_FEAT_SAMPLE_TIME,
 					   totals->sample_times,
 					   sizeof(totals->sample_times));
+	build_ids_finish(&output->build_ids);
+	output_stream_build_ids(output);
 	set_feature(output, PERFDATA_FEAT_BUILD_ID, &output->build_ids.records);
 	return hwclock_writer_finish(output->sink.writer);
 }

@@ -4,23 +4,28 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "../host/programs.h"
+#include "machine/maps.h"
 #include "output.h"
 
 int output_start(struct output *output)
 {
 	const struct record_options *options = output->options;
+	int err = sink_open(&output->sink,
+			    options_to_stdout(options) ? NULL : options->output,
+			    options->kcore);
 
-	output->build_ids.off = options->no_build_ids;
-	output->build_ids.no_cache = options->no_cache;
-	return sink_open(&output->sink,
-			 options_to_stdout(options) ? NULL : options->output,
-			 options->kcore);
+	if (err)
+		return err;
+	return build_ids_start(&output->build_ids, options);
 }
 
 int output_end(struct output *output)
 {
+	int err = sink_close(&output->sink);
+
 	build_ids_free(&output->build_ids);
-	return sink_close(&output->sink);
+	return err;
 }
 
 /* We make such records only for the kernel, and for modules as "[NAME]". */
@@ -38,24 +43,47 @@ static void note_kernel_code(struct output *output,
 	build_ids_add_module(&output->build_ids, module);
 }
 
-void output_note_code(struct output *output,
-		      const struct hwclock_bytes *records)
+/* The time of day of @record in nanoseconds, or 0 for what was there before the recording. */
+static uint64_t wall_time(const struct output *output,
+			  const struct perf_event_header *record)
+{
+	uint64_t time = record_time(record), age;
+	struct timespec now;
+
+	if (!time)
+		return 0;
+	age = hwclock_read_ticks() -
+	      hwclock_clock_to_ticks(output->clock, time);
+	clock_gettime(CLOCK_REALTIME, &now);
+	return wall_time_of(now) -
+	       (int64_t)((int64_t)age * 1e6 /
+			 hwclock_clock_tsc_khz(output->clock));
+}
+
+/* A pipe has no footer, so build IDs go ahead of the maps that need them. */
+void output_stream_build_ids(struct output *output)
 {
 	struct hwclock_bytes *ids = &output->build_ids.records;
 
+	if (!output->sink.pipe || ids->failed || !ids->size)
+		return;
+	hwclock_writer_write(output->sink.writer, ids->data, ids->size);
+	ids->size = 0;
+}
+
+void output_note_code(struct output *output,
+		      const struct hwclock_bytes *records)
+{
 	for_each_record(record, records) {
 		const struct perfdata_mmap2 *map = (const void *)record;
 
 		if (record->type == PERF_RECORD_MMAP)
 			note_kernel_code(output, record);
 		if (record->type == PERF_RECORD_MMAP2 && map->prot & PROT_EXEC)
-			build_ids_add_map(&output->build_ids, map, map->name);
+			build_ids_add_map(&output->build_ids, map,
+					  wall_time(output, record));
 	}
-	/* A pipe has no footer, so build IDs go ahead of the maps that need them. */
-	if (output->sink.pipe && !ids->failed) {
-		hwclock_writer_write(output->sink.writer, ids->data, ids->size);
-		ids->size = 0;
-	}
+	output_stream_build_ids(output);
 }
 
 static void count_sample(struct output_totals *totals,

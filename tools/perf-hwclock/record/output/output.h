@@ -44,6 +44,7 @@ int output_end(struct output *output);
 /* Learn which code @records map, while its files are still there. */
 void output_note_code(struct output *output,
 		      const struct hwclock_bytes *records);
+void output_stream_build_ids(struct output *output);
 /* Failures stay in the writer, for output_end_round() to give. */
 void output_record(struct output *output,
 		   const struct perf_event_header *record);

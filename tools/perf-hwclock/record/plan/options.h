@@ -48,6 +48,7 @@ struct record_options {
 	bool addresses, raw, switch_events, waits;
 	bool snapshot, snapshot_at_exit;
 	bool has_trigger, overwrite;
+	size_t cache_bytes; /* 0 for the default */
 	bool kcore, no_build_ids, no_cache;
 	bool quiet, dry_run, json, help;
 	bool ignored; /* set by options that have no effect */
