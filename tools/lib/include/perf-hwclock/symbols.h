@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause */
 /*
- * Names for addresses, and the stacks of samples. A file is used only if it has
- * the build ID that the recording gives. One thread at a time uses a handle.
+ * Names for addresses, and the stacks of samples. A file is used only if it is
+ * known to be the one that was mapped. One thread at a time uses a handle.
  */
 #ifndef PERF_HWCLOCK_SYMBOLS_H
 #define PERF_HWCLOCK_SYMBOLS_H
