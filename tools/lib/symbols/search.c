@@ -168,7 +168,16 @@ static bool is_later(struct timespec a, struct timespec b)
 				      a.tv_nsec > b.tv_nsec;
 }
 
-/* For a @file with no build ID. */
+static bool has_build_id(int fd)
+{
+	Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
+	bool has = hwclock_build_id_of_elf(elf).size;
+
+	elf_end(elf);
+	return has;
+}
+
+/* For a @file that has no build ID in the recording. */
 static bool is_unchanged(int fd, const struct mapped_file *file,
 			 const struct search_paths *paths)
 {
@@ -177,8 +186,14 @@ static bool is_unchanged(int fd, const struct mapped_file *file,
 
 	if (file->copy_id.size)
 		return hwclock_build_id_equal(&file->copy_id, &stamp);
-	return hwclock_file_is(fd, &file->identity) && !fstat(fd, &st) &&
-	       !is_later(st.st_ctim, paths->recorded_by);
+	if (!hwclock_file_is(fd, &file->identity) || fstat(fd, &st) ||
+	    is_later(st.st_mtim, paths->recorded_by))
+		return false;
+	/*
+	 * "cp -p" shows only in the time of the inode's last change. But perf changes that too,
+	 * whenever it links a file that has a build ID into its cache.
+	 */
+	return !is_later(st.st_ctim, paths->recorded_by) || has_build_id(fd);
 }
 
 static bool open_by_name(struct dso *dso, const struct mapped_file *file,

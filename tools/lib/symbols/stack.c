@@ -11,6 +11,8 @@
 #define CACHE_BITS 15
 /* Compilers start functions at multiples of this, so the addresses between can share an answer. */
 #define CHUNK 16
+#define FILTER_BITS 12
+#define FILTER_REGION (64 << 10)
 #define MAX_FRAMES 4096
 /* In a call chain: a number follows, and the user's part comes in a later record. */
 #define CONTEXT_USER_DEFERRED ((uint64_t)-640)
@@ -28,9 +30,20 @@ struct cached {
 	const struct unwind_rule *rule;
 };
 
+/*
+ * A bit for each region in which a process ever has code; distant regions share one.
+ * Code without frame pointers leaves data in its call chains, and this rules most of
+ * those addresses out before they push real ones from the cache.
+ */
+struct code_filter {
+	uint64_t bits[(1 << FILTER_BITS) / 64];
+	bool filled;
+};
+
 struct stack_reader {
 	struct hwclock_symbols *symbols;
 	struct sample_reader samples;
+	struct map filters; /* by the index of their address space */
 
 	/* Of the present call. */
 	uint32_t flags;
@@ -38,6 +51,7 @@ struct stack_reader {
 	uint64_t time;
 	int32_t pid;
 	const struct address_space *user;
+	const struct code_filter *filter; /* of @user, or NULL */
 	struct period user_valid;
 	struct period valid; /* of all frames so far */
 	size_t count;
@@ -57,9 +71,56 @@ int hwclock_stacks_init(struct hwclock_symbols *symbols)
 
 void hwclock_stacks_free(struct hwclock_symbols *symbols)
 {
-	if (symbols->stacks)
-		hwclock_sample_reader_free(&symbols->stacks->samples);
+	if (!symbols->stacks)
+		return;
+	hwclock_sample_reader_free(&symbols->stacks->samples);
+	hwclock_map_free(&symbols->stacks->filters);
 	free(symbols->stacks);
+}
+
+static size_t filter_bit(uint64_t address)
+{
+	return address / FILTER_REGION * 0x9e3779b97f4a7c15 >>
+	       (64 - FILTER_BITS);
+}
+
+static void add_to_filter(struct code_filter *filter,
+			  const struct history_item *map)
+{
+	if ((map->end - map->start) / FILTER_REGION >> FILTER_BITS) {
+		memset(filter->bits, 0xff, sizeof(filter->bits));
+		return;
+	}
+	for (uint64_t region = map->start / FILTER_REGION;
+	     region <= (map->end - 1) / FILTER_REGION; region++) {
+		size_t bit = filter_bit(region * FILTER_REGION);
+
+		filter->bits[bit / 64] |= 1ULL << bit % 64;
+	}
+}
+
+static const struct code_filter *filter_of(struct stack_reader *reader,
+					   const struct address_space *space)
+{
+	struct code_filter *filter =
+		map_get(&reader->filters, space->index, struct code_filter);
+
+	if (!filter || filter->filled)
+		return filter;
+	filter->filled = true;
+	for (; space; space = space->parent) {
+		for (size_t i = 0; i < space->maps.count; i++)
+			add_to_filter(filter, &space->maps.items[i]);
+	}
+	return filter;
+}
+
+static inline bool may_be_code(const struct code_filter *filter,
+			       uint64_t address)
+{
+	size_t bit = filter_bit(address);
+
+	return !filter || filter->bits[bit / 64] >> bit % 64 & 1;
 }
 
 static void begin(struct stack_reader *reader, int32_t pid, uint64_t time,
@@ -71,6 +132,8 @@ static void begin(struct stack_reader *reader, int32_t pid, uint64_t time,
 		reader->user_valid = ALL_TIME;
 		reader->user = hwclock_maps_space(reader->symbols->maps, pid,
 						  time, &reader->user_valid);
+		reader->filter =
+			reader->user ? filter_of(reader, reader->user) : NULL;
 	}
 	reader->valid = reader->user_valid;
 	reader->pid = pid;
@@ -225,8 +288,13 @@ static void add_user_part(struct stack_reader *reader, struct call_chain *chain,
 	for (; chain->count; is_return = true) {
 		uint64_t ip = call_chain_take(chain);
 
-		if (ip && ip < PERF_CONTEXT_MAX)
+		if (!ip || ip >= PERF_CONTEXT_MAX)
+			continue;
+		if (may_be_code(reader->filter, ip - is_return) ||
+		    reader->symbols->nr_images)
 			add(reader, reader->user, ip, is_return);
+		else
+			push(reader, (struct hwclock_frame){ .ip = ip });
 	}
 }
 
