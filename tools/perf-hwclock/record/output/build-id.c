@@ -5,6 +5,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "../capture/pass.h"
 #include "../host/programs.h"
 #include "build-id.h"
 #include "id-table.h"
@@ -65,7 +66,8 @@ static void add_vdso32(struct build_ids *ids, const struct perfdata_mmap2 *map)
 	copier_add_bytes(ids->copier, &key, image, size);
 }
 
-int build_ids_start(struct build_ids *ids, const struct record_options *options)
+int build_ids_start(struct build_ids *ids, const struct record_options *options,
+		    const struct hwclock_clock *clock)
 {
 	uint64_t limit = options->cache_bytes ? options->cache_bytes :
 						CACHE_DEFAULT_LIMIT;
@@ -74,6 +76,7 @@ int build_ids_start(struct build_ids *ids, const struct record_options *options)
 
 	if (options->no_build_ids)
 		return 0;
+	ids->clock = clock;
 	elf_version(EV_CURRENT);
 	if (!options->no_cache && cache_open(&cache, limit)) {
 		add_own_vdso(ids, &cache);
@@ -84,6 +87,23 @@ int build_ids_start(struct build_ids *ids, const struct record_options *options)
 	err = jit_logs_open(&ids->jit_logs, ids->copier, &ids->records);
 	ids->on = !err;
 	return err;
+}
+
+/* The time of day of @map in nanoseconds, or 0 if it was there before the recording. */
+static uint64_t wall_time_of_map(const struct build_ids *ids,
+				 const struct perfdata_mmap2 *map)
+{
+	uint64_t time = record_time(&map->header);
+	struct timespec now;
+	int64_t ticks_ago;
+
+	if (!time)
+		return 0;
+	ticks_ago =
+		hwclock_read_ticks() - hwclock_clock_to_ticks(ids->clock, time);
+	clock_gettime(CLOCK_REALTIME, &now);
+	return wall_time_of(now) -
+	       (int64_t)(ticks_ago * 1e6 / hwclock_clock_tsc_khz(ids->clock));
 }
 
 /* A file that was written since it was mapped has the same inode, but other code. */
@@ -119,7 +139,7 @@ static void add_by_build_id(struct build_ids *ids,
 
 /* The inode may have other contents each time. If it does, readers get two IDs and use neither. */
 static void add_by_inode(struct build_ids *ids,
-			 const struct perfdata_mmap2 *map, uint64_t wall_time,
+			 const struct perfdata_mmap2 *map,
 			 struct seen_file *seen)
 {
 	struct file_identity identity = identity_in_map(map);
@@ -129,7 +149,7 @@ static void add_by_inode(struct build_ids *ids,
 	if (!open_mapped_program(map, map->name, &program))
 		return;
 	id = program.id.size ? program.id : hwclock_file_stamp(program.fd);
-	if (is_overwritten(program.fd, wall_time))
+	if (is_overwritten(program.fd, wall_time_of_map(ids, map)))
 		id = NO_FILE_ID;
 	/* A program can map its data as code, and we keep no copy of that. */
 	if (!program.is_elf || hwclock_build_id_equal(&id, &seen->id)) {
@@ -150,8 +170,7 @@ static void add_by_inode(struct build_ids *ids,
 		close(program.fd);
 }
 
-static void add_program(struct build_ids *ids, const struct perfdata_mmap2 *map,
-			uint64_t wall_time)
+static void add_program(struct build_ids *ids, const struct perfdata_mmap2 *map)
 {
 	size_t size = strnlen(map->name, PATH_MAX);
 	char key[sizeof(map->file) + PATH_MAX];
@@ -165,22 +184,23 @@ static void add_program(struct build_ids *ids, const struct perfdata_mmap2 *map,
 	if (build_id_in_map(map).size)
 		add_by_build_id(ids, map, seen);
 	else
-		add_by_inode(ids, map, wall_time, seen);
+		add_by_inode(ids, map, seen);
 }
 
-void build_ids_add_map(struct build_ids *ids, const struct perfdata_mmap2 *map,
-		       uint64_t wall_time)
+void build_ids_add_map(struct build_ids *ids, const struct perfdata_mmap2 *map)
 {
 	if (!ids->on)
 		return;
 	if (is_vdso32(map->name, map->start))
 		add_vdso32(ids, map);
 	else if (hwclock_is_anonymous(map->name))
-		jit_logs_add_process(&ids->jit_logs, map->pid, wall_time);
+		jit_logs_add_process(&ids->jit_logs, map->pid,
+				     wall_time_of_map(ids, map));
 	else if (hwclock_is_jitdump(map->name))
-		jit_logs_add_dump(&ids->jit_logs, map, wall_time);
+		jit_logs_add_dump(&ids->jit_logs, map,
+				  wall_time_of_map(ids, map));
 	else if (map->name[0] == '/')
-		add_program(ids, map, wall_time);
+		add_program(ids, map);
 }
 
 static void add_kernel_code(struct build_ids *ids, const char *name,

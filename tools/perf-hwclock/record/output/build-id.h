@@ -5,10 +5,12 @@
 
 #include "../plan/options.h"
 #include "jit-logs.h"
+#include "perf-hwclock/clock.h"
 
 /* All zeros is off. */
 struct build_ids {
 	bool on;
+	const struct hwclock_clock *clock;
 	struct hwclock_bytes records; /* of type BUILD_ID */
 	struct map seen; /* by a file's identity and name */
 	struct build_id vdso32; /* the last one */
@@ -16,19 +18,15 @@ struct build_ids {
 	struct jit_logs jit_logs;
 };
 
-int build_ids_start(struct build_ids *ids,
-		    const struct record_options *options);
+int build_ids_start(struct build_ids *ids, const struct record_options *options,
+		    const struct hwclock_clock *clock);
 /* Complete the records. The copies are still being made. */
 void build_ids_finish(struct build_ids *ids);
 /* This waits for the copies. */
 void build_ids_free(struct build_ids *ids);
 
-/*
- * Each adds records for what is new, and has it copied. @wall_time is when the code was
- * mapped, in nanoseconds, or 0 for before the recording.
- */
-void build_ids_add_map(struct build_ids *ids, const struct perfdata_mmap2 *map,
-		       uint64_t wall_time);
+/* Each adds records for what is new, and has it copied. */
+void build_ids_add_map(struct build_ids *ids, const struct perfdata_mmap2 *map);
 /* @symbols: /proc/kallsyms shows addresses, and so is worth keeping. */
 void build_ids_add_kernel(struct build_ids *ids, bool symbols);
 void build_ids_add_module(struct build_ids *ids, const char *module);

@@ -4,7 +4,6 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "../host/programs.h"
 #include "machine/maps.h"
 #include "output.h"
 
@@ -17,7 +16,7 @@ int output_start(struct output *output)
 
 	if (err)
 		return err;
-	return build_ids_start(&output->build_ids, options);
+	return build_ids_start(&output->build_ids, options, output->clock);
 }
 
 int output_end(struct output *output)
@@ -43,23 +42,6 @@ static void note_kernel_code(struct output *output,
 	build_ids_add_module(&output->build_ids, module);
 }
 
-/* The time of day of @record in nanoseconds, or 0 for what was there before the recording. */
-static uint64_t wall_time(const struct output *output,
-			  const struct perf_event_header *record)
-{
-	uint64_t time = record_time(record), age;
-	struct timespec now;
-
-	if (!time)
-		return 0;
-	age = hwclock_read_ticks() -
-	      hwclock_clock_to_ticks(output->clock, time);
-	clock_gettime(CLOCK_REALTIME, &now);
-	return wall_time_of(now) -
-	       (int64_t)((int64_t)age * 1e6 /
-			 hwclock_clock_tsc_khz(output->clock));
-}
-
 /* A pipe has no footer, so build IDs go ahead of the maps that need them. */
 void output_stream_build_ids(struct output *output)
 {
@@ -80,8 +62,7 @@ void output_note_code(struct output *output,
 		if (record->type == PERF_RECORD_MMAP)
 			note_kernel_code(output, record);
 		if (record->type == PERF_RECORD_MMAP2 && map->prot & PROT_EXEC)
-			build_ids_add_map(&output->build_ids, map,
-					  wall_time(output, record));
+			build_ids_add_map(&output->build_ids, map);
 	}
 	output_stream_build_ids(output);
 }
