@@ -28,7 +28,7 @@ for option in "${options[@]}"; do
 	case $option in
 	testvm.clock=*) CLOCK=${option#*=} ;;
 	testvm.overflow_after=* | testvm.pt_tsc_offset=* | testvm.speedup=*) hardware+=,${option#*.} ;;
-	testvm.zero_ratios* | testvm.deferred_tips* | testvm.long_tnt* | testvm.errata*)
+	testvm.zero_ratios* | testvm.no_tsc_leaf* | testvm.deferred_tips* | testvm.long_tnt* | testvm.errata*)
 		name=${option%%=*}
 		[[ ${option#*=} =~ ^([0nN]|off) ]] && value=off || value=on
 		hardware+=,${name#*.}=$value
@@ -44,7 +44,7 @@ native | unstable)
 	hardware+=,invariant_tsc=on append+=' no-kvmclock'
 	[ "$CLOCK" = native ] || append=${append/tsc=reliable/tsc=unstable}
 	# Where CPUID does not give the rate, measuring it fails on a busy host.
-	[[ $CPU == intel && $hardware != *zero_ratios=on* ]] || append+=" tsc_early_khz=$khz"
+	[[ $CPU == intel && ! $hardware =~ (zero_ratios|no_tsc_leaf)=on ]] || append+=" tsc_early_khz=$khz"
 	;;
 *) die "CLOCK is paravirt, paravirt-unstable, native or unstable, not '$CLOCK'" ;;
 esac

@@ -100,13 +100,13 @@ export_series() {
 	local file fix
 
 	mkdir -p "$new/$1"
-	# A fix that only some versions need stands before the numbered patches,
-	# as it would be posted, so that their numbers are the same everywhere.
-	fix=$(git rev-list --reverse base.. | sed -n 1p)
-	if git log -1 --format=%b "$fix" | grep -q '^Fixes: '; then
+	# Fixes that only some versions need stand before the numbered patches, as
+	# they would be posted, so that the numbers are the same everywhere.
+	for fix in $(git rev-list --reverse base..); do
+		git log -1 --format=%b "$fix" | grep -q '^Fixes: ' || break
 		git "${FORMAT[@]}" -o "$tmp/$1.out" --start-number 0 -1 "$fix"
 		git tag -f base "$fix" >/dev/null
-	fi
+	done
 	git "${FORMAT[@]}" -o "$tmp/$1.out" --numbered base
 	for file in "$tmp/$1.out"/*; do
 		store "$1" "$file"

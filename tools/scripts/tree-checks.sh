@@ -19,7 +19,7 @@ build_sparse() {
 	local dir=$WORK/kernel ours='hw_clock|ns_clockid' objects
 
 	objects=(arch/x86/events/{core,hw_clock,intel/core,intel/ds}.o arch/x86/power/cpu.o
-		kernel/events/core.o)
+		arch/x86/kernel/tsc.o kernel/events/core.o)
 	configure_kernel "$dir" "${VM_CONFIGS[@]}" "$ROOT/Kconfig.fragment"
 	kmake -C "$TREE" O="$dir" prepare
 	touch "$TREE/arch/x86/events/hw_clock.c"

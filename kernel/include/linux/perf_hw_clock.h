@@ -17,6 +17,9 @@ struct perf_event_mmap_page;
  *
  * arch_perf_hw_clock_update_userpage() fills in the time fields of such an
  * event's user page, whose cap_user_time the caller has cleared.
+ *
+ * The architecture calls perf_hw_clock_changed() after each change to those
+ * fields. Interrupts must be enabled, unless no other CPU is online.
  */
 #ifdef CONFIG_PERF_HW_CLOCK
 
@@ -24,6 +27,7 @@ int arch_perf_set_hw_clock(struct perf_event *event, clockid_t clk_id);
 void arch_perf_hw_clock_update_userpage(struct perf_event *event,
 					struct perf_event_mmap_page *userpg,
 					u64 now);
+void perf_hw_clock_changed(void);
 
 #else
 
@@ -36,6 +40,10 @@ static inline int arch_perf_set_hw_clock(struct perf_event *event,
 static inline void
 arch_perf_hw_clock_update_userpage(struct perf_event *event,
 				   struct perf_event_mmap_page *userpg, u64 now)
+{
+}
+
+static inline void perf_hw_clock_changed(void)
 {
 }
 

@@ -31,6 +31,15 @@ ported() {
 	"${git[@]}" diff --exit-code ported
 }
 
+fixes_go_to_stable() {
+	local fix
+
+	for fix in "$ROOT"/patches/*/0000-*.patch; do
+		has "$fix" '^Cc: stable@vger\.kernel\.org$'
+	done
+}
+
+check "the fixes that stand apart are marked for stable" fixes_go_to_stable
 check "the patches are what 'make refresh' gives" "$ROOT/tools/scripts/refresh.sh" --check
 check "'make refresh' stores a port to a new release" \
 	unless_passed "$(digest kernel patches selftests tools/{scripts,tests/lint} Documentation/kernel-abi.rst)" ported

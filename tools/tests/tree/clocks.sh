@@ -4,14 +4,27 @@
 # shellcheck source=tools/tests/tap.sh
 . "$(dirname "$0")/../tap.sh"
 
+# times_of STATE: how far the ns clock went, and how much further CLOCK_BOOTTIME.
+times_of() {
+	sed -n "s/.*$1: .* ns \([0-9]*\), uncounted \([-0-9]*\),.*/\1 \2/p" err
+}
+
 # The VM cannot report a status after that, so its console is shown instead.
 suspends() {
-	local ns
+	local ns uncounted event
 
-	exits 1 vm suspend-vm
-	has err 'resumed: tsc restarted, ns [0-9]+, conversion exact'
-	ns=$(sed -n 's/.*resumed: .* ns \([0-9]*\),.*/\1/p' err)
-	((ns < 60000000000))
+	APPEND=no_console_suspend TIMEOUT=200 exits 1 vm suspend-vm
+	has err 'freeze: tsc went on, .* conversion exact and unchanged'
+	has err 'mem: tsc restarted, .* conversion exact and changed'
+	for event in 'intel_pt event' {inherited,"thread's","CPU's"}' tracepoint'; do
+		has err "mem: the page of the $event is current"
+	done
+
+	# The alarm is at least three seconds away. CLOCK_BOOTTIME counts both.
+	read -r ns uncounted < <(times_of freeze)
+	((ns > 1000000000 && ${uncounted#-} < 500000000))
+	read -r ns uncounted < <(times_of mem)
+	((ns > 0 && uncounted > 500000000))
 }
 
 refused() {
@@ -29,7 +42,7 @@ wrong_variables() {
 
 check "a wrong variable is named" wrong_variables
 if [ "$KVER" = 6.12 ]; then
-	check "on kvm-clock the ns clock goes on after a suspend" suspends
+	check "on kvm-clock the ns clock and the user pages are right after a suspend" suspends
 	CLOCK=native check "and on a native sched_clock" suspends
 fi
 finish

@@ -93,7 +93,10 @@ with_overflows() {
 
 check "perf traces in the guest" on_machine with_ratios
 read -r ratio nonturbo <"$guest/ratios"
-APPEND=testvm.zero_ratios=1 check "and in one that reports no ratios" \
+# A ratio is missing if its CPUID leaf has zeros, or if there is no such leaf.
+no_ratios=testvm.zero_ratios=1
+[ "$KVER" = 6.12 ] || no_ratios+=' testvm.no_tsc_leaf=1'
+APPEND=$no_ratios check "and in one that reports no ratios" \
 	on_machine "without_ratios $nonturbo"
 [ "$KVER" != 6.12 ] || APPEND='testvm.overflow_after=1000 testvm.long_tnt=1' \
 	check "and in one with overflows and long TNT packets" on_machine with_overflows

@@ -30,6 +30,27 @@ record_all() {
 	perf-hwclock record -NB -e dummy -o /dev/null true 2>>hyperv.log
 }
 
+# These write the conversions a second time, when the command and its buffers have gone.
+record_late() {
+	local record=(perf record -NB --no-bpf-event --per-thread) clock
+
+	for clock in perf_hw_clock perf_hw_clock_ns; do
+		"${record[@]}" -k $clock --tail-synthesize -T -e cpu-clock:u -o tail-$clock.data jit-twice 5000000
+		perf inject --jit -i tail-$clock.data -o jitted.data
+		perf script -i jitted.data -F ip,sym >jitted-$clock.txt
+		"${record[@]}" -k $clock --overwrite -e cpu-clock:u -o overwrite-$clock.data jit-twice 1
+		perf inject --jit -i overwrite-$clock.data -o jitted.data
+	done
+}
+
+record_switches() {
+	local clock
+
+	for clock in perf_hw_clock perf_hw_clock_ns; do
+		perf sched record -N --no-bpf-event -k $clock -o sched-$clock.data sleep 0.01
+	done
+}
+
 # requested SPELLING: the clock that perf asks this kernel for, or says it lacks.
 requested() {
 	{ "$patched" record -NB -vv -k "$1" -e dummy -o none true 2>&1 || true; } | tee log |
@@ -81,6 +102,61 @@ two_conversions() {
 	equal "$(conversions pipe.data)" "$ns 1"
 }
 
+late_conversions() {
+	local ns mode
+
+	ns=$(conversions ns.data)
+	for mode in tail overwrite; do
+		equal "$(conversions $mode-perf_hw_clock.data)" "$ns 1 $ns 1"
+		equal "$(conversions $mode-perf_hw_clock_ns.data)" "$ns $ns"
+	done
+	exits 0 perf-hwclock report --json -i "$guest/tail-perf_hw_clock.data"
+	equal "$(cat err)" ''
+	same "$(jq .tsc_khz out)" "$(perf-hwclock report --json -i "$guest/ns.data" | jq .tsc_khz)"
+}
+
+late_jit_symbols() {
+	equal "$(grep -o 'jitted_.*' "$guest/jitted-$1.txt" | uniq | xargs)" 'jitted_first jitted_second'
+}
+
+# refuses_ticks COMMAND...: and names the clock to use.
+refuses_ticks() {
+	! "$patched" "$@" >out 2>err || fail "perf $* took ticks"
+	has err '^Record with -k perf_hw_clock_ns'
+}
+
+units_of_time() {
+	local command words
+
+	for command in 'sched '{timehist,latency,map} timechart 'script -F tod' 'report --sort time'; do
+		read -ra words <<<"$command"
+		cp "$guest/sched-perf_hw_clock.data" perf.data
+		refuses_ticks "${words[@]}"
+		cp "$guest/sched-perf_hw_clock_ns.data" perf.data
+		exits 0 "$patched" "${words[@]}"
+	done
+	cp "$guest/sched-perf_hw_clock.data" perf.data
+	for command in 'kwork report' 'lock '{report,contention} 'trace -i perf.data'; do
+		read -ra words <<<"$command"
+		refuses_ticks "${words[@]}"
+	done
+	refuses_ticks kvm -i perf.data stat report
+	refuses_ticks script -F tod -i - <"$guest/pipe.data"
+	exits 0 "$patched" sched script
+	has out sched_switch
+}
+
+sample_duration() {
+	local first last
+
+	"$stock" script -i "$guest/ticks.data" -F time --ns | tr -d ' .:' >stamps
+	first=$(head -n 1 stamps) last=$(tail -n 1 stamps)
+	"$patched" report --header-only -i "$guest/ticks.data" >header
+	has header "^# sample duration : $((10#$last - 10#$first)) ticks .*perf_hw_clock_ns"
+	"$patched" report --header-only -i "$guest/ns.data" >header
+	has header '^# sample duration : +[0-9.]+ ms$'
+}
+
 wall_clock() {
 	local when
 
@@ -104,6 +180,7 @@ own_tests() {
 }
 
 unpatched_kernel() {
+	artifact disabled-kernel
 	KERNEL=disabled exits 234 vm 'perf record -k perf_hw_clock_ns -e cpu-clock -o /tmp/data true'
 	equal "$(cat out err)" 'This kernel does not support the perf_hw_clock_ns clock (CONFIG_PERF_HW_CLOCK).'
 }
@@ -120,12 +197,18 @@ named_after_tsc() {
 }
 
 check "-k takes each spelling, and nothing else" spellings
-check "perf records on both clocks" on_machine "record_all '$libperf_tests'"
+check "perf records on both clocks" on_machine record_late record_switches "record_all '$libperf_tests'"
 check "ns_clockid is in the attr dump" attr_dump
 for file in ticks ns pipe; do
 	check "unpatched perf reads and injects $file.data" stock_reads $file.data
 done
 check "only raw-clock files have two TIME_CONV records" two_conversions
+check "--tail-synthesize and --overwrite store the same conversions" late_conversions
+for clock in perf_hw_clock perf_hw_clock_ns; do
+	check "and perf inject --jit finds the symbols on $clock" late_jit_symbols $clock
+done
+check "commands that print a unit of time refuse ticks" units_of_time
+check "the header gives a duration in ticks as ticks" sample_duration
 check "the wall-clock reference is true or absent" wall_clock
 check "the fallback for another EINVAL keeps the clock" fallback_keeps_clock
 check "perf test and libperf's tests pass on both clocks" own_tests

@@ -42,7 +42,7 @@ refused() {
 conflict() {
 	copy_tree tree
 	sed -i 's/Cannot use clockid/Will not use clockid/' tree/tools/perf/arch/x86/util/intel-pt.c
-	refused '0012-perf-intel-pt-Allow.*\.patch does not apply'
+	refused '0014-perf-intel-pt-Allow.*\.patch does not apply'
 	has err 'arch/x86/util/intel-pt.c'
 }
 

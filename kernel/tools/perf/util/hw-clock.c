@@ -113,16 +113,16 @@ int hw_clock__check(int clockid)
 	return 0;
 }
 
-const struct perf_event_mmap_page *hw_clock__ns_page(void)
+const struct perf_event_mmap_page *hw_clock__page(int clockid)
 {
-	const struct hw_clock *clock = hw_clock__get(CLOCK_PERF_HW_CLOCK_NS);
+	const struct hw_clock *clock = hw_clock__get(clockid);
 
 	return clock->page.cap_user_time_zero ? &clock->page : NULL;
 }
 
 int hw_clock__read_ns(u64 *ns)
 {
-	const struct perf_event_mmap_page *page = hw_clock__ns_page();
+	const struct perf_event_mmap_page *page = hw_clock__page(CLOCK_PERF_HW_CLOCK_NS);
 	struct perf_tsc_conversion tc;
 	u64 ticks;
 

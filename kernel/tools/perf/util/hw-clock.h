@@ -24,8 +24,8 @@ int hw_clock__probe(int clockid);
 /* Tell the user if the clock is missing, which is an error, or unreliable. */
 int hw_clock__check(int clockid);
 
-/* A user page with the conversion from ticks to nanoseconds, or NULL. */
-const struct perf_event_mmap_page *hw_clock__ns_page(void);
+/* The clock's user page as it was when the clock was probed, or NULL. */
+const struct perf_event_mmap_page *hw_clock__page(int clockid);
 
 /* What clock_gettime() would be for CLOCK_PERF_HW_CLOCK_NS. */
 int hw_clock__read_ns(u64 *ns);
