@@ -47,23 +47,24 @@ static int add_running(struct attribution *attribution,
 	return hwclock_pool_add_piece(&attribution->running, pool, piece);
 }
 
-/* @turn lies inside the wait @piece. */
-static int add_turn(struct attribution *attribution, struct hwclock_cause cause,
-		    const struct piece *piece, struct turn turn)
+/* @turn lies inside the wait @piece. This sets the competitor in @cause. */
+static int add_turn(struct attribution *attribution,
+		    struct hwclock_cause *cause, const struct piece *piece,
+		    struct turn turn)
 {
 	struct running_time *running = &attribution->running;
 	struct stored_interval interval = { .state = HWCLOCK_STATE_RUNNING };
 	struct time_pool *pool;
 
+	cause->by_thread = turn.thread;
 	if (!turn.thread) {
-		cause.by_name = "idle";
-		return add_time(attribution, &cause, piece,
+		cause->by_name = "idle";
+		return add_time(attribution, cause, piece,
 				turn.end - turn.start);
 	}
-	cause.by_thread = turn.thread;
-	cause.by_name = hwclock_thread_name(turn.thread, turn.end);
+	cause->by_name = hwclock_thread_name(turn.thread, turn.end);
 	interval.has_activity = thread_of(turn.thread)->sampled;
-	pool = hwclock_time_pool(running, &cause);
+	pool = hwclock_time_pool(running, cause);
 	if (!pool)
 		return HWCLOCK_ESYS;
 	return hwclock_pool_add_piece(running, pool,
@@ -88,13 +89,15 @@ static int add_turns(struct attribution *attribution,
 		const struct turn turn = { max_u64(found->start, piece->start),
 					   min_u64(found->end, time),
 					   found->thread };
-		int err = add_turn(attribution, *cause, piece, turn);
+		int err = add_turn(attribution, cause, piece, turn);
 
 		if (err)
 			return err;
 		rest -= turn.end - turn.start;
 		time = turn.start;
 	}
+	cause->by_thread = NULL;
+	cause->by_name = NULL;
 	return add_time(attribution, cause, piece, rest);
 }
 
@@ -135,8 +138,8 @@ static int add_piece(struct attribution *attribution, const struct piece *piece,
 	struct hwclock_cause cause = { .state = HWCLOCK_CAUSE_RUNNING };
 
 	if (interval_is_wait(interval))
-		cause = hwclock_cause_of_wait(attribution->running.waits,
-					      piece->thread, interval);
+		hwclock_describe_wait(attribution->running.waits, piece->thread,
+				      interval, &cause);
 	else
 		cause_set_thread(&cause, piece->thread, piece->end);
 	cause.via = piece->via;
@@ -171,27 +174,37 @@ static int limit_memory(struct attribution *attribution)
 	return hwclock_causes_trim(&attribution->causes, KEPT_WHILE_ADDING);
 }
 
-int hwclock_attribute(void *context, const struct piece *whole)
+static int add_by_spans(struct attribution *attribution,
+			const struct piece *whole)
 {
-	struct attribution *attribution = context;
-	struct innermost_span span = {};
+	struct schedule *schedule = attribution->running.waits->schedule;
 	struct piece piece = *whole;
+	int err = 0;
 
-	for (; piece.end > whole->start; piece.end = piece.start) {
-		int err;
+	for (; !err && piece.end > whole->start; piece.end = piece.start) {
+		struct innermost_span span = hwclock_schedule_span(
+			schedule, piece.thread, piece.end);
 
-		if (attribution->flags & ATTRIBUTE_SPANS)
-			span = hwclock_schedule_span(
-				attribution->running.waits->schedule,
-				piece.thread, piece.end);
 		piece.start = max_u64(whole->start, span.start);
 		err = add_piece(attribution, &piece, &span);
 		if (!err)
 			err = limit_memory(attribution);
-		if (err)
-			return err;
 	}
-	return 0;
+	return err;
+}
+
+int hwclock_attribute(void *context, const struct piece *piece)
+{
+	static const struct innermost_span none;
+	struct attribution *attribution = context;
+	int err;
+
+	if (attribution->flags & ATTRIBUTE_SPANS)
+		return add_by_spans(attribution, piece);
+	err = add_piece(attribution, piece, &none);
+	if (err)
+		return err;
+	return limit_memory(attribution);
 }
 
 int hwclock_attribute_unknown(struct attribution *attribution, uint64_t time)

@@ -30,6 +30,7 @@ struct explainer {
 	struct map comparisons; /* by the name's ID */
 	struct path_sum paths;
 	struct attribution totals;
+	uint64_t walked_ns; /* of threads whose own paths go into the totals */
 };
 
 struct ranked_thread {
@@ -281,9 +282,11 @@ static int walk_threads(struct explainer *explainer,
 		struct subject *subject;
 
 		explainer->shown.total_ns += ns;
-		err = add_to_totals(explainer, life);
-		if (err || i >= top)
+		if (i >= top) {
+			err = add_to_totals(explainer, life);
 			continue;
+		}
+		explainer->walked_ns += ns;
 		subject = next_subject(ranking, top);
 		err = hwclock_subject_add_thread(subject, ranking->evidence,
 						 life, ns);
@@ -355,6 +358,38 @@ static int list_comparisons(struct explainer *explainer)
 	return err;
 }
 
+static int add_step_to_totals(struct causes *totals, struct hwclock_cause step)
+{
+	if (step.state == HWCLOCK_CAUSE_RUNNABLE &&
+	    step.reason != HWCLOCK_REASON_STOLEN) {
+		step.by_thread = NULL;
+		step.by_name = NULL;
+		step.by_stack = NULL;
+	}
+	step.via = NULL;
+	step.span = NULL;
+	step.id = 0;
+	return hwclock_causes_add(totals, &step, 0);
+}
+
+static int list_totals(struct explainer *explainer)
+{
+	struct hwclock_explanation *shown = &explainer->shown;
+	struct causes *totals = &explainer->totals.causes;
+	int err = hwclock_attribution_finish(
+		&explainer->totals, shown->total_ns - explainer->walked_ns);
+
+	for (size_t i = 0; explainer->walked_ns && i < shown->nr_spans; i++) {
+		for (size_t j = 0; !err && j < shown->spans[i]->nr_steps; j++)
+			err = add_step_to_totals(totals,
+						 *shown->spans[i]->path[j]);
+	}
+	if (err)
+		return err;
+	return hwclock_causes_list(totals, LARGEST_FIRST, &shown->totals,
+				   &shown->nr_totals);
+}
+
 static int conclude(struct explainer *explainer)
 {
 	struct hwclock_explanation *shown = &explainer->shown;
@@ -371,12 +406,7 @@ static int conclude(struct explainer *explainer)
 	if (!err)
 		err = list_comparisons(explainer);
 	if (!err)
-		err = hwclock_attribution_finish(&explainer->totals,
-						 shown->total_ns);
-	if (!err)
-		err = hwclock_causes_list(&explainer->totals.causes,
-					  LARGEST_FIRST, &shown->totals,
-					  &shown->nr_totals);
+		err = list_totals(explainer);
 	if (!err)
 		err = hwclock_evidence_error(&explainer->baseline);
 	if (err)

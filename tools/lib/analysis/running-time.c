@@ -7,6 +7,8 @@
 
 /* With fewer samples than its time calls for, the rest of a pool has no known function. */
 #define MAX_PERIODS_PER_SAMPLE 2
+/* The kernel's timer fires no more often, whatever period its samples claim. */
+#define MIN_TIMER_PERIOD_NS 10000
 
 struct share_key {
 	struct time_pool *pool;
@@ -221,6 +223,23 @@ static enum hwclock_reason divide_by_trace(const struct schedule *schedule,
 		       HWCLOCK_REASON_UNKNOWN;
 }
 
+/* Whether the time that is left in @pool would have had samples, had it been in user code. */
+static bool is_in_kernel(const struct schedule *schedule,
+			 const struct time_pool *pool)
+{
+	const struct hwclock_recording *recording = schedule->recording;
+
+	if (schedule->sample_clock != SAMPLES_OF_USER_TIME ||
+	    schedule->sample_period < MIN_TIMER_PERIOD_NS ||
+	    recording->file->counts[PERF_RECORD_THROTTLE] ||
+	    pool->cause.state != HWCLOCK_CAUSE_RUNNING ||
+	    !thread_of(pool->cause.thread)->sampled)
+		return false;
+	/* Samples can be off by a period at each end. */
+	return pool->time >
+	       2 * recording_length_of_ns(recording, schedule->sample_period);
+}
+
 /* Give time to @pool's shares. Gives the reason of the time that is left in it. */
 static enum hwclock_reason divide(const struct schedule *schedule,
 				  struct time_pool *pool)
@@ -235,14 +254,7 @@ static enum hwclock_reason divide(const struct schedule *schedule,
 	pool->kinds[SHARE_MEASURED].time = measured;
 	pool->kinds[SHARE_SAMPLED].time = sampled;
 	pool->time -= measured + sampled;
-	/* Samples can be off by a period at each end. Any more time was not in user code. */
-	if (schedule->sample_clock == SAMPLES_OF_USER_TIME &&
-	    pool->cause.state == HWCLOCK_CAUSE_RUNNING &&
-	    thread_of(pool->cause.thread)->sampled &&
-	    pool->time >
-		    MAX_PERIODS_PER_SAMPLE *
-			    recording_length_of_ns(schedule->recording,
-						   schedule->sample_period))
+	if (is_in_kernel(schedule, pool))
 		return HWCLOCK_REASON_UNSEEN_KERNEL;
 	return pool->cause.reason;
 }

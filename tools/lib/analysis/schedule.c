@@ -47,28 +47,32 @@ static int add_interval(void *context, const struct thread_interval *interval)
 {
 	struct builder *builder = context;
 	const struct hwclock_interval *shown = &interval->shown;
-	const struct thread_notes *notes =
-		&builder->threads[shown->thread->index];
-	struct stored_interval stored;
-	int err;
+	size_t thread = shown->thread->index;
+	const struct thread_notes *notes = &builder->threads[thread];
+	void *room;
+	int err = hwclock_lanes_append(&builder->schedule->intervals, thread,
+				       &room);
 
-	memset(&stored, 0, sizeof(stored)); /* the padding goes to a file */
-	stored.start = shown->start;
-	stored.end = shown->end;
-	stored.left_stack = interval->left_stack;
-	stored.state = shown->state;
-	stored.source = interval->source;
-	stored.stopped = interval->stopped;
-	stored.wakes = notes->last_wakeup > shown->start;
-	stored.has_activity = notes->last_activity >= shown->start;
-	stored.woken_stack = interval->woken_stack;
-	stored.cpu = short_cpu(shown->cpu);
-	stored.on_cpu = interval->on_cpu ? interval->on_cpu->index + 1 : 0;
-	stored.next_cpu = short_cpu(shown->next_cpu);
-	stored.queue_cpu = short_cpu(shown->queue_cpu);
-	err = hwclock_lanes_add(&builder->schedule->intervals,
-				shown->thread->index, &stored);
-	if (!err && builder->schedule->throttling.cgroups.count)
+	if (err)
+		return err;
+	*(struct stored_interval *)room = (struct stored_interval){
+		.start = shown->start,
+		.end = shown->end,
+		.left_stack = interval->left_stack,
+		.state = shown->state,
+		.source = interval->source,
+		.stopped = interval->stopped,
+		.wakes = notes->last_wakeup > shown->start,
+		.has_activity = notes->last_activity >= shown->start,
+		.woken_stack = interval->woken_stack,
+		.cpu = short_cpu(shown->cpu),
+		.on_cpu = interval->on_cpu ? interval->on_cpu->index + 1 : 0,
+		.next_cpu = short_cpu(shown->next_cpu),
+		.queue_cpu = short_cpu(shown->queue_cpu),
+	};
+	builder->schedule->states[thread][shown->state] +=
+		shown->end - shown->start;
+	if (builder->schedule->throttling.cgroups.count)
 		err = hwclock_throttling_add(builder->schedule, shown);
 	if (err || !builder->details || shown->state != HWCLOCK_STATE_RUNNING)
 		return err;
@@ -260,6 +264,10 @@ static int sweep(struct schedule *schedule, bool details)
 		err = hwclock_calloc(&builder.cpus, TIMELINE_MAX_QUEUES,
 				     sizeof(*builder.cpus));
 	if (!err)
+		err = hwclock_calloc(&schedule->states,
+				     schedule->recording->machine.nr_threads,
+				     sizeof(*schedule->states));
+	if (!err)
 		err = hwclock_sweep_threads(schedule->recording, &visitor);
 	for (int32_t cpu = 0; !err && cpu < TIMELINE_MAX_QUEUES; cpu++)
 		err = add_idle(&builder, cpu, builder.cpus[cpu].idle_since,
@@ -312,6 +320,7 @@ int hwclock_schedule_build(struct schedule *schedule,
 
 void hwclock_schedule_free(struct schedule *schedule)
 {
+	free(schedule->states);
 	hwclock_lanes_free(&schedule->intervals);
 	hwclock_lanes_free(&schedule->activities);
 	hwclock_lanes_free(&schedule->spans);
@@ -359,10 +368,9 @@ hwclock_schedule_interval(struct schedule *schedule,
 					 .end = time };
 }
 
-void hwclock_schedule_states(struct schedule *schedule,
-			     const struct hwclock_thread *thread,
-			     uint64_t start, uint64_t end,
-			     uint64_t times[HWCLOCK_STATES_MAX])
+static void add_states(struct schedule *schedule,
+		       const struct hwclock_thread *thread, uint64_t start,
+		       uint64_t end, uint64_t times[HWCLOCK_STATES_MAX])
 {
 	while (end > start) {
 		struct stored_interval interval =
@@ -373,6 +381,32 @@ void hwclock_schedule_states(struct schedule *schedule,
 					interval.state] += end - from;
 		end = from;
 	}
+}
+
+void hwclock_schedule_states(struct schedule *schedule,
+			     const struct hwclock_thread *thread,
+			     uint64_t start, uint64_t end,
+			     uint64_t times[HWCLOCK_STATES_MAX])
+{
+	const struct hwclock_recording *recording = schedule->recording;
+	uint64_t outside[HWCLOCK_STATES_MAX] = {}, known = 0;
+
+	if (end - start < (recording->last_time - recording->first_time) / 2) {
+		add_states(schedule, thread, start, end, times);
+		return;
+	}
+	/* For most of a recording, it is quicker to take the rest from the whole. */
+	add_states(schedule, thread, 0, start, outside);
+	add_states(schedule, thread, end, UINT64_MAX, outside);
+	for (int state = HWCLOCK_STATE_RUNNING; state < HWCLOCK_STATES_MAX;
+	     state++) {
+		uint64_t time =
+			schedule->states[thread->index][state] - outside[state];
+
+		times[state] += time;
+		known += time;
+	}
+	times[HWCLOCK_STATE_UNKNOWN] += end - start - known;
 }
 
 struct innermost_span hwclock_schedule_span(struct schedule *schedule,

@@ -23,6 +23,7 @@ struct stored_interval {
 	uint64_t stopped : 1;
 	uint64_t wakes : 1; /* the thread woke or started another in it */
 	uint64_t has_activity : 1;
+	uint64_t unused : 4;
 	uint64_t unborn : 1; /* blocked until its parent, as the waker, forked it */
 	uint64_t woken_stack : 48;
 	int64_t cpu : 16;
@@ -67,6 +68,8 @@ struct schedule {
 	struct lanes turns; /* by the CPU */
 	struct throttling throttling;
 	struct steal steal;
+	uint64_t (*states)
+		[HWCLOCK_STATES_MAX]; /* each thread's time in each, in all */
 	int32_t sampled_event; /* or -1 */
 	enum sample_clock sample_clock;
 	uint64_t sample_period; /* the longest */

@@ -112,12 +112,14 @@ uint64_t hwclock_mark_ns(const struct evidence *evidence,
 void hwclock_subject_init(struct subject *subject, struct evidence *evidence,
 			  enum cause_detail detail)
 {
+	bool has_spans = detail & BY_THREAD &&
+			 evidence->filter.selection.mark_table;
+
 	hwclock_attribution_init(&subject->own, evidence, ATTRIBUTE_COMPETITORS,
 				 detail);
 	hwclock_attribution_init(&subject->path, evidence,
 				 ATTRIBUTE_COMPETITORS |
-					 (detail & BY_THREAD ? ATTRIBUTE_SPANS :
-							       0),
+					 (has_spans ? ATTRIBUTE_SPANS : 0),
 				 detail | BY_WAY);
 }
 
@@ -262,8 +264,8 @@ static int add_chain(struct subject *subject, struct evidence *evidence,
 
 		if (!next)
 			return HWCLOCK_ESYS;
-		*next = hwclock_cause_of_wait(&evidence->waits,
-					      cause->by_thread, &block);
+		hwclock_describe_wait(&evidence->waits, cause->by_thread,
+				      &block, next);
 		next->ns = recording_ns_of(evidence->recording, end) -
 			   recording_ns_of(evidence->recording, start);
 		cause->by_cause = next;
@@ -313,9 +315,10 @@ static int show_piece(void *context, const struct piece *piece)
 					    .state = HWCLOCK_CAUSE_UNKNOWN };
 
 	if (interval_is_wait(piece->interval)) {
-		struct hwclock_cause wait = hwclock_cause_of_wait(
-			visitor->waits, piece->thread, piece->interval);
+		struct hwclock_cause wait = {};
 
+		hwclock_describe_wait(visitor->waits, piece->thread,
+				      piece->interval, &wait);
 		shown.state = wait.state;
 		shown.reason = wait.reason;
 		shown.stack = wait.stack;

@@ -194,7 +194,8 @@ static bool nothing_lost(const struct sweep *sweep, uint64_t start,
 {
 	const struct losses *losses = &sweep->recording->losses;
 
-	return hwclock_losses_first(losses, LOSS_ANY_CPU, start, end) == end;
+	return !losses->by_cpu.count ||
+	       hwclock_losses_first(losses, LOSS_ANY_CPU, start, end) == end;
 }
 
 /* The earliest time, from @start on, after which nothing is lost until @end. */
@@ -342,9 +343,9 @@ static int enter(struct sweep *sweep, struct progress *at,
 		return err;
 	at->state = state;
 	at->cpu = at->queue_cpu = entry->cpu;
-	at->may_be_woken =
-		at->pending.time ||
-		(at->seen && !nothing_lost(sweep, at->seen, entry->time));
+	at->may_be_woken = state == HWCLOCK_STATE_BLOCKED &&
+			   (at->pending.time || !at->seen ||
+			    !nothing_lost(sweep, at->seen, entry->time));
 	at->seen = entry->time;
 	if (state == HWCLOCK_STATE_RUNNING)
 		forget_switch(at);

@@ -75,29 +75,29 @@ static void set_waker(struct hwclock_cause *cause, struct waker waker,
 	}
 }
 
-struct hwclock_cause hwclock_cause_of_wait(struct waits *waits,
-					   const struct hwclock_thread *thread,
-					   const struct stored_interval *wait)
+void hwclock_describe_wait(struct waits *waits,
+			   const struct hwclock_thread *thread,
+			   const struct stored_interval *wait,
+			   struct hwclock_cause *cause)
 {
 	const struct known_stack *stack = stack_of(waits, wait);
-	struct hwclock_cause cause = { .state = HWCLOCK_CAUSE_RUNNABLE };
 
-	cause_set_thread(&cause, thread, wait->end);
+	cause->state = HWCLOCK_CAUSE_RUNNABLE;
+	cause_set_thread(cause, thread, wait->end);
 	if (stack)
-		cause_set_stack(&cause, &stack->to_program);
+		cause_set_stack(cause, &stack->to_program);
 	if (wait->state == HWCLOCK_STATE_PREEMPTED) {
-		cause.reason = HWCLOCK_REASON_PREEMPTED;
+		cause->reason = HWCLOCK_REASON_PREEMPTED;
 	} else if (wait->state == HWCLOCK_STATE_WOKEN) {
-		cause.reason = HWCLOCK_REASON_WOKEN;
+		cause->reason = HWCLOCK_REASON_WOKEN;
 	} else {
-		cause.state = HWCLOCK_CAUSE_BLOCKED;
+		cause->state = HWCLOCK_CAUSE_BLOCKED;
 		if (wait->stopped)
-			cause.reason = HWCLOCK_REASON_STOPPED;
+			cause->reason = HWCLOCK_REASON_STOPPED;
 		else if (stack)
-			cause.reason = stack->blocked;
-		set_waker(&cause, waker_of(waits, wait, true), wait->end);
+			cause->reason = stack->blocked;
+		set_waker(cause, waker_of(waits, wait, true), wait->end);
 	}
-	return cause;
 }
 
 /*

@@ -17,10 +17,11 @@ struct waits {
 int hwclock_waits_init(struct waits *waits);
 void hwclock_waits_free(struct waits *waits);
 
-/* The state, reason and stack of a wait and, if it is a block, what ended it. */
-struct hwclock_cause hwclock_cause_of_wait(struct waits *waits,
-					   const struct hwclock_thread *thread,
-					   const struct stored_interval *wait);
+/* Give the zeroed @cause the state, reason and stack of a wait, and what ended it if it is a block. */
+void hwclock_describe_wait(struct waits *waits,
+			   const struct hwclock_thread *thread,
+			   const struct stored_interval *wait,
+			   struct hwclock_cause *cause);
 
 /*
  * The thread in which the critical path goes on during @interval, or NULL if it

@@ -29,6 +29,13 @@ static uint64_t time_of(const struct lanes *lanes, const char *items,
 	return *(const uint64_t *)(items + index * lanes->item_size);
 }
 
+/* For a few words, this is faster than a call of memcpy(). */
+static inline void copy_item(char *to, const char *from, size_t size)
+{
+	for (size_t at = 0; at < size; at += sizeof(uint64_t))
+		memcpy(to + at, from + at, sizeof(uint64_t));
+}
+
 static size_t batch_items(const struct lanes *lanes)
 {
 	return ROUND_UP(lanes->memory / lanes->item_size, PAGE_ITEMS);
@@ -66,10 +73,10 @@ static int sort_batch(struct lanes *lanes)
 		first += count;
 	}
 	for (size_t i = 0; i < lanes->nr_added; i++)
-		memcpy(lanes->sorted +
-			       lanes->lanes[lanes->added_lanes[i]].place++ *
-				       size,
-		       lanes->added + i * size, size);
+		copy_item(lanes->sorted +
+				  lanes->lanes[lanes->added_lanes[i]].place++ *
+					  size,
+			  lanes->added + i * size, size);
 	first = 0;
 	for (size_t i = 0; i < lanes->nr_lanes; i++) {
 		struct lane *lane = &lanes->lanes[i];
@@ -148,7 +155,7 @@ static int make_room(struct lanes *lanes, uint32_t lane)
 	return hwclock_calloc(&lanes->added, count, lanes->item_size);
 }
 
-int hwclock_lanes_add(struct lanes *lanes, uint32_t lane, const void *item)
+int hwclock_lanes_append(struct lanes *lanes, uint32_t lane, void **room)
 {
 	if (unlikely(lane >= lanes->nr_lanes ||
 		     !(lanes->nr_added % PAGE_ITEMS))) {
@@ -157,11 +164,20 @@ int hwclock_lanes_add(struct lanes *lanes, uint32_t lane, const void *item)
 		if (err)
 			return err;
 	}
-	memcpy(lanes->added + lanes->nr_added * lanes->item_size, item,
-	       lanes->item_size);
+	*room = lanes->added + lanes->nr_added * lanes->item_size;
 	lanes->added_lanes[lanes->nr_added++] = lane;
 	lanes->lanes[lane].place++;
 	return 0;
+}
+
+int hwclock_lanes_add(struct lanes *lanes, uint32_t lane, const void *item)
+{
+	void *room;
+	int err = hwclock_lanes_append(lanes, lane, &room);
+
+	if (!err)
+		copy_item(room, item, lanes->item_size);
+	return err;
 }
 
 int hwclock_lanes_finish(struct lanes *lanes)

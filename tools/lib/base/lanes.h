@@ -37,6 +37,8 @@ struct lanes {
 
 /* Append an item. Within a lane, times must not fall. */
 int hwclock_lanes_add(struct lanes *lanes, uint32_t lane, const void *item);
+/* The same for an item that the caller then writes to *@room. */
+int hwclock_lanes_append(struct lanes *lanes, uint32_t lane, void **room);
 int hwclock_lanes_finish(struct lanes *lanes);
 /* Its pool must have been closed. */
 void hwclock_lanes_free(struct lanes *lanes);

@@ -229,8 +229,10 @@ const char *hwclock_thread_name(const struct hwclock_thread *shown,
 
 	if (!thread || !thread->nr_names)
 		return NULL;
-	name = &thread->names[last_at_most(thread->names, thread->nr_names,
-					   sizeof(*name), time)];
+	name = &thread->names[thread->nr_names - 1];
+	if (name->from > time)
+		name = &thread->names[last_at_most(
+			thread->names, thread->nr_names, sizeof(*name), time)];
 	return name->from <= time ? name->text : NULL;
 }
 

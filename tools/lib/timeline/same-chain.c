@@ -5,6 +5,7 @@
 #include "timeline/same-chain.h"
 
 #define SLOT_BITS 17
+#define PLACE_FACTOR 0xd6e8feb86659fd93
 
 struct recent_chain {
 	uint64_t hash;
@@ -30,13 +31,15 @@ static uint64_t hash_of(const struct hwclock_sample *sample)
 	size_t left = sample->chain_length;
 	uint64_t pair[2];
 
+	/* The products do not wait for each other, and each depends on its place. */
 	for (; left >= 2; left -= 2, at += sizeof(pair)) {
 		memcpy(pair, at, sizeof(pair));
-		hash = mix(pair[0], pair[1] ^ hash);
+		hash += mix(pair[0] + left * PLACE_FACTOR,
+			    pair[1] - left * PLACE_FACTOR);
 	}
-	if (!left)
-		return hash;
-	memcpy(pair, at, sizeof(*pair));
+	pair[0] = 0;
+	if (left)
+		memcpy(pair, at, sizeof(*pair));
 	return mix(pair[0], hash);
 }
 
