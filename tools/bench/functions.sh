@@ -7,36 +7,45 @@
 
 : "${LARGE_MB:=2000}" "${RUNS:=5}" "${TRACES:=start starts python loop kernel}"
 traces=$BUILD/bench-traces
-# The guest's clock is this much slower than the host's. Its CPU then seems as fast as a real
-# one, and its traces have as many timing packets for their branches.
-readonly SPEEDUP=100 STARTS_MB=20
+readonly STARTS_MB=20
 
-# In the guest. libipt reads one stream, so each program stays on one CPU.
-record_all() {
-	record() {
-		taskset -c 1 perf-hwclock record -q -m ,128M -o "$1.data" "${@:2}" >/dev/null
-	}
-	for terms in '' cyc; do
-		# The first run's time is mostly the emulator's, which translates the code.
-		for _ in 1 2; do
-			record "start$terms" -e "intel_pt/$terms/u" "$BUILD/bench/hello"
-		done
-		record "python$terms" -e "intel_pt/$terms/u" /usr/bin/python3 -SIc \
-			'sum(len(str(i * i)) for i in range(100000))'
-		record "loop$terms" -e "intel_pt/$terms/u" stacks 1500000
-		record "kernel$terms" -e "intel_pt/$terms/" --kcore cat /proc/kallsyms{,,,,}
+# These three run in the guest. libipt reads one stream, so each program stays on one CPU.
+record() {
+	taskset -c 1 perf-hwclock record -q -m ,128M -o "$1.data" "${@:2}" >/dev/null
+}
+
+# The first run's time is mostly the emulator's, which translates the code.
+record_short() {
+	for _ in 1 2; do
+		record "start$1" -e "intel_pt/$1/u" "$BUILD/bench/hello"
 	done
 }
 
+record_long() {
+	record "python$1" -e "intel_pt/$1/u" /usr/bin/python3 -SIc 'sum(len(str(i * i)) for i in range(100000))'
+	record "loop$1" -e "intel_pt/$1/u" stacks 1500000
+	record "kernel$1" -e "intel_pt/$1/" --kcore cat /proc/kallsyms{,,,,}
+}
+
+# in_guest SPEEDUP FUNCTION: the guest's clock is that much slower than the host's. Its CPU then
+# seems as fast as a real one, and its traces have as many timing packets for their branches.
+in_guest() {
+	(cd "$dir" && APPEND=testvm.speedup=$1 "$ROOT/selftests/vm/run.sh" "
+		$(declare -p BUILD && declare -f record "$2"); set -e; mkdir /tmp/out; cd /tmp/out
+		export HOME=/tmp/out; $2 ''; $2 cyc; tar -b 512 -cf '$dir/files' .")
+	tar -xf "$dir/files" --no-same-owner -C "$dir/traces"
+}
+
 if [ ! -d "$traces" ]; then
-	(cd "$dir" && APPEND=testvm.speedup=$SPEEDUP "$ROOT/selftests/vm/run.sh" "
-		$(declare -p BUILD && declare -f record_all); set -e
-		mkdir /tmp/out; cd /tmp/out; HOME=/tmp/out record_all; tar -b 512 -cf '$dir/files' .")
-	mkdir "$traces"
-	tar -xf "$dir/files" --no-same-owner -C "$traces"
+	mkdir "$dir/traces"
+	# Hardware has about 40 instructions for each MTC in a program's start, where the kernel
+	# takes most of the time, and one or two thousand in a loop.
+	in_guest 50 record_short
+	in_guest 30 record_long
 	for terms in '' cyc; do
-		repeat-trace -k "$traces/start$terms.data" "$traces/starts$terms.data" $STARTS_MB
+		repeat-trace -k "$dir/traces/start$terms.data" "$dir/traces/starts$terms.data" $STARTS_MB
 	done
+	mv "$dir/traces" "$traces"
 fi
 export HOME=$traces
 

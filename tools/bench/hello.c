@@ -1,9 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Linked statically, its trace is little more than the C library's start. */
+/* A static program that does little more than start. With CYC, its trace has about 22 KB. */
 #include <stdio.h>
+#include <stdlib.h>
 
-int main(int argc, char **argv)
+#define COUNT 48
+
+static int ascending(const void *a, const void *b)
 {
-	printf("Hello from %s, with %d arguments\n", argv[0], argc - 1);
+	return *(const int *)a - *(const int *)b;
+}
+
+int main(void)
+{
+	int numbers[COUNT];
+
+	for (int i = 0; i < COUNT; i++)
+		numbers[i] = random() % 100000;
+	qsort(numbers, COUNT, sizeof(*numbers), ascending);
+	for (int i = 0; i < COUNT; i++)
+		printf("Hello %d\n", numbers[i]);
 	return 0;
 }

@@ -78,8 +78,10 @@ static inline void note_setjmp(struct call_stack *stack)
 
 	if (unlikely(frame->function &&
 		     frame->function->traits & FUNCTION_SETJMP) &&
-	    stack->depth > 1)
+	    stack->depth > 1) {
 		frame[-1].landing = frame->resume;
+		frame[-1].use->has_landing = true;
+	}
 }
 
 void hwclock_stack_enter(struct call_stack *stack,

@@ -36,6 +36,7 @@ struct function_totals {
 /* What an era knows of one function. */
 struct function_use {
 	uint32_t open; /* its frames on the stack */
+	bool has_landing; /* one of its frames has had one */
 	struct hwclock_costs self, total; /* of its calls that have ended */
 	struct function_totals *
 		totals; /* which get those when the era ends; NULL before the first */

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 /*
- * Nearly all steps are calls, their own returns, and jumps out of PLT entries. This loop does
+ * Nearly all steps are calls, their own returns, tail calls and jumps out of PLT entries. This loop does
  * for those what call-stack.c and stack-rules.c would, and leaves every other step to them.
  */
 #include "analysis/stack-rules.h"
@@ -30,36 +30,32 @@ static inline struct function_use *plain_use(const struct call_stack *stack,
 		       NULL;
 }
 
-/* These give false if they have left the step alone. */
-static inline bool call(const struct call_stack *stack, struct runner *run,
-			const struct flow_step *step)
+static inline void begin_call(struct runner *run, const struct flow_step *step,
+			      struct function_use *use, uint64_t resume,
+			      uint32_t flags)
 {
-	struct function_use *use = plain_use(stack, step->function);
-
-	if (unlikely(!use))
-		return false;
-	spend(run, step);
 	use->open++;
 	*++run->top = (struct call_frame){
 		.function = step->function,
 		.use = use,
-		.resume = step->from + step->size,
-		.flags = frame_side(step->to),
+		.resume = resume,
+		.flags = flags,
 		.start = run->time,
 		.start_cycles = run->cycles,
 		.start_instructions = run->instructions,
 	};
-	return true;
 }
 
-static inline bool leave(struct runner *run, const struct flow_step *step)
+/* These give false if they have left the step alone. */
+static inline __attribute__((always_inline)) bool
+end_call(struct runner *run, const struct flow_step *step)
 {
 	struct call_frame *top = run->top;
 	struct function_use *use = top->use;
 	uint64_t ticks = step->time - top->start;
 
-	if (unlikely(top->resume != step->to || top->flags & ~FRAME_KERNEL ||
-		     step->time < top->start || !use->totals ||
+	if (unlikely(top->flags & ~FRAME_KERNEL || step->time < top->start ||
+		     !use->totals ||
 		     !histogram_try_add(&use->totals->durations, ticks)))
 		return false;
 	spend(run, step);
@@ -73,15 +69,34 @@ static inline bool leave(struct runner *run, const struct flow_step *step)
 	return true;
 }
 
-static inline bool leave_stub(const struct call_stack *stack,
-			      struct runner *run, const struct flow_step *step)
+static inline bool call(const struct call_stack *stack, struct runner *run,
+			const struct flow_step *step)
+{
+	struct function_use *use = plain_use(stack, step->function);
+
+	if (unlikely(!use))
+		return false;
+	spend(run, step);
+	begin_call(run, step, use, step->from + step->size,
+		   frame_side(step->to));
+	return true;
+}
+
+static inline bool jump(const struct call_stack *stack, struct runner *run,
+			const struct flow_step *step)
 {
 	struct function_use *use = plain_use(stack, step->function);
 	struct call_frame *top = run->top;
 
 	if (!use || top->flags & ~FRAME_KERNEL ||
-	    !is_transparent(top->function) || is_transparent(step->function))
+	    is_transparent(step->function))
 		return false;
+	if (!is_transparent(top->function)) {
+		if (!step->is_entry || !end_call(run, step))
+			return false;
+		begin_call(run, step, use, top->resume, top->flags);
+		return true;
+	}
 	spend(run, step);
 	top->use->open--;
 	use->open++;
@@ -107,10 +122,12 @@ const struct flow_step *hwclock_stack_run(struct call_stack *stack,
 				break;
 			++*calls;
 		} else if (step->kind == FLOW_RETURN) {
-			if (unlikely(run.top == bottom) || !leave(&run, step))
+			if (unlikely(run.top == bottom ||
+				     run.top->resume != step->to) ||
+			    !end_call(&run, step))
 				break;
-		} else if (step->kind != FLOW_JUMP ||
-			   !leave_stub(stack, &run, step)) {
+		} else if (step->kind != FLOW_JUMP || run.top == bottom ||
+			   !jump(stack, &run, step)) {
 			break;
 		}
 	}

@@ -3,6 +3,8 @@
 
 /* How far down a frame is looked for, so that a deep stack cannot make every step slow. */
 #define MAX_SEARCH 4096
+/* Nor are more signal handlers than this taken to end at once. */
+#define MAX_HANDLERS 8
 /* A system call that a signal broke off starts again, at its own instruction. */
 #define SYSCALL_SIZE 2
 #define INHERITED (FRAME_BOUNDARY | FRAME_KERNEL | HWCLOCK_CALL_INTERRUPTS)
@@ -25,13 +27,18 @@ static void drop_to(struct call_stack *stack, const struct call_frame *frame,
 static struct call_frame *find_function(const struct call_stack *stack,
 					const struct flow_step *step)
 {
+	const struct function_use *use = find_use(stack, step->function);
 	struct call_frame *found = NULL;
 
+	if (!use || !use->open)
+		return NULL;
 	for_each_frame(stack, step->to) {
 		if (frame->landing == step->to)
 			return frame;
 		if (!found && frame->function == step->function)
 			found = frame;
+		if (found && !use->has_landing)
+			break;
 	}
 	return found;
 }
@@ -218,6 +225,7 @@ void hwclock_stack_arrive(struct call_stack *stack,
 	bool kernel = is_kernel_address(step->to);
 	const struct call_frame *found;
 	uint64_t expected;
+	int handlers = 0;
 
 	if (!kernel) {
 		leave_kernel(stack, HWCLOCK_CALL_NO_END, step->time);
@@ -232,8 +240,11 @@ void hwclock_stack_arrive(struct call_stack *stack,
 		return;
 	/* The end of a signal's handler. */
 	for_each_frame(stack, step->to) {
-		if (!(frame->flags & FRAME_BOUNDARY) ||
-		    !goes_on(frame->resume, step->to))
+		if (!(frame->flags & FRAME_BOUNDARY))
+			continue;
+		if (++handlers > MAX_HANDLERS)
+			break;
+		if (!goes_on(frame->resume, step->to))
 			continue;
 		drop_to(stack, frame, 0, step->time);
 		hwclock_stack_leave(stack, 0, step->time);

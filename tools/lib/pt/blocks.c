@@ -1,9 +1,41 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
+#include <stdlib.h>
 #include <string.h>
 
 #include "pt/instruction.h"
 
-#define SLAB_BLOCKS 1024
+#define FIRST_SLOTS 4096
+
+static size_t nr_slots(const struct block_cache *cache)
+{
+	return cache->slots ? 1ULL << (64 - cache->slot_shift) : 0;
+}
+
+static int grow_slots(struct block_cache *cache)
+{
+	struct block **old = cache->slots, **slots, *block;
+	size_t count = nr_slots(cache);
+	int err = hwclock_calloc(&slots, count ? 4 * count : FIRST_SLOTS,
+				 sizeof(void *));
+
+	if (err)
+		return err;
+	cache->slots = slots;
+	cache->slot_shift = count ? cache->slot_shift - 2 :
+				    64 - __builtin_ctz(FIRST_SLOTS);
+	for (size_t i = 0; i < count; i++) {
+		while ((block = old[i])) {
+			struct block **slot =
+				block_slot(cache, block->image, block->start);
+
+			old[i] = block->older;
+			block->older = *slot;
+			*slot = block;
+		}
+	}
+	free(old);
+	return 0;
+}
 
 int hwclock_block_view_number(struct block_cache *cache,
 			      struct block_view *view)
@@ -13,7 +45,7 @@ int hwclock_block_view_number(struct block_cache *cache,
 				 view->mode, (uintptr_t)view->function };
 	uint32_t *number = map_get(&cache->images, key, uint32_t);
 
-	if (!number)
+	if (!number || (!cache->slots && grow_slots(cache)))
 		return HWCLOCK_ESYS;
 	view->number = *number = *number ?: cache->images.count;
 	return 0;
@@ -21,12 +53,11 @@ int hwclock_block_view_number(struct block_cache *cache,
 
 void hwclock_block_cache_clear(struct block_cache *cache)
 {
-	if (cache->nr_blocks)
-		memset(cache->slots, 0, sizeof(cache->slots));
-	cache->nr_blocks = 0;
-	hwclock_map_free(&cache->slabs);
+	free(cache->slots);
+	cache->slots = NULL;
+	cache->nr_blocks = cache->nr_stride_tables = 0;
+	hwclock_arena_free(&cache->arena);
 	hwclock_map_free(&cache->images);
-	hwclock_map_free(&cache->stride_tables);
 }
 
 static size_t peek(const struct block_view *view, uint64_t address,
@@ -123,18 +154,6 @@ static void disassemble(const struct block_view *view, struct block *block)
 	}
 }
 
-static struct block *new_block(struct block_cache *cache)
-{
-	size_t count = cache->nr_blocks;
-
-	if (!(count % SLAB_BLOCKS))
-		cache->slab =
-			hwclock_map_get(&cache->slabs, &count, sizeof(count),
-					SLAB_BLOCKS * sizeof(struct block));
-	return cache->slab ? &cache->slab[cache->nr_blocks++ % SLAB_BLOCKS] :
-			     NULL;
-}
-
 struct block *hwclock_block_load(struct block_cache *cache,
 				 const struct block_view *view,
 				 uint64_t address)
@@ -148,14 +167,17 @@ struct block *hwclock_block_load(struct block_cache *cache,
 	if (block) {
 		*link = block->older;
 	} else {
-		block = new_block(cache);
+		block = hwclock_arena_get(&cache->arena, sizeof(*block));
 		if (!block)
 			return NULL;
+		cache->nr_blocks++;
 		block->image = view->number;
 		block->start = address;
 		disassemble(view, block);
 	}
 	block->older = *slot;
 	*slot = block;
+	if (2 * cache->nr_blocks > nr_slots(cache) && grow_slots(cache))
+		return NULL;
 	return block;
 }

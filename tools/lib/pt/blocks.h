@@ -6,6 +6,7 @@
 #ifndef HWCLOCK_PT_BLOCKS_H
 #define HWCLOCK_PT_BLOCKS_H
 
+#include "base/arena.h"
 #include "base/history.h"
 #include "base/map.h"
 
@@ -74,7 +75,7 @@ enum block_kind {
 #define BLOCK_MAX_BYTES 64
 
 /* Where up to so many TNT bits lead from a hot block, as far as that stays in its function. */
-#define STRIDE_BITS 7
+#define STRIDE_BITS 6
 #define MAX_STRIDE_TABLES 4096
 
 struct stride {
@@ -117,16 +118,14 @@ static inline bool block_has(const struct block *block, uint64_t ip)
 	       (offset < BLOCK_MAX_BYTES && block->starts >> offset & 1);
 }
 
-#define BLOCK_SLOT_BITS 16
-
 /* Start with zeros. Blocks are too many and too hot for a struct map. */
 struct block_cache {
 	struct map images;
-	struct map slabs, stride_tables; /* by number, only to be freed */
-	struct block *slab; /* the one that is being filled */
-	size_t nr_blocks;
-	struct block *slots
-		[1 << BLOCK_SLOT_BITS]; /* each a list, from the last that was used */
+	struct arena arena;
+	size_t nr_blocks, nr_stride_tables;
+	/* Each is a list, from the last that was used. They come with the first view. */
+	struct block **slots;
+	unsigned int slot_shift; /* from a hash to a slot */
 };
 
 /* An image in one mode. */
@@ -153,7 +152,7 @@ static inline struct block **block_slot(struct block_cache *cache,
 					uint32_t image, uint64_t address)
 {
 	return &cache->slots[(address + image) * 0x9e3779b97f4a7c15 >>
-			     (64 - BLOCK_SLOT_BITS)];
+			     cache->slot_shift];
 }
 
 /* NULL unless it is the first in its slot. */

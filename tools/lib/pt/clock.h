@@ -131,6 +131,8 @@ static inline uint64_t pt_clock_time(const struct pt_clock *clock,
 				     const struct pt_config *config,
 				     uint64_t periods)
 {
+	if (likely(config->whole_mtc_ticks && periods <= UINT32_MAX))
+		return clock->base + periods * config->whole_mtc_ticks;
 	return clock->base + pt_scale(periods << config->mtc_period,
 				      config->tsc_ctc_n, config->tsc_ctc_d);
 }

@@ -114,38 +114,52 @@ static inline const struct pt_ahead *look_ahead(struct pt_decoder *d)
 	return ahead;
 }
 
-static uint64_t ticks_at_cbr(const struct pt_decoder *d, uint64_t cycles)
-{
-	return pt_scale(cycles, d->config->nonturbo, d->state.cbr);
-}
+/* The ticks that so many cycles take. */
+struct rate {
+	uint64_t ticks, cycles;
+	bool counts_back; /* from the next anchor */
+};
 
-/* From the state's time to the current packet, in ticks. */
-static uint64_t elapsed(const struct pt_decoder *d,
-			const struct pt_ahead *ahead)
+static inline struct rate find_rate(const struct pt_decoder *d,
+				    const struct pt_ahead *ahead)
 {
 	const struct pt_state *s = &d->state;
-	bool has_rate = s->cbr && d->config->nonturbo;
-	uint64_t span = ahead->time - s->time, nominal;
+	bool has_cbr = s->cbr && d->config->nonturbo;
+	struct rate by_cbr = { has_cbr ? d->config->nonturbo : 0, s->cbr ?: 1,
+			       false };
+	struct rate measured = { ahead->time - s->time, ahead->cycles ?: 1,
+				 false };
+	uint64_t nominal;
 
 	if (!ahead->found || !ahead->exact || ahead->wakes ||
 	    ahead->last_break > s->cursor.pos || ahead->time < s->time ||
 	    ahead->cycles < s->cycles)
-		return has_rate ? ticks_at_cbr(d, s->cycles) : 0;
-	if (!has_rate)
-		return pt_scale(s->cycles, span, ahead->cycles);
-
-	/* Only the far end is exact, so count back from there. */
-	if (s->adrift) {
-		nominal = ticks_at_cbr(d, ahead->cycles - s->cycles);
-		return nominal < span ? span - nominal : 0;
-	}
+		return by_cbr;
+	if (!has_cbr)
+		return measured;
+	/* Only the far end is exact. */
+	by_cbr.counts_back = s->adrift;
+	if (s->adrift)
+		return by_cbr;
 	/* Much slower than CBR says means that the core stalled on the way. */
-	nominal = ticks_at_cbr(d, ahead->cycles);
-	if (span > pt_add_or_max(nominal, nominal / 4))
-		return ticks_at_cbr(d, s->cycles);
-	return s->cycles == ahead->cycles ?
-		       span :
-		       pt_scale(s->cycles, span, ahead->cycles);
+	nominal = pt_scale(ahead->cycles, by_cbr.ticks, by_cbr.cycles);
+	return measured.ticks > pt_add_or_max(nominal, nominal / 4) ? by_cbr :
+								      measured;
+}
+
+/* The time when @cycles have passed since the state's. */
+static inline uint64_t time_after(const struct pt_state *s,
+				  const struct pt_ahead *ahead,
+				  struct rate rate, uint64_t cycles)
+{
+	uint64_t ticks =
+		pt_scale(rate.counts_back ? ahead->cycles - cycles : cycles,
+			 rate.ticks, rate.cycles);
+	uint64_t time = rate.counts_back ?
+				ahead->time - min_u64(ticks, ahead->time) :
+				pt_add_or_max(s->time, ticks);
+
+	return pt_clamp(time, s->time, ahead->found ? ahead->time : UINT64_MAX);
 }
 
 uint64_t hwclock_pt_estimate(struct pt_decoder *d)
@@ -153,6 +167,42 @@ uint64_t hwclock_pt_estimate(struct pt_decoder *d)
 	const struct pt_state *s = &d->state;
 	const struct pt_ahead *ahead = look_ahead(d);
 
-	return pt_clamp(pt_add_or_max(s->time, elapsed(d, ahead)), s->time,
-			ahead->found ? ahead->time : UINT64_MAX);
+	return time_after(s, ahead, find_rate(d, ahead), s->cycles);
+}
+
+size_t hwclock_pt_place_events(struct pt_decoder *d, size_t first)
+{
+	const struct pt_state *s = &d->state;
+	struct pt_batch *batch = d->batch;
+	struct pt_event *event = batch->events + first,
+			*end = batch->events + batch->nr_events;
+	/* The work as of the state's time. */
+	uint64_t start = batch->counts.work - s->cycles;
+	uint64_t factor, most, from = s->time;
+	const struct pt_ahead *ahead;
+	struct rate rate;
+
+	if (!d->config->cyc)
+		return batch->nr_events;
+	for (; event < end && event->work == start; event++)
+		event->time = from;
+	if (event == end)
+		return batch->nr_events;
+	ahead = look_ahead(d);
+	rate = find_rate(d, ahead);
+	if (rate.counts_back || (s->cycles | rate.cycles | rate.ticks) >> 16 ||
+	    from >> 63) {
+		for (; event < end; event++)
+			event->time =
+				time_after(s, ahead, rate, event->work - start);
+		return batch->nr_events;
+	}
+	/* For numbers this small, multiplying gives exactly what dividing would. */
+	factor = ((rate.ticks << 32) + rate.cycles - 1) / rate.cycles;
+	most = ahead->found ? max_u64(ahead->time, from) - from : UINT64_MAX;
+	for (; event < end; event++)
+		event->time =
+			from +
+			min_u64((event->work - start) * factor >> 32, most);
+	return batch->nr_events;
 }

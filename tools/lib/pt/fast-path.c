@@ -120,6 +120,47 @@ void hwclock_pt_fast_path(struct pt_decoder *d)
 		list_timing(d);
 }
 
+/* A CYC of two bytes and an MTC, as come in their hundreds while nothing is traced. */
+static inline bool is_cyc_and_mtc(const uint8_t *at)
+{
+	return (pt_load(at, 3) & 0xff0107) == (PT_OP_MTC << 16 | 7);
+}
+
+const uint8_t *hwclock_pt_skim_timing(struct pt_decoder *d, const uint8_t *at,
+				      const uint8_t *last)
+{
+	struct pt_state *s = &d->state;
+	struct pt_skim skim = { .max_periods = UINT64_MAX,
+				.after_cyc = s->after_cyc,
+				.last_mtc = s->clock.last_mtc };
+	bool has_cyc = d->config->cyc;
+
+	if (!pt_needs_only_time(s))
+		return at;
+	while (at <= last) {
+		unsigned int size = *at == PT_OP_PAD;
+
+		if (has_cyc && is_cyc_and_mtc(at)) {
+			skim.cycles += pt_skim_cyc_value(at, 2);
+			skim.after_cyc = true;
+			at += 2;
+		}
+		if (*at == PT_OP_MTC) {
+			size = pt_skim_take_mtc(at, &skim);
+			skim.after_cyc = false;
+		} else if (pt_is_cyc(*at) && has_cyc) {
+			size = pt_skim_take_cyc(at, &skim);
+			skim.after_cyc |= size;
+		}
+		if (!size)
+			break;
+		at += size;
+	}
+	s->after_other |= skim.mtcs;
+	add_skim(d, &skim);
+	return at;
+}
+
 void hwclock_pt_skip_to_ip(struct pt_decoder *d, struct pt_cursor *cursor,
 			   uint64_t end)
 {

@@ -32,7 +32,7 @@ static uint64_t latest_time(const struct flow_walk *walk, uint64_t ticks)
 	const struct flow_decoder *decoder = walk->decoder;
 	const struct pt_event *later;
 
-	if (decoder->has_cyc || decoder->mtc_ticks)
+	if (decoder->places_cyc || decoder->mtc_ticks)
 		return pt_add_or_max(ticks, decoder->mtc_ticks);
 	later = first_from(walk, pt_add_or_max(ticks, 1));
 	return later < walk->end ? later->time : UINT64_MAX - 1;
@@ -44,7 +44,7 @@ static uint64_t earliest_time(const struct flow_walk *walk, uint64_t ticks)
 	const struct flow_decoder *decoder = walk->decoder;
 	const struct pt_event *later;
 
-	if (decoder->has_cyc || decoder->mtc_ticks)
+	if (decoder->places_cyc || decoder->mtc_ticks)
 		return ticks - min_u64(ticks, decoder->mtc_ticks);
 	later = first_from(walk, ticks);
 	return later > walk->first ? later[-1].time : 0;
@@ -79,7 +79,10 @@ static struct block *load(struct flow_walk *walk, const struct block_view *view,
 			  uint64_t ip)
 {
 	static __thread struct block none;
-	struct block *block = block_at(&walk->decoder->cache, view, ip);
+	struct block *block =
+		likely(!walk->error) ?
+			block_at(&walk->decoder->cache, view, ip) :
+			NULL;
 
 	if (likely(block))
 		return block;

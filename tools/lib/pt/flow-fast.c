@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 /*
- * Nearly all of a trace is ordinary branches through code that has run before, while no
- * time passes. This loop follows those with its state in registers. It gives the steps
+ * Nearly all of a trace is ordinary branches through code that has run before. This
+ * loop follows those with its state in registers. It gives the steps
  * that flow-walk.c would, and leaves every other block to that.
+ *
+ * Without CYC, the steps so far get their times wherever time passes. With CYC that is at
+ * every packet, so it only notes how far it has come at each, and they get them afterwards.
  */
 #include "pt/flow-walk.h"
 
@@ -10,22 +13,34 @@
 #define STRIDE_HEAT 48
 #define MAX_STRIDE_INSTRUCTIONS 1024
 
+#define INLINE static inline __attribute__((always_inline))
+
+INLINE bool has_bits(uint64_t bits)
+{
+	return bits << 1;
+}
+
+/* The first STRIDE_BITS of @bits, or all that there are, and then a 1. */
+INLINE size_t stride_index(uint64_t bits)
+{
+	return bits >> (63 - STRIDE_BITS) | !!(bits << (STRIDE_BITS + 1));
+}
+
 static void keep_stride(struct block_cache *cache, struct block *block,
 			uint64_t bits, struct stride stride)
 {
-	size_t key = cache->stride_tables.count;
-
 	if (!block->strides && ++block->heat == STRIDE_HEAT &&
-	    key < MAX_STRIDE_TABLES)
-		block->strides = hwclock_map_get(&cache->stride_tables, &key,
-						 sizeof(key),
-						 sizeof(stride) << STRIDE_BITS);
+	    cache->nr_stride_tables < MAX_STRIDE_TABLES) {
+		block->strides = hwclock_arena_get(
+			&cache->arena, sizeof(stride) << (STRIDE_BITS + 1));
+		cache->nr_stride_tables++;
+	}
 	if (block->strides)
-		block->strides[bits >> (64 - STRIDE_BITS)] = stride;
+		block->strides[stride_index(bits)] = stride;
 }
 
 /* It ends with a branch that takes a bit, since only then is it sure that no interrupt came first. */
-static __attribute__((noinline)) struct stride
+static __attribute__((noinline, cold)) struct stride
 walk_stride(struct block_cache *cache, struct block *block, uint64_t bits)
 {
 	struct stride stride = { .to = block };
@@ -38,11 +53,11 @@ walk_stride(struct block_cache *cache, struct block *block, uint64_t bits)
 		bool takes_bit = at->kind == BLOCK_CONDITIONAL;
 		uint64_t left = bits << stride.bits;
 
-		if (!takes_bit && at->kind != BLOCK_JUMP)
+		if (takes_bit ? left == NO_BITS : at->kind != BLOCK_JUMP)
 			break;
 		next = at->next[!takes_bit || left >> 63];
 		/* Another time, it may go further. */
-		if (!next || (takes_bit && left == NO_BITS))
+		if (!next)
 			return stride;
 		if (next->function != at->function)
 			break;
@@ -60,66 +75,96 @@ struct runner {
 	struct block *block;
 	uint64_t bits, instructions;
 	struct pt_event *event;
-	uint8_t next; /* the kind of that, if it is a TNT or a TIP that brings nothing else, or 0 */
+	uint8_t next; /* the kind of that, if it is a TNT or a TIP that this loop can take, or 0 */
 	struct flow_step *step;
+	bool has_cyc; /* a constant in each copy of the loop */
+	uint64_t until; /* the time at which the code changes */
+	uint8_t hint_mask; /* with CYC, 0 if an event's next_kind may lead past that time */
 };
 
-static inline void turn_to(const struct flow_walk *walk, struct runner *run,
-			   struct pt_event *event)
+INLINE void turn_to(const struct flow_walk *walk, struct runner *run,
+		    struct pt_event *event)
 {
+	bool fits = event < walk->end && event->time < run->until &&
+		    pt_event_is_branch(event);
+
 	run->event = event;
-	run->next = likely(flow_is_plain(walk, event)) ? event->kind : 0;
+	run->next = likely(fits) ? event->kind : 0;
 }
 
-static inline void take_event(const struct flow_walk *walk, struct runner *run)
+/* Its first branch is the one that ends the next block. */
+INLINE void take_event(struct flow_walk *walk, struct runner *run)
 {
+	if (run->has_cyc) {
+		run->event->instructions =
+			run->instructions + run->block->instructions;
+	} else if (unlikely(run->event->time > walk->state.anchor.time)) {
+		walk->state.instructions =
+			run->instructions + run->block->instructions;
+		walk->steps->count = run->step - walk->steps->list;
+		hwclock_flow_anchor(walk, run->event);
+	}
 	run->next = run->event++->next_kind;
+	if (run->has_cyc)
+		run->next &= run->hint_mask;
 	if (unlikely(!run->next))
 		turn_to(walk, run, run->event);
 }
 
-static inline void run_inside(struct flow_walk *walk, struct runner *run)
+/* Follow conditional branches for as long as they stay in the function. */
+INLINE void run_inside(struct flow_walk *walk, struct runner *run)
 {
-	struct stride stride;
-
 	do {
 		const struct stride *table = run->block->strides;
+		bool is_new = !has_bits(run->bits);
+		const struct stride *stride;
+		struct stride walked;
+		uint64_t bits = run->bits;
 
-		if (likely(table))
-			stride = table[run->bits >> (64 - STRIDE_BITS)];
-		if (unlikely(!table || !stride.to ||
-			     !(run->bits << stride.bits)))
-			stride = walk_stride(&walk->decoder->cache, run->block,
-					     run->bits);
-		run->instructions += stride.instructions;
-		run->bits <<= stride.bits;
-		run->block = stride.to;
-	} while (stride.bits == STRIDE_BITS &&
-		 run->block->kind == BLOCK_CONDITIONAL);
-	walk->state.packet_instructions = run->instructions;
+		if (is_new && run->next != PT_KIND_TNT)
+			return;
+		if (is_new)
+			bits = run->event->value;
+		if (likely(table) && likely(table[stride_index(bits)].bits)) {
+			stride = &table[stride_index(bits)];
+		} else {
+			walked = walk_stride(&walk->decoder->cache, run->block,
+					     bits);
+			stride = &walked;
+			if (!walked.bits)
+				return;
+		}
+		if (is_new)
+			take_event(walk, run);
+		run->instructions += stride->instructions;
+		run->bits = bits << stride->bits;
+		run->block = stride->to;
+		walk->state.packet_instructions = run->instructions;
+	} while (run->block->kind == BLOCK_CONDITIONAL);
 }
 
-static inline void emit(struct runner *run, enum flow_kind kind,
-			const struct block *to, bool is_indirect)
+INLINE void emit(struct runner *run, enum flow_kind kind,
+		 const struct block *to, bool is_indirect)
 {
 	struct flow_step *step = run->step++;
 
 	step->time = run->instructions;
+	if (run->has_cyc)
+		step->next_event = run->event;
 	step->kind = kind;
 	step->is_indirect = is_indirect;
 	flow_step_from(step, run->block);
 	flow_step_to(step, kind, to);
 }
 
-static inline void jump(struct runner *run, struct block *to, bool is_indirect)
+INLINE void jump(struct runner *run, struct block *to, bool is_indirect)
 {
 	if (to->function != run->block->function)
 		emit(run, FLOW_JUMP, to, is_indirect);
 	run->block = to;
 }
 
-static inline void call(struct flow_walk *walk, struct runner *run,
-			struct block *to)
+INLINE void call(struct flow_walk *walk, struct runner *run, struct block *to)
 {
 	push_return(&walk->state, block_end(run->block), false);
 	walk->callers[walk->state.top % FLOW_RETURN_STACK] = run->block;
@@ -128,16 +173,16 @@ static inline void call(struct flow_walk *walk, struct runner *run,
 }
 
 /* The bits that the next branch finds, which are none if a TIP comes first. */
-static inline uint64_t next_bits(const struct runner *run)
+INLINE uint64_t next_bits(const struct runner *run)
 {
-	return run->bits == NO_BITS && run->next == PT_KIND_TNT ?
+	return !has_bits(run->bits) && run->next == PT_KIND_TNT ?
 		       run->event->value :
 		       run->bits;
 }
 
-static inline void take_bit(struct flow_walk *walk, struct runner *run)
+INLINE void take_bit(struct flow_walk *walk, struct runner *run)
 {
-	if (run->bits == NO_BITS) {
+	if (!has_bits(run->bits)) {
 		run->bits = run->event->value;
 		take_event(walk, run);
 	}
@@ -146,18 +191,19 @@ static inline void take_bit(struct flow_walk *walk, struct runner *run)
 		run->block->instructions;
 }
 
-static inline void take_tip(struct flow_walk *walk, struct runner *run)
+INLINE void take_tip(struct flow_walk *walk, struct runner *run)
 {
+	take_event(walk, run);
 	walk->state.packet_instructions = run->instructions +=
 		run->block->instructions;
-	take_event(walk, run);
-	if (run->next == PT_KIND_TNT &&
+	if (!run->has_cyc && run->next == PT_KIND_TNT &&
+	    run->event->time <= walk->state.anchor.time &&
 	    join_bits(&run->bits, run->event->value))
 		take_event(walk, run);
 }
 
-static inline struct block *tip_target(struct flow_walk *walk,
-				       const struct runner *run, uint32_t image)
+INLINE struct block *tip_target(struct flow_walk *walk,
+				const struct runner *run, uint32_t image)
 {
 	const struct pt_event *tip = run->event;
 
@@ -167,8 +213,7 @@ static inline struct block *tip_target(struct flow_walk *walk,
 }
 
 /* A call remembers where it last came back to, which is nearer at hand than the cache's slot. */
-static inline struct block *return_target(struct flow_walk *walk,
-					  uint32_t image)
+INLINE struct block *return_target(struct flow_walk *walk, uint32_t image)
 {
 	uint32_t top = walk->state.top % FLOW_RETURN_STACK;
 	uint64_t ip = walk->state.returns[top];
@@ -184,8 +229,8 @@ static inline struct block *return_target(struct flow_walk *walk,
 }
 
 /* False if it has left the block as it was. */
-static inline bool run_branch(struct flow_walk *walk, struct runner *run,
-			      uint32_t image)
+INLINE bool run_branch(struct flow_walk *walk, struct runner *run,
+		       uint32_t image)
 {
 	struct flow_state *state = &walk->state;
 	const struct block *block = run->block;
@@ -206,7 +251,7 @@ static inline bool run_branch(struct flow_walk *walk, struct runner *run,
 			jump(run, to, false);
 	} else if (block->kind == BLOCK_RETURN) {
 		bits = next_bits(run);
-		if (unlikely(bits == NO_BITS)) {
+		if (unlikely(!has_bits(bits))) {
 			to = tip_target(walk, run, image);
 			if (!to)
 				return false;
@@ -233,7 +278,7 @@ static inline bool run_branch(struct flow_walk *walk, struct runner *run,
 		bits = next_bits(run);
 		to = block->next[bits >> 63];
 		if (unlikely(block->kind != BLOCK_CONDITIONAL ||
-			     bits == NO_BITS || !to))
+			     !has_bits(bits) || !to))
 			return false;
 		take_bit(walk, run);
 		jump(run, to, false);
@@ -241,30 +286,51 @@ static inline bool run_branch(struct flow_walk *walk, struct runner *run,
 	return true;
 }
 
-void hwclock_flow_run(struct flow_walk *walk)
+INLINE void run_blocks(struct flow_walk *walk, const struct block_view *view,
+		       bool has_cyc)
 {
-	const struct block_view *view =
-		&walk->decoder->views[is_kernel_address(walk->block->start)];
 	struct flow_steps *steps = walk->steps;
 	const struct flow_step *last =
 		steps->list + min_u64(steps->capacity, walk->max_steps);
-	struct runner run = { walk->block, walk->state.bits,
+	struct runner run = { walk->block,
+			      walk->state.bits,
 			      walk->state.instructions,
-			      .step = steps->list + steps->count };
+			      .step = steps->list + steps->count,
+			      .has_cyc = has_cyc,
+			      .until = view->image.until };
+	struct pt_event *first = walk->event;
 	uint32_t image = view->number;
 
-	if (unlikely(view->mode != walk->state.mode ||
-		     walk->state.anchor.time >= view->image.until))
-		return;
-	turn_to(walk, &run, walk->event);
+	if (has_cyc && first < walk->end) {
+		if (unlikely(first->time < walk->state.anchor.time))
+			return;
+		run.hint_mask = walk->end[-1].time < run.until ? UINT8_MAX : 0;
+	}
+	turn_to(walk, &run, first);
 	do {
-		if (run.block->kind == BLOCK_CONDITIONAL && run.bits != NO_BITS)
+		if (run.block->kind == BLOCK_CONDITIONAL)
 			run_inside(walk, &run);
-	} while (likely(run.next || run.bits != NO_BITS) &&
-		 likely(run.step < last) && run_branch(walk, &run, image));
+	} while (likely((run.next | run.bits << 1) && run.step < last) &&
+		 run_branch(walk, &run, image));
 	walk->block = run.block;
 	walk->event = run.event;
 	walk->state.bits = run.bits;
 	walk->state.instructions = run.instructions;
 	steps->count = run.step - steps->list;
+	if (has_cyc && run.event > first)
+		hwclock_flow_anchor_each(walk, first);
+}
+
+void hwclock_flow_run(struct flow_walk *walk)
+{
+	const struct block_view *view =
+		&walk->decoder->views[is_kernel_address(walk->block->start)];
+
+	if (unlikely(view->mode != walk->state.mode ||
+		     walk->state.anchor.time >= view->image.until))
+		return;
+	if (walk->decoder->has_cyc)
+		run_blocks(walk, view, true);
+	else
+		run_blocks(walk, view, false);
 }

@@ -8,6 +8,8 @@
 
 /* For one batch. No real trace comes near it. */
 #define MAX_STEPS (1 << 21)
+/* Room that costs nothing until it is used, and saves copying. */
+#define FIRST_STEPS 4096
 #define VM_ENTRY_SIZE 3
 
 /* The next event that tells of control flow, or NULL. */
@@ -53,8 +55,7 @@ static inline void take(struct flow_walk *walk, struct pt_event *event)
 	if (unlikely(event != walk->event))
 		pass_sleeps(walk, event);
 	walk->event = event + 1;
-	if (event->time > state->anchor.time ||
-	    state->batch_work + event->work != state->anchor.work)
+	if (walk->decoder->has_cyc || event->time > state->anchor.time)
 		hwclock_flow_anchor(walk, event);
 	state->packet_instructions = state->instructions;
 }
@@ -445,7 +446,9 @@ static inline bool run_with_tip(struct flow_walk *walk, struct block *block,
 	walk->state.instructions += block->instructions;
 	if (tip == next) {
 		take(walk, tip);
-		if (flow_is_plain(walk, tip + 1) && tip[1].kind == PT_KIND_TNT)
+		if (!walk->decoder->has_cyc && tip + 1 < walk->end &&
+		    tip[1].time <= walk->state.anchor.time &&
+		    tip[1].kind == PT_KIND_TNT)
 			walk->event +=
 				join_bits(&walk->state.bits, tip[1].value);
 	} else {
@@ -563,8 +566,8 @@ int hwclock_flow_follow(struct flow_decoder *decoder,
 		hwclock_block_cache_clear(&decoder->cache);
 	decoder->views[0].image.until = decoder->views[1].image.until = 0;
 	walk.state.bits = walk.state.bits ?: NO_BITS;
-	if (!steps->capacity && hwclock_grow(&steps->list, &steps->capacity, 1,
-					     sizeof(*steps->list)))
+	if (!steps->capacity && hwclock_grow(&steps->list, &steps->capacity,
+					     FIRST_STEPS, sizeof(*steps->list)))
 		return HWCLOCK_ESYS;
 	if (state->at_psb)
 		walk.block = hwclock_flow_look_up_at_psb(&walk, state->ip);

@@ -73,6 +73,12 @@ bool hwclock_flow_find_restart(struct flow_walk *walk,
 /* flow-time.c */
 /* Give times to the steps so far, since the flow has reached @event. */
 void hwclock_flow_anchor(struct flow_walk *walk, const struct pt_event *event);
+/*
+ * The same for each of the TNTs and TIPs from @first up to the walk's next event, which know their
+ * instructions. Each step between them knows the next.
+ */
+void hwclock_flow_anchor_each(struct flow_walk *walk,
+			      const struct pt_event *first);
 /* The same where the batch ends, and no later time is known. */
 void hwclock_flow_settle(struct flow_walk *walk);
 /* After a failure, this gives a step that goes nowhere. */
@@ -105,19 +111,6 @@ static inline void flow_step_to(struct flow_step *step, enum flow_kind kind,
 	step->to = to->start;
 	step->function = kind == FLOW_CALL ? to->callee : to->function;
 	step->is_entry = to->is_entry;
-}
-
-/* Whether @event is a TNT or a TIP that brings no news of time. */
-static inline bool flow_is_plain(const struct flow_walk *walk,
-				 const struct pt_event *event)
-{
-	const struct flow_state *state = &walk->state;
-
-	return event < walk->end &&
-	       (event->kind == PT_KIND_TNT ||
-		(event->kind == PT_KIND_TIP && event->flags & PT_HAS_IP)) &&
-	       event->time <= state->anchor.time &&
-	       state->batch_work + event->work == state->anchor.work;
 }
 
 /*

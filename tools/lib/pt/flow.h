@@ -43,7 +43,10 @@ struct flow_step {
 	uint64_t from, to;
 	const void *function; /* at @to */
 	/* Since the step before, and with this one's own branch. */
-	uint64_t work; /* as in struct pt_event */
+	union {
+		uint64_t work; /* as in struct pt_event */
+		const struct pt_event *next_event; /* until it has its time */
+	};
 	uint32_t instructions;
 	uint8_t kind;
 	uint8_t size; /* of the instruction at @from; for a gap, its enum flow_gap */
@@ -111,7 +114,8 @@ struct flow_decoder {
 	struct block_view views[2]; /* of user code and of the kernel */
 	size_t max_blocks;
 	uint64_t mtc_ticks; /* 0 unless MTC packets are what gives the time */
-	bool has_cyc; /* CYC packets give it */
+	bool has_cyc; /* so that each TNT and TIP is an anchor */
+	bool places_cyc; /* and CYC packets give the time */
 };
 
 /* Add the steps of @batch, whose events it overwrites. */

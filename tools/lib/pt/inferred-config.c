@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 #include "pt/inferred-config.h"
+#include "pt/skim.h"
 
 /* An MTC period is believed when this many bits have agreed with it. */
 #define PERIOD_BITS 7
@@ -118,6 +119,30 @@ static void on_packet(struct walk *walk, const struct pt_packet *packet)
 	}
 }
 
+/* Pass over branches and CYCs, which are most of the trace. */
+static void skip_common(struct walk *walk, struct pt_window *window,
+			struct pt_cursor *cursor, uint64_t limit)
+{
+	size_t avail, done = 0, size = 1, cycs = 0;
+	const uint8_t *bytes;
+
+	if (cursor->bip_size || cursor->pos >= limit)
+		return;
+	bytes = pt_window_at(window, cursor->pos, limit, &avail);
+	for (; size && done + PT_PACKET_MAX <= avail; done += size) {
+		size = bytes[done] == PT_OP_EXT ?
+			       0 :
+			       hwclock_pt_plain_sizes[bytes[done]];
+		if (pt_is_cyc(bytes[done])) {
+			size = pt_skim_cyc_size(bytes + done);
+			cycs += size > 0;
+		}
+	}
+	cursor->pos += done;
+	walk->survey->cycs += cycs;
+	walk->segment_has_cyc |= cycs;
+}
+
 /* From the PSB at @pos to the first thing that is no packet. */
 static uint64_t walk_packets(struct walk *walk, struct pt_window *window,
 			     uint64_t pos, uint64_t limit, uint64_t *budget)
@@ -128,8 +153,11 @@ static uint64_t walk_packets(struct walk *walk, struct pt_window *window,
 
 	while (cursor.pos - pos < *budget &&
 	       pt_is_packet(
-		       pt_window_next(window, &any, &cursor, limit, &packet)))
+		       pt_window_next(window, &any, &cursor, limit, &packet))) {
 		on_packet(walk, &packet);
+		skip_common(walk, window, &cursor,
+			    min_u64(limit, pos + *budget));
+	}
 	if (packet.type != PT_BAD)
 		end_segment(walk);
 	walk->in_segment = walk->awaits_mtc = false;

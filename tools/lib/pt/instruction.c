@@ -1,13 +1,16 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 /*
- * Zydis decodes the instructions that it knows. Version 4.0 is from before FRED and APX,
- * so this file finds the branches among those and the sizes of the rest.
+ * Zydis decodes instructions, with two exceptions. The commonest have a table here, since Zydis
+ * would take most of a short trace's time. And version 4.0 is from before FRED and APX, so this
+ * file finds the branches among those and the sizes of the rest.
  */
 #include <Zydis/Zydis.h>
 #include <string.h>
 
 #include "pt/instruction.h"
 
+#define OPERAND_SIZE 0x66
+#define REX_W 8
 #define REP 0xf3
 #define REPNE 0xf2
 #define REX 0x40
@@ -134,6 +137,119 @@ static size_t operand_size(const uint8_t *modrm)
 	return 1 + has_sib + displacements[mod];
 }
 
+/* What follows an opcode. */
+enum format {
+	UNLISTED,
+	NOTHING,
+	IMM_8,
+	IMM_32, /* 16 bits with the prefix for that */
+	IMM_64, /* the same, and 64 bits with REX.W */
+	MODRM,
+	MODRM_IMM_8,
+	MODRM_IMM_32,
+	GROUP_3, /* MODRM, and TEST has an immediate */
+	GROUP_5, /* MODRM, and some are branches */
+	/* Direct branches, and RET. */
+	JCC_8,
+	JCC_32,
+	JMP_8,
+	JMP_32,
+	CALL_32,
+	RET,
+};
+
+#define MAP_1 0x100
+#define ARITHMETIC(first)                                       \
+	[(first)...(first) + 3] = MODRM, [(first) + 4] = IMM_8, \
+			     [(first) + 5] = IMM_32
+
+/* clang-format off */
+static const uint8_t formats[2 * MAP_1] = {
+	ARITHMETIC(0x00), ARITHMETIC(0x08), ARITHMETIC(0x10), ARITHMETIC(0x18),
+	ARITHMETIC(0x20), ARITHMETIC(0x28), ARITHMETIC(0x30), ARITHMETIC(0x38),
+	[0x50 ... 0x5f] = NOTHING, [0x63] = MODRM, [0x68] = IMM_32,
+	[0x69] = MODRM_IMM_32, [0x6a] = IMM_8, [0x6b] = MODRM_IMM_8,
+	[0x70 ... 0x7f] = JCC_8,
+	[0x80] = MODRM_IMM_8, [0x81] = MODRM_IMM_32, [0x83] = MODRM_IMM_8,
+	[0x84 ... 0x8b] = MODRM, [0x8d] = MODRM, [0x90 ... 0x99] = NOTHING,
+	[0xa8] = IMM_8, [0xa9] = IMM_32, [0xb0 ... 0xb7] = IMM_8, [0xb8 ... 0xbf] = IMM_64,
+	[0xc0 ... 0xc1] = MODRM_IMM_8, [0xc3] = RET, [0xc6] = MODRM_IMM_8,
+	[0xc7] = MODRM_IMM_32, [0xc9] = NOTHING, [0xd0 ... 0xd3] = MODRM,
+	[0xe8] = CALL_32, [0xe9] = JMP_32, [0xeb] = JMP_8,
+	[0xf6 ... 0xf7] = GROUP_3, [0xff] = GROUP_5,
+
+	[MAP_1 + 0x10 ... MAP_1 + 0x1f] = MODRM, [MAP_1 + 0x28 ... MAP_1 + 0x2f] = MODRM,
+	[MAP_1 + 0x40 ... MAP_1 + 0x6f] = MODRM, [MAP_1 + 0x74 ... MAP_1 + 0x76] = MODRM,
+	[MAP_1 + 0x7e ... MAP_1 + 0x7f] = MODRM, [MAP_1 + 0x80 ... MAP_1 + 0x8f] = JCC_32,
+	[MAP_1 + 0x90 ... MAP_1 + 0x9f] = MODRM, [MAP_1 + 0xa3] = MODRM,
+	[MAP_1 + 0xaf ... MAP_1 + 0xb1] = MODRM, [MAP_1 + 0xb6 ... MAP_1 + 0xb7] = MODRM,
+	[MAP_1 + 0xbc ... MAP_1 + 0xbf] = MODRM, [MAP_1 + 0xd1 ... MAP_1 + 0xfe] = MODRM,
+};
+/* clang-format on */
+
+static void set_branch(struct instruction *instruction, enum format format,
+		       const uint8_t *distance)
+{
+	static const uint8_t kinds[] = {
+		[JCC_8] = BLOCK_CONDITIONAL, [JCC_32] = BLOCK_CONDITIONAL,
+		[JMP_8] = BLOCK_JUMP,	     [JMP_32] = BLOCK_JUMP,
+		[CALL_32] = BLOCK_CALL,	     [RET] = BLOCK_RETURN,
+	};
+	int32_t wide;
+
+	memcpy(&wide, distance, sizeof(wide));
+	instruction->is_branch = true;
+	instruction->kind = kinds[format];
+	instruction->distance =
+		format == JCC_8 || format == JMP_8 ? (int8_t)wide : wide;
+}
+
+/* For 64-bit code with at most one legacy prefix. @bytes has room for any instruction. */
+static bool decode_common(const uint8_t *bytes, struct instruction *instruction)
+{
+	static const uint8_t immediates[] = {
+		[IMM_8] = 1,	   [IMM_32] = 4,       [IMM_64] = 4,
+		[MODRM_IMM_8] = 1, [MODRM_IMM_32] = 4, [JCC_8] = 1,
+		[JCC_32] = 4,	   [JMP_8] = 1,	       [JMP_32] = 4,
+		[CALL_32] = 4,	   [RET] = 0,
+	};
+	bool is_16_bit = *bytes == OPERAND_SIZE;
+	const uint8_t *at =
+		bytes + (is_16_bit || *bytes == REP || *bytes == REPNE);
+	bool has_rex = (*at & 0xf0) == REX, is_64_bit = has_rex && *at & REX_W;
+	unsigned int opcode, operation, immediate;
+	enum format format;
+
+	at += has_rex;
+	opcode = *at++;
+	if (opcode == ESCAPE)
+		opcode = MAP_1 + *at++;
+	format = formats[opcode];
+	immediate = immediates[format];
+	operation = *at >> 3 & 7;
+	if (!format || (format >= JCC_8 && is_16_bit) ||
+	    (format == GROUP_5 && operation > 1 && operation & 1))
+		return false;
+	if (format == GROUP_3 && operation < 2)
+		immediate = opcode & 1 ? 4 : 1;
+	if (format == IMM_64 && is_64_bit)
+		immediate = 8;
+	else if (immediate == 4 && is_16_bit && !is_64_bit)
+		immediate = 2;
+
+	if (format >= JCC_8)
+		set_branch(instruction, format, at);
+	else if (format >= MODRM)
+		at += operand_size(at);
+	if (format == GROUP_5 && (operation == 2 || operation == 4)) {
+		instruction->is_branch = true;
+		instruction->kind = operation == 2 ? BLOCK_INDIRECT_CALL :
+						     BLOCK_INDIRECT_JUMP;
+	}
+	instruction->size = at - bytes + immediate;
+	return true;
+}
+
 /* APX puts the legacy instructions in map 4 of EVEX, with their immediates. */
 static size_t map_4_immediate(const uint8_t *opcode, bool is_16_bit)
 {
@@ -241,6 +357,9 @@ bool hwclock_instruction_decode(enum exec_mode mode, const uint8_t *bytes,
 				size_t size, struct instruction *instruction)
 {
 	*instruction = (struct instruction){};
+	if (mode == EXEC_64 && size >= MAX_INSTRUCTION &&
+	    decode_common(bytes, instruction))
+		return true;
 	if (mode == EXEC_64 && is_eret(bytes, size)) {
 		*instruction = (struct instruction){ .size = 4,
 						     .is_branch = true,

@@ -77,6 +77,7 @@ struct pt_packet {
 struct pt_config {
 	uint32_t tsc_ctc_n, tsc_ctc_d;
 	uint32_t nonturbo;
+	uint32_t whole_mtc_ticks; /* optional: an MTC period, if it has no fraction */
 	uint8_t mtc_period;
 	bool cyc; /* without it, a CYC packet is garbage */
 	bool has_mtc;

@@ -302,8 +302,9 @@ static int init_worker(const struct pt_parallel *parallel,
 		return hwclock_fail_errno("cannot allocate a decoder");
 	worker->flow->max_blocks =
 		BLOCK_MEMORY / sizeof(struct block) / parallel->threads;
-	worker->flow->has_cyc = config->cyc &&
-				(config->tsc_ctc_d || config->nonturbo);
+	worker->flow->has_cyc = config->cyc;
+	worker->flow->places_cyc = config->cyc &&
+				   (config->tsc_ctc_d || config->nonturbo);
 	if (!config->cyc && config->tsc_ctc_d && !config->skz84 &&
 	    config->has_mtc)
 		worker->flow->mtc_ticks =

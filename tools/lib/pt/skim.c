@@ -11,28 +11,6 @@ const uint8_t hwclock_pt_plain_sizes[256] = {
 	ROW(1), ROW(3), ROW(5), ROW(7), ROW(7), ROW(0), ROW(9), ROW(0),
 };
 
-static unsigned int take_mtc(const uint8_t *bytes, struct pt_skim *skim)
-{
-	unsigned int periods = (uint8_t)(bytes[1] - skim->last_mtc - 1) + 1;
-
-	if (skim->periods + periods > skim->max_periods)
-		return 0;
-	skim->mtcs++;
-	skim->periods += periods;
-	skim->last_mtc = bytes[1];
-	skim->mtc_cycles = skim->cycles;
-	skim->mtc_exact = skim->after_cyc;
-	return PT_MTC_SIZE;
-}
-
-static unsigned int take_cyc(const uint8_t *bytes, struct pt_skim *skim)
-{
-	unsigned int size = pt_skim_cyc_size(bytes);
-
-	skim->cycles += pt_skim_cyc_value(bytes, size);
-	return size;
-}
-
 const uint8_t *hwclock_pt_skim_scalar(const uint8_t *bytes, const uint8_t *end,
 				      struct pt_skim *result)
 {
@@ -44,9 +22,9 @@ const uint8_t *hwclock_pt_skim_scalar(const uint8_t *bytes, const uint8_t *end,
 		bool cyc = pt_is_cyc(bytes[0]);
 
 		if (bytes[0] == PT_OP_MTC)
-			size = take_mtc(bytes, &skim);
+			size = pt_skim_take_mtc(bytes, &skim);
 		else if (cyc && skim.take_cyc)
-			size = take_cyc(bytes, &skim);
+			size = pt_skim_take_cyc(bytes, &skim);
 		if (!size)
 			break;
 		skim.after_cyc = cyc || (skim.after_cyc && !bytes[0]);

@@ -66,4 +66,29 @@ static inline uint32_t pt_skim_cyc_value(const uint8_t *bytes,
 	return (word >> 3 & 0x1f) | (word >> 4 & 0xfe0) | (word >> 5 & 0x7f000);
 }
 
+/* These give the size of the packet, or 0 if it cannot be taken. */
+static inline unsigned int pt_skim_take_mtc(const uint8_t *bytes,
+					    struct pt_skim *skim)
+{
+	unsigned int periods = (uint8_t)(bytes[1] - skim->last_mtc - 1) + 1;
+
+	if (skim->periods + periods > skim->max_periods)
+		return 0;
+	skim->mtcs++;
+	skim->periods += periods;
+	skim->last_mtc = bytes[1];
+	skim->mtc_cycles = skim->cycles;
+	skim->mtc_exact = skim->after_cyc;
+	return PT_MTC_SIZE;
+}
+
+static inline unsigned int pt_skim_take_cyc(const uint8_t *bytes,
+					    struct pt_skim *skim)
+{
+	unsigned int size = pt_skim_cyc_size(bytes);
+
+	skim->cycles += pt_skim_cyc_value(bytes, size);
+	return size;
+}
+
 #endif /* HWCLOCK_PT_SKIM_H */

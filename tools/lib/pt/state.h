@@ -68,7 +68,11 @@ enum pt_event_flag {
 
 struct pt_event {
 	uint64_t time;
-	uint64_t offset;
+	union {
+		uint64_t offset;
+		/* Of a TNT or a TIP: the flow's running total at its first branch. */
+		uint64_t instructions;
+	};
 	/* Since the batch began: cycles, or without CYC, ticks times CBR. */
 	uint64_t work;
 	uint64_t ip;
@@ -77,7 +81,7 @@ struct pt_event {
 	uint8_t kind, flags;
 	union {
 		uint8_t cause;
-		/* Of a TNT or a TIP, and only a hint: the next event's kind, if that is one of them at the same time. */
+		/* Of a TNT or a TIP, and only a hint: the next event's kind, if that is one of them, with no MTC in between. */
 		uint8_t next_kind;
 	};
 	union {
@@ -92,6 +96,12 @@ static inline bool pt_event_is_flow(const struct pt_event *event)
 	return event->kind >= PT_KIND_TNT || pt_kind_loses_data(event->kind) ||
 	       ((event->kind == PT_KIND_PGE || event->kind == PT_KIND_PGD) &&
 		event->cause != HWCLOCK_PT_BY_PSB);
+}
+
+static inline bool pt_event_is_branch(const struct pt_event *event)
+{
+	return event->kind == PT_KIND_TNT ||
+	       (event->kind == PT_KIND_TIP && event->flags & PT_HAS_IP);
 }
 
 struct pt_counts {

@@ -27,16 +27,26 @@ bool hwclock_pt_guest_tsc_to_host(struct pt_decoder *d, uint64_t *tsc);
 /* estimate.c: the time of the current packet. It makes state.ahead valid. */
 uint64_t hwclock_pt_estimate(struct pt_decoder *d);
 
+/*
+ * The same for the batch's events from @first on, which lie just before the cursor. With CYC,
+ * they have only their work so far, and tracing has been on since the first. Gives the batch's size.
+ */
+size_t hwclock_pt_place_events(struct pt_decoder *d, size_t first);
+
 /* fast-path.c */
 /* Go on to the next packet that needs the parser. */
 void hwclock_pt_fast_path(struct pt_decoder *d);
+/* Pass over timing packets and PAD, from @at up to @last. Gives where they end. */
+const uint8_t *hwclock_pt_skim_timing(struct pt_decoder *d, const uint8_t *at,
+				      const uint8_t *last);
 /* Pass over common packets with no address, which were decoded up to @end. */
 void hwclock_pt_skip_to_ip(struct pt_decoder *d, struct pt_cursor *cursor,
 			   uint64_t end);
 
-/* branches.c */
-/* In place of the fast path. */
+/* branches-fast.c: in place of the fast path. */
 void hwclock_pt_list_branches(struct pt_decoder *d);
+
+/* branches.c */
 void hwclock_pt_on_branch_packet(struct pt_decoder *d,
 				 const struct pt_packet *packet,
 				 bool after_ovf);
@@ -66,6 +76,12 @@ static inline bool pt_wants_every_cyc(const struct pt_decoder *d)
 static inline uint64_t pt_tsc_of(const struct pt_decoder *d, uint64_t payload)
 {
 	return pt_extend_tsc(payload, pt_run(d)->reference);
+}
+
+/* Whether an MTC can be placed, and gives no event. */
+static inline bool pt_needs_only_time(const struct pt_state *s)
+{
+	return s->clock.phase == PT_RUNNING && s->next_reading == UINT64_MAX;
 }
 
 /* Cycles so far ran at another rate, or at an unknown one. */
@@ -104,6 +120,21 @@ static inline enum pt_type pt_peek(struct pt_decoder *d,
 static inline uint64_t pt_now(struct pt_decoder *d)
 {
 	return d->state.cycles ? hwclock_pt_estimate(d) : d->state.time;
+}
+
+/* Without CYC, @count more bits join the last event if they fit and no time has passed. */
+static inline bool pt_joins_tnt(const struct pt_decoder *d, int count,
+				uint64_t time)
+{
+	const struct pt_batch *batch = d->batch;
+	const struct pt_event *last;
+
+	if (d->config->cyc || !batch->nr_events)
+		return false;
+	last = &batch->events[batch->nr_events - 1];
+	return last->kind == PT_KIND_TNT && last->time == time &&
+	       last->work == batch->counts.work &&
+	       __builtin_ctzll(last->value) >= count;
 }
 
 static inline struct pt_event *pt_emit(struct pt_decoder *d, int kind,

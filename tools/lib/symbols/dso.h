@@ -30,7 +30,6 @@ struct symbol {
 	uint64_t start, end;
 	const char *
 		name; /* as in the file; NULL if only the unwind tables know it */
-	uint32_t order; /* of their adding */
 	uint8_t binding;
 	bool is_stub;
 	struct function *function; /* made on first use */

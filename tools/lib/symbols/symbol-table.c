@@ -8,24 +8,51 @@
 #define PAGE 4096
 /* How many symbols a label inside a function can hide it behind. */
 #define MAX_NESTED 8
+/* A table grows from the one size straight to the other, since unused room costs less than copying. */
+#define SMALL_TABLE 128
+#define LARGE_TABLE 8192
+#define RADIX_BITS 11
+#define RADIX (1 << RADIX_BITS)
 
 int hwclock_symbol_add(struct symbol_table *table, struct symbol symbol)
 {
-	int err = hwclock_grow(&table->list, &table->capacity, table->count + 1,
+	/* The second half is for sorting. */
+	size_t room = 2 * (table->count + 1);
+	int err = hwclock_grow(&table->list, &table->capacity,
+			       room > SMALL_TABLE ? max_u64(room, LARGE_TABLE) :
+						    room,
 			       sizeof(symbol));
 
-	symbol.order = table->count;
 	if (!err)
 		table->list[table->count++] = symbol;
 	return err;
 }
 
-static int by_address(const void *a, const void *b)
+/* A stable radix sort, which takes a fraction of qsort()'s time. */
+static void sort_by_address(struct symbol_table *table)
 {
-	const struct symbol *x = a, *y = b;
+	struct symbol *from = table->list, *to = from + table->count, *emptied;
+	uint64_t varying = 0;
 
-	return compare_leading_u64(x, y) ?:
-		       (x->order > y->order) - (x->order < y->order);
+	for (size_t i = 0; i < table->count; i++)
+		varying |= from[i].start ^ from[0].start;
+	for (int shift = 0; shift < 64 && varying >> shift;
+	     shift += RADIX_BITS) {
+		uint32_t places[RADIX + 1] = { 0 };
+
+		for (size_t i = 0; i < table->count; i++)
+			places[(from[i].start >> shift) % RADIX + 1]++;
+		for (int digit = 0; digit < RADIX; digit++)
+			places[digit + 1] += places[digit];
+		for (size_t i = 0; i < table->count; i++)
+			to[places[(from[i].start >> shift) % RADIX]++] =
+				from[i];
+		emptied = from;
+		from = to;
+		to = emptied;
+	}
+	if (from != table->list)
+		memcpy(table->list, from, table->count * sizeof(*from));
 }
 
 /* The one with fewer leading underscores, or else the longer, once they are demangled. */
@@ -72,7 +99,7 @@ void hwclock_symbol_table_finish(struct symbol_table *table)
 	for (size_t i = 1; sorted && i < table->count; i++)
 		sorted = list[i - 1].start <= list[i].start;
 	if (!sorted)
-		qsort(list, table->count, sizeof(*list), by_address);
+		sort_by_address(table);
 	for (size_t i = 0; i < table->count; i++) {
 		struct symbol symbol = list[i];
 

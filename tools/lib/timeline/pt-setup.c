@@ -193,6 +193,16 @@ static void recover_ratio(struct hwclock_recording *recording,
 	offer_ratios(setup, n, d, 0, HWCLOCK_FROM_TRACE);
 }
 
+static uint32_t whole_mtc_ticks(const struct pt_config *config)
+{
+	uint64_t scaled = (uint64_t)config->tsc_ctc_n << config->mtc_period;
+
+	if (!config->tsc_ctc_d || scaled % config->tsc_ctc_d ||
+	    scaled > UINT32_MAX)
+		return 0;
+	return scaled / config->tsc_ctc_d;
+}
+
 static void take_from_trace(struct hwclock_recording *recording,
 			    const struct pt_survey *survey)
 {
@@ -220,6 +230,7 @@ static void take_from_trace(struct hwclock_recording *recording,
 
 	if (!setup->found.period_origin)
 		config->tsc_ctc_n = config->tsc_ctc_d = 0;
+	config->whole_mtc_ticks = whole_mtc_ticks(config);
 	setup->found.places_mtc = setup->found.has_mtc && config->tsc_ctc_d &&
 				  !config->skz84;
 	setup->found.places_cyc = config->cyc &&

@@ -1,0 +1,264 @@
+// SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
+/*
+ * Nearly all of a trace is short TNTs, TIPs, MTCs and CYCs. These loops give the events for
+ * those that the parser and branches.c would, and leave every other packet to them.
+ */
+#include "pt/step.h"
+
+#define OP_TIP(form) ((form) << 5 | 0x0d)
+
+/* By a packet's first byte: its size if it is a TIP with an address, or else 0. */
+static const uint8_t tip_sizes[256] = {
+	[OP_TIP(1)] = 3, [OP_TIP(2)] = 5, [OP_TIP(3)] = 7,
+	[OP_TIP(4)] = 7, [OP_TIP(6)] = 9,
+};
+
+/* The address in the TIP at @bytes, given the last. */
+static inline uint64_t tip_address(const uint8_t *bytes, uint64_t last)
+{
+	/* By the field IPBytes: which bits of the last address stay. */
+	static const uint64_t kept[8] = {
+		[1] = ~0ULL << 16, [2] = ~0ULL << 32, [4] = ~0ULL << 48
+	};
+	uint64_t payload = pt_load(bytes + 1, 8);
+
+	if (bytes[0] == OP_TIP(3))
+		payload = (int64_t)(payload << 16) >> 16;
+	return payload ^ ((payload ^ last) & kept[bytes[0] >> 5]);
+}
+
+#define EVEN_4(value) value, 0, value, 0
+#define EVEN_16(value) \
+	EVEN_4(value), EVEN_4(value), EVEN_4(value), EVEN_4(value)
+#define EVEN_32(value) EVEN_16(value), EVEN_16(value)
+
+/* By a packet's first byte: how many bits it has if it is a short TNT, or else 0. */
+static const uint8_t short_tnt_bits[256] = {
+	EVEN_4(0),  EVEN_4(1),	EVEN_4(2),  EVEN_4(2),	EVEN_16(3), EVEN_32(4),
+	EVEN_32(5), EVEN_32(5), EVEN_32(6), EVEN_32(6), EVEN_32(6), EVEN_32(6),
+};
+
+/* No event is made of more bytes than this. */
+#define MAX_EVENT_BYTES 64
+
+/* Give @tnt the bits of @value and of the short TNTs at @at, while there is room. Gives where they end. */
+static inline const uint8_t *join_tnts(struct pt_event *tnt, uint64_t value,
+				       const uint8_t *at)
+{
+	int room = __builtin_ctzll(value), count, next = short_tnt_bits[*at];
+	/* These have a 1 above them, as a packet's have. */
+	uint64_t bits = (value >> 1 | 1ULL << 63) >> room;
+
+	do {
+		count = next;
+		bits = ((bits - 1) << count) + (*at++ >> 1);
+		room -= count;
+		next = short_tnt_bits[*at];
+	} while (next && likely(room >= PT_SHORT_TNT_BITS));
+	tnt->last_bits = count;
+	tnt->value = (bits << 1 | 1) << room;
+	return at;
+}
+
+static inline void set_tip(struct pt_event *event, uint64_t ip, uint8_t mode)
+{
+	event->kind = PT_KIND_TIP;
+	event->flags = PT_HAS_IP;
+	event->mode = mode;
+	event->ip = ip;
+}
+
+/* Add the events up to @end to the batch. */
+static inline void add_events(struct pt_decoder *d, struct pt_event *end)
+{
+	struct pt_batch *batch = d->batch;
+	struct pt_event *first = &batch->events[batch->nr_events];
+
+	if (end == first)
+		return;
+	if (d->state.after_other)
+		first->flags |= PT_AFTER_OTHER;
+	d->state.after_other = false;
+	end[-1].next_kind = 0;
+	batch->nr_events = end - batch->events;
+}
+
+/* As hwclock_pt_on_mtc() does without CYC while tracing is on. False if that has more to do. */
+static inline bool take_mtc(struct pt_decoder *d, uint8_t mtc)
+{
+	struct pt_state *s = &d->state;
+	uint64_t periods = pt_mtc_periods(s->clock.last_mtc, mtc, 0xff), time;
+
+	if (unlikely(!pt_needs_only_time(s) || periods > 1))
+		return false;
+	time = pt_clock_time(&s->clock, d->config, s->clock.periods + 1);
+	if (unlikely(time <= s->time))
+		return false;
+	s->clock.periods++;
+	s->clock.last_mtc = mtc;
+	d->batch->counts.mtcs++;
+	d->batch->counts.work += (time - s->time) * s->cbr;
+	s->time = time;
+	s->ahead.valid = false;
+	return true;
+}
+
+/*
+ * Short TNTs, TIPs and MTCs, from @at up to @last, in a trace without CYC. The batch has room for
+ * an event for each byte.
+ */
+static __attribute__((noinline)) const uint8_t *
+take_branches(struct pt_decoder *d, const uint8_t *at, const uint8_t *last)
+{
+	struct pt_event *event = &d->batch->events[d->batch->nr_events];
+	uint64_t time = d->state.time, work = d->batch->counts.work;
+	uint8_t mode = d->state.exec_mode, unused, *next_kind = &unused;
+	uint64_t ip = d->state.last_ip;
+
+	if (short_tnt_bits[*at] && pt_joins_tnt(d, PT_SHORT_TNT_BITS, time)) {
+		at = join_tnts(event - 1, event[-1].value, at);
+		d->state.after_other = false;
+	}
+	while (at <= last) {
+		size_t size = tip_sizes[*at];
+
+		if (size) {
+			ip = tip_address(at, ip);
+			set_tip(event, ip, mode);
+			*next_kind = PT_KIND_TIP;
+			at += size;
+		} else if (short_tnt_bits[*at]) {
+			event->kind = *next_kind = PT_KIND_TNT;
+			event->flags = 0;
+			at = join_tnts(event, 1ULL << 63, at);
+		} else if (*at == PT_OP_MTC && take_mtc(d, at[1])) {
+			at += PT_MTC_SIZE;
+			time = d->state.time;
+			work = d->batch->counts.work;
+			add_events(d, event);
+			d->state.after_other = true;
+			next_kind = &unused;
+			continue;
+		} else {
+			break;
+		}
+		event->time = time;
+		event->work = work;
+		next_kind = &event++->next_kind;
+	}
+	add_events(d, event);
+	d->state.last_ip = ip;
+	return at;
+}
+
+/*
+ * The same with CYC, for branches that have one of up to two bytes before them, or none. Each is
+ * an event, whose time is left for hwclock_pt_place_events().
+ */
+static __attribute__((noinline)) const uint8_t *
+take_timed_branches(struct pt_decoder *d, const uint8_t *at,
+		    const uint8_t *last)
+{
+	struct pt_batch *batch = d->batch;
+	struct pt_event *event = &batch->events[batch->nr_events];
+	uint8_t mode = d->state.exec_mode, unused, *next_kind = &unused;
+	uint64_t work = batch->counts.work, ip = d->state.last_ip;
+	const uint8_t *first = at;
+
+	for (; at <= last; event++) {
+		uint32_t word = pt_load(at, 4), cycles = 0;
+		size_t size;
+		const uint8_t *branch = at;
+
+		if (likely(pt_is_cyc(word))) {
+			/* Its size is hard to predict, so no branch depends on that. */
+			uint32_t is_long = word >> 2 & 1,
+				 second = word >> 8 & -is_long;
+
+			if (unlikely(second & 1))
+				break;
+			cycles = (word >> 3 & 0x1f) | (second & 0xfe) << 4;
+			branch += 1 + is_long;
+		}
+		size = short_tnt_bits[*branch];
+		if (size) {
+			event->value = (uint64_t)(*branch | 1) << (63 - size);
+			event->kind = *next_kind = PT_KIND_TNT;
+			event->flags = 0;
+			event->last_bits = size;
+			at = branch + 1;
+		} else if ((size = tip_sizes[*branch])) {
+			ip = tip_address(branch, ip);
+			set_tip(event, ip, mode);
+			*next_kind = PT_KIND_TIP;
+			at = branch + size;
+		} else {
+			break;
+		}
+		event->work = work += cycles;
+		next_kind = &event->next_kind;
+	}
+	add_events(d, event);
+	d->state.after_cyc &= at == first;
+	d->state.cycles += work - batch->counts.work;
+	d->state.last_ip = ip;
+	batch->counts.work = work;
+	return at;
+}
+
+/* A CYC that take_timed_branches() has left. */
+static const uint8_t *take_cyc(struct pt_decoder *d, const uint8_t *at)
+{
+	unsigned int size = pt_skim_cyc_size(at);
+
+	if (size)
+		hwclock_pt_on_cyc(d, pt_skim_cyc_value(at, size));
+	return at + size;
+}
+
+/* Gives where the packets that it has taken end. */
+static inline const uint8_t *take_common(struct pt_decoder *d,
+					 const uint8_t *at, const uint8_t *last)
+{
+	if (*at == PT_OP_PAD)
+		return at + pt_pad_size(at);
+	if (*at == PT_OP_MTC || !d->state.enabled)
+		return hwclock_pt_skim_timing(d, at, last);
+	if (!d->config->cyc)
+		return take_branches(d, at, last);
+	if (!d->state.timed)
+		return at;
+	at = take_timed_branches(d, at, last);
+	return pt_is_cyc(*at) && at <= last ? take_cyc(d, at) : at;
+}
+
+void hwclock_pt_list_branches(struct pt_decoder *d)
+{
+	struct pt_batch *batch = d->batch;
+	struct pt_state *s = &d->state;
+	size_t avail, placed = batch->nr_events,
+		      most = batch->capacity - PT_STEP_EVENTS;
+	const uint8_t *at, *last, *next;
+
+	if (s->fup_is_bound || s->fup_flags || s->in_guest)
+		return;
+	hwclock_pt_last_ip(d);
+	at = pt_window_at(&d->window, s->cursor.pos, d->limit, &avail);
+	if (avail < MAX_EVENT_BYTES)
+		return;
+	last = at + avail - MAX_EVENT_BYTES;
+	/* It leaves room for the parser's next packet, so a batch ends at the same one either way. */
+	for (; at <= last && batch->nr_events < most; at = next) {
+		size_t room = most - batch->nr_events;
+
+		if (*at == PT_OP_MTC)
+			placed = hwclock_pt_place_events(d, placed);
+		/* Each event takes a byte at least. */
+		next = take_common(d, at, at + min_u64(last - at, room - 1));
+		if (next == at)
+			break;
+		s->cursor.pos += next - at;
+	}
+	hwclock_pt_place_events(d, placed);
+	s->ip_cursor = s->cursor;
+}
