@@ -64,8 +64,9 @@ static void add_totals(struct hwclock_pt_totals *sum,
 	sum->gaps += part.gaps;
 }
 
-static void credit(struct sums *sums, const struct hwclock_thread *thread,
-		   struct hwclock_pt_totals part)
+static inline void credit(struct sums *sums,
+			  const struct hwclock_thread *thread,
+			  struct hwclock_pt_totals part)
 {
 	add_totals(&sums->queue->pt, part);
 	add_totals(&totals_of(sums, thread)->pt, part);

@@ -59,7 +59,8 @@ static uint64_t cycles_in_last(const struct walker *walker, uint64_t ticks,
 }
 
 /* Hand out @whole, in as many parts as its threads and the cuts make. */
-static int emit(struct walker *walker, struct hwclock_trace_interval whole)
+static int emit_parts(struct walker *walker,
+		      struct hwclock_trace_interval whole)
 {
 	struct owner_cursor *owners = &walker->track->owners;
 	const struct trace_walk *walk = walker->walk;
@@ -81,6 +82,20 @@ static int emit(struct walker *walker, struct hwclock_trace_interval whole)
 		err = err ?: walk->interval(walk->context, &part);
 	} while (!err && whole.start < whole.end);
 	return err;
+}
+
+/* Nearly every interval has one thread and no cut. */
+static inline int emit(struct walker *walker,
+		       struct hwclock_trace_interval *whole)
+{
+	const struct owner_cursor *owners = &walker->track->owners;
+	const struct trace_walk *walk = walker->walk;
+
+	if ((owners->next && owners->next->ticks <= whole->start) ||
+	    next_cut(walker, whole->start, whole->end) < whole->end)
+		return emit_parts(walker, *whole);
+	whole->thread = owners->thread;
+	return walk->interval(walk->context, whole);
 }
 
 static bool has_only_snapshots(const struct walker *walker)
@@ -114,7 +129,7 @@ static int emit_next(struct walker *walker)
 
 	if (!walker->timed && has_only_snapshots(walker) && first < whole.end) {
 		int err = emit(walker,
-			       (struct hwclock_trace_interval){
+			       &(struct hwclock_trace_interval){
 				       .start = first,
 				       .end = whole.end,
 				       .state = HWCLOCK_TRACE_NO_SNAPSHOT });
@@ -127,7 +142,7 @@ static int emit_next(struct walker *walker)
 	    (whole.state == HWCLOCK_TRACE_ON &&
 	     (pt_kind_stops_tracing(next->kind) ||
 	      next->kind == PT_KIND_SLEEP)))
-		return emit(walker, whole);
+		return emit(walker, &whole);
 	return 0;
 }
 
@@ -234,7 +249,7 @@ static int finish(struct walker *walker)
 	int err = 0;
 
 	if (hwclock_trace_is_unknown(rest.state) && rest.start < rest.end)
-		err = emit(walker, rest);
+		err = emit(walker, &rest);
 	if (err || walker->gap.cause == HWCLOCK_TRACE_DISABLED)
 		return err;
 	return end_gap(walker, walker->time);

@@ -131,6 +131,12 @@ take_branches(struct pt_decoder *d, const uint8_t *at, const uint8_t *last)
 			event->kind = *next_kind = PT_KIND_TNT;
 			event->flags = 0;
 			at = join_tnts(event, 1ULL << 63, at);
+		} else if (*at == PT_OP_PAD) {
+			at += pt_pad_size(at);
+			/* A TNT here may join the last. */
+			if (short_tnt_bits[*at])
+				break;
+			continue;
 		} else if (*at == PT_OP_MTC && take_mtc(d, at[1])) {
 			at += PT_MTC_SIZE;
 			time = d->state.time;
@@ -180,6 +186,8 @@ take_timed_branches(struct pt_decoder *d, const uint8_t *at,
 			cycles = (word >> 3 & 0x1f) | (second & 0xfe) << 4;
 			branch += 1 + is_long;
 		}
+		if (*branch == PT_OP_PAD)
+			branch += pt_pad_size(branch);
 		size = short_tnt_bits[*branch];
 		if (size) {
 			event->value = (uint64_t)(*branch | 1) << (63 - size);
@@ -195,6 +203,8 @@ take_timed_branches(struct pt_decoder *d, const uint8_t *at,
 		} else {
 			break;
 		}
+		if (*at == PT_OP_PAD)
+			at += pt_pad_size(at);
 		event->work = work += cycles;
 		next_kind = &event->next_kind;
 	}

@@ -20,6 +20,8 @@ static uint64_t quiet_periods(const struct pt_decoder *d)
 	    clock->base > s->time ||
 	    pt_clock_time(clock, config, clock->periods) != s->time)
 		return 0;
+	if (s->next_reading == UINT64_MAX)
+		return UINT64_MAX;
 	periods = pt_scale(s->next_reading - 1 - clock->base, config->tsc_ctc_d,
 			   config->tsc_ctc_n) >>
 		  config->mtc_period;

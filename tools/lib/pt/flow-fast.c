@@ -40,7 +40,7 @@ static void keep_stride(struct block_cache *cache, struct block *block,
 }
 
 /* It ends with a branch that takes a bit, since only then is it sure that no interrupt came first. */
-static __attribute__((noinline, cold)) struct stride
+static __attribute__((noinline)) struct stride
 walk_stride(struct block_cache *cache, struct block *block, uint64_t bits)
 {
 	struct stride stride = { .to = block };

@@ -4,6 +4,7 @@
 
 /* An MTC period is believed when this many bits have agreed with it. */
 #define PERIOD_BITS 7
+#define SECOND_MTC_MASK 0x7f
 #define SKZ84_TMAS 4
 
 struct walk {
@@ -54,7 +55,8 @@ static void vote(struct pt_survey *survey, int period, uint16_t ctc,
 	unsigned int periods = pt_mtc_periods(ctc >> period, mtc, mask);
 	bool in_last_tick = !((ctc + 1) & ((1 << period) - 1));
 
-	if (periods > 2)
+	/* With few bits to compare, too much would pass for the second. */
+	if (periods > (mask >= SECOND_MTC_MASK ? 2 : 1))
 		return;
 	survey->period_votes[period]++;
 	survey->period_bits[period] +=

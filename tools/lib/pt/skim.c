@@ -21,7 +21,9 @@ const uint8_t *hwclock_pt_skim_scalar(const uint8_t *bytes, const uint8_t *end,
 		unsigned int size = pt_skim_plain_size(bytes);
 		bool cyc = pt_is_cyc(bytes[0]);
 
-		if (bytes[0] == PT_OP_MTC)
+		if (bytes[0] == PT_OP_PAD)
+			size = pt_pad_size(bytes);
+		else if (bytes[0] == PT_OP_MTC)
 			size = pt_skim_take_mtc(bytes, &skim);
 		else if (cyc && skim.take_cyc)
 			size = pt_skim_take_cyc(bytes, &skim);
