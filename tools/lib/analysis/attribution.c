@@ -123,8 +123,7 @@ static int add_runnable(struct attribution *attribution,
 			err = add_turns(attribution, &part, &piece);
 			continue;
 		}
-		part.reason = verdict == THROTTLED ? HWCLOCK_REASON_THROTTLED :
-						     HWCLOCK_REASON_UNKNOWN;
+		part.reason = reason_by_verdict(verdict, part.reason);
 		err = add_time(attribution, &part, &piece,
 			       piece.end - piece.start);
 	}

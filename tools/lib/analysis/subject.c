@@ -306,6 +306,28 @@ struct piece_visitor {
 	void *context;
 };
 
+/* A wait for a CPU is cut where its thread began or ceased to be throttled. */
+static int show_runnable(const struct piece_visitor *visitor,
+			 const struct piece *piece,
+			 struct hwclock_path_piece shown)
+{
+	enum hwclock_reason reason = shown.reason;
+	int err = 0;
+
+	for (; !err && shown.end > piece->start; shown.end = shown.start) {
+		enum throttle_verdict verdict;
+
+		shown.start = piece->start;
+		verdict = hwclock_throttling_at(visitor->waits->schedule,
+						piece->thread,
+						piece->interval->queue_cpu,
+						&shown.start, shown.end);
+		shown.reason = reason_by_verdict(verdict, reason);
+		err = visitor->visit(visitor->context, &shown);
+	}
+	return err;
+}
+
 static int show_piece(void *context, const struct piece *piece)
 {
 	const struct piece_visitor *visitor = context;
@@ -322,6 +344,8 @@ static int show_piece(void *context, const struct piece *piece)
 		shown.state = wait.state;
 		shown.reason = wait.reason;
 		shown.stack = wait.stack;
+		if (wait.state == HWCLOCK_CAUSE_RUNNABLE)
+			return show_runnable(visitor, piece, shown);
 	} else if (piece->interval->state == HWCLOCK_STATE_RUNNING) {
 		shown.state = HWCLOCK_CAUSE_RUNNING;
 	}

@@ -11,7 +11,7 @@
 #ifndef HWCLOCK_ANALYSIS_THROTTLING_H
 #define HWCLOCK_ANALYSIS_THROTTLING_H
 
-#include "perf-hwclock/analysis.h"
+#include "perf-hwclock/explain.h"
 #include "timeline/recording.h"
 
 struct schedule;
@@ -27,6 +27,15 @@ enum throttle_verdict {
 	MAYBE_THROTTLED,
 	THROTTLED,
 };
+
+/* The reason of a wait for a CPU, which would otherwise be @reason. */
+static inline enum hwclock_reason
+reason_by_verdict(enum throttle_verdict verdict, enum hwclock_reason reason)
+{
+	if (verdict == THROTTLED)
+		return HWCLOCK_REASON_THROTTLED;
+	return verdict == MAYBE_THROTTLED ? HWCLOCK_REASON_UNKNOWN : reason;
+}
 
 /* While the schedule is built: start, add each interval, and finish once it can be searched. */
 int hwclock_throttling_start(struct throttling *throttling,

@@ -197,6 +197,7 @@ static int run_passes(struct exporter *exporter)
 	readings.timing_interval = exporter->timing_interval;
 	if (exporter->reader->info->nr_queues)
 		err = run_pass(exporter, &readings, export_pt_reading);
+	export_paths(exporter);
 	err = err ?: run_pass(exporter, &states, take_state);
 	memset(exporter->queues, 0,
 	       exporter->reader->info->nr_queues * sizeof(*exporter->queues));
@@ -262,13 +263,17 @@ static void add_reading(Perfetto__Clocks *clocks, Perfetto__Reading *readings,
 	clocks->reading[clocks->n_reading++] = reading;
 }
 
-/* Say which clock the times are on, so that the viewer can merge this trace with others. */
+/*
+ * Say which clock the times are on, so that the viewer can merge this trace with
+ * others. Of further clocks it says only what the recording has measured.
+ */
 static void name_clock(struct exporter *exporter)
 {
 	static const struct {
 		const char *name;
 		Perfetto__ClockId id;
 	} known[] = {
+		{ "default", PERFETTO__CLOCK_ID__PERF },
 		{ "monotonic", PERFETTO__CLOCK_ID__MONOTONIC },
 		{ "monotonic_raw", PERFETTO__CLOCK_ID__MONOTONIC_RAW },
 		{ "boottime", PERFETTO__CLOCK_ID__BOOTTIME },
@@ -281,7 +286,7 @@ static void name_clock(struct exporter *exporter)
 	Perfetto__Packet packet = PERFETTO__PACKET__INIT;
 	Perfetto__Reading readings[3], *list[3];
 
-	clocks.primary = PERFETTO__CLOCK_ID__PERF;
+	clocks.primary = PERFETTO__CLOCK_ID__OTHER;
 	for (size_t i = 0; i < ARRAY_SIZE(known); i++) {
 		if (!strcmp(info->clock, known[i].name))
 			clocks.primary = known[i].id;
@@ -291,11 +296,7 @@ static void name_clock(struct exporter *exporter)
 	if (info->wall_ns && clocks.primary != PERFETTO__CLOCK_ID__REALTIME)
 		add_reading(&clocks, readings, PERFETTO__CLOCK_ID__REALTIME,
 			    info->wall_ns);
-	/* The format has only those two clocks for the scheduler's events. */
-	if (clocks.primary != PERFETTO__CLOCK_ID__MONOTONIC_RAW &&
-	    clocks.primary != PERFETTO__CLOCK_ID__BOOTTIME)
-		add_reading(&clocks, readings, PERFETTO__CLOCK_ID__BOOTTIME,
-			    ns);
+	add_reading(&clocks, readings, PERFETTO__CLOCK_ID__KERNEL_EVENTS, ns);
 	exporter->clock = clocks.primary;
 	packet.clocks = &clocks;
 	packet_put(exporter->tracks.out, &packet, SEQUENCE_TRACKS);
@@ -322,6 +323,9 @@ int export_recording(struct exporter *exporter, FILE *out, uint64_t max_bytes)
 	if (!exporter->queues)
 		return hwclock_fail_errno("cannot export");
 
+	err = paths_find(exporter);
+	if (err)
+		return err;
 	name_clock(exporter);
 	err = export_calls(exporter, &max_bytes)		 ?:
 		      export_sched_tables(exporter, &max_bytes)	 ?:
@@ -341,5 +345,7 @@ int export_recording(struct exporter *exporter, FILE *out, uint64_t max_bytes)
 void exporter_free(struct exporter *exporter)
 {
 	tracks_free(&exporter->tracks);
+	paths_free(&exporter->paths);
+	hwclock_map_free(&exporter->tabled);
 	free(exporter->queues);
 }

@@ -11,12 +11,22 @@ struct pt_queue {
 	uint64_t shown_cycles, shown_mhz;
 };
 
+struct paths {
+	struct hwclock_explanation *explanation;
+	struct path_step *steps; /* in order of time */
+	size_t count, capacity;
+	struct map names; /* of their slices, as its keys */
+};
+
 struct exporter {
 	struct reader *reader;
 	struct hwclock_iterator *events; /* of the present pass */
 	struct tracks tracks;
 	struct thinning thinning;
 	struct pt_queue *queues;
+	struct paths paths;
+	struct map
+		tabled; /* the threads that have the viewer's own state track, by index */
 	uint64_t start, end; /* --time, in nanoseconds */
 	uint64_t timing_interval; /* between readings of the cycles, in ticks */
 	uint64_t untimed; /* events that have no time to be shown at */
@@ -67,6 +77,11 @@ int export_sample_tables(struct exporter *exporter, uint64_t *room);
 
 /* sched.c: which thread runs where, and which waits. */
 int export_sched(struct exporter *exporter);
+
+/* paths.c: find the slowest spans' paths once, and add them in each pass. */
+int paths_find(struct exporter *exporter);
+void export_paths(struct exporter *exporter);
+void paths_free(struct paths *paths);
 
 /* pt.c: the frequent events, the rare ones, and the traced slices. */
 void export_pt_reading(struct exporter *exporter,

@@ -40,8 +40,7 @@ static void put_event(struct sched_writer *writer, int32_t cpu, uint64_t time,
 	events.cpu = cpu;
 	events.n_event = 1;
 	events.event = &event;
-	events.has_clock = exporter->clock == PERFETTO__CLOCK_ID__MONOTONIC_RAW;
-	events.clock = PERFETTO__KERNEL_EVENTS__CLOCK__MONOTONIC_RAW;
+	events.clock = PERFETTO__KERNEL_EVENTS__CLOCK__GLOBAL;
 	packet.kernel_events = &events;
 	writer->bytes += packet_put(writer->out, &packet, SEQUENCE_TRACKS);
 }
@@ -104,7 +103,7 @@ static void put_wakeup(struct sched_writer *writer,
 static int add_interval(void *context, const struct hwclock_interval *interval)
 {
 	struct sched_writer *writer = context;
-	const struct exporter *exporter = writer->exporter;
+	struct exporter *exporter = writer->exporter;
 	uint64_t end = export_ns(exporter, interval->end);
 	struct hwclock_interval *last;
 
@@ -118,7 +117,8 @@ static int add_interval(void *context, const struct hwclock_interval *interval)
 	    !export_has_cpu(exporter, interval->cpu))
 		return 0;
 	last = map_get(&writer->cpus, interval->cpu, struct hwclock_interval);
-	if (!last)
+	if (!last || (writer->out && !map_get(&exporter->tabled,
+					      interval->thread->index, bool)))
 		return HWCLOCK_ESYS;
 	if (last->thread && last->end != interval->start)
 		put_switch(writer, last, NULL);

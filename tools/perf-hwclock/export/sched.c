@@ -1,10 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Slices from the threads' intervals. Time that is unknown stays empty. */
+/*
+ * Slices from the threads' intervals. Time that is unknown stays empty. A thread
+ * gets a state track here only if the viewer will not make one from its tables.
+ */
 #include "exporter.h"
 
 static int add_interval(void *context, const struct hwclock_interval *interval)
 {
-	static const char *const waits[] = {
+	static const char *const states[] = {
+		[HWCLOCK_STATE_RUNNING] = "running",
 		[HWCLOCK_STATE_PREEMPTED] = "preempted",
 		[HWCLOCK_STATE_BLOCKED] = "blocked",
 		[HWCLOCK_STATE_WOKEN] = "runnable"
@@ -23,10 +27,12 @@ static int add_interval(void *context, const struct hwclock_interval *interval)
 	     !export_has_cpu(exporter, interval->next_cpu)))
 		return 0;
 	thread = tracks_thread(tracks, interval->thread);
-	if (interval->state != HWCLOCK_STATE_RUNNING) {
-		item_slice(&item, waits[interval->state], start, end);
-		export_item(exporter, thread, TRACK_OFF_CPU, &item);
-	} else if (thread && interval->cpu >= 0) {
+	if (!map_find(&exporter->tabled, interval->thread->index)) {
+		item_slice(&item, states[interval->state], start, end);
+		export_item(exporter, thread, TRACK_STATE, &item);
+	}
+	if (interval->state == HWCLOCK_STATE_RUNNING && thread &&
+	    interval->cpu >= 0) {
 		name = hwclock_thread_name(interval->thread, interval->end);
 		item_slice(&item, name ?: thread->label, start, end);
 		packet_add_number(&item.event, "tid", thread->number);

@@ -12,7 +12,8 @@ const char *track_name(enum track_kind kind)
 {
 	static const char *const names[NR_TRACK_KINDS] = {
 		[TRACK_RUNNING] = "running",
-		[TRACK_OFF_CPU] = "off CPU",
+		[TRACK_STATE] = "state",
+		[TRACK_PATH] = "critical path",
 		[TRACK_SAMPLES] = "samples",
 		[TRACK_TRACEPOINTS] = "tracepoints",
 		[TRACK_LOST] = "lost records",

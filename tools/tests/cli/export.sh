@@ -44,6 +44,15 @@ export_slices() {
 		sort -t '|' -k 1,1 -k 2,2n -k 3,3nr >slices
 }
 
+# left TID: when that thread left a CPU in the viewer's own tables, and in which of the kernel's states.
+left() {
+	local dir=$ROOT/tools/perf-hwclock/export
+
+	protoc-c --decode=perfetto.Trace -I"$dir" "$dir/perfetto.proto" <trace | awk -v tid="$1" '
+		{ field[$1] = $2 }
+		$1 == "prev_state:" && field["prev_tid:"] == tid { print field["timestamp:"] "|" $2 }' | sort -n | xargs
+}
+
 # on TRACK FIELDS: those of its slices, a line each.
 on() {
 	grep "^$1|" slices | cut -d '|' -f "$2"
@@ -65,14 +74,15 @@ threads() {
 	shows 'CPU 0 running' '5000|8000|t101'
 	shows 'CPU 1 running' '6000|9500|t102' '10000|11000|t101' \
 		'11200|11300|t102' '11500|15000|t101'
-	shows 't101 101 off CPU' '8000|10000|blocked' '11000|11500|preempted'
+	equal "$(left 101)" '8000|1 11000|0 15000|16'
+	lacks slices ' state\|'
 	equal "$(on 't101 101 samples' 2 | xargs)" '5500 6500 10500 14500'
 	equal "$(on 't102 102 samples' 4-)" "cpu-clock|cpu=1 ip=$((0x401000))"
 	[ ! -s err ]
 
 	export_slices --time "$2"
 	shows 'CPU 0 running' '7000|8000|t101'
-	shows 't101 101 off CPU' '8000|9000|blocked'
+	equal "$(left 101)" '8000|1'
 	shows 't101 101 samples'
 	shows 't102 102 samples' '7000||cpu-clock'
 }
@@ -81,8 +91,8 @@ filters() {
 	small_recording ns
 	export_slices -C 0
 	equal "$(cut -d '|' -f 1 slices | uniq | xargs)" \
-		'CPU 0 running t101 101 off CPU t101 101 samples'
-	shows 't101 101 off CPU' '8000|10000|blocked'
+		'CPU 0 running t101 101 samples'
+	equal "$(left 101)" '8000|1'
 	export_slices --tid 102
 	lacks slices 101
 	shows 'CPU 1 running' '6000|9500|t102' '11200|11300|t102'
@@ -114,7 +124,7 @@ lost_records() {
 	export_slices
 	shows 'CPU 0 running' '1000|1500|t101' '1500|2000|t102' '4500|4700|t101'
 	equal "$(on 'CPU 0 lost records' 2-)" '4000||lost records|records=7'
-	shows 't101 101 off CPU' '1500|2000|blocked'
+	equal "$(left 101) $(left 102)" '1500|1 4700|1 2000|512'
 }
 
 size_limit() {
@@ -127,6 +137,44 @@ size_limit() {
 	export_slices --max-size 1 --time 0.001,0.0011
 	equal "$(on 't101 101 samples' 2)" "$(seq 1000000 100 1100000)"
 	[ ! -s err ]
+}
+
+# Where the viewer's tables do not show a thread, it has a state track of ours.
+own_state_track() {
+	small_recording ns
+	export_slices --time 0.0000085,0.000009
+	shows 't101 101 state' '8500|9000|blocked'
+	shows 't102 102 state'
+
+	seq 1000000 400 9000000 | awk '{ print "in 0 101", $1; print "out 0 101", $1 + 200 }' |
+		make-schedule ns >perf.data
+	export_slices --max-size 1
+	has err 'scheduler tracks do not fit'
+	equal "$(total 't101 101 state')" 40001
+}
+
+critical_path() {
+	need_root
+	nice -n -20 perf-hwclock record -q --waits -- planted pipe
+	export_slices
+	on 'planted [0-9]* critical path' 2- | awk -F '|' '$2 - $1 > 150000000 { print $3, $4 }' >long
+	has long '^writer blocked .*reason=sleep function=nap span=request'
+}
+
+# clocks [OPTION...]: those in the snapshot of such a recording, and then the main one.
+clocks() {
+	local dir=$ROOT/tools/perf-hwclock/export
+
+	perf record -q -o perf.data -e cpu-clock:u "$@" -- planted compute 1
+	perf-hwclock export -o trace 2>/dev/null
+	protoc-c --decode=perfetto.Trace -I"$dir" "$dir/perfetto.proto" <trace |
+		sed -n '/^  clocks {/,/^  }/p' | awk '/clock:|primary:/ { print $2 }' | xargs
+}
+
+clock_snapshot() {
+	equal "$(clocks)" 'PERF KERNEL_EVENTS PERF'
+	equal "$(clocks -k monotonic)" 'MONOTONIC REALTIME KERNEL_EVENTS MONOTONIC'
+	equal "$(clocks -k tai)" 'OTHER REALTIME KERNEL_EVENTS OTHER'
 }
 
 many_threads() {
@@ -275,6 +323,9 @@ usage() {
 
 check "threads on and off CPUs" threads ns 0.000007,0.000009
 check "the same from the raw clock" threads ticks 0.000014,0.000018
+check "a thread that the viewer's tables lack" own_state_track
+check "a slow span's path" critical_path
+check "the snapshot has only clocks that were read" clock_snapshot
 check "-C and --tid" filters
 check "spans nest, or get a lane of their own" marks
 check "lanes are used again" many_open_spans

@@ -37,8 +37,10 @@ tangled_spans() {
 		 thread.name = 't101' and t.name is null) order by ts, depth" | xargs)" \
 		'outer|6000|7000|0 first|6000|1000|1 second|7000|6000|1 instant|7500|0|2 empty|8000|0|2'
 	equal "$(on 't101 101 marks 2' 's.name, ts, dur')" 'crossing|9000|5000'
-	equal "$(on 't101 101 off CPU' 's.name, ts, dur' | xargs)" \
-		'blocked|8000|2000 preempted|11000|500'
+	equal "$(query "select state, ts, dur from thread_state join thread using (utid)
+		where tid = 101 and dur > 0 order by ts" | xargs)" \
+		'Running|5000|3000 S|8000|2000 Running|10000|1000 R|11000|500 Running|11500|3500'
+	equal "$(query "select count(*) from track where name glob '* state'")" 0
 	equal "$(on 'CPU 0 running' "s.name, ts, dur, extract_arg(arg_set_id, 'debug.tid')")" \
 		't101|5000|3000|101'
 }
@@ -96,12 +98,52 @@ real_program() {
 		extract_arg(arg_set_id, 'debug.tsc') order by ts")" \
 		"$(csv_times mark)"
 	perfettos_tables
+}
+
+# The slowest request's path fills it, and is mostly the worker's running time.
+critical_path() {
+	local slowest="select ts, dur, utid from slice s join thread_track t on s.track_id = t.id
+		where s.name = 'request' order by dur desc limit 1"
+
+	perf-hwclock record --waits -- "$BUILD/examples/pool"
+	view --comm client-1,client-2,worker
+	equal "$(query "select abs(sum(p.dur) - r.dur) < 100,
+		sum(iif(p.name = 'worker running', p.dur, 0)) > 30e6
+		from ($slowest) r join thread using (utid), slice p join track t on p.track_id = t.id
+		where t.name glob '* ' || tid || ' critical path' and p.ts >= r.ts and p.ts < r.ts + r.dur")" '1|1'
 
 	mkdir -p "$BUILD/viewer"
-	open_trace trace "hideSidebar=true&$(query "select 'visStart=' ||
-		(ts - 9000000) || '&visEnd=' || (ts + dur + 2000000) from slice
-		where name = 'rebuild index'")"
-	screenshot "$BUILD/viewer/timeline.png" worker
+	open_trace trace "hideSidebar=true&$(query "select 'visStart=' || (ts - 5000000) ||
+		'&visEnd=' || (ts + dur + 4000000) from ($slowest)")"
+	screenshot "$BUILD/viewer/timeline.png" 'client,worker'
+}
+
+never_ran() {
+	local pid
+
+	held-back hang &
+	pid=$!
+	sleep 1
+	perf-hwclock record --waits -p $pid -- sleep 0.3
+	kill $pid
+	view --comm audit
+	equal "$(on 'audit * state' 's.name, dur > 250e6')" 'blocked|1'
+}
+
+# on_clock NAME [OPTION...]: states keep their times, and the wall clock's are true.
+on_clock() {
+	local before after
+
+	before=$(date +%s%N)
+	perf record -q -o perf.data --switch-events --sample-cpu -e cpu-clock "${@:2}" -- planted sleep 1
+	after=$(date +%s%N)
+	view
+	same "$(query "select min(ts) from sched join thread using (utid) where name = 'planted'")" \
+		"$(on 'CPU * running' ts | head -n 1)"
+	equal "$(query "select group_concat(clock_name) from clock_snapshot
+		where clock_name in ('BOOTTIME', 'MONOTONIC', 'MONOTONIC_RAW')")" "$1"
+	[ $# = 1 ] ||
+		equal "$(query "select to_realtime(min(ts)) between $before and $after from sched")" 1
 }
 
 intel_pt() {
@@ -145,6 +187,11 @@ tracepoints() {
 
 check "spans nest on their thread, in nanoseconds" tangled_spans
 check "a real program's marks, stacks, states and wakers" real_program
+check "a slow request's critical path" critical_path
+check "a thread that never ran" never_ran
+check "perf's own clock is not taken for another" on_clock null
+check "nor is CLOCK_MONOTONIC" on_clock MONOTONIC -k monotonic
+check "nor a clock that the viewer does not know" on_clock null -k tai
 check "spans with one ID are joined by arrows" one_request_across_threads
 check "calls as a flame chart" flame_chart
 check "a real PT trace" intel_pt
