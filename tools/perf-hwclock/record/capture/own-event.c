@@ -26,6 +26,20 @@ void own_event_init(struct own_event *event, uint64_t id,
 		 PERF_SAMPLE_DATA_SRC);
 }
 
+void own_event_for_plan(struct own_event *event, uint64_t id,
+			const struct plan *plan,
+			const struct record_options *options,
+			const struct hwclock_clock *clock)
+{
+	const struct events *events = &plan->events;
+
+	own_event_init(event, id, &events->list[0].attr,
+		       options->some_cpus ? cpus_next(&options->cpus, -1) : 0);
+	event->attr.read_format =
+		events->list[events->count - 1].attr.read_format;
+	hwclock_clock_apply(clock, &event->attr);
+}
+
 /* Write the fields between the time and the call chain's entries. Gives their end. */
 static uint64_t *put_fields(const struct own_event *event,
 			    const struct own_sample *sample, uint64_t *at)

@@ -6,6 +6,8 @@
 #ifndef HWCLOCK_RECORD_OWN_EVENT_H
 #define HWCLOCK_RECORD_OWN_EVENT_H
 
+#include "../plan/plan.h"
+#include "clock/clock.h"
 #include "machine/threads.h"
 #include "pass.h"
 
@@ -27,6 +29,11 @@ struct own_sample {
 /* Make an event that perf accepts in one file with @other. */
 void own_event_init(struct own_event *event, uint64_t id,
 		    const struct perf_event_attr *other, int cpu);
+/* The same for a recording that we make. */
+void own_event_for_plan(struct own_event *event, uint64_t id,
+			const struct plan *plan,
+			const struct record_options *options,
+			const struct hwclock_clock *clock);
 
 void own_event_add(const struct own_event *event, struct hwclock_bytes *records,
 		   const struct own_sample *sample);

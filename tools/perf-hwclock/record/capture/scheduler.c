@@ -16,13 +16,10 @@ int scheduler_open(struct scheduler *scheduler, const struct capture *capture,
 	scheduler->capture = capture;
 	scheduler->notes.clock = capture->clock;
 	scheduler->notes.pass = pass;
-	own_event_init(own, NOTE_EVENT_ID, &events->list[0].attr,
-		       options->some_cpus ? cpus_next(&options->cpus, -1) : 0);
+	own_event_for_plan(own, NOTE_EVENT_ID, capture->plan, options,
+			   capture->clock);
 	own->attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
-	own->attr.read_format =
-		events->list[events->count - 1].attr.read_format;
 	own->attr.exclude_kernel = !events_sample_kernel(events);
-	hwclock_clock_apply(capture->clock, &own->attr);
 
 	scheduler->survey.followed = &capture->followed;
 	scheduler->survey.unwinder = capture->unwinder;

@@ -21,7 +21,7 @@ struct addition {
 	uint64_t last_time;
 	int cpu; /* one that was recorded */
 
-	struct mark_event event;
+	struct own_event event;
 	bool can_have_event, has_event;
 	struct hwclock_bytes records; /* that have yet to be added */
 };
@@ -78,7 +78,7 @@ static void choose_event(struct addition *addition,
 {
 	const struct perf_event_attr *other = &recording->evsels[0]->attr;
 
-	mark_event_init(&addition->event, other, addition->cpu);
+	own_event_init(&addition->event, MARK_EVENT_ID, other, addition->cpu);
 	addition->event.attr.use_clockid = other->use_clockid;
 	addition->event.attr.clockid = other->clockid;
 	addition->can_have_event = other->sample_id_all &&

@@ -21,13 +21,8 @@ static void add_to_pass(void *context, const struct mark_origin *origin,
 void marks_open(struct marks *marks, const struct plan *plan,
 		const struct record_options *options)
 {
-	const struct events *events = &plan->events;
-	int cpu = options->some_cpus ? cpus_next(&options->cpus, -1) : 0;
-
-	mark_event_init(&marks->event, &events->list[0].attr, cpu);
-	marks->event.attr.read_format =
-		events->list[events->count - 1].attr.read_format;
-	hwclock_clock_apply(marks->clock, &marks->event.attr);
+	own_event_for_plan(&marks->event, MARK_EVENT_ID, plan, options,
+			   marks->clock);
 	marks->open.deliver = add_to_pass;
 	marks->open.context = marks;
 	mark_sources_open(&marks->sources, &marks->open);

@@ -17,7 +17,7 @@ struct marks {
 	mark_observer_fn *observe;
 	void *context;
 
-	struct mark_event event;
+	struct own_event event;
 	struct open_spans open;
 	struct mark_sources sources;
 	uint64_t loss_samples; /* that only count other marks */
