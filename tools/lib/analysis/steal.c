@@ -14,7 +14,8 @@
 
 struct stolen_stretch {
 	uint64_t start, end;
-	uint64_t least, most; /* that was stolen in it */
+	uint64_t counted; /* which is within a unit of what was stolen in it */
+	uint64_t most; /* the same, but a unit more at the start of a run */
 	uint64_t late; /* by how much all samples in it were, once @has_late */
 	bool has_late;
 };
@@ -22,6 +23,7 @@ struct stolen_stretch {
 struct cpu_steal {
 	struct stolen_stretch *list;
 	size_t count, capacity;
+	uint64_t unit;
 };
 
 /* Steal is counted at the CPU's next tick, which is at most a unit later. */
@@ -33,7 +35,7 @@ static struct stolen_stretch start_run(const struct rise *rise,
 	return (struct stolen_stretch){
 		.start = max_u64(rise->from - before, reached),
 		.end = rise->time,
-		.least = rise->amount - min_u64(rise->amount, rise->unit),
+		.counted = rise->amount,
 		.most = rise->amount + rise->unit,
 	};
 }
@@ -42,7 +44,7 @@ static void join(struct stolen_stretch *stretch,
 		 const struct stolen_stretch *next)
 {
 	stretch->end = next->end;
-	stretch->least += next->least;
+	stretch->counted += next->counted;
 	stretch->most += next->most;
 }
 
@@ -52,15 +54,16 @@ static int add_rise(struct cpu_steal *cpu, const struct rise *rise)
 						   NULL;
 	struct stolen_stretch next = { .start = last ? last->end : 0,
 				       .end = rise->time,
-				       .least = rise->amount,
+				       .counted = rise->amount,
 				       .most = rise->amount };
 	int err;
 
+	cpu->unit = rise->unit;
 	if (!last || rise->from > last->end + rise->amount +
 					  (uint64_t)RUN_UNITS * rise->unit) {
 		next = start_run(rise, next.start);
-	} else if (last->least < (uint64_t)STRETCH_UNITS * rise->unit ||
-		   next.least > next.end - next.start) {
+	} else if (last->counted < (uint64_t)STRETCH_UNITS * rise->unit ||
+		   next.counted > next.end - next.start) {
 		join(last, &next);
 		return 0;
 	}
@@ -108,13 +111,11 @@ static uint64_t late_time(struct schedule *schedule,
 						 schedule->sample_period);
 	struct stored_interval turn =
 		hwclock_schedule_interval(schedule, thread, end);
-	uint64_t late = 0, until = turn.end;
+	uint64_t late = 0, until = end;
 
 	if (schedule->sample_clock != SAMPLES_OF_ALL_TIME ||
 	    !thread_of(thread)->sampled)
 		return 0;
-	/* The first sign of life after @end is not known, so the gap is taken to stop there. */
-	until = min_u64(until, end);
 	while (until > start) {
 		const struct activity *activity =
 			schedule_activity(schedule, thread, until);
@@ -150,20 +151,42 @@ static uint64_t late_in(struct schedule *schedule, int32_t cpu,
 	return stretch->late;
 }
 
+/* How much of the counter's rise the time outside @tally's pieces can account for. */
+static uint64_t room_elsewhere(const struct steal_tally *tally)
+{
+	uint64_t length = tally->stretch->end - tally->stretch->start;
+
+	return length - min_u64(tally->time, length) + tally->allowance;
+}
+
+/* The counter is out by up to a unit over any time, so adjoining stretches need only one. */
+static void enter(struct steal_tally *tally,
+		  const struct stolen_stretch *stretch, uint64_t unit)
+{
+	const struct stolen_stretch *last = tally->stretch;
+	uint64_t allowance = unit;
+
+	if (last && last->start == stretch->end) {
+		uint64_t room = room_elsewhere(tally);
+
+		allowance = min_u64(room - min_u64(room, last->counted), unit);
+	}
+	*tally = (struct steal_tally){ .stretch = stretch,
+				       .allowance = allowance };
+}
+
 /* What the pieces in @tally have for certain, or by their late samples. */
 static uint64_t stolen_in(const struct steal_tally *tally, uint64_t all_late)
 {
 	const struct stolen_stretch *stretch = tally->stretch;
-	uint64_t length = stretch->end - stretch->start;
-	uint64_t other_time = length - min_u64(tally->time, length);
+	uint64_t certain = stretch->counted -
+			   min_u64(stretch->counted, room_elsewhere(tally));
 	uint64_t late = tally->late;
 
 	/* A timer is late for other reasons too, such as the host's page faults. */
 	if (all_late > stretch->most)
 		late = pt_scale(late, stretch->most, all_late);
-	return min_u64(max_u64(late, stretch->least - min_u64(stretch->least,
-							      other_time)),
-		       tally->time);
+	return min_u64(max_u64(late, certain), tally->time);
 }
 
 uint64_t hwclock_stolen_time(struct schedule *schedule,
@@ -184,10 +207,10 @@ uint64_t hwclock_stolen_time(struct schedule *schedule,
 		uint64_t from = max_u64(start, stretch->start);
 		uint64_t to = min_u64(end, stretch->end), total;
 
-		if (!stretch->least || from >= to)
+		if (stretch->counted <= steal->unit || from >= to)
 			continue;
 		if (tally->stretch != stretch)
-			*tally = (struct steal_tally){ .stretch = stretch };
+			enter(tally, stretch, steal->unit);
 		tally->time += to - from;
 		tally->late += late_time(schedule, thread, from, to);
 		total = stolen_in(tally, late_in(schedule, cpu, stretch));

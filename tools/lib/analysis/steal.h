@@ -18,10 +18,11 @@ struct steal {
 	struct map cpus;
 };
 
-/* Joins the pieces that one caller asks about, which come in order of time. All zeros to start. */
+/* Joins the pieces that one caller asks about, which come the latest first. All zeros to start. */
 struct steal_tally {
 	const struct stolen_stretch *stretch;
 	uint64_t time, late; /* of the pieces in it so far */
+	uint64_t allowance; /* for the error of the counter */
 	uint64_t given;
 };
 

@@ -117,12 +117,10 @@ delayed() {
 }
 
 starved() {
-	local hog
-
 	need_root
-	taskset -c 0 sh -c 'while :; do :; done' &
+	taskset -c 0 sh -c 'ulimit -t 10; while :; do :; done' &
 	hog=$!
-	taskset -c 0 chrt -i 0 sh -c 'while :; do :; done' &
+	taskset -c 0 chrt -i 0 sh -c 'ulimit -t 10; while :; do :; done' &
 	pid=$!
 	trap 'kill -9 $pid $hog' EXIT
 	perf-hwclock record -q --waits -e page-faults -p $pid,$hog -- sleep 0.2

@@ -7,6 +7,8 @@
 
 #include "sched-file.h"
 
+#define NOTE_ID (NR_SCHED_EVENTS + 1)
+
 static const struct {
 	const char *name;
 	const char *fields[3];
@@ -72,6 +74,22 @@ static void put(struct hwclock_writer *file, uint32_t type, const void *body,
 	hwclock_writer_write(file, body, size);
 }
 
+static void add_note_event(struct hwclock_writer *file)
+{
+	const struct perf_event_attr attr = {
+		.type = PERF_TYPE_SOFTWARE,
+		.size = sizeof(attr),
+		.config = PERF_COUNT_SW_BPF_OUTPUT,
+		.sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID |
+			       PERF_SAMPLE_TIME | PERF_SAMPLE_CPU |
+			       PERF_SAMPLE_RAW,
+		.sample_id_all = 1,
+	};
+
+	hwclock_writer_add_event(file, &attr, sizeof(attr), NOTE_EVENT_NAME,
+				 &(uint64_t){ NOTE_ID }, 1);
+}
+
 struct hwclock_writer *sched_file_begin(int fd, size_t nr_events)
 {
 	const uint64_t conversion[] = { 0, 1, 0, 0, 0, 1 };
@@ -97,6 +115,7 @@ struct hwclock_writer *sched_file_begin(int fd, size_t nr_events)
 		hwclock_writer_add_event(file, &attr, sizeof(attr),
 					 events[i].name, &id, 1);
 	}
+	add_note_event(file);
 	set_formats(file, nr_events);
 	hwclock_writer_begin(file);
 	put(file, PERFDATA_RECORD_TIME_CONV, conversion, sizeof(conversion));
@@ -144,6 +163,19 @@ void sched_file_record(struct hwclock_writer *file, uint32_t type, uint32_t tid,
 	}
 	words[1] = words[2] = 1;
 	put(file, type, words + 1, sizeof(words) - sizeof(*words));
+}
+
+void sched_file_note(struct hwclock_writer *file, int32_t tid, uint64_t time,
+		     struct sched_note note)
+{
+	struct {
+		uint64_t id, task, time, cpu;
+		uint32_t size;
+		struct sched_note note;
+	} sample = { NOTE_ID, task_of(tid), time, 0, sizeof(note), note };
+
+	sample.note.version = NOTE_VERSION;
+	put(file, PERF_RECORD_SAMPLE, &sample, sizeof(sample));
 }
 
 void sched_file_end(struct hwclock_writer *file)

@@ -7,6 +7,7 @@
 #define HWCLOCK_TESTS_SCHED_FILE_H
 
 #include "perfdata/writer.h"
+#include "timeline/sched-note.h"
 
 /* The last three are what an older recording lacks. */
 enum sched_event {
@@ -46,6 +47,9 @@ void sched_file_sample(struct hwclock_writer *file,
 /* A FORK or an EXIT of @tid, or a LOST record, where and when @at says. */
 void sched_file_record(struct hwclock_writer *file, uint32_t type, uint32_t tid,
 		       const struct sched_sample *at);
+/* What the recorder adds. @tid may be -1. */
+void sched_file_note(struct hwclock_writer *file, int32_t tid, uint64_t time,
+		     struct sched_note note);
 void sched_file_end(struct hwclock_writer *file);
 
 #endif /* HWCLOCK_TESTS_SCHED_FILE_H */

@@ -1,0 +1,33 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# CPU quotas in cgroup version 2, on a kernel that throttles a whole queue at once.
+# shellcheck source=tools/tests/tap.sh
+. "$(dirname "$0")/../tap.sh"
+
+parents_quota() {
+	local counted found
+
+	cat >guest.sh <<-'END'
+		set -e
+		mount -t cgroup2 none /sys/fs/cgroup
+		echo +cpu >/sys/fs/cgroup/cgroup.subtree_control
+		mkdir -p /sys/fs/cgroup/pod/app
+		echo 30000 >/sys/fs/cgroup/pod/cpu.max
+		echo 10000 >/sys/fs/cgroup/pod/cpu.weight
+		taskset -c 0 sh -c 'while :; do :; done' &
+		perf-hwclock record -q -N --waits -F 200 -o /tmp/perf.data -- taskset -c 0 \
+			sh -c 'echo 0 >/sys/fs/cgroup/pod/app/cgroup.procs; exec held-back burn 1 50'
+		kill $!
+		cp /tmp/perf.data /sys/fs/cgroup/pod/cpu.stat .
+	END
+	KERNEL=debian vm sh guest.sh
+	counted=$(awk '/^throttled_usec/ { print int($2 / 1e3) }' cpu.stat)
+	found=$(perf-hwclock explain --json --threads |
+		jq '[.spans[].causes[] | select(.reason == "throttled").ns] | add // 0 | . / 1e6 | floor')
+	echo "counted $counted ms, and found $found"
+	((counted > 100 && found <= counted + 5 && found > counted * 6 / 10))
+}
+
+# Debian's kernel is the same whichever tree is tested.
+[ "$KVER" != 6.1 ] || check "a parent's quota on a busy CPU, on Debian's kernel" parents_quota
+finish
