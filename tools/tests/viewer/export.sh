@@ -140,7 +140,7 @@ on_clock() {
 	view
 	same "$(query "select min(ts) from sched join thread using (utid) where name = 'planted'")" \
 		"$(on 'CPU * running' ts | head -n 1)"
-	equal "$(query "select group_concat(clock_name) from clock_snapshot
+	equal "$(query "select ifnull(group_concat(clock_name), 'none') from clock_snapshot
 		where clock_name in ('BOOTTIME', 'MONOTONIC', 'MONOTONIC_RAW')")" "$1"
 	[ $# = 1 ] ||
 		equal "$(query "select to_realtime(min(ts)) between $before and $after from sched")" 1
@@ -189,9 +189,9 @@ check "spans nest on their thread, in nanoseconds" tangled_spans
 check "a real program's marks, stacks, states and wakers" real_program
 check "a slow request's critical path" critical_path
 check "a thread that never ran" never_ran
-check "perf's own clock is not taken for another" on_clock null
+check "perf's own clock is not taken for another" on_clock none
 check "nor is CLOCK_MONOTONIC" on_clock MONOTONIC -k monotonic
-check "nor a clock that the viewer does not know" on_clock null -k tai
+check "nor a clock that the viewer does not know" on_clock none -k tai
 check "spans with one ID are joined by arrows" one_request_across_threads
 check "calls as a flame chart" flame_chart
 check "a real PT trace" intel_pt

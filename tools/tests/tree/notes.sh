@@ -1,9 +1,26 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# CPU quotas in cgroup version 2, on a kernel that throttles a whole queue at once.
+# The notes of --waits: in this tree's unpatched perf, and from another kernel.
 # shellcheck source=tools/tests/tap.sh
 . "$(dirname "$0")/../tap.sh"
+# shellcheck source=tools/tests/samples.sh
+. "$ROOT/tools/tests/samples.sh"
 
+use_stock_perf
+
+# stock_perf_reads [OPTION...]
+stock_perf_reads() {
+	need_root
+	perf-hwclock record -q --waits -D 200 "$@" -- held-back late 2>/dev/null
+	perf script >script 2>err
+	perf report --stdio >report 2>>err
+	perf sched timehist >timehist 2>>err
+	perf inject -b -i perf.data -o injected.data 2>>err
+	silent <err
+	has <(grep -A 20 'audit .*hwclock-sched' script) ' audit\+0x'
+}
+
+# It has cgroups of version 2, and throttles a whole queue at once.
 parents_quota() {
 	local counted found
 
@@ -28,6 +45,8 @@ parents_quota() {
 	((counted > 100 && found <= counted + 5 && found > counted * 6 / 10))
 }
 
+check "perf reads the notes of waiting threads" stock_perf_reads
+check "and those of a flight recorder's save" stock_perf_reads --trigger 'span:request>100ms' --window 50ms
 # Debian's kernel is the same whichever tree is tested.
 [ "$KVER" != 6.1 ] || check "a parent's quota on a busy CPU, on Debian's kernel" parents_quota
 finish
