@@ -114,6 +114,14 @@ static void event_as_json(struct json *json, struct event *event,
 	json_u64(json, "config", to.config);
 	json_string(json, "precise", to.mechanism);
 	json_end_object(json);
+	json_begin_array(json, "probes");
+	for (size_t i = 0; i < event->probes.count; i++) {
+		json_begin_object(json, NULL);
+		json_string(json, "file", event->probes.list[i].path);
+		json_u64(json, "offset", event->probes.list[i].offset);
+		json_end_object(json);
+	}
+	json_end_array(json);
 	json_string(json, "fault", fault);
 	json_end_object(json);
 }
@@ -152,6 +160,12 @@ static void event_as_text(struct event *event, const char *fault)
 	if (fault) {
 		printf("  %-16s ", "likely refused");
 		text_print(stdout, fault, 0);
+		putchar('\n');
+	}
+	for (size_t i = 0; i < event->probes.count; i++) {
+		printf("  %-16s 0x%" PRIx64 " in ", "probe",
+		       event->probes.list[i].offset);
+		text_print(stdout, event->probes.list[i].path, 0);
 		putchar('\n');
 	}
 	each_field(&event->attr, field_as_text, &event->attr);

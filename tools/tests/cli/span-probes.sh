@@ -138,7 +138,7 @@ wrong_names() {
 # The offset of the first probe.
 entry_of() {
 	perf-hwclock record --dry-run --json --span "function:$1" -- probed |
-		jq '[.events[] | select(.name | startswith("function:"))][0].config2'
+		jq '[.events[].probes[]][0].offset'
 }
 
 other_spellings() {

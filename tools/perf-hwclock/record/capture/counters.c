@@ -11,6 +11,7 @@
 #include "clock/probe.h"
 #include "counters.h"
 #include "refusal.h"
+#include "uprobes.h"
 
 #define MAX_ROUNDS 4
 
@@ -344,8 +345,12 @@ int counters_open(struct counters *counters, struct plan *plan,
 	err = open_on_latecomers(&opener, threads);
 	if (err)
 		return err;
-	for (size_t i = 0; i < plan->events.count; i++)
+	for (size_t i = 0; i < plan->events.count; i++) {
 		warn_if_silent(&plan->events.list[i]);
+		err = uprobes_attach(&plan->events.list[i]);
+		if (err)
+			return err;
+	}
 	if (opener.narrowed)
 		report_info(
 			"recording user space only; the kernel needs root or 'sysctl kernel.perf_event_paranoid=1'");
@@ -378,6 +383,8 @@ int counters_reopen(struct counters *counters, struct event *event,
 		close(counter->fd);
 	counter->fd = fd;
 	counter->hung_up = false;
+	if (!err)
+		err = uprobes_redirect(event, counter);
 	if (err)
 		return err;
 	return prepare_counter(counters, event, counter);

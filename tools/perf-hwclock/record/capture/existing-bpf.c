@@ -1,21 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <endian.h>
 #include <inttypes.h>
-#include <linux/bpf.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
+#include "../host/bpf.h"
 #include "existing.h"
 
 /* The kernel's limit for one program. */
 #define MAX_FUNCTIONS 256
-
-static int bpf(enum bpf_cmd command, union bpf_attr *attr)
-{
-	return syscall(SYS_bpf, command, attr, sizeof(*attr));
-}
 
 /* Each of its functions gets the program's name. */
 static void describe_program(struct hwclock_bytes *records, int fd)

@@ -18,10 +18,8 @@ static int explain_denial(const struct record_options *options,
 	long paranoid = hwclock_sysctl("perf_event_paranoid", 2), need = 2;
 	const char *what = "recording";
 
-	if (event->probed_file)
-		return hwclock_fail(
-			HWCLOCK_ESYS,
-			"a probe in a program needs root, or CAP_SYS_ADMIN");
+	if (event->probed_file || event->probes.count)
+		return hwclock_fail(HWCLOCK_ESYS, PROBES_NEED_ROOT);
 	if (event->attr.type == PERF_TYPE_TRACEPOINT) {
 		what = "a tracepoint";
 		need = -1;

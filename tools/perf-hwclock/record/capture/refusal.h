@@ -5,6 +5,8 @@
 
 #include "../plan/plan.h"
 
+#define PROBES_NEED_ROOT "a probe in a program needs root, or CAP_SYS_ADMIN"
+
 /* Whether the errno value @err means a lack of permission. */
 bool is_denial(int err);
 

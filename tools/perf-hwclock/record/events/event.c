@@ -30,6 +30,7 @@ struct event *events_add(struct events *events, const char *name,
 	*event = (struct event){
 		.name = strdup(name),
 		.attr.size = sizeof(event->attr),
+		.probes.map = -1,
 	};
 	if (!event->name) {
 		hwclock_set_errno_error("cannot add an event");
@@ -45,12 +46,25 @@ struct event *events_add(struct events *events, const char *name,
 	return event;
 }
 
+static void free_probes(struct uprobes *probes)
+{
+	for (size_t i = 0; i < probes->count; i++) {
+		if (probes->list[i].fd >= 0)
+			close(probes->list[i].fd);
+		free(probes->list[i].path);
+	}
+	if (probes->map >= 0)
+		close(probes->map);
+	free(probes->list);
+}
+
 void events_remove(struct events *events, size_t index)
 {
 	struct event *event = &events->list[index];
 
 	for (size_t i = 0; i < event->nr_counters; i++)
 		close(event->counters[i].fd);
+	free_probes(&event->probes);
 	free(event->counters);
 	free(event->name);
 	free(event->tracepoint);

@@ -17,6 +17,20 @@ struct counter {
 	bool hung_up; /* its task and all that it started have ended */
 };
 
+/* One place in a file whose hits become samples of an event of --span. */
+struct uprobe {
+	char *path;
+	uint64_t offset, semaphore; /* in the file; the second may be 0 */
+	uint32_t steps; /* a set of enum call_step, which is the samples' raw data */
+	int fd; /* or -1 */
+};
+
+struct uprobes {
+	struct uprobe *list;
+	size_t count, capacity;
+	int map; /* of the event's counters, for BPF; or -1 */
+};
+
 struct span_option;
 
 /* A tracepoint of --waits whose samples are not stored, but lead to notes. */
@@ -32,10 +46,11 @@ struct event {
 	char pmu[PMU_NAME_MAX];
 	char *tracepoint; /* "system/name" */
 	char *filter; /* as the kernel takes it */
-	char *probed_file; /* of a uprobe */
+	char *probed_file; /* of a uprobe that is a trigger */
 	/* The --span whose marks its samples become, or NULL. */
 	const struct span_option *span;
-	unsigned int span_role; /* enum port_event, or a set of enum call_step */
+	unsigned int port_role; /* enum port_event */
+	struct uprobes probes;
 	bool starts_span;
 	size_t group_size,
 		place_in_group; /* 0 outside a group; the leader comes first */

@@ -8,7 +8,7 @@
 #include "symbols/elf-symbols.h"
 #include "symbols/symbol-table.h"
 
-/* Each takes a descriptor on every CPU, so tail calls are followed only so far. */
+/* Each is slow to remove, and costs other callers too, so tail calls are followed only so far. */
 #define MAX_PROBES 48
 
 #define CALL_OPCODE 0xe8

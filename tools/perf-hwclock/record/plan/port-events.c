@@ -70,7 +70,7 @@ static int add(const struct port_planner *planner, const char *tracepoint,
 		return hwclock_fail(err, "--span port: %s", hwclock_error());
 	event = &planner->events->list[planner->events->count - 1];
 	event->span = planner->first;
-	event->span_role = role;
+	event->port_role = role;
 	event->starts_span = role == PORT_ARRIVAL;
 	event->attr.sample_period = 1;
 	event->attr.sample_type = PERF_SAMPLE_RAW;

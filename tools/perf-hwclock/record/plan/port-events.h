@@ -5,7 +5,7 @@
 
 #include "base/util.h"
 
-/* The span_role of each. All ports share one set of events. */
+/* The port_role of each. All ports share one set of events. */
 enum port_event {
 	PORT_ARRIVAL, /* bytes have come */
 	PORT_READ, /* a thread has read some */

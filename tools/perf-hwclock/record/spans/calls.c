@@ -44,12 +44,12 @@ struct call {
 	uint64_t seen_going_on; /* the same for CALL_GOES_ON */
 };
 
-/* The sample has the ABI, the registers, and the stack between two sizes. */
+/* A sample has a word of raw data, the ABI, the registers, and the stack between two sizes. */
 static struct frame frame_of(const struct calls *calls, const struct hit *hit)
 {
 	size_t nr_regs =
 		__builtin_popcountll(hit->event->attr.sample_regs_user);
-	const uint64_t *regs = (const uint64_t *)hit->data + 1;
+	const uint64_t *regs = (const uint64_t *)hit->data + 2;
 	const uint64_t *stack = regs + nr_regs + 1;
 	struct frame frame = {
 		.key = { stream_of(calls->pairing, hit->event->span), hit->pid,
@@ -145,7 +145,7 @@ static void note_panic(struct calls *calls, const struct call_key *key)
 
 void calls_take(struct calls *calls, const struct hit *hit)
 {
-	unsigned int steps = hit->event->span_role;
+	uint32_t steps = *(const uint32_t *)hit_raw_data(hit);
 	struct frame frame = frame_of(calls, hit);
 	struct call *call;
 

@@ -14,6 +14,12 @@ struct hit {
 	const void *data; /* what comes after the CPU in the sample */
 };
 
+/* It comes after its size. */
+static inline const void *hit_raw_data(const struct hit *hit)
+{
+	return (const uint32_t *)hit->data + 1;
+}
+
 /* One --span. */
 struct span_stream {
 	const struct span_option *option;

@@ -26,8 +26,8 @@ static const char *const field_names[NR_PORT_EVENTS][NR_PORT_FIELDS] = {
 static int prepare_event(struct port_samples *samples,
 			 const struct event *event)
 {
-	const char *const *names = field_names[event->span_role];
-	struct tracepoint_field *fields = samples->fields[event->span_role];
+	const char *const *names = field_names[event->port_role];
+	struct tracepoint_field *fields = samples->fields[event->port_role];
 	int err = 0;
 
 	for (size_t i = 0; i < NR_PORT_FIELDS && !err; i++) {
@@ -35,7 +35,7 @@ static int prepare_event(struct port_samples *samples,
 			err = tracefs_field(event->tracepoint, names[i],
 					    &fields[i]);
 	}
-	if (err || event->span_role != PORT_SYSCALL)
+	if (err || event->port_role != PORT_SYSCALL)
 		return err;
 	return hwclock_calloc(&samples->syscalls, NR_THREAD_SLOTS,
 			      sizeof(*samples->syscalls));
@@ -69,17 +69,11 @@ void port_samples_close(struct port_samples *samples)
 	free(samples->syscalls);
 }
 
-/* The raw data comes after its size. */
-static const void *raw_of(const struct hit *hit)
-{
-	return (const uint32_t *)hit->data + 1;
-}
-
 static uint64_t value(const struct port_samples *samples, const struct hit *hit,
 		      enum port_field name)
 {
-	return tracepoint_value(raw_of(hit),
-				samples->fields[hit->event->span_role][name]);
+	return tracepoint_value(hit_raw_data(hit),
+				samples->fields[hit->event->port_role][name]);
 }
 
 static int argument(const struct port_samples *samples, const struct hit *hit,
@@ -89,7 +83,7 @@ static int argument(const struct port_samples *samples, const struct hit *hit,
 		samples->fields[PORT_SYSCALL][FIELD_ARGUMENTS];
 
 	field.offset += index * field.size;
-	return tracepoint_value(raw_of(hit), field);
+	return tracepoint_value(hit_raw_data(hit), field);
 }
 
 static struct port *find_port(const struct port_samples *samples, int number)
@@ -141,7 +135,7 @@ void port_samples_take(struct port_samples *samples, const struct hit *hit)
 		.address = value(samples, hit, FIELD_ADDRESS),
 	};
 
-	switch (hit->event->span_role) {
+	switch (hit->event->port_role) {
 	case PORT_ARRIVAL:
 		connections_arrive(all, hit, &id,
 				   value(samples, hit, FIELD_SIZE),

@@ -10,8 +10,6 @@
 #include "probed-files.h"
 #include "steps.h"
 
-/* Where the uprobe PMU takes the offset of a semaphore in config. */
-#define SEMAPHORE_SHIFT 32
 /* In sample_regs_user on x86, whose header other machines lack. */
 #define SAMPLE_REG_SP (1 << 7)
 #define SAMPLE_REG_R14 (1 << 22)
@@ -23,57 +21,92 @@ struct probe_search {
 	char event_name[1024];
 };
 
-/* NULL after hwclock_fail(). */
-static struct event *add_uprobe(struct probe_search *probes,
-				const struct code_file *file, uint64_t offset)
+static int add_trigger_event(struct probe_search *probes,
+			     const struct code_file *file, uint64_t address)
 {
 	struct event *event =
 		events_add(probes->events, probes->event_name, "uprobe");
 
 	if (!event)
-		return NULL;
+		return HWCLOCK_ESYS;
 	event->probed_file = strdup(file->path);
-	if (!event->probed_file) {
-		hwclock_set_errno_error("cannot add a probe");
-		return NULL;
-	}
+	if (!event->probed_file)
+		return hwclock_fail_errno("cannot keep a trigger");
 	event->attr.type = pmu_type("uprobe");
 	event->attr.uprobe_path = (uintptr_t)event->probed_file;
-	event->attr.probe_offset = offset;
+	event->attr.probe_offset = code_file_offset(file, address);
 	event->attr.sample_period = 1;
 	event->has_period = true;
 	/* A child that inherited it would look for the path in its own memory. */
 	event->every_task = true;
-	event->span = probes->span;
-	if (probes->span) {
-		event->every_cpu = true;
-		event->attr.exclude_kernel = 1;
+	return 0;
+}
+
+/*
+ * The event that takes the hits of such probes; NULL after hwclock_fail(). Starts have
+ * their own, so that the kernel counts how many of them it drops.
+ */
+static struct event *span_event(struct probe_search *probes, bool starts_span,
+				uint64_t registers)
+{
+	struct events *events = probes->events;
+	struct event *event;
+
+	for (size_t i = 0; i < events->count; i++) {
+		event = &events->list[i];
+		if (event->span == probes->span &&
+		    event->starts_span == starts_span &&
+		    event->attr.sample_regs_user == registers)
+			return event;
 	}
+	event = events_add(events, probes->event_name, "software");
+	if (!event)
+		return NULL;
+	event->span = probes->span;
+	event->starts_span = starts_span;
+	event->every_task = event->every_cpu = true;
+	event->attr.type = PERF_TYPE_SOFTWARE;
+	event->attr.config = PERF_COUNT_SW_BPF_OUTPUT;
+	event->attr.sample_period = 1;
+	event->attr.exclude_kernel = 1;
+	if (!registers)
+		return event;
+	event->attr.sample_type = PERF_SAMPLE_RAW | PERF_SAMPLE_REGS_USER |
+				  PERF_SAMPLE_STACK_USER;
+	event->attr.sample_regs_user = registers;
+	event->attr.sample_stack_user = sizeof(uint64_t);
 	return event;
+}
+
+/* @event may be NULL after a failure. */
+static int add_uprobe(struct event *event, const struct code_file *file,
+		      struct uprobe probe)
+{
+	struct uprobes *list = event ? &event->probes : NULL;
+
+	if (!list || hwclock_grow(&list->list, &list->capacity, list->count + 1,
+				  sizeof(probe)))
+		return HWCLOCK_ESYS;
+	probe.fd = -1;
+	probe.path = strdup(file->path);
+	list->list[list->count++] = probe;
+	return probe.path ? 0 : hwclock_fail_errno("cannot add a probe");
 }
 
 static int add_call_probe(struct probe_search *probes,
 			  const struct code_file *file,
 			  const unsigned int *steps)
 {
-	struct event *event;
+	/* Calls are told apart by these and the return address. Go has its goroutine in R14. */
+	uint64_t registers = SAMPLE_REG_SP |
+			     (file->dso.is_go ? SAMPLE_REG_R14 : 0);
+	struct uprobe probe = { .steps = *steps };
 	uint64_t address;
 
 	memcpy(&address, hwclock_map_key(steps), sizeof(address));
-	event = add_uprobe(probes, file, code_file_offset(file, address));
-	if (!event)
-		return HWCLOCK_ESYS;
-	event->span_role = *steps;
-	event->starts_span = *steps & CALL_ENTERS;
-	/* The stack pointer and the return address tell one call from another. */
-	event->attr.sample_type = PERF_SAMPLE_REGS_USER |
-				  PERF_SAMPLE_STACK_USER;
-	event->attr.sample_stack_user = sizeof(uint64_t);
-	event->attr.sample_regs_user = SAMPLE_REG_SP;
-	/* Go keeps the goroutine there. */
-	if (file->dso.is_go)
-		event->attr.sample_regs_user |= SAMPLE_REG_R14;
-	return 0;
+	probe.offset = code_file_offset(file, address);
+	return add_uprobe(span_event(probes, *steps & CALL_ENTERS, registers),
+			  file, probe);
 }
 
 static int add_call_probes(struct probe_search *probes, struct code_file *file,
@@ -98,14 +131,14 @@ static int probe_function(struct file_search *search, struct code_file *file)
 	struct code_range range;
 	int found =
 		find_function_in(file, search->name, &range, &search->nearest);
-	int err = 0;
+	int err;
 
 	if (found <= 0)
 		return found;
 	if (probes->span)
 		err = add_call_probes(probes, file, range.start);
-	else if (!add_uprobe(probes, file, code_file_offset(file, range.start)))
-		err = HWCLOCK_ESYS;
+	else
+		err = add_trigger_event(probes, file, range.start);
 	return err ? err : 1;
 }
 
@@ -122,7 +155,9 @@ static int add_usdt_sites(struct probe_search *probes,
 
 	snprintf(wanted, sizeof(wanted), "%s:%s", span->provider, name);
 	while (usdt_next(file, &position, &site)) {
-		struct event *event;
+		struct uprobe probe = { .offset = site.offset,
+					.semaphore = site.semaphore };
+		int err;
 
 		snprintf(offered, sizeof(offered), "%s:%s", site.provider,
 			 site.name);
@@ -130,11 +165,10 @@ static int add_usdt_sites(struct probe_search *probes,
 		if (strcmp(site.provider, span->provider) != 0 ||
 		    strcmp(site.name, name) != 0)
 			continue;
-		event = add_uprobe(probes, file, site.offset);
-		if (!event)
-			return HWCLOCK_ESYS;
-		event->attr.config = site.semaphore << SEMAPHORE_SHIFT;
-		event->starts_span = name == span->begin;
+		err = add_uprobe(span_event(probes, name == span->begin, 0),
+				 file, probe);
+		if (err)
+			return err;
 		found = 1;
 	}
 	return found;
