@@ -377,6 +377,17 @@ static int take_entry(struct hwclock_iterator *it)
 	return 0;
 }
 
+static void set_mark_thread(struct hwclock_iterator *it, int32_t tid,
+			    uint64_t tsc)
+{
+	uint64_t time = hwclock_recording_time_of(it->recording, tsc);
+
+	set_thread(it,
+		   hwclock_machine_thread(&it->recording->machine,
+					  (struct task){ -1, tid }, time),
+		   time);
+}
+
 /* A mark has no CPU and perhaps no thread, and is not dropped for that. */
 static int take_mark(struct hwclock_iterator *it)
 {
@@ -384,8 +395,6 @@ static int take_mark(struct hwclock_iterator *it)
 	const struct filter *filter = &it->filter;
 	struct mark_place place = it->marks.place;
 	struct hwclock_mark *mark = &it->last_mark;
-	uint64_t time =
-		hwclock_recording_time_of(recording, it->marks.mark.tsc);
 	int err;
 
 	*mark = it->marks.mark;
@@ -405,10 +414,10 @@ static int take_mark(struct hwclock_iterator *it)
 		.mark = mark,
 	};
 	set_ticks(recording, &it->event, mark->tsc);
-	set_thread(it,
-		   hwclock_machine_thread(&recording->machine,
-					  (struct task){ -1, mark->tid }, time),
-		   time);
+	set_mark_thread(it, mark->tid, mark->tsc);
+	/* A request can arrive before the thread that answers it has started. */
+	if (mark->is_span && !it->event.comm)
+		set_mark_thread(it, mark->tid, mark->end);
 	it->event.tid = mark->tid < 0 ? -1 : mark->tid;
 	return 0;
 }

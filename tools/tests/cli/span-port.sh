@@ -16,7 +16,7 @@ every_kind() {
 	if [ "$1" = -p ]; then
 		start_recorder --span "port:$port" -p "$server"
 	else
-		start_recorder --span "port:$port" -a -F 10
+		start_recorder --span "port:$port" -a -F 10 --no-buildid
 	fi
 	{
 		tcp-client "${family[@]}" -n 30 "$port" $'2\n'
@@ -28,6 +28,7 @@ every_kind() {
 	lacks err warning
 	all_spans "port:$port" stamps
 	span_ms "port:$port" | awk '$1 < 2' | silent
+	equal "$(perf-hwclock script --csv --kind mark --fields comm | sed 1d | sort -u)" tcp-server
 	# Those in two pieces start with the first.
 	span_ms "port:$port" | tail -n 3 | awk '$1 < 20' | silent
 }

@@ -51,7 +51,7 @@ hangs() {
 	need_root
 	in_background probed hangs </dev/null >other
 	await test -s other
-	start_recorder --span function:hangs@"$BUILD/tests/programs/probed" -a -F 10
+	start_recorder --span function:hangs@"$BUILD/tests/programs/probed" -a -F 10 --no-buildid
 	in_background probed hangs >said
 	await test -s said
 	stop_recorder
@@ -150,6 +150,16 @@ other_spellings() {
 	same "$(entry_of "$address")" $((address))
 }
 
+stripped() {
+	need_root
+	strip -o stripped "$BUILD/tests/programs/probed"
+	exits 2 perf-hwclock record --span function:has_cold_part -- ./stripped cold-parts 7
+	has err 'a stripped file needs its debug package'
+	exits 0 perf-hwclock record --span "cold=function:$(nm "$BUILD/tests/programs/probed" |
+		awk '$3 == "has_cold_part" { print "0x" $1 }')" -- ./stripped cold-parts 21
+	all_spans cold out
+}
+
 without_permission() {
 	local as_nobody=(setpriv --reuid=65534 --regid=65534 --clear-groups)
 
@@ -173,7 +183,7 @@ check "and its planted cause, in the flight recorder" planted_cause
 check "recursion, with longjmp() out of two levels" calls recurse 4 recursion 4
 check "a tail call lasts until its callee returns" calls tail_call 0 tail-calls 10
 check "also into a library" calls tail_call_to_libc 0 tail-calls-to-libc 10
-check "a switch and a cold part" calls has_cold_part 0 cold-parts 21
+check "a switch and a cold part, stripped and by address" stripped
 check "a loop to the first instruction is one call" calls loops 0 loops 5
 check "coroutines" calls yields 0 coroutines 5
 check "a function of a library" calls getloadavg 0 library 5

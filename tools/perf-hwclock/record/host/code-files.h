@@ -43,4 +43,11 @@ void code_file_close(struct code_file *file);
 /* Where the byte at @address is in the open @file, or 0 if it is not there. */
 uint64_t code_file_offset(const struct code_file *file, uint64_t address);
 
+struct code_range {
+	uint64_t start, size;
+};
+
+/* The function that has @address, even if it is stripped. Of size 0 if there is none. */
+struct code_range function_around(struct dso *dso, uint64_t address);
+
 #endif /* HWCLOCK_RECORD_CODE_FILES_H */

@@ -10,7 +10,6 @@
 
 #include "elf-symbol.h"
 #include "symbols/demangle.h"
-#include "symbols/symbol-table.h"
 
 #define VERSION_IS_OLD 0x8000
 
@@ -208,17 +207,12 @@ int find_function_in(struct code_file *file, const char *name,
 	struct search search = { .name = name,
 				 .dso = &file->dso,
 				 .nearest = nearest };
-	const struct symbol *symbol;
-	uint64_t address, next;
+	uint64_t address;
 	int result;
 
 	if (hwclock_parse_u64(name, &address)) {
-		symbol =
-			hwclock_symbol_find(&file->dso.symbols, address, &next);
-		if (!symbol || symbol->start != address)
-			return 0;
-		*range = (struct code_range){ address, symbol->end - address };
-		return 1;
+		*range = function_around(&file->dso, address);
+		return range->size && range->start == address;
 	}
 	result = file->dso.is_go ? search_go_symbols(&search) :
 				   search_elf_symbols(&search);

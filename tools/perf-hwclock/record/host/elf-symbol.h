@@ -6,10 +6,6 @@
 #include "code-files.h"
 #include "name-list.h"
 
-struct code_range {
-	uint64_t start, size;
-};
-
 /*
  * Find a function of the open @file by its symbol, its address, or its demangled
  * name with or without parameters. Gives 1 and its addresses, or 0 after offering

@@ -6,7 +6,6 @@
 
 #include "function-body.h"
 #include "symbols/elf-symbols.h"
-#include "symbols/symbol-table.h"
 
 /* The function itself, and its cold parts. */
 #define MAX_PARTS 16
@@ -15,39 +14,6 @@ struct parts {
 	struct code_range list[MAX_PARTS];
 	size_t count;
 };
-
-static uint64_t section_end(const struct dso *dso, uint64_t address)
-{
-	Elf_Scn *section = NULL;
-	GElf_Shdr header;
-
-	while ((section = elf_nextscn(dso->elf, section))) {
-		if (gelf_getshdr(section, &header) &&
-		    header.sh_flags & SHF_EXECINSTR &&
-		    address - header.sh_addr < header.sh_size)
-			return header.sh_addr + header.sh_size;
-	}
-	return UINT64_MAX;
-}
-
-struct code_range function_around(struct dso *dso, uint64_t address)
-{
-	uint64_t next;
-	const struct symbol *symbol =
-		hwclock_symbol_find(&dso->symbols, address, &next);
-
-	if (!dso->has_frames)
-		hwclock_elf_read_frames(dso);
-	dso->has_frames = true;
-	if (!symbol)
-		symbol = hwclock_symbol_find(&dso->frames, address, &next);
-	if (!symbol || symbol->is_stub)
-		return (struct code_range){ 0 };
-	return (struct code_range){
-		symbol->start,
-		min_u64(symbol->end, section_end(dso, address)) - symbol->start
-	};
-}
 
 static bool can_be_probed(const ZydisDecodedInstruction *decoded)
 {

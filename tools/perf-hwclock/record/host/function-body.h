@@ -3,7 +3,7 @@
 #ifndef HWCLOCK_RECORD_FUNCTION_BODY_H
 #define HWCLOCK_RECORD_FUNCTION_BODY_H
 
-#include "elf-symbol.h"
+#include "code-files.h"
 
 enum instruction_kind {
 	INSTRUCTION_PLAIN, /* does not branch, or use the stack pointer */
@@ -25,9 +25,6 @@ struct function_body {
 	struct instruction *list; /* by address */
 	size_t count, capacity;
 };
-
-/* The function that has @address, even if it is stripped. Of size 0 if there is none. */
-struct code_range function_around(struct dso *dso, uint64_t address);
 
 /*
  * Decode the function that starts at @start. It fails if the bytes are not all

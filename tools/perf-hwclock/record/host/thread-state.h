@@ -26,7 +26,7 @@ size_t thread_kernel_frames(int tid, struct kernel_names *names,
 			    uint64_t *frames, size_t room);
 /* Where a blocked thread left user space. This needs the right to trace it. */
 bool thread_user_position(int tid, uint64_t *sp, uint64_t *ip);
-/* Copy as much from @address on as is mapped. Gives how many bytes. */
+/* Copy as much from @address on as is mapped. Gives how many bytes, or 0 and errno. */
 size_t thread_read_memory(int tid, uint64_t address, void *to, size_t size);
 
 #endif /* HWCLOCK_RECORD_THREAD_STATE_H */

@@ -1,12 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/uio.h>
 
 #include "../host/call-probes.h"
-#include "base/sysfs.h"
+#include "../host/thread-state.h"
 #include "calls.h"
 
 /* Go moves a stack when it grows, but keeps it aligned to this. */
@@ -176,28 +172,14 @@ void calls_overflow(struct calls *calls)
 	hwclock_map_free(&calls->open);
 }
 
-/* The stack pointer of a thread that is blocked, or else 0. */
-static uint64_t blocked_sp(int32_t tid)
-{
-	char path[64], text[256], *ip;
-
-	snprintf(path, sizeof(path), "/proc/%d/task/%d/syscall", tid, tid);
-	ip = hwclock_read_text(text, sizeof(text), path) ? strrchr(text, ' ') :
-							   NULL;
-	if (!ip)
-		return 0;
-	*ip = '\0';
-	return strtoull(strrchr(text, ' ') ?: "", NULL, 16);
-}
-
 /* No probe sees an exception or a longjmp() leave a call, so look at the stack. */
 static enum call_state look_at(const struct call *call)
 {
-	uint64_t word;
-	struct iovec ours = { &word, sizeof(word) };
-	struct iovec theirs = { (void *)(uintptr_t)call->sp, sizeof(word) };
+	int32_t tid = call->span.tid;
+	uint64_t word, sp, ip;
 
-	if (process_vm_readv(call->span.tid, &ours, 1, &theirs, 1, 0) < 0)
+	if (thread_read_memory(tid, call->sp, &word, sizeof(word)) !=
+	    sizeof(word))
 		return errno == ESRCH ? CALL_THREAD_GONE : CALL_UNCERTAIN;
 	if (call->goroutine)
 		return call->has_panicked || call->has_jumped ? CALL_UNCERTAIN :
@@ -205,7 +187,7 @@ static enum call_state look_at(const struct call *call)
 	if (word != call->return_address)
 		return CALL_IS_OVER;
 	/* The thread may only be on another coroutine's stack. */
-	if (blocked_sp(call->span.tid) > call->sp)
+	if (thread_user_position(tid, &sp, &ip) && sp > call->sp)
 		return CALL_UNCERTAIN;
 	return CALL_GOES_ON;
 }

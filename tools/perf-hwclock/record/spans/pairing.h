@@ -23,9 +23,9 @@ static inline const void *hit_raw_data(const struct hit *hit)
 /* One --span. */
 struct span_stream {
 	const struct span_option *option;
-	union mark_buffer buffer; /* with its name */
 	uint64_t nr_spans;
 	uint64_t nr_unpaired; /* lost, although the kernel dropped nothing */
+	union mark_buffer buffer; /* with its name */
 };
 
 /* A span that has begun. */
