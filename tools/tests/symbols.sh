@@ -19,14 +19,21 @@ for row in list(csv.reader(sys.stdin))[1:]: print(*row, sep="\t")' <out >rows
 }
 
 # spinner OUTPUT FUNCTION [CC-OPTION...]: a program that spends its time in FUNCTION.
+# With -DLINGER it then stays for a second, so that even a busy recorder finds its container.
 spinner() {
 	cat >spin.c <<-END
+		#include <unistd.h>
 		static inline __attribute__((always_inline)) void inlined(void) {
 			for (volatile int i = 0; i < ROUNDS; i++); }
 		__attribute__((noipa)) static void spin(void) __asm__("$2");
 		static void spin(void) { inlined(); }
 		const char unique_build[] = "$2";
-		int main(void) { spin(); return 0; }
+		int main(void) {
+			spin();
+		#ifdef LINGER
+			sleep(1);
+		#endif
+			return 0; }
 	END
 	gcc -O1 -w -o "$1" spin.c -DROUNDS=20000000 "${@:3}"
 }

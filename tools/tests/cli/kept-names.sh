@@ -60,7 +60,7 @@ debug_files_of_container() {
 	local id
 
 	need_root
-	spinner whole hot -g -gdwarf-4 -DROUNDS=300000000
+	spinner whole hot -g -gdwarf-4 -DLINGER
 	spinner other cold -g -gdwarf-4
 	dwz -m shared.debug -M /usr/lib/debug/shared.debug whole other
 	id=$(perf buildid-list -i whole)
@@ -77,7 +77,7 @@ debug_files_of_container() {
 container_without_build_id() {
 	need_root
 	mkdir inside
-	spinner program contained -DROUNDS=300000000 -Wl,--build-id=none
+	spinner program contained -DLINGER -Wl,--build-id=none
 	spinner inside/program hosts -Wl,--build-id=none
 	record unshare -m sh -c 'mount -t tmpfs none inside; mv program inside; inside/program'
 	is_named contained

@@ -88,7 +88,7 @@ lines() {
 	spinner program hot -g -fno-omit-frame-pointer "$@"
 	record -g ./program
 	fields symbol,srcline,stack --inline
-	has out $'\t.*spin.c:2\t.*;main;(hot|spin);inlined$'
+	has out $'\t.*spin.c:3\t.*;main;(hot|spin);inlined$'
 }
 
 # dwz moves what two programs have in common, such as the inlined function's name, to a third file.
@@ -175,7 +175,7 @@ container() {
 	need_root
 	mkdir inside
 	# The recorder copies the file while the process lives.
-	spinner program contained -DROUNDS=500000000
+	spinner program contained -DLINGER
 	record unshare -m sh -c 'mount -t tmpfs none inside; mv program inside; inside/program'
 	fields symbol
 	has out '^contained$'
