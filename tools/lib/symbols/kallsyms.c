@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
+#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -22,11 +23,21 @@ char *hwclock_kallsyms_read(const char *path)
 	return text;
 }
 
+/* As strtoull(), which would take most of the time. */
+static uint64_t take_address(char **text)
+{
+	uint64_t address = 0;
+
+	for (; isxdigit((unsigned char)**text); ++*text)
+		address = address << 4 | ((**text & 0xf) + (**text > '9') * 9);
+	return address;
+}
+
 /* "ADDRESS TYPE NAME", and for a module's a tab and "[MODULE]". Gives @marker's address, or 0. */
 static uint64_t take_line(struct kallsyms *kallsyms, char *line,
 			  const char *marker)
 {
-	uint64_t address = strtoull(line, &line, 16);
+	uint64_t address = take_address(&line);
 	struct symbol_table *table = &kallsyms->own;
 	struct symbol symbol = { .start = address,
 				 .end = address,

@@ -10,6 +10,7 @@
 /* All zeros is empty. */
 struct kallsyms {
 	char *text; /* cut into names */
+	uint64_t bias; /* its addresses less the recorded ones; 0 if it is of the same boot */
 	struct symbol_table own;
 	struct map modules; /* symbol tables, by "[name]" */
 };

@@ -19,57 +19,65 @@ static const char *marker_of(const struct mapping *mapping)
 	return *name ? name : "_text";
 }
 
-static bool read_kallsyms(struct kernel *kernel, struct dso *dso,
-			  const char *path, const struct mapping *mapping)
+static bool read_kallsyms(struct kallsyms *kallsyms, const char *path,
+			  const struct mapping *mapping)
 {
-	char *text = kernel->running && !strcmp(path, RUNNING_KALLSYMS) ?
-			     strdup(kernel->running) :
-			     hwclock_kallsyms_read(path);
-	uint64_t marker = hwclock_kallsyms_parse(&kernel->symbols, text,
-						 marker_of(mapping));
+	uint64_t marker = hwclock_kallsyms_parse(
+		kallsyms, hwclock_kallsyms_read(path), marker_of(mapping));
 
-	dso->bias = marker - mapping->offset;
+	if (marker)
+		kallsyms->bias = marker - mapping->offset;
+	else
+		hwclock_kallsyms_free(kallsyms);
 	return marker;
 }
 
-static bool read_running(struct kernel *kernel, struct dso *dso,
-			 const struct mapping *mapping,
-			 const struct search_paths *paths)
+struct kallsyms *hwclock_kernel_running(struct kernel *kernel)
 {
-	const struct build_id *id = &mapping->file->id;
-	struct build_id running = hwclock_build_id_of_kernel(NULL);
+	struct kallsyms *running = &kernel->running;
 
-	if (id->size ? !hwclock_build_id_equal(id, &running) :
-		       !paths->same_kernel)
-		return false;
-	return read_kallsyms(kernel, dso, RUNNING_KALLSYMS, mapping) &&
-	       (id->size || !dso->bias);
+	/* Without a build ID, only equal addresses show that this is the recorded kernel. */
+	if (kernel->may_be_running &&
+	    read_kallsyms(running, RUNNING_KALLSYMS, kernel->mapping) &&
+	    running->bias && !kernel->mapping->file->id.size)
+		hwclock_kallsyms_free(running);
+	kernel->may_be_running = false;
+	return running->text ? running : NULL;
 }
 
-static enum kallsyms_source find_kallsyms(struct kernel *kernel,
-					  struct dso *dso,
-					  const struct mapping *mapping,
-					  const struct search_paths *paths)
+/* The cache comes before /proc/kallsyms, which the kernel takes far longer to print. */
+static struct kallsyms *find_kallsyms(struct kernel *kernel,
+				      const struct mapping *mapping,
+				      const struct search_paths *paths)
 {
+	struct kallsyms *stored = &kernel->stored;
 	char path[PATH_MAX];
 
-	if (kernel->kallsyms)
-		return read_kallsyms(kernel, dso, kernel->kallsyms, mapping) ?
-			       KALLSYMS_GIVEN :
-			       KALLSYMS_NONE;
+	kernel->mapping = mapping;
+	if (kernel->kallsyms) {
+		kernel->is_given =
+			read_kallsyms(stored, kernel->kallsyms, mapping);
+		return kernel->is_given ? stored : NULL;
+	}
 	if (kernel->directory) {
 		snprintf(path, sizeof(path), "%s/kcore_dir/kallsyms",
 			 kernel->directory);
-		if (read_kallsyms(kernel, dso, path, mapping))
-			return KALLSYMS_GIVEN;
+		kernel->is_given = read_kallsyms(stored, path, mapping);
+		if (kernel->is_given)
+			return stored;
 	}
-	if (read_running(kernel, dso, mapping, paths))
-		return KALLSYMS_RUNNING;
+	kernel->may_be_running = paths->same_kernel;
+	if (mapping->file->id.size) {
+		struct build_id running = hwclock_build_id_of_kernel(NULL);
+
+		kernel->may_be_running =
+			hwclock_build_id_equal(&mapping->file->id, &running);
+	}
 	if (hwclock_cache_path(paths, &mapping->file->id, "kallsyms", path,
 			       sizeof(path)) &&
-	    read_kallsyms(kernel, dso, path, mapping))
-		return KALLSYMS_CACHED;
-	return KALLSYMS_NONE;
+	    read_kallsyms(stored, path, mapping))
+		return stored;
+	return hwclock_kernel_running(kernel);
 }
 
 static bool read_vmlinux(struct kernel *kernel, struct dso *dso,
@@ -102,22 +110,17 @@ void hwclock_kernel_load(struct kernel *kernel, struct dso *dso,
 			 struct search_paths *paths)
 {
 	const char *given = kernel->vmlinux ?: kernel->kallsyms;
-	bool found = false;
+	struct kallsyms *found =
+		kernel->loaded ? NULL : find_kallsyms(kernel, mapping, paths);
 
-	if (!kernel->loaded) {
-		kernel->source = find_kallsyms(kernel, dso, mapping, paths);
-		found = kernel->source != KALLSYMS_NONE;
-		if (!found)
-			hwclock_kallsyms_free(&kernel->symbols);
-	}
-	kernel->same_boot |= found && !dso->bias;
 	kernel->loaded = dso->has_symbols = dso->has_frames = true;
 	dso->name = KERNEL_NAME;
 	if (kernel->vmlinux && read_vmlinux(kernel, dso, mapping, paths))
 		return;
 	if (found && !kernel->vmlinux) {
-		dso->symbols = kernel->symbols.own;
-		kernel->symbols.own = (struct symbol_table){};
+		dso->bias = found->bias;
+		dso->symbols = found->own;
+		found->own = (struct symbol_table){};
 		hwclock_symbol_table_finish(&dso->symbols);
 	} else if (given) {
 		hwclock_dso_set_problem(
@@ -158,7 +161,7 @@ size_t hwclock_kernel_read(struct kernel *kernel, uint64_t address, void *bytes,
 		snprintf(path, sizeof(path), "%s/kcore_dir/kcore",
 			 kernel->directory ?: "");
 		if ((!kernel->directory || !open_kcore(kernel, path)) &&
-		    kernel->source == KALLSYMS_RUNNING && kernel->same_boot)
+		    hwclock_kernel_running(kernel) && !kernel->running.bias)
 			open_kcore(kernel, "/proc/kcore");
 	}
 	segment = hwclock_segment_at(&kernel->segments, address);
@@ -173,7 +176,8 @@ size_t hwclock_kernel_read(struct kernel *kernel, uint64_t address, void *bytes,
 
 void hwclock_kernel_free(struct kernel *kernel)
 {
-	hwclock_kallsyms_free(&kernel->symbols);
+	hwclock_kallsyms_free(&kernel->stored);
+	hwclock_kallsyms_free(&kernel->running);
 	free(kernel->segments.list);
 	if (kernel->kcore)
 		close(kernel->kcore);

@@ -5,23 +5,17 @@
 
 #include "symbols/kallsyms.h"
 
-enum kallsyms_source {
-	KALLSYMS_NONE,
-	KALLSYMS_GIVEN, /* by the user, or with the recording */
-	KALLSYMS_RUNNING,
-	KALLSYMS_CACHED, /* from some boot of the recorded kernel */
-};
-
-/* Set the first four, which may be NULL, and zero the rest. */
+/* Set the first three, which may be NULL, and zero the rest. */
 struct kernel {
 	const char *kallsyms, *vmlinux;
 	const char *directory; /* of a recording that may have a kcore_dir */
-	const char *running; /* the text of /proc/kallsyms, if it has been read */
 
 	bool loaded;
-	struct kallsyms symbols;
-	enum kallsyms_source source;
-	bool same_boot; /* their addresses are the recorded ones */
+	const struct mapping *mapping;
+	struct kallsyms stored; /* from a file */
+	bool is_given; /* by the user or with the recording; else it is of any boot, from the cache */
+	bool may_be_running; /* and @running has not been read yet */
+	struct kallsyms running;
 
 	bool sought_code;
 	int kcore; /* 0 without one */
@@ -32,6 +26,9 @@ struct kernel {
 void hwclock_kernel_load(struct kernel *kernel, struct dso *dso,
 			 const struct mapping *mapping,
 			 struct search_paths *paths);
+
+/* This machine's symbols, or NULL unless it runs the recorded kernel and none were given. */
+struct kallsyms *hwclock_kernel_running(struct kernel *kernel);
 
 /* Up to @size bytes at a recorded address. Gives how many. */
 size_t hwclock_kernel_read(struct kernel *kernel, uint64_t address, void *bytes,

@@ -31,30 +31,37 @@ static const struct symbol_table *table_of(const struct kallsyms *kallsyms,
 	return table && table->count ? table : NULL;
 }
 
-static bool starts_at(const struct symbol_table *table, uint64_t page)
+/* The kernel's build ID says nothing of its modules, so the list must be of the same load. */
+static const struct symbol_table *
+table_of_same_load(const struct kallsyms *kallsyms,
+		   const struct mapping *mapping, const char *name)
 {
-	for (size_t i = 0; i < table->count; i++) {
-		if (table->list[i].start - page < PAGE)
-			return true;
+	const struct symbol_table *table = table_of(kallsyms, name);
+
+	for (size_t i = 0; table && !kallsyms->bias && i < table->count; i++) {
+		if (table->list[i].start - mapping->start < PAGE)
+			return table;
 	}
-	return false;
+	return NULL;
 }
 
-/* Whether the kernel's list has the build of the module that was recorded. */
-static bool is_recorded_build(const struct kernel *kernel,
-			      const struct symbol_table *table,
-			      const struct mapping *mapping, const char *name)
+/* NULL unless one of the kernel's lists has the build of the module that was recorded. */
+static const struct symbol_table *find_table(struct kernel *kernel,
+					     const struct mapping *mapping,
+					     const char *name)
 {
-	struct build_id running;
+	const struct kallsyms *running = hwclock_kernel_running(kernel);
+	struct build_id loaded = hwclock_build_id_of_kernel(name);
+	const struct symbol_table *table = NULL;
 
-	if (kernel->source == KALLSYMS_GIVEN)
-		return true;
-	if (kernel->source == KALLSYMS_RUNNING && mapping->file->id.size) {
-		running = hwclock_build_id_of_kernel(name);
-		return hwclock_build_id_equal(&mapping->file->id, &running);
-	}
-	/* The kernel's build ID says nothing of its modules, so this must be the same load. */
-	return kernel->same_boot && starts_at(table, mapping->start);
+	if (kernel->is_given)
+		return table_of(&kernel->stored, name);
+	if (running && hwclock_build_id_equal(&mapping->file->id, &loaded))
+		return table_of(running, name);
+	if (running && !mapping->file->id.size)
+		table = table_of_same_load(running, mapping, name);
+	return table ? table :
+		       table_of_same_load(&kernel->stored, mapping, name);
 }
 
 static void take_symbols(struct dso *dso, const struct symbol_table *table,
@@ -97,7 +104,7 @@ static bool read_cached(struct dso *dso, const struct mapping *mapping,
 	return dso->symbols.count;
 }
 
-void hwclock_module_load(const struct kernel *kernel, struct dso *dso,
+void hwclock_module_load(struct kernel *kernel, struct dso *dso,
 			 const struct mapping *mapping,
 			 const struct search_paths *paths)
 {
@@ -110,11 +117,10 @@ void hwclock_module_load(const struct kernel *kernel, struct dso *dso,
 		dso->name = dso->path;
 	else
 		dso->path = NULL;
-	if (kernel->source != KALLSYMS_GIVEN &&
-	    read_cached(dso, mapping, name, paths))
+	if (!kernel->is_given && read_cached(dso, mapping, name, paths))
 		return;
-	table = table_of(&kernel->symbols, name);
-	if (table && is_recorded_build(kernel, table, mapping, name))
+	table = find_table(kernel, mapping, name);
+	if (table)
 		take_symbols(dso, table, mapping);
 	else
 		hwclock_dso_set_problem(

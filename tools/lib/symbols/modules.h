@@ -6,7 +6,7 @@
 #include "symbols/kernel.h"
 
 /* Fill in the zeroed @dso for the mapping of a module. @kernel has been loaded. */
-void hwclock_module_load(const struct kernel *kernel, struct dso *dso,
+void hwclock_module_load(struct kernel *kernel, struct dso *dso,
 			 const struct mapping *mapping,
 			 const struct search_paths *paths);
 /* Whether a recorded @address is past the module's code, where a later module may have come. */

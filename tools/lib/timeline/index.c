@@ -24,6 +24,7 @@ struct indexer {
 	struct map counts; /* the last value of each counter in a group */
 	const struct hwclock_evsel *switch_evsel;
 	bool wants_owners;
+	bool wants_same_chains; /* it is the stacks of waits that repeat */
 	struct extent records, maps;
 	size_t holes_passed;
 	uint64_t paused_at; /* the time of an edge that has not been closed */
@@ -191,8 +192,10 @@ static int add_sample(struct indexer *ix, struct entry *entry,
 {
 	const struct perf_event_attr *attr = &sample->evsel->attr;
 	bool is_tracepoint = attr->type == PERF_TYPE_TRACEPOINT;
-	int err = hwclock_find_same_chain(&ix->chains, sample, entry);
+	int err = 0;
 
+	if (ix->wants_same_chains)
+		err = hwclock_find_same_chain(&ix->chains, sample, entry);
 	if (!err && is_tracepoint)
 		err = add_tracepoint(ix, entry, sample);
 	entry->sample_of_switch |= attr->type == PERF_TYPE_SOFTWARE &&
@@ -538,6 +541,8 @@ int hwclock_index_records(struct hwclock_recording *recording)
 {
 	struct indexer ix = {
 		.recording = recording,
+		.wants_same_chains =
+			hwclock_has_tracepoint(recording->file, "sched_switch"),
 		.wants_owners = recording->file->pt && recording->info.has_tsc,
 	};
 	int err;

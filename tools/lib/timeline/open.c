@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "pt/parallel.h"
-#include "symbols/kernel.h"
 #include "timeline/index.h"
 #include "timeline/pt-setup.h"
 
@@ -148,41 +147,15 @@ static void finish_info(struct hwclock_recording *recording)
 	setup->found.mtc_period = setup->config.mtc_period;
 }
 
-struct kallsyms_job {
-	struct pool_job job;
-	char **text;
-};
-
-static void read_kallsyms(struct pool_job *job,
-			  unsigned int thread __maybe_unused)
-{
-	*container_of(job, struct kallsyms_job, job)->text =
-		hwclock_kallsyms_read(RUNNING_KALLSYMS);
-}
-
-static bool has_kernel_stacks(const struct hwclock_recording *recording)
-{
-	for (size_t i = 0; i < recording->file->nr_evsels; i++) {
-		if (recording->event_types[i].has_stacks &&
-		    !recording->event_types[i].user_only)
-			return true;
-	}
-	return false;
-}
-
-/* For a large file, a second thread writes the index and reads ahead what stacks will need. */
+/* For a large file, a second thread writes the index. */
 static int index_records(struct hwclock_recording *recording)
 {
-	struct kallsyms_job kallsyms = { .job.run = read_kallsyms,
-					 .text = &recording->kallsyms };
 	struct pool **pool = &recording->entries.pool;
 	int err;
 
 	if (recording->opts.threads > 1 &&
 	    recording->file->size >= LARGE_FILE && hwclock_pool_open(pool, 2))
 		return HWCLOCK_ESYS;
-	if (*pool && has_kernel_stacks(recording))
-		hwclock_pool_submit(*pool, &kallsyms.job);
 	err = hwclock_index_records(recording);
 	hwclock_pool_close(*pool);
 	*pool = NULL;
@@ -247,7 +220,6 @@ void hwclock_recording_close(struct hwclock_recording *recording)
 	hwclock_map_free(&recording->open_spans);
 	free(recording->event_types);
 	free(recording->warnings);
-	free(recording->kallsyms);
 	hwclock_machine_free(&recording->machine);
 	hwclock_maps_free(&recording->maps);
 	hwclock_noted_free(&recording->noted);

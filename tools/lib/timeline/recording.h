@@ -74,7 +74,6 @@ struct hwclock_recording {
 	struct hwclock_event_type *event_types; /* for each of the file's */
 	struct hwclock_machine machine;
 	struct maps maps;
-	char *kallsyms; /* the running kernel's, if there was time to read it */
 	struct hwclock_marks *marks; /* NULL if it has none */
 	struct map open_spans; /* while indexing: those not seen to end so far */
 	struct switch_coverage switches;

@@ -25,7 +25,6 @@ int hwclock_symbols_open(struct hwclock_symbols **result,
 		return err;
 	symbols->file = recording->file;
 	symbols->maps = &recording->maps;
-	symbols->kernel.running = recording->kallsyms;
 	symbols->warn = warn;
 	symbols->context = recording;
 	err = hwclock_resolver_init(symbols, &opts) ?:
