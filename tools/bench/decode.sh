@@ -2,13 +2,14 @@
 # SPDX-License-Identifier: GPL-2.0
 # report and script beside stock perf and libipt, on two real PT streams that
 # are repeated with time kept rising. The files are in the page cache.
-# MB=200 is their size; perf's log is so slow that it gets LOG_MB=10 of it.
+# Each is also read at its own short size. MB=200 is the long one;
+# perf's log is so slow that it gets LOG_MB=10 of it.
 
 # shellcheck source=tools/bench/lib/race.sh
 . "$(dirname "$0")/lib/race.sh"
 
 : "${CORPUS:=$BUILD/../../shared/traces}"
-: "${MB:=200}" "${LOG_MB:=10}" "${LARGE_MB:=2000}" "${STREAMS:=quipper cyc}"
+: "${MB:=200}" "${RUNS:=5}" "${LOG_MB:=10}" "${LARGE_MB:=2000}" "${STREAMS:=quipper cyc}"
 if [ ! -d "$CORPUS/quipper" ]; then
 	echo "There are no recordings in $CORPUS; set CORPUS." >&2
 	exit 1
@@ -26,29 +27,32 @@ repeat() {
 
 # The contenders take turns, so that a machine's slow spells hit them all.
 speed() {
-	local data=$dir/perf.data
+	local data=$dir/perf.data size
 
 	repeat "$1" "$data" "$MB"
 	repeat "$1" "$dir/bare" "$MB" -r
 	repeat "$1" "$dir/short" "$LOG_MB"
+	repeat "$1" "$dir/once" 0
+	size=$(trace_mb "$dir/once")
 	best=()
-	for _ in 1 2 3; do
-		for _ in {1..10}; do
-			run one "$MB" perf-hwclock report -j1 -i "$data"
-			run two "$MB" perf-hwclock report -j2 -i "$data"
-			run pair $((2 * MB)) twice perf-hwclock report -j1 -i "$data"
-			HWCLOCK_NO_SIMD=avx512 run avx2 "$MB" perf-hwclock report -j1 -i "$data"
-		done
+	for ((i = 0; i < RUNS; i++)); do
+		run one "$MB" perf-hwclock report -j1 -i "$data"
+		run two "$MB" perf-hwclock report -j2 -i "$data"
+		run pair $((2 * MB)) twice perf-hwclock report -j1 -i "$data"
+		HWCLOCK_NO_SIMD=avx512 run avx2 "$MB" perf-hwclock report -j1 -i "$data"
 		HWCLOCK_NO_SIMD=1 run scalar "$MB" perf-hwclock report -j1 -i "$data"
 		run csv "$MB" perf-hwclock script --csv -i "$data"
 		run csv_one "$MB" perf-hwclock script --csv -j1 -i "$data"
 		run perf "$MB" perf script --itrace=qe -i "$data"
 		run ipt "$MB" libipt-loop "$dir/bare"
 		run log "$LOG_MB" perf script --itrace=qd+o-a -i "$dir/short"
+		run once "$size" perf-hwclock report -j1 -i "$dir/once"
+		run perf_once "$size" perf script --itrace=qe -i "$dir/once"
 	done
 
 	printf '%-46s %7s %7s %8s\n' "$1 stream, $MB MB" MB/s peer ratio
 	row "report -j1, perf script --itrace=qe" one perf
+	row "the same on $size MB" once perf_once
 	row "report -j1, libipt's packet loop" one ipt
 	row "report -j1 without AVX-512, perf as above" avx2 perf
 	row "report -j1 without vectors, perf as above" scalar perf

@@ -2,10 +2,11 @@
 # SPDX-License-Identifier: GPL-2.0
 # "functions" beside the installed perf and libipt, each with its start, on traces that the
 # test VM records once with the default options. They are kept in $BUILD/bench-traces.
+# CALLS=0 leaves out perf's list of calls, which takes most of the time.
 # shellcheck source=tools/bench/lib/race.sh
 . "$(dirname "$0")/lib/race.sh"
 
-: "${LARGE_MB:=2000}" "${RUNS:=5}" "${TRACES:=start starts python loop kernel}"
+: "${LARGE_MB:=2000}" "${RUNS:=5}" "${CALLS:=1}" "${TRACES:=start starts python loop kernel}"
 traces=$BUILD/bench-traces
 readonly STARTS_MB=20
 
@@ -51,27 +52,29 @@ export HOME=$traces
 
 # speed NAME TERMS
 speed() {
-	local data=$traces/$1$2.data size mtcs instructions
+	local data=$traces/$1$2.data runs=$RUNS size mtcs instructions
 
-	size=$(perf-hwclock report --json -i "$data" | jq '[.queues[].bytes] | add / 1e6')
+	size=$(trace_mb "$data")
 	mtcs=$(perf-hwclock report --json -i "$data" | jq '[.queues[].mtcs] | add')
 	instructions=$(perf-hwclock functions --json -i "$data" | jq .instructions)
+	[ "$1" != start ] || runs=$((10 * RUNS))
 	best=()
-	for ((i = 0; i < RUNS; i++)); do
+	while ((runs--)); do
 		run one "$size" perf-hwclock functions -j1 -i "$data"
 		run two "$size" perf-hwclock functions -j2 -i "$data"
 		run ipt "$size" libipt-flow -b "$data" "$HOME"/.debug/\[vdso\]/*/vdso 2>/dev/null
-		run decode "$size" perf script --itrace=e -i "$data" 2>/dev/null
-		run calls "$size" perf script --itrace=cr -i "$data" 2>/dev/null
+		run timing "$size" perf-hwclock report -j1 -i "$data"
+		run quick "$size" perf script --itrace=qe -i "$data" 2>/dev/null
+		((!CALLS)) || run calls "$size" perf script --itrace=cr -i "$data" 2>/dev/null
 	done
 
 	printf '%s, intel_pt/%s/: %.3f MB, %d instructions for each MTC\n' "$1" "$2" "$size" \
 		$((instructions / mtcs))
 	printf '%-46s %7s %7s %8s\n' '' MB/s peer ratio
 	row "functions -j1, libipt's block decoder" one ipt
-	row "functions -j1, perf script --itrace=e" one decode
-	row "functions -j1, perf script --itrace=cr" one calls
+	((!CALLS)) || row "functions -j1, perf script --itrace=cr" one calls
 	row "functions -j2, functions -j1" two one
+	row "report -j1, perf script --itrace=qe" timing quick
 }
 
 memory() {

@@ -40,3 +40,8 @@ peak() {
 	env time -o "$dir/time" -f %M "$@" >/dev/null
 	awk '{ printf "%.0f", $1 / 1024 }' "$dir/time"
 }
+
+# trace_mb RECORDING: the size of its PT data.
+trace_mb() {
+	perf-hwclock report --json -i "$1" | jq '[.queues[].bytes] | add / 1e6'
+}
