@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause */
-/* Memory for many small things that are freed together, with few page faults and TLB misses. */
+/* Memory for many small things that are freed together, with few page faults. */
 #ifndef HWCLOCK_BASE_ARENA_H
 #define HWCLOCK_BASE_ARENA_H
 
@@ -8,7 +8,7 @@
 /* All zeros is empty. */
 struct arena {
 	struct arena_chunk *last;
-	size_t used, size; /* of that chunk */
+	size_t used; /* of that chunk */
 };
 
 /* Zeroed. @size is a multiple of 16, and at most 4096. NULL after hwclock_fail(). */

@@ -81,7 +81,8 @@ enum block_kind {
 struct stride {
 	struct block *to; /* NULL until it has been walked */
 	uint32_t instructions;
-	uint32_t bits;
+	uint8_t bits;
+	uint8_t kind; /* of that block, which may not be in the CPU's cache */
 };
 
 /* What every run of it needs comes first. */

@@ -83,24 +83,33 @@ static inline void add_events(struct pt_decoder *d, struct pt_event *end)
 	batch->nr_events = end - batch->events;
 }
 
-/* As hwclock_pt_on_mtc() does without CYC while tracing is on. False if that has more to do. */
-static inline bool take_mtc(struct pt_decoder *d, uint8_t mtc)
+/* The time of the MTC at @at, or 0 unless it is the next that is due and only moves time on. */
+static inline uint64_t plain_mtc_time(const struct pt_decoder *d,
+				      const uint8_t *at)
+{
+	const struct pt_state *s = &d->state;
+	uint64_t time;
+
+	if (at[0] != PT_OP_MTC || at[1] != (uint8_t)(s->clock.last_mtc + 1) ||
+	    !pt_needs_only_time(s))
+		return 0;
+	time = pt_clock_time(&s->clock, d->config, s->clock.periods + 1);
+	return time > s->time ? time : 0;
+}
+
+/* What hwclock_pt_on_mtc() does for such an MTC, but for the work. */
+static inline void take_mtc(struct pt_decoder *d, uint64_t time)
 {
 	struct pt_state *s = &d->state;
-	uint64_t periods = pt_mtc_periods(s->clock.last_mtc, mtc, 0xff), time;
 
-	if (unlikely(!pt_needs_only_time(s) || periods > 1))
-		return false;
-	time = pt_clock_time(&s->clock, d->config, s->clock.periods + 1);
-	if (unlikely(time <= s->time))
-		return false;
-	s->clock.periods++;
-	s->clock.last_mtc = mtc;
 	d->batch->counts.mtcs++;
-	d->batch->counts.work += (time - s->time) * s->cbr;
+	s->clock.periods++;
+	s->clock.last_mtc++;
 	s->time = time;
-	s->ahead.valid = false;
-	return true;
+	s->cycles = 0;
+	s->adrift = !s->after_cyc;
+	s->ahead.valid = s->after_cyc = false;
+	s->after_other = true;
 }
 
 /*
@@ -113,7 +122,7 @@ take_branches(struct pt_decoder *d, const uint8_t *at, const uint8_t *last)
 	struct pt_event *event = &d->batch->events[d->batch->nr_events];
 	uint64_t time = d->state.time, work = d->batch->counts.work;
 	uint8_t mode = d->state.exec_mode, unused, *next_kind = &unused;
-	uint64_t ip = d->state.last_ip;
+	uint64_t ip = d->state.last_ip, later;
 
 	if (short_tnt_bits[*at] && pt_joins_tnt(d, PT_SHORT_TNT_BITS, time)) {
 		at = join_tnts(event - 1, event[-1].value, at);
@@ -137,12 +146,12 @@ take_branches(struct pt_decoder *d, const uint8_t *at, const uint8_t *last)
 			if (short_tnt_bits[*at])
 				break;
 			continue;
-		} else if (*at == PT_OP_MTC && take_mtc(d, at[1])) {
-			at += PT_MTC_SIZE;
-			time = d->state.time;
-			work = d->batch->counts.work;
+		} else if ((later = plain_mtc_time(d, at))) {
 			add_events(d, event);
-			d->state.after_other = true;
+			take_mtc(d, later);
+			work += (later - time) * d->state.cbr;
+			time = later;
+			at += PT_MTC_SIZE;
 			next_kind = &unused;
 			continue;
 		} else {
@@ -153,6 +162,7 @@ take_branches(struct pt_decoder *d, const uint8_t *at, const uint8_t *last)
 		next_kind = &event++->next_kind;
 	}
 	add_events(d, event);
+	d->batch->counts.work = work;
 	d->state.last_ip = ip;
 	return at;
 }
@@ -161,9 +171,9 @@ take_branches(struct pt_decoder *d, const uint8_t *at, const uint8_t *last)
  * The same with CYC, for branches that have one of up to two bytes before them, or none. Each is
  * an event, whose time is left for hwclock_pt_place_events().
  */
-static __attribute__((noinline)) const uint8_t *
-take_timed_branches(struct pt_decoder *d, const uint8_t *at,
-		    const uint8_t *last)
+static inline const uint8_t *take_timed_branches(struct pt_decoder *d,
+						 const uint8_t *at,
+						 const uint8_t *last)
 {
 	struct pt_batch *batch = d->batch;
 	struct pt_event *event = &batch->events[batch->nr_events];
@@ -216,14 +226,49 @@ take_timed_branches(struct pt_decoder *d, const uint8_t *at,
 	return at;
 }
 
-/* A CYC that take_timed_branches() has left. */
-static const uint8_t *take_cyc(struct pt_decoder *d, const uint8_t *at)
+/* Branches, CYCs and MTCs, from @at up to @last. All the events have their times afterwards. */
+static const uint8_t *take_timed(struct pt_decoder *d, const uint8_t *at,
+				 const uint8_t *last)
 {
-	unsigned int size = pt_skim_cyc_size(at);
+	struct pt_batch *batch = d->batch;
+	struct pt_state *s = &d->state;
+	struct pt_event *untimed = &batch->events[batch->nr_events];
+	const uint8_t *first = at;
+	uint64_t time;
 
-	if (size)
-		hwclock_pt_on_cyc(d, pt_skim_cyc_value(at, size));
-	return at + size;
+	while (at <= last) {
+		unsigned int size = 0;
+
+		at = take_timed_branches(d, at, last);
+		if (at > last)
+			break;
+		if (pt_is_cyc(*at))
+			size = pt_skim_cyc_size(at);
+		if (size) {
+			uint32_t cycles = pt_skim_cyc_value(at, size);
+
+			s->cycles += cycles;
+			s->after_cyc = true;
+			batch->counts.work += cycles;
+			at += size;
+		}
+		time = plain_mtc_time(d, at);
+		if (time && !s->ahead.valid) {
+			if (untimed < &batch->events[batch->nr_events])
+				hwclock_pt_place_before_mtc(d, untimed, time);
+			untimed = &batch->events[batch->nr_events];
+			take_mtc(d, time);
+			at += PT_MTC_SIZE;
+		} else if (!size) {
+			break;
+		}
+	}
+	/* Looking ahead starts at the cursor. */
+	s->cursor.pos += at - first;
+	if (untimed < &batch->events[batch->nr_events])
+		hwclock_pt_place_events(d, untimed);
+	s->cursor.pos -= at - first;
+	return at;
 }
 
 /* Gives where the packets that it has taken end. */
@@ -236,39 +281,31 @@ static inline const uint8_t *take_common(struct pt_decoder *d,
 		return hwclock_pt_skim_timing(d, at, last);
 	if (!d->config->cyc)
 		return take_branches(d, at, last);
-	if (!d->state.timed)
-		return at;
-	at = take_timed_branches(d, at, last);
-	return pt_is_cyc(*at) && at <= last ? take_cyc(d, at) : at;
+	return d->state.timed ? take_timed(d, at, last) : at;
 }
 
 void hwclock_pt_list_branches(struct pt_decoder *d)
 {
 	struct pt_batch *batch = d->batch;
 	struct pt_state *s = &d->state;
-	size_t avail, placed = batch->nr_events,
-		      most = batch->capacity - PT_STEP_EVENTS;
-	const uint8_t *at, *last, *next;
+	/* It leaves room for the parser's next packet, so a batch ends at the same one either way. */
+	size_t most = batch->capacity - PT_STEP_EVENTS;
 
 	if (s->fup_is_bound || s->fup_flags || s->in_guest)
 		return;
-	hwclock_pt_last_ip(d);
-	at = pt_window_at(&d->window, s->cursor.pos, d->limit, &avail);
-	if (avail < MAX_EVENT_BYTES)
-		return;
-	last = at + avail - MAX_EVENT_BYTES;
-	/* It leaves room for the parser's next packet, so a batch ends at the same one either way. */
-	for (; at <= last && batch->nr_events < most; at = next) {
-		size_t room = most - batch->nr_events;
+	while (batch->nr_events < most) {
+		size_t avail, size;
+		const uint8_t *at = pt_window_at(&d->window, s->cursor.pos,
+						 d->limit, &avail);
 
-		if (*at == PT_OP_MTC)
-			placed = hwclock_pt_place_events(d, placed);
-		/* Each event takes a byte at least. */
-		next = take_common(d, at, at + min_u64(last - at, room - 1));
-		if (next == at)
+		if (avail < MAX_EVENT_BYTES)
 			break;
-		s->cursor.pos += next - at;
+		/* Each event takes a byte at least. */
+		size = min_u64(avail - MAX_EVENT_BYTES,
+			       most - batch->nr_events - 1);
+		size = take_common(d, at, at + size) - at;
+		if (!size)
+			break;
+		s->cursor.pos += size;
 	}
-	hwclock_pt_place_events(d, placed);
-	s->ip_cursor = s->cursor;
 }

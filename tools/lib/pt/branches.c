@@ -109,7 +109,6 @@ void hwclock_pt_on_branch_packet(struct pt_decoder *d,
 	}
 	s->fup_is_bound = packet->fup_follows;
 	s->fup_flags = 0;
-	hwclock_pt_last_ip(d);
 	if (d->config->sees_root_mode)
 		follow_guests(d, packet);
 	if (s->in_guest)
@@ -128,7 +127,6 @@ void hwclock_pt_emit_sync(struct pt_decoder *d)
 {
 	const struct pt_state *s = &d->state;
 
-	hwclock_pt_last_ip(d);
 	emit_ip(d, PT_KIND_SYNC, pt_now(d),
 		s->enabled && s->psb_has_fup && !s->in_guest);
 }

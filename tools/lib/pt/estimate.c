@@ -120,8 +120,8 @@ struct rate {
 	bool counts_back; /* from the next anchor */
 };
 
-static inline struct rate find_rate(const struct pt_decoder *d,
-				    const struct pt_ahead *ahead)
+static inline __attribute__((always_inline)) struct rate
+find_rate(const struct pt_decoder *d, const struct pt_ahead *ahead)
 {
 	const struct pt_state *s = &d->state;
 	bool has_cbr = s->cbr && d->config->nonturbo;
@@ -170,32 +170,27 @@ uint64_t hwclock_pt_estimate(struct pt_decoder *d)
 	return time_after(s, ahead, find_rate(d, ahead), s->cycles);
 }
 
-size_t hwclock_pt_place_events(struct pt_decoder *d, size_t first)
+/* Give times to the events from @event on, by the next anchor. */
+static inline __attribute__((always_inline)) void
+place(struct pt_decoder *d, struct pt_event *event,
+      const struct pt_ahead *ahead)
 {
 	const struct pt_state *s = &d->state;
-	struct pt_batch *batch = d->batch;
-	struct pt_event *event = batch->events + first,
-			*end = batch->events + batch->nr_events;
+	const struct pt_event *end = d->batch->events + d->batch->nr_events;
 	/* The work as of the state's time. */
-	uint64_t start = batch->counts.work - s->cycles;
+	uint64_t start = d->batch->counts.work - s->cycles;
 	uint64_t factor, most, from = s->time;
-	const struct pt_ahead *ahead;
-	struct rate rate;
+	struct rate rate = find_rate(d, ahead);
 
-	if (!d->config->cyc)
-		return batch->nr_events;
-	for (; event < end && event->work == start; event++)
-		event->time = from;
-	if (event == end)
-		return batch->nr_events;
-	ahead = look_ahead(d);
-	rate = find_rate(d, ahead);
-	if (rate.counts_back || (s->cycles | rate.cycles | rate.ticks) >> 16 ||
-	    from >> 63) {
+	if (unlikely(rate.counts_back ||
+		     (s->cycles | rate.cycles | rate.ticks) >> 16 ||
+		     from >> 63)) {
 		for (; event < end; event++)
-			event->time =
-				time_after(s, ahead, rate, event->work - start);
-		return batch->nr_events;
+			event->time = event->work == start ?
+					      from :
+					      time_after(s, ahead, rate,
+							 event->work - start);
+		return;
 	}
 	/* For numbers this small, multiplying gives exactly what dividing would. */
 	factor = ((rate.ticks << 32) + rate.cycles - 1) / rate.cycles;
@@ -204,5 +199,21 @@ size_t hwclock_pt_place_events(struct pt_decoder *d, size_t first)
 		event->time =
 			from +
 			min_u64((event->work - start) * factor >> 32, most);
-	return batch->nr_events;
+}
+
+void hwclock_pt_place_events(struct pt_decoder *d, struct pt_event *first)
+{
+	place(d, first, look_ahead(d));
+}
+
+void hwclock_pt_place_before_mtc(struct pt_decoder *d, struct pt_event *first,
+				 uint64_t time)
+{
+	const struct pt_state *s = &d->state;
+	const struct pt_ahead ahead = { .found = true,
+					.exact = s->after_cyc,
+					.time = time,
+					.cycles = s->cycles };
+
+	place(d, first, &ahead);
 }

@@ -9,8 +9,8 @@
  */
 #include "pt/flow-walk.h"
 
-/* A block gets a table of strides when so many have started there. */
-#define STRIDE_HEAT 48
+/* A block gets a table of strides when it has led to so many more branches. */
+#define STRIDE_HEAT 200
 #define MAX_STRIDE_INSTRUCTIONS 1024
 
 #define INLINE static inline __attribute__((always_inline))
@@ -26,22 +26,19 @@ INLINE size_t stride_index(uint64_t bits)
 	return bits >> (63 - STRIDE_BITS) | !!(bits << (STRIDE_BITS + 1));
 }
 
-static void keep_stride(struct block_cache *cache, struct block *block,
-			uint64_t bits, struct stride stride)
+static __attribute__((noinline)) void add_table(struct block_cache *cache,
+						struct block *block)
 {
-	if (!block->strides && ++block->heat == STRIDE_HEAT &&
-	    cache->nr_stride_tables < MAX_STRIDE_TABLES) {
-		block->strides = hwclock_arena_get(
-			&cache->arena, sizeof(stride) << (STRIDE_BITS + 1));
-		cache->nr_stride_tables++;
-	}
-	if (block->strides)
-		block->strides[stride_index(bits)] = stride;
+	if (cache->nr_stride_tables == MAX_STRIDE_TABLES)
+		return;
+	block->strides = hwclock_arena_get(
+		&cache->arena, sizeof(struct stride) << (STRIDE_BITS + 1));
+	cache->nr_stride_tables++;
 }
 
 /* It ends with a branch that takes a bit, since only then is it sure that no interrupt came first. */
-static __attribute__((noinline)) struct stride
-walk_stride(struct block_cache *cache, struct block *block, uint64_t bits)
+static __attribute__((noinline)) struct stride walk_stride(struct block *block,
+							   uint64_t bits)
 {
 	struct stride stride = { .to = block };
 	uint32_t instructions = 0;
@@ -64,9 +61,9 @@ walk_stride(struct block_cache *cache, struct block *block, uint64_t bits)
 		instructions += at->instructions;
 		if (takes_bit)
 			stride = (struct stride){ next, instructions,
-						  stride.bits + 1 };
+						  stride.bits + 1, next->kind };
 	}
-	keep_stride(cache, block, bits, stride);
+	block->strides[stride_index(bits)] = stride;
 	return stride;
 }
 
@@ -111,36 +108,50 @@ INLINE void take_event(struct flow_walk *walk, struct runner *run)
 		turn_to(walk, run, run->event);
 }
 
+/* The stride of one branch, for a block with no table. */
+INLINE struct stride single_stride(struct flow_walk *walk, struct block *block,
+				   uint64_t bits)
+{
+	struct block *to = block->next[bits >> 63];
+
+	if (unlikely(!to || to->function != block->function))
+		return (struct stride){};
+	block->heat += to->kind == BLOCK_CONDITIONAL || to->kind == BLOCK_JUMP;
+	if (unlikely(block->heat == STRIDE_HEAT))
+		add_table(&walk->decoder->cache, block);
+	return (struct stride){ to, block->instructions, 1, to->kind };
+}
+
 /* Follow conditional branches for as long as they stay in the function. */
 INLINE void run_inside(struct flow_walk *walk, struct runner *run)
 {
+	struct stride stride;
+
 	do {
 		const struct stride *table = run->block->strides;
 		bool is_new = !has_bits(run->bits);
-		const struct stride *stride;
-		struct stride walked;
 		uint64_t bits = run->bits;
 
 		if (is_new && run->next != PT_KIND_TNT)
 			return;
 		if (is_new)
 			bits = run->event->value;
-		if (likely(table) && likely(table[stride_index(bits)].bits)) {
-			stride = &table[stride_index(bits)];
+		if (table) {
+			stride = table[stride_index(bits)];
+			if (unlikely(!stride.bits))
+				stride = walk_stride(run->block, bits);
 		} else {
-			walked = walk_stride(&walk->decoder->cache, run->block,
-					     bits);
-			stride = &walked;
-			if (!walked.bits)
-				return;
+			stride = single_stride(walk, run->block, bits);
 		}
+		if (unlikely(!stride.bits))
+			return;
 		if (is_new)
 			take_event(walk, run);
-		run->instructions += stride->instructions;
-		run->bits = bits << stride->bits;
-		run->block = stride->to;
+		run->instructions += stride.instructions;
+		run->bits = bits << stride.bits;
+		run->block = stride.to;
 		walk->state.packet_instructions = run->instructions;
-	} while (run->block->kind == BLOCK_CONDITIONAL);
+	} while (stride.kind == BLOCK_CONDITIONAL);
 }
 
 INLINE void emit(struct runner *run, enum flow_kind kind,

@@ -25,7 +25,8 @@ static inline uint64_t one_in(uint64_t total)
 	return UINT64_MAX / (total ?: 1) + (total <= UINT32_MAX);
 }
 
-static void reach(struct flow_walk *walk, struct flow_anchor to)
+static inline __attribute__((always_inline)) void reach(struct flow_walk *walk,
+							struct flow_anchor to)
 {
 	struct flow_state *state = &walk->state;
 	const struct flow_anchor from = state->anchor;

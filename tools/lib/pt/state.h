@@ -173,7 +173,7 @@ struct pt_state {
 	bool near_start;
 	struct pt_ahead ahead;
 	struct pt_cursor ip_cursor;
-	uint64_t last_ip; /* as of ip_cursor */
+	uint64_t last_ip; /* as of ip_cursor, or with branches, of the cursor */
 	uint64_t later_psb, later_tsc; /* the next PSB+, if beyond the cursor */
 	uint64_t no_host_before; /* where a search for a host's PSB+ gave up */
 };

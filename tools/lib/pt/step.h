@@ -28,10 +28,13 @@ bool hwclock_pt_guest_tsc_to_host(struct pt_decoder *d, uint64_t *tsc);
 uint64_t hwclock_pt_estimate(struct pt_decoder *d);
 
 /*
- * The same for the batch's events from @first on, which lie just before the cursor. With CYC,
- * they have only their work so far, and tracing has been on since the first. Gives the batch's size.
+ * The same for the batch's events from @first on, which have only their work so far. They lie
+ * just before the cursor, and tracing has been on since the first.
  */
-size_t hwclock_pt_place_events(struct pt_decoder *d, size_t first);
+void hwclock_pt_place_events(struct pt_decoder *d, struct pt_event *first);
+/* The same where the next packet is known to be an MTC for @time. */
+void hwclock_pt_place_before_mtc(struct pt_decoder *d, struct pt_event *first,
+				 uint64_t time);
 
 /* fast-path.c */
 /* Go on to the next packet that needs the parser. */
@@ -53,8 +56,6 @@ void hwclock_pt_on_branch_packet(struct pt_decoder *d,
 void hwclock_pt_emit_sync(struct pt_decoder *d);
 
 /* trace-state.c */
-/* Bring the state's last IP up to its cursor. */
-void hwclock_pt_last_ip(struct pt_decoder *d);
 void hwclock_pt_on_state_packet(struct pt_decoder *d,
 				const struct pt_packet *packet);
 

@@ -55,6 +55,7 @@ static enum evidence find_evidence(struct pt_decoder *d)
 /*
  * An address is compressed against the one before. Few events need one, so the
  * skim ignores them, and this catches up from the last time or the last PSB.
+ * With branches, every address is expanded as it comes.
  */
 static uint64_t last_ip_at(struct pt_decoder *d, uint64_t pos)
 {
@@ -62,6 +63,8 @@ static uint64_t last_ip_at(struct pt_decoder *d, uint64_t pos)
 	struct pt_cursor cursor = s->ip_cursor;
 	struct pt_packet packet;
 
+	if (d->request->branches)
+		return s->last_ip;
 	while (cursor.pos < pos && pt_is_packet(pt_peek(d, &cursor, &packet))) {
 		if (has_ip(&packet))
 			s->last_ip = hwclock_pt_expand_ip(&packet, s->last_ip);
@@ -70,11 +73,6 @@ static uint64_t last_ip_at(struct pt_decoder *d, uint64_t pos)
 	}
 	s->ip_cursor = cursor;
 	return s->last_ip;
-}
-
-void hwclock_pt_last_ip(struct pt_decoder *d)
-{
-	last_ip_at(d, d->state.cursor.pos);
 }
 
 static bool wants_ip(const struct pt_decoder *d, const struct pt_event *event)
@@ -186,6 +184,8 @@ void hwclock_pt_on_state_packet(struct pt_decoder *d,
 	struct pt_state *s = &d->state;
 	bool after_ovf = s->after_ovf;
 
+	if (d->request->branches && has_ip(packet))
+		s->last_ip = hwclock_pt_expand_ip(packet, s->last_ip);
 	/* That FUP says nothing about the overflow. */
 	if (packet->fup_follows)
 		s->after_ovf = false;
