@@ -111,9 +111,9 @@ all_spans() {
 	list_spans "$1" | awk '$4' | silent
 }
 
-# span_ms NAME: the milliseconds that each span took, in the order of their starts.
+# span_ms NAME: the milliseconds that each span that ended took, in the order of their starts.
 span_ms() {
-	list_spans "$1" | awk -v khz="$(tsc_khz)" '{ print ($2 - $1) / khz }'
+	list_spans "$1" | awk -v khz="$(tsc_khz)" '!$4 { print ($2 - $1) / khz }'
 }
 
 tsc_khz() {

@@ -26,7 +26,8 @@ every_kind() {
 	} >stamps
 	stop_recorder
 	lacks err warning
-	all_spans "port:$port" stamps
+	# On a busy machine, last words can wait long enough to be an open span.
+	same "$(true_spans "port:$port" stamps)" "$(wc -l <stamps)"
 	span_ms "port:$port" | awk '$1 < 2' | silent
 	equal "$(perf-hwclock script --csv --kind mark --fields comm | sed 1d | sort -u)" tcp-server
 	# Those in two pieces start with the first.

@@ -3,6 +3,9 @@
 
 #include "connections.h"
 
+/* Clients wait at least so long before they give up on a request. */
+#define ABANDONED_NS 50000000
+
 struct descriptor_key {
 	int32_t pid, descriptor;
 };
@@ -12,10 +15,10 @@ struct connection {
 	uint64_t cookie;
 	struct begun_span request; /* read, at least in part, and not answered */
 	struct begun_span unread; /* from the first arrival since the last read */
-	int32_t reader_pid,
-		reader_tid; /* of the last read; 0 before the first */
-	struct descriptor_key
-		descriptor; /* in by_descriptor, if its pid is not 0 */
+	/* Of the last read; 0 before the first. */
+	int32_t reader_pid, reader_tid;
+	/* Its key in by_descriptor, unless the pid is 0. */
+	struct descriptor_key descriptor;
 	bool is_foreign; /* its reader is not followed */
 	bool is_active;
 	bool may_be_keepalive; /* @unread is one byte, as Windows sends to probe */
@@ -26,6 +29,7 @@ struct connection {
 	bool knows_sequence;
 	uint32_t sent_until; /* the sequence number after the reported sends */
 	uint64_t answered_by; /* ticks, if the answer to @request has left; or 0 */
+	uint32_t transmitted; /* the sequence number at the last arrival */
 	bool skips_answer; /* the next send may be of either request */
 };
 
@@ -81,6 +85,7 @@ static void note_sequence(struct connection *connection, const struct hit *hit,
 {
 	bool is_ahead = (int32_t)(next_sequence - connection->sent_until) > 0;
 
+	connection->transmitted = next_sequence;
 	if (connection->answered_by)
 		return;
 	if (connection->knows_sequence && is_ahead &&
@@ -153,7 +158,7 @@ static void take_unread(struct connections *all, struct connection *connection)
 	if (connection->answered_by) {
 		span_lose(all->pairing, &connection->request);
 		connection->answered_by = 0;
-		connection->knows_sequence = false;
+		connection->sent_until = connection->transmitted;
 		connection->skips_answer = true;
 	}
 	if (connection->request.stream) {
@@ -230,7 +235,8 @@ void connections_send(struct connections *all, const struct hit *hit,
 
 	if (!connection)
 		return;
-	connection->sent_until += size;
+	if (!connection->skips_answer)
+		connection->sent_until += size;
 	answer(all, connection, hit);
 }
 
@@ -244,24 +250,64 @@ void connections_write(struct connections *all, const struct hit *hit,
 		answer(all, *known, hit);
 }
 
-/* What has had no answer by now was no request, such as the last words of TLS. */
-static void shut(struct connections *all, struct connection *connection)
+/* An open request is shown in the thread that has read it, or that is likely to. */
+static void show(struct connections *all, struct connection *connection,
+		 struct begun_span *span)
 {
-	if (connection->answered_by)
-		span_lose(all->pairing, &connection->request);
+	if (!span->stream || span->is_shown)
+		return;
+	span->pid = connection->reader_pid;
+	span->tid = connection->reader_tid;
+	if (!span->pid)
+		port_find_server(connection->port, all->followed, &span->pid,
+				 &span->tid);
+	if (span->pid)
+		span_show(all->pairing, span);
+}
+
+static uint64_t ns_between(const struct connections *all, uint64_t from,
+			   uint64_t to)
+{
+	const struct hwclock_conv *ns = &all->pairing->marks->clock->ns;
+
+	return hwclock_conv_to_time(ns, max_u64(from, to)) -
+	       hwclock_conv_to_time(ns, from);
+}
+
+/*
+ * A request with no answer may be one that the client got tired of waiting for, or a
+ * connection's last words, as TLS has. Only a long one is worth keeping, as an open span.
+ */
+static void shut(struct connections *all, struct connection *connection,
+		 const struct hit *hit)
+{
+	struct begun_span *span = &connection->request;
+
+	if (!span->stream && !connection->may_be_keepalive)
+		span = &connection->unread;
+	if (connection->answered_by) {
+		span_lose(all->pairing, span);
+	} else if (span->stream &&
+		   ns_between(all, span->tsc, hit->ticks) >= ABANDONED_NS) {
+		show(all, connection, span);
+		if (span->is_shown)
+			span_leave_open(all->pairing, span, hit->ticks);
+	}
 	forget_requests(all, connection);
 	forget_descriptor(all, connection);
 }
 
-void connections_shut(struct connections *all, const struct socket_id *id)
+void connections_shut(struct connections *all, const struct hit *hit,
+		      const struct socket_id *id)
 {
 	struct connection *connection = connection_at(all, id->address);
 
 	if (connection)
-		shut(all, connection);
+		shut(all, connection, hit);
 }
 
-void connections_destroy(struct connections *all, const struct socket_id *id)
+void connections_destroy(struct connections *all, const struct hit *hit,
+			 const struct socket_id *id)
 {
 	struct connection *connection = map_find(&all->by_cookie, id->cookie);
 
@@ -269,7 +315,7 @@ void connections_destroy(struct connections *all, const struct socket_id *id)
 			   map_find(&all->by_address, id->address));
 	if (!connection)
 		return;
-	shut(all, connection);
+	shut(all, connection, hit);
 	hwclock_map_remove(&all->by_cookie, connection);
 }
 
@@ -290,21 +336,6 @@ void connections_overflow(struct connections *all)
 		span_overflow(all->pairing, &connection->unread);
 	}
 	clear(all);
-}
-
-/* An open request is shown in the thread that has read it, or that is likely to. */
-static void show(struct connections *all, struct connection *connection,
-		 struct begun_span *span)
-{
-	if (!span->stream || span->is_shown)
-		return;
-	span->pid = connection->reader_pid;
-	span->tid = connection->reader_tid;
-	if (!span->pid)
-		port_find_server(connection->port, all->followed, &span->pid,
-				 &span->tid);
-	if (span->pid)
-		span_show(all->pairing, span);
 }
 
 void connections_end_pass(struct connections *all)

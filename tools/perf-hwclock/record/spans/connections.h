@@ -35,7 +35,8 @@ struct connections {
 /* These three know only the socket's address. */
 void connections_establish(struct connections *all, const struct hit *hit,
 			   const struct socket_id *id);
-void connections_shut(struct connections *all, const struct socket_id *id);
+void connections_shut(struct connections *all, const struct hit *hit,
+		      const struct socket_id *id);
 void connections_send(struct connections *all, const struct hit *hit,
 		      const struct socket_id *id, uint32_t size);
 /* This lacks it. @next_sequence is that of the next byte that the server will transmit. */
@@ -44,7 +45,8 @@ void connections_arrive(struct connections *all, const struct hit *hit,
 			uint32_t next_sequence);
 void connections_read(struct connections *all, const struct hit *hit,
 		      const struct socket_id *id, int descriptor);
-void connections_destroy(struct connections *all, const struct socket_id *id);
+void connections_destroy(struct connections *all, const struct hit *hit,
+			 const struct socket_id *id);
 /* The thread is about to write to @descriptor, which may be anything. */
 void connections_write(struct connections *all, const struct hit *hit,
 		       int descriptor);

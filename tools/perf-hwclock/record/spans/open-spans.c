@@ -205,9 +205,12 @@ void open_spans_withdraw(struct open_spans *spans, int32_t pid,
 			 const struct mark_sample *start)
 {
 	struct span_key key = key_of(pid, start);
-	struct open_span *span = map_find(&spans->spans, key);
-	struct process *process = map_find(&spans->processes, pid);
+	struct open_span *span;
+	struct process *process;
 
+	empty_stack(spans);
+	span = map_find(&spans->spans, key);
+	process = map_find(&spans->processes, pid);
 	if (span)
 		forget(spans, span);
 	/* Nothing else would remove a process that has no rings. */

@@ -68,7 +68,7 @@ void span_hide(struct pairing *pairing, struct begun_span *span);
 /* Make its mark, in the thread of @end. */
 void span_end(struct pairing *pairing, struct begun_span *span,
 	      const struct hit *end);
-/* Its thread has gone, but it was still open at @ticks. */
+/* It can no longer end, but was still open at @ticks. */
 void span_leave_open(struct pairing *pairing, struct begun_span *span,
 		     uint64_t ticks);
 /* Its end will never be known. */

@@ -149,10 +149,10 @@ void port_samples_take(struct port_samples *samples, const struct hit *hit)
 		if (value(samples, hit, FIELD_STATE) == TCP_ESTABLISHED)
 			connections_establish(all, hit, &id);
 		else
-			connections_shut(all, &id);
+			connections_shut(all, hit, &id);
 		break;
 	case PORT_DESTROY:
-		connections_destroy(all, &id);
+		connections_destroy(all, hit, &id);
 		break;
 	case PORT_SEND:
 		connections_send(all, hit, &id,
