@@ -15,6 +15,8 @@
 #define MAX_BUFFER (1ULL << 33)
 
 #define DEFAULT_WINDOW_NS 100000000
+/* It must hold the guest's window, and some of its handshakes. */
+#define KVM_WINDOW_NS 1000000000
 #define DEFAULT_MAX_TRIGGERS 10
 
 static int parse_ids(int letter, const char *text, struct ids *ids)
@@ -247,6 +249,7 @@ static int add_trigger(const char *text, struct record_options *options)
 static int parse_window(const char *text, struct record_options *options)
 {
 	options->flight_option = "--window";
+	options->has_window = true;
 	return parse_duration(text, &options->window_ns) ?
 		       usage_error("--window: %s", hwclock_error()) :
 		       0;
@@ -315,6 +318,9 @@ static const struct option_spec specs[] = {
 	{ 0, "waits", NULL,
 	  "all that 'explain' needs: switches, wake-ups,\ninterrupts and samples, with their stacks",
 	  FLAG(waits) },
+	{ 0, "kvm", NULL,
+	  "on a host: all that --host needs, of every guest\nor of those of -p",
+	  FLAG(kvm) },
 	{ 0, "span", "SOURCE",
 	  "spans from a program as it is: port:N,\nfunction:FUNCTION[@FILE] or\nusdt:PROVIDER:BEGIN,END[@FILE];\nNAME= in front names them",
 	  .parse = add_span },
@@ -346,7 +352,7 @@ static const struct option_spec specs[] = {
 	  "'span:NAME>50ms', 'SOURCE>50ms' (with its --span),\nfunction:NAME[@FILE] or signal; SIGUSR2 always\ntriggers",
 	  .parse = add_trigger },
 	{ 0, "window", "DURATION",
-	  "how much before it to save (default: 100ms)",
+	  "how much before it to save (default: 100ms, or 1s\nwith --kvm)",
 	  .parse = parse_window },
 	{ 0, "max-triggers", "N", "stop after so many (default: 10)",
 	  .parse = parse_max_triggers },
@@ -425,6 +431,9 @@ static int check_together(struct record_options *options)
 	if (options->per_thread && !attach && !options->command &&
 	    !options->dry_run)
 		return usage_error("--per-thread needs a command, -p or -t");
+	if (options->kvm && (options->per_thread || options->some_cpus))
+		return usage_error(
+			"--kvm follows vCPUs across all CPUs, so not with --per-thread or -C");
 	if (options->waits && options->per_thread)
 		return usage_error(
 			"--waits follows threads across CPUs, so not with --per-thread");
@@ -448,6 +457,12 @@ static int check_together(struct record_options *options)
 	if (!attach && !options->per_thread &&
 	    (options->some_cpus || !options->command))
 		options->system_wide = true;
+	/* Any task of the host can hold up a guest. */
+	if (options->kvm)
+		options->system_wide = options->waits = true;
+	if (!options->has_window)
+		options->window_ns = options->kvm ? KVM_WINDOW_NS :
+						    DEFAULT_WINDOW_NS;
 	if (options->per_thread ||
 	    (options->tids.count && !options->pids.count))
 		options->no_inherit = true;
@@ -462,7 +477,6 @@ int record_options_parse(struct record_options *options, int argc, char **argv)
 		.argc = argc,
 		.argv = argv,
 		.output = "perf.data",
-		.window_ns = DEFAULT_WINDOW_NS,
 		.max_triggers = DEFAULT_MAX_TRIGGERS,
 		.clockid = CLOCK_PERF_HW_CLOCK_NS,
 	};

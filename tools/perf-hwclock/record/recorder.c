@@ -102,6 +102,7 @@ static void connect_parts(struct recorder *recorder)
 		.options = recorder->options,
 		.clock = recorder->clock,
 		.rings = &recorder->capture.counters.rings,
+		.guest = &recorder->capture.handshake.identity,
 	};
 }
 

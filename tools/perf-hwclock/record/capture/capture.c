@@ -44,6 +44,9 @@ int capture_open(struct capture *capture, struct ids *threads)
 			    threads);
 	if (err)
 		return err;
+	err = handshake_open(&capture->handshake);
+	if (err)
+		return err;
 	capture->twins.nr_events = events->count;
 	capture->twins.nr_rings = capture->counters.rings.count;
 	if (unwinds(events, capture->options)) {
@@ -65,6 +68,8 @@ void capture_close(struct capture *capture)
 	free(capture->feeds);
 	free(capture->heap);
 	followed_free(&capture->followed);
+	handshake_close(&capture->handshake);
+	kvm_debugfs_close(&capture->debugfs);
 	twins_free(&capture->twins);
 	unwinder_free(capture->unwinder);
 	tasks_free(&capture->tasks);
@@ -97,6 +102,7 @@ int capture_existing(struct capture *capture, struct hwclock_bytes *records)
 
 void capture_enable(struct capture *capture)
 {
+	handshake_make(&capture->handshake);
 	enable_events(&capture->plan->events, true);
 	enable_events(&capture->plan->events, false);
 	capture->enabled = true;
@@ -109,6 +115,7 @@ void capture_stop(struct capture *capture)
 	/* In order, so that the sideband outlasts what it explains. */
 	for (size_t i = 0; i < events->count && !capture->stopped; i++)
 		counters_control(&events->list[i], PERF_EVENT_IOC_DISABLE);
+	handshake_make(&capture->handshake);
 	capture->stopped = true;
 }
 

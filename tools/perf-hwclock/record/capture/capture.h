@@ -3,11 +3,13 @@
 #ifndef HWCLOCK_RECORD_CAPTURE_H
 #define HWCLOCK_RECORD_CAPTURE_H
 
+#include "../host/handshake.h"
 #include "clock/clock.h"
 #include "counters.h"
 #include "followed.h"
 #include "stack-pairs.h"
 #include "twins.h"
+#include "vcpu-tsc.h"
 
 /* What the kernel could not record. */
 struct capture_losses {
@@ -51,6 +53,8 @@ struct capture {
 	struct twins twins;
 	struct tasks tasks; /* only for the unwinder */
 	struct unwinder *unwinder; /* or NULL */
+	struct handshake handshake; /* in a guest */
+	struct kvm_debugfs debugfs; /* on a host */
 	struct capture_losses losses;
 	uint64_t snapshots;
 	bool enabled; /* all events have been switched on */

@@ -192,7 +192,7 @@ static int open_on_cpu(struct opener *opener, struct event *event, int cpu)
 	const struct ids *threads = opener->threads;
 	int err = 0;
 
-	if (!threads->count || event->every_task)
+	if (!event_follows_tasks(event, opener->options))
 		return opener->late ? 0 : open_one(opener, event, -1, cpu);
 	for (size_t i = 0; i < threads->count && !err; i++)
 		err = open_one(opener, event, threads->list[i], cpu);

@@ -46,7 +46,8 @@ static bool is_twin(struct capture *capture, const struct feed *feed,
 		    const struct event *event,
 		    const struct perf_event_header *record)
 {
-	return capture->counters.has_twins && !event->every_task &&
+	return capture->counters.has_twins &&
+	       event_follows_tasks(event, capture->options) &&
 	       twins_repeats(&capture->twins,
 			     event - capture->plan->events.list,
 			     feed - capture->feeds, record);
@@ -89,6 +90,8 @@ static void take_sample(struct capture *capture, struct feed *feed,
 	else if (!stack_pair_repeats(&feed->pair, &sample, event))
 		stack_sample_store(&sample, event, capture->unwinder,
 				   &pass->records);
+	if (event->has_handshakes)
+		add_vcpu_tsc(&capture->debugfs, event + 1, start, pass);
 }
 
 static int take_sideband(struct capture *capture, struct feed *feed,
@@ -233,6 +236,7 @@ static int merge_rings(struct capture *capture, struct pass *pass)
 
 void capture_begin_pass(struct capture *capture, struct pass *pass)
 {
+	handshake_repeat(&capture->handshake);
 	pass->records.size = 0;
 	pass->has_sideband = false;
 	pass->start = pass->end;

@@ -73,6 +73,8 @@ struct event {
 	enum for_notes for_notes;
 	bool every_cpu; /* whatever -C says */
 	bool every_task; /* whatever the target is */
+	bool of_guests; /* with --kvm, only these keep to the tasks of -p */
+	bool has_handshakes; /* the next event gets the TSC of each vCPU that makes one */
 	struct counter *counters;
 	size_t nr_counters, max_counters;
 };

@@ -30,6 +30,16 @@ static struct leaf cpuid(uint32_t number __maybe_unused)
 	return leaf;
 }
 
+void cpuid_for_effect(uint32_t eax __maybe_unused, uint32_t ecx __maybe_unused)
+{
+#ifdef __x86_64__
+	__asm__ volatile("cpuid"
+			 : "+a"(eax), "+c"(ecx)
+			 :
+			 : "rbx", "rdx", "memory");
+#endif
+}
+
 static void name_hypervisor(struct machine *machine)
 {
 	static const char *const names[][2] = {

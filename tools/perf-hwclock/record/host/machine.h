@@ -22,6 +22,9 @@ struct machine {
 
 const struct machine *this_machine(void);
 
+/* Execute CPUID only so that the hypervisor sees it. */
+void cpuid_for_effect(uint32_t eax, uint32_t ecx);
+
 /* A guest on a Xeon whose TMA packets go wrong under a TSC offset. */
 bool machine_has_skz84(const struct machine *machine);
 

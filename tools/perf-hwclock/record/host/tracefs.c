@@ -15,10 +15,9 @@
 #define FORMAT_MAX 8192
 #define NO_PRINT "print fmt: \"\"\n"
 
-/* A mount that only this process sees, and that goes away with it. */
-static int mount_privately(void)
+int mount_privately(const char *type)
 {
-	int context = syscall(SYS_fsopen, "tracefs", FSOPEN_CLOEXEC), fd = -1;
+	int context = syscall(SYS_fsopen, type, FSOPEN_CLOEXEC), fd = -1;
 
 	if (context < 0)
 		return -1;
@@ -45,7 +44,7 @@ const char *tracefs_root(void)
 			return root;
 		first_error = first_error ? first_error : errno;
 	}
-	fd = mount_privately();
+	fd = mount_privately("tracefs");
 	if (fd >= 0) {
 		snprintf(root, sizeof(root), "/proc/self/fd/%d", fd);
 		return root;

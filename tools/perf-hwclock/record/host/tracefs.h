@@ -8,6 +8,9 @@
 
 #include "base/util.h"
 
+/* A descriptor of a mount that only this process sees, or -1 with errno set. */
+int mount_privately(const char *type);
+
 /* Where tracefs can be read; NULL after hwclock_fail(). */
 const char *tracefs_root(void);
 

@@ -11,6 +11,7 @@
 #include "../host/machine.h"
 #include "marks/sample.h"
 #include "output.h"
+#include "perfdata/kvm-format.h"
 #include "tracepoint-formats.h"
 
 #define IDS_PER_RECORD 1024
@@ -80,6 +81,9 @@ static void describe_machine(struct output *output)
 			  sysconf(_SC_PHYS_PAGES) * (getpagesize() >> 10));
 	set_feature(output, PERFDATA_FEAT_TOTAL_MEM, &bytes);
 	describe_pmus(output);
+	if (output->guest->id)
+		hwclock_guest_identity_write(output->guest, &bytes);
+	set_feature(output, PERFDATA_FEAT_PMU_CAPS, &bytes);
 }
 
 static void describe_command(struct output *output)

@@ -29,6 +29,7 @@ struct output {
 	const struct record_options *options;
 	struct hwclock_clock *clock;
 	const struct rings *rings;
+	const struct guest_identity *guest;
 
 	const struct own_event *notes; /* or NULL */
 	struct sink sink;

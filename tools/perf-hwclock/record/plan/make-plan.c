@@ -143,8 +143,8 @@ static void set_common(struct plan *plan, const struct record_options *options)
 				     PERF_SAMPLE_CPU;
 		attr->read_format = PERF_FORMAT_ID | read_format;
 		attr->disabled = 1;
-		attr->inherit = !options->no_inherit && !options->system_wide &&
-				!event->every_task;
+		attr->inherit = !options->no_inherit &&
+				event_follows_tasks(event, options);
 		/* Switches are needed from before the first traced instruction. */
 		attr->enable_on_exec =
 			options_launch(options) && !event->every_task &&
@@ -182,6 +182,11 @@ static int choose_events(struct plan *plan, struct record_options *options)
 
 	if (err)
 		return err;
+	if (options->kvm) {
+		err = plan_kvm(plan);
+		if (err)
+			return err;
+	}
 	if (options->waits) {
 		err = plan_waits(plan, options);
 		if (err)

@@ -45,9 +45,9 @@ struct record_options {
 	int32_t clockid;
 	enum hwclock_route route;
 	struct pt_ratios ratios;
-	bool addresses, raw, switch_events, waits;
+	bool addresses, raw, switch_events, waits, kvm;
 	bool snapshot, snapshot_at_exit;
-	bool has_trigger, overwrite;
+	bool has_trigger, has_window, overwrite;
 	size_t cache_bytes; /* 0 for the default */
 	bool kcore, no_build_ids, no_cache;
 	bool quiet, dry_run, json, help;
@@ -70,6 +70,15 @@ static inline bool options_in_flight(const struct record_options *options)
 static inline bool options_attach(const struct record_options *options)
 {
 	return options->pids.count || options->tids.count;
+}
+
+/* Whether @event is open on tasks, and not on whole CPUs. */
+static inline bool event_follows_tasks(const struct event *event,
+				       const struct record_options *options)
+{
+	if (event->of_guests)
+		return options_attach(options);
+	return !options->system_wide && !event->every_task;
 }
 
 /* Whether they follow the command, from its exec. */

@@ -7,6 +7,10 @@
 
 /* Add the scheduler's events, or warn of what cannot be had. */
 int plan_waits(struct plan *plan, struct record_options *options);
+/* Sample every hit of @name, without stacks. NULL if the kernel lacks it or refuses it. */
+struct event *plan_tracepoint(struct events *events, const char *name);
+/* Add KVM's events. */
+int plan_kvm(struct plan *plan);
 /* Add a uprobe for each function that is a trigger. */
 int plan_trigger_probes(struct plan *plan,
 			const struct record_options *options);

@@ -83,6 +83,12 @@ static struct event *add_once(struct events *events, const char *name,
 	return event;
 }
 
+struct event *plan_tracepoint(struct events *events, const char *name)
+{
+	return add_once(events, name,
+			(struct call_graph){ .mode = CALL_GRAPH_NO }, true);
+}
+
 /* Add an event that gives stacks to the last one. */
 static struct event *add_stack_event(struct events *events, const char *name,
 				     const char *filter, bool cpu_wide)
@@ -228,7 +234,6 @@ static void do_without_tracepoints(struct events *events,
 
 int plan_waits(struct plan *plan, struct record_options *options)
 {
-	const struct call_graph no_graph = { .mode = CALL_GRAPH_NO };
 	struct call_graph *graph = &options->call_graph;
 	struct events *events = &plan->events;
 	bool wants_stacks = graph->mode != CALL_GRAPH_NO;
@@ -249,7 +254,7 @@ int plan_waits(struct plan *plan, struct record_options *options)
 	    wants_stacks)
 		err = add_wakeup_stacks(events, "sched:sched_waking");
 	for (size_t i = 0; i < ARRAY_SIZE(plain_tracepoints); i++)
-		add_once(events, plain_tracepoints[i], no_graph, true);
+		plan_tracepoint(events, plain_tracepoints[i]);
 	if (err)
 		return err;
 	return add_quota_events(events);
