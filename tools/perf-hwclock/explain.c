@@ -32,8 +32,8 @@ static void usage(void)
 	       "      --all                every step and cause, with its whole stacks\n"
 	       "      --json               everything, as JSON\n"
 	       "      --folded             all paths as folded stacks, for a flame graph\n"
-	       "%s",
-	       reader_help);
+	       "%s%s",
+	       reader_host_help, reader_help);
 }
 
 static int take_option(void *context, int option)
@@ -178,6 +178,7 @@ int cmd_explain(int argc, char **argv)
 		{ "requests", no_argument, NULL, OPT_REQUESTS },
 		{ "threads", no_argument, NULL, OPT_THREADS },
 		{ "top", required_argument, NULL, OPT_TOP },
+		READER_HOST_OPTIONS,
 		READER_OPTIONS,
 		{},
 	};

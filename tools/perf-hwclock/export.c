@@ -28,8 +28,8 @@ static void usage(void)
 	       "Write a recording as a trace for the Perfetto viewer.\n\n"
 	       "  -o, --output FILE        the trace; - is standard output\n"
 	       "      --max-size MB        merge dense events to stay below this (default %d)\n"
-	       "%s",
-	       DEFAULT_MAX_MB, reader_help);
+	       "%s%s",
+	       DEFAULT_MAX_MB, reader_host_help, reader_help);
 }
 
 static int take_option(void *context, int option)
@@ -117,6 +117,11 @@ static int run(struct request *request)
 	if (reader->marks && same_file(reader->marks, request->output))
 		return failure("%s is the marks file; choose another output",
 			       request->output);
+	if (reader->host && reader->host->input &&
+	    same_file(reader->host->input, request->output))
+		return failure(
+			"%s is the host's recording; choose another output",
+			request->output);
 	status = reader_open(reader) ?: reader_open_symbols(reader);
 	if (status)
 		return status;
@@ -137,6 +142,7 @@ int cmd_export(int argc, char **argv)
 	static const struct option options[] = {
 		{ "output", required_argument, NULL, 'o' },
 		{ "max-size", required_argument, NULL, OPT_MAX_SIZE },
+		READER_HOST_OPTIONS,
 		READER_OPTIONS,
 		{},
 	};

@@ -37,6 +37,12 @@ const char reader_help[] =
 	"      --mtc-period N       its mtc_period, 0 to 15 [found in the trace]\n"
 	"      --tsc-khz N          its TSC's rate, for nanoseconds\n";
 
+const char reader_host_help[] =
+	"      --host FILE          join the recording of this guest's host, which\n"
+	"                           'perf hwclock record --kvm' has made\n"
+	"      --host-symfs DIR     as --symfs, for the host's files\n"
+	"      --host-kallsyms FILE as --kallsyms, for the host's kernel\n";
+
 static const char *activity;
 
 /* Add "0,2-3" to a list, so that the option may be repeated. */
@@ -174,6 +180,24 @@ static int pt_option(struct hwclock_timeline_opts *opts, int option)
 	return status;
 }
 
+static int host_option(struct reader *reader, int option)
+{
+	if (!reader->host) {
+		reader->host = malloc(sizeof(*reader->host));
+		if (!reader->host)
+			return failure("no memory for --host");
+		*reader->host = (struct reader)READER_INIT;
+		reader->host->input = NULL;
+	}
+	if (option == OPT_HOST)
+		reader->host->input = optarg;
+	else if (option == OPT_HOST_SYMFS)
+		reader->host->symbols.symfs = optarg;
+	else
+		reader->host->symbols.kallsyms = optarg;
+	return 0;
+}
+
 int reader_option(struct reader *reader, int option, char **argv)
 {
 	struct hwclock_selection *selection = &reader->selection;
@@ -215,6 +239,10 @@ int reader_option(struct reader *reader, int option, char **argv)
 	case OPT_INLINE:
 		reader->inlined = true;
 		return 0;
+	case OPT_HOST:
+	case OPT_HOST_SYMFS:
+	case OPT_HOST_KALLSYMS:
+		return host_option(reader, option);
 	case OPT_COMM:
 		reader->comms = optarg;
 		return 0;
@@ -412,7 +440,7 @@ static int load_marks(struct reader *reader)
 	return 0;
 }
 
-int reader_open(struct reader *reader)
+static int open_recording(struct reader *reader)
 {
 	int err;
 
@@ -435,6 +463,41 @@ int reader_open(struct reader *reader)
 	if (!err && reader->time)
 		check_range(reader);
 	return err ?: choose_threads(reader) ?: load_marks(reader);
+}
+
+static int join_host(struct reader *reader)
+{
+	struct reader *host = reader->host;
+	int status;
+
+	host->opts.threads = reader->opts.threads;
+	status = open_recording(host);
+	if (!status)
+		status = reader_open_symbols(host);
+	if (status)
+		return status;
+	if (hwclock_host_join(&reader->joined, reader->recording,
+			      host->recording, host->selection.symbols))
+		return library_failure();
+	reader->selection.host = reader->joined;
+	return 0;
+}
+
+int reader_open(struct reader *reader)
+{
+	const struct reader *host = reader->host;
+	int status;
+
+	if (host && !host->input)
+		return usage_error(
+			"--host-symfs and --host-kallsyms need --host");
+	if (host && !strcmp(host->input, "-") && !strcmp(reader->input, "-"))
+		return usage_error(
+			"only one recording can come from standard input");
+	status = open_recording(reader);
+	if (status || !host)
+		return status;
+	return join_host(reader);
 }
 
 /* A file's own name may have an @ too, but then no number follows it. */
@@ -505,9 +568,8 @@ void reader_found_nothing(const struct reader *reader)
 			"nothing is selected; 'perf hwclock report --all' lists the recording's CPUs and threads");
 }
 
-void reader_close(struct reader *reader)
+static void close_recording(struct reader *reader)
 {
-	progress_clear();
 	hwclock_symbols_close(reader->selection.symbols);
 	free(reader->images);
 	free(reader->cache);
@@ -516,6 +578,16 @@ void reader_close(struct reader *reader)
 	free((void *)reader->pids);
 	free((void *)reader->selection.cpus);
 	free((void *)reader->selection.tids);
+}
+
+void reader_close(struct reader *reader)
+{
+	progress_clear();
+	hwclock_host_close(reader->joined);
+	if (reader->host)
+		close_recording(reader->host);
+	free(reader->host);
+	close_recording(reader);
 }
 
 int reader_no_arguments(int argc, char **argv)

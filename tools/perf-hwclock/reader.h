@@ -30,6 +30,9 @@ enum {
 	OPT_VMLINUX,
 	OPT_IMAGE,
 	OPT_INLINE,
+	OPT_HOST,
+	OPT_HOST_SYMFS,
+	OPT_HOST_KALLSYMS,
 };
 
 #define READER_DEFAULT_TOP 10
@@ -58,6 +61,11 @@ enum {
 	{ "raw", no_argument, NULL, OPT_RAW },				\
 	{ "mtc-period", required_argument, NULL, OPT_MTC_PERIOD },	\
 	{ "tsc-khz", required_argument, NULL, OPT_TSC_KHZ }
+/* For the subcommands that can join a host's recording. */
+#define READER_HOST_OPTIONS						\
+	{ "host", required_argument, NULL, OPT_HOST },			\
+	{ "host-symfs", required_argument, NULL, OPT_HOST_SYMFS },	\
+	{ "host-kallsyms", required_argument, NULL, OPT_HOST_KALLSYMS }
 /* clang-format on */
 
 struct reader {
@@ -68,6 +76,9 @@ struct reader {
 	struct hwclock_recording *recording;
 	const struct hwclock_timeline_info *info;
 	struct hwclock_marks *table; /* of --marks */
+	/* With --host: its reader, which has its symbols open, and the join. */
+	struct reader *host;
+	struct hwclock_host *joined;
 
 	/* As given; their meaning depends on the recording. */
 	const char *time, *marks, *comms;
@@ -88,7 +99,7 @@ struct reader {
 	}
 
 /* These options' lines for -h; descriptions start in column 28. */
-extern const char reader_help[];
+extern const char reader_help[], reader_host_help[];
 
 /*
  * These print their own errors and give an exit status. reader_option() takes

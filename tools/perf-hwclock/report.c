@@ -4,6 +4,7 @@
 
 #include "message.h"
 #include "progress.h"
+#include "report/host.h"
 #include "report/report.h"
 
 enum {
@@ -28,8 +29,8 @@ static void usage(void)
 	       "      --json               everything, as JSON\n"
 	       "      --name NAME          only the spans of this name\n"
 	       "      --top N              how many of the slowest spans to list [10]\n"
-	       "%s",
-	       reader_help);
+	       "%s%s",
+	       reader_host_help, reader_help);
 }
 
 static int take_option(void *context, int option)
@@ -45,7 +46,8 @@ static int take_option(void *context, int option)
 	return 0;
 }
 
-static void print(const struct request *request, const struct report *report)
+static void print(const struct request *request, const struct report *report,
+		  const struct host_report *host)
 {
 	struct json json = { .out = stdout };
 
@@ -54,11 +56,15 @@ static void print(const struct request *request, const struct report *report)
 		report_write_json(report, &json);
 		if (report->spans)
 			report_write_spans(report, &json);
+		if (request->reader.joined)
+			host_report_write(host, &json);
 		json_end_object(&json);
 	} else {
 		report_print_totals(report);
 		if (report->spans)
 			report_print_spans(report);
+		if (request->reader.joined)
+			host_report_print(host, request->all);
 		report_print_gaps(report);
 	}
 }
@@ -73,6 +79,7 @@ static int summarise(struct request *request)
 		.setup = reader->info->pt_setup,
 		.all = request->all,
 	};
+	struct host_report host = { .reader = reader };
 	int err = hwclock_summarize(&report.summary, reader->recording,
 				    &reader->selection);
 
@@ -82,12 +89,15 @@ static int summarise(struct request *request)
 		err = hwclock_spans_open(&report.spans, reader->recording,
 					 &reader->selection, request->top);
 	}
+	if (!err && reader->joined)
+		err = host_report_add_up(&host);
 	progress_clear();
 	if (!err && !report.summary->nr_threads &&
 	    !report_is_used(report.summary->no_thread))
 		reader_found_nothing(reader);
 	if (!err)
-		print(request, &report);
+		print(request, &report, &host);
+	host_report_free(&host);
 	hwclock_spans_close(report.spans);
 	hwclock_summary_free(report.summary);
 	return err ? library_failure() : 0;
@@ -100,6 +110,7 @@ int cmd_report(int argc, char **argv)
 		{ "json", no_argument, NULL, OPT_JSON },
 		{ "name", required_argument, NULL, OPT_NAME },
 		{ "top", required_argument, NULL, OPT_TOP },
+		READER_HOST_OPTIONS,
 		READER_OPTIONS,
 		{},
 	};

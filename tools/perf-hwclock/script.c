@@ -32,8 +32,8 @@ static void usage(void)
 	       "      --fields FIELDS      these columns, or with + more of them, as in\n"
 	       "                           +symbol,+dso,+srcline,+stack,+period\n"
 	       "      --inline             with inlined functions\n"
-	       "%s",
-	       reader_help);
+	       "%s%s",
+	       reader_host_help, reader_help);
 }
 
 static int parse_kinds(const char *text, uint32_t *result)
@@ -81,6 +81,8 @@ static int run(struct script *script)
 	bool any = false;
 	int status = reader_open(reader);
 
+	if (!status && reader->joined)
+		fields_add_machine(&script->fields);
 	if (!status &&
 	    (fields_need_symbols(&script->fields) ||
 	     reader->selection.kinds >= HWCLOCK_KIND_BIT(HWCLOCK_KIND_CALL)))
@@ -109,6 +111,7 @@ int cmd_script(int argc, char **argv)
 		{ "csv", no_argument, NULL, OPT_CSV },
 		{ "fields", required_argument, NULL, OPT_FIELDS },
 		{ "kind", required_argument, NULL, OPT_KIND },
+		READER_HOST_OPTIONS,
 		READER_OPTIONS,
 		{},
 	};

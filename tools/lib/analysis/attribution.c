@@ -6,9 +6,9 @@
 #define KEPT_WHILE_ADDING 2048
 #define KEPT_IN_THE_END 256
 
-static int add_time(struct attribution *attribution,
-		    struct hwclock_cause *cause, const struct piece *piece,
-		    uint64_t time)
+int hwclock_attribute_time(struct attribution *attribution,
+			   struct hwclock_cause *cause,
+			   const struct piece *piece, uint64_t time)
 {
 	cause->ns = time * piece->weight;
 	cause->via_ns = cause->via ? cause->ns : 0;
@@ -35,15 +35,19 @@ static int add_stolen(struct running_time *running, struct time_pool *pool,
 
 static int add_running(struct attribution *attribution,
 		       const struct hwclock_cause *cause,
-		       const struct piece *piece)
+		       const struct piece *piece, bool none_stolen)
 {
 	struct time_pool *pool =
 		hwclock_time_pool(&attribution->running, cause);
-	int err = pool ? add_stolen(&attribution->running, pool, piece) :
-			 HWCLOCK_ESYS;
 
-	if (err)
-		return err;
+	if (!pool)
+		return HWCLOCK_ESYS;
+	if (!none_stolen) {
+		int err = add_stolen(&attribution->running, pool, piece);
+
+		if (err)
+			return err;
+	}
 	return hwclock_pool_add_piece(&attribution->running, pool, piece);
 }
 
@@ -59,8 +63,8 @@ static int add_turn(struct attribution *attribution,
 	cause->by_thread = turn.thread;
 	if (!turn.thread) {
 		cause->by_name = "idle";
-		return add_time(attribution, cause, piece,
-				turn.end - turn.start);
+		return hwclock_attribute_time(attribution, cause, piece,
+					      turn.end - turn.start);
 	}
 	cause->by_name = hwclock_thread_name(turn.thread, turn.end);
 	interval.has_activity = thread_of(turn.thread)->sampled;
@@ -98,7 +102,7 @@ static int add_turns(struct attribution *attribution,
 	}
 	cause->by_thread = NULL;
 	cause->by_name = NULL;
-	return add_time(attribution, cause, piece, rest);
+	return hwclock_attribute_time(attribution, cause, piece, rest);
 }
 
 /* Whoever had the CPU is not to blame for time that a quota may have taken. */
@@ -124,10 +128,27 @@ static int add_runnable(struct attribution *attribution,
 			continue;
 		}
 		part.reason = reason_by_verdict(verdict, part.reason);
-		err = add_time(attribution, &part, &piece,
-			       piece.end - piece.start);
+		err = hwclock_attribute_time(attribution, &part, &piece,
+					     piece.end - piece.start);
 	}
 	return err;
+}
+
+int hwclock_attribute_own(struct attribution *attribution,
+			  const struct hwclock_cause *cause,
+			  const struct piece *piece, bool none_stolen)
+{
+	struct hwclock_cause part = *cause;
+
+	switch (cause->state) {
+	case HWCLOCK_CAUSE_RUNNING:
+		return add_running(attribution, cause, piece, none_stolen);
+	case HWCLOCK_CAUSE_RUNNABLE:
+		return add_runnable(attribution, &part, piece);
+	default:
+		return hwclock_attribute_time(attribution, &part, piece,
+					      piece->end - piece->start);
+	}
 }
 
 static int add_piece(struct attribution *attribution, const struct piece *piece,
@@ -144,15 +165,10 @@ static int add_piece(struct attribution *attribution, const struct piece *piece,
 	cause.via = piece->via;
 	cause.span = span->name;
 	cause.id = span->id;
-	switch (cause.state) {
-	case HWCLOCK_CAUSE_RUNNING:
-		return add_running(attribution, &cause, piece);
-	case HWCLOCK_CAUSE_RUNNABLE:
-		return add_runnable(attribution, &cause, piece);
-	default:
-		return add_time(attribution, &cause, piece,
-				piece->end - piece->start);
-	}
+	if (attribution->diverter)
+		return attribution->diverter->divert(attribution, &cause,
+						     piece);
+	return hwclock_attribute_own(attribution, &cause, piece, false);
 }
 
 static int limit_memory(struct attribution *attribution)
@@ -219,6 +235,8 @@ int hwclock_attribution_finish(struct attribution *attribution, uint64_t ns)
 	struct causes *causes = &attribution->causes;
 	int err = hwclock_running_time_flush(&attribution->running, causes);
 
+	if (!err && attribution->diverter)
+		err = attribution->diverter->settle(attribution);
 	if (!err && !causes->sum)
 		err = hwclock_attribute_unknown(attribution, ns);
 	if (!err && causes->detail & BY_WAY)
@@ -233,6 +251,8 @@ int hwclock_attribution_finish(struct attribution *attribution, uint64_t ns)
 
 void hwclock_attribution_free(struct attribution *attribution)
 {
+	if (attribution->diverter)
+		attribution->diverter->free(attribution);
 	hwclock_causes_free(&attribution->causes);
 	hwclock_running_time_free(&attribution->running);
 }

@@ -17,7 +17,10 @@ void hwclock_cause_key(struct cause_key *key, const struct hwclock_cause *cause,
 	*key = (struct cause_key){ .place = hash_of(cause->stack),
 				   .by_place = hash_of(cause->by_stack),
 				   .state = cause->state,
-				   .reason = cause->reason };
+				   .reason = cause->reason,
+				   .exit_reason = cause->exit_reason,
+				   .host_reason = cause->host_reason,
+				   .by_host = cause->by_host };
 	if (detail & BY_WAY && cause->via)
 		key->way = way_of(cause->via)->anonymous;
 	if (detail & BY_THREAD) {

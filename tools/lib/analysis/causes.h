@@ -27,7 +27,8 @@ struct cause_key {
 	const char *span;
 	const struct way *way;
 	const struct hwclock_thread *thread, *by_thread;
-	uint32_t state, reason;
+	const char *exit_reason;
+	uint16_t state, reason, host_reason, by_host;
 };
 
 struct tally {

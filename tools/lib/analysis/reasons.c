@@ -24,6 +24,8 @@ const char *hwclock_reason_name(enum hwclock_reason reason)
 		[HWCLOCK_REASON_PREEMPTED] = "preempted",
 		[HWCLOCK_REASON_WOKEN] = "woken",
 		[HWCLOCK_REASON_THROTTLED] = "throttled",
+		[HWCLOCK_REASON_VM_EXIT] = "vm exit",
+		[HWCLOCK_REASON_DEVICE_EMULATION] = "device emulation",
 		[HWCLOCK_REASON_LOCK] = "lock",
 		[HWCLOCK_REASON_SLEEP] = "sleep",
 		[HWCLOCK_REASON_PIPE] = "pipe",

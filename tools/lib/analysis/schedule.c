@@ -68,7 +68,9 @@ static int add_interval(void *context, const struct thread_interval *interval)
 		.cpu = short_cpu(shown->cpu),
 		.on_cpu = interval->on_cpu ? interval->on_cpu->index + 1 : 0,
 		.next_cpu = short_cpu(shown->next_cpu),
-		.queue_cpu = short_cpu(shown->queue_cpu),
+		.queue_cpu = short_cpu(shown->state == HWCLOCK_STATE_BLOCKED ?
+					       shown->waker_cpu :
+					       shown->queue_cpu),
 	};
 	builder->schedule->states[thread][shown->state] +=
 		shown->end - shown->start;

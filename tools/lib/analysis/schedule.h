@@ -28,7 +28,11 @@ struct stored_interval {
 	uint64_t woken_stack : 48;
 	int64_t cpu : 16;
 	uint32_t on_cpu; /* that thread's index plus one, or 0 */
-	int16_t next_cpu, queue_cpu;
+	int16_t next_cpu;
+	union {
+		int16_t queue_cpu; /* of a runnable thread */
+		int16_t waker_cpu; /* of a block */
+	};
 };
 
 static inline bool interval_is_wait(const struct stored_interval *interval)

@@ -39,6 +39,9 @@ int hwclock_evidence_open(struct evidence *evidence,
 	evidence->has_trace = hwclock_has_calls(recording);
 	err = hwclock_schedule_build(&evidence->schedule, recording,
 				     selection->mark_table, true);
+	if (!err && selection->host)
+		err = hwclock_host_evidence_open(&evidence->host,
+						 selection->host, recording);
 	if (err)
 		return err;
 	return hwclock_waits_init(&evidence->waits);
@@ -54,6 +57,10 @@ int hwclock_evidence_read_trace(struct evidence *evidence)
 
 int hwclock_evidence_error(const struct evidence *evidence)
 {
+	int err = hwclock_host_evidence_error(&evidence->host);
+
+	if (err)
+		return err;
 	if (evidence->stacks.error)
 		return evidence->stacks.error;
 	return hwclock_schedule_error(&evidence->schedule);
@@ -61,6 +68,7 @@ int hwclock_evidence_error(const struct evidence *evidence)
 
 void hwclock_evidence_close(struct evidence *evidence)
 {
+	hwclock_host_evidence_close(&evidence->host);
 	hwclock_windows_free(&evidence->trace);
 	hwclock_requests_free(&evidence->requests);
 	hwclock_map_free(&evidence->ways.known);
@@ -79,6 +87,8 @@ void hwclock_attribution_init(struct attribution *attribution,
 		.causes.detail = detail,
 		.running.waits = &evidence->waits,
 		.running.trace = evidence->has_trace ? &evidence->trace : NULL,
+		.diverter = evidence->host.host ? &evidence->host.diverter :
+						  NULL,
 	};
 }
 

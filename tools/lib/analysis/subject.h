@@ -3,8 +3,8 @@
 #ifndef HWCLOCK_ANALYSIS_SUBJECT_H
 #define HWCLOCK_ANALYSIS_SUBJECT_H
 
-#include "analysis/attribution.h"
 #include "analysis/path-sum.h"
+#include "analysis/host-causes.h"
 #include "analysis/requests.h"
 #include "analysis/ways.h"
 
@@ -17,6 +17,7 @@ struct evidence {
 	struct waits waits;
 	struct ways ways;
 	struct requests requests;
+	struct host_evidence host;
 	struct windows trace;
 	bool has_trace;
 	bool only_paths; /* of a subject's own thread, only the states are wanted */

@@ -8,6 +8,7 @@
 #include "perf-hwclock/calls.h"
 #include "perf-hwclock/clock.h"
 #include "perf-hwclock/explain.h"
+#include "perf-hwclock/host.h"
 #include "perf-hwclock/marks.h"
 #include "perf-hwclock/pt.h"
 #include "perf-hwclock/recording.h"

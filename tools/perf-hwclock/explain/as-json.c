@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The explanation as JSON. Documentation/explain.md lists the keys. */
+#include "../host-facts.h"
 #include "../json.h"
 #include "explain.h"
 
@@ -45,6 +46,10 @@ static void write_cause(struct json *json, const struct hwclock_cause *cause)
 		     cause->by_name);
 	write_frames(json, "by_stack", cause->by_stack, true);
 	write_frames(json, "by_inner_stack", cause->by_stack, false);
+	json_bool(json, "by_host", cause->by_host);
+	json_string(json, "exit_reason", cause->exit_reason);
+	json_string(json, "host_reason",
+		    hwclock_reason_name(cause->host_reason));
 }
 
 static void write_chain(struct json *json, const struct hwclock_cause *cause)
@@ -158,6 +163,7 @@ void explain_write_json(const struct explain *explain)
 	json_bool(json, "has_switches", explain->reader.info->has_switches);
 	json_bool(json, "has_wakeups", explain->reader.info->has_wakeups);
 	json_string(json, "baseline", explain->baseline.input);
+	host_write_join(&explain->reader, json);
 	json_begin_array(json, "comparisons");
 	for (size_t i = 0; i < found->nr_comparisons; i++)
 		write_comparison(json, found->comparisons[i]);

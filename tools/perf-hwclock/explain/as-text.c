@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "../duration.h"
+#include "../host-facts.h"
 #include "../text.h"
 #include "explain.h"
 
@@ -53,6 +54,8 @@ static void print_what(const struct explain *explain,
 	fputs(state_name(cause->state), stdout);
 	if (cause->reason == HWCLOCK_REASON_UNSEEN_KERNEL)
 		fputs(" in the kernel, which was not recorded", stdout);
+	else if (cause->exit_reason)
+		printf(" (vm exit: %s)", cause->exit_reason);
 	else if (cause->reason > HWCLOCK_REASON_COMPUTING)
 		printf(" (%s)", hwclock_reason_name(cause->reason));
 	if (cause->stack) {
@@ -61,6 +64,29 @@ static void print_what(const struct explain *explain,
 	}
 	if (cause->estimated && cause->stack)
 		fputs(", by samples", stdout);
+}
+
+static void print_host(const struct explain *explain,
+		       const struct hwclock_cause *cause)
+{
+	bool has_task = cause->by_name || cause->by_thread || cause->by_stack;
+
+	if (!has_task && !cause->host_reason)
+		return;
+	fputs(INDENT "on the host", stdout);
+	if (cause->host_reason == HWCLOCK_REASON_THROTTLED)
+		fputs(", throttled by its cgroup's quota", stdout);
+	else if (cause->host_reason)
+		printf(", %s", hwclock_reason_name(cause->host_reason));
+	if (has_task) {
+		fputs(cause->exit_reason ? ": " : ", the CPU went to ", stdout);
+		print_thread(cause->by_thread, cause->by_name);
+	}
+	if (cause->by_stack) {
+		fputs(" in ", stdout);
+		print_stack(explain, cause->by_stack);
+	}
+	putchar('\n');
 }
 
 static void print_culprit(const struct explain *explain,
@@ -182,7 +208,10 @@ static void print_cause(const struct explain *explain,
 	printf("%12s  ", amount);
 	print_what(explain, cause);
 	putchar('\n');
-	print_culprit(explain, cause);
+	if (cause->by_host)
+		print_host(explain, cause);
+	else
+		print_culprit(explain, cause);
 	print_where(listing->span, cause);
 }
 
@@ -349,6 +378,7 @@ static void print_limits(const struct explain *explain,
 		       unfollowed->thread->pid > 0 ? unfollowed->thread->pid :
 						     unfollowed->thread->tid);
 	}
+	host_print_join(&explain->reader);
 	if (!info->has_switches)
 		puts("The recording has no context switches, so waits are unknown. 'perf hwclock record --waits' has them.");
 	else if (!info->has_wakeups)

@@ -201,6 +201,8 @@ static int run_passes(struct exporter *exporter)
 	err = err ?: run_pass(exporter, &states, take_state);
 	memset(exporter->queues, 0,
 	       exporter->reader->info->nr_queues * sizeof(*exporter->queues));
+	if (!err)
+		err = export_host(exporter);
 	return err ?: export_sched(exporter) ?: export_pt_traced(exporter);
 }
 

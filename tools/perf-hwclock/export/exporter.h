@@ -83,6 +83,9 @@ int paths_find(struct exporter *exporter);
 void export_paths(struct exporter *exporter);
 void paths_free(struct paths *paths);
 
+/* host.c: the tracks of --host, if that was given. */
+int export_host(struct exporter *exporter);
+
 /* pt.c: the frequent events, the rare ones, and the traced slices. */
 void export_pt_reading(struct exporter *exporter,
 		       const struct hwclock_event *event);

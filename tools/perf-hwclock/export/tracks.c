@@ -23,6 +23,9 @@ const char *track_name(enum track_kind kind)
 		[TRACK_FAULTS] = "PT faults",
 		[TRACK_MHZ] = "PT MHz",
 		[TRACK_CYCLES] = "PT cycles",
+		[TRACK_GUEST] = "guest",
+		[TRACK_VM_EXITS] = "guest exits",
+		[TRACK_HOST_THREAD] = "host thread",
 	};
 
 	return names[kind];
@@ -123,6 +126,11 @@ uint64_t tracks_new_id(struct tracks *tracks, struct owner *owner,
 
 	if (owner->kind == OWNER_CPU)
 		snprintf(full, sizeof(full), "CPU %d %s", owner->number, name);
+	else if (owner->kind == OWNER_VCPU)
+		snprintf(full, sizeof(full), "vCPU %d %s", owner->number, name);
+	else if (owner->kind == OWNER_HOST_CPU)
+		snprintf(full, sizeof(full), "Host CPU %d %s", owner->number,
+			 name);
 	else if (owner->kind == OWNER_THREAD)
 		snprintf(full, sizeof(full), "%.64s %d %s",
 			 owner->name ? owner->name : "Thread", owner->number,

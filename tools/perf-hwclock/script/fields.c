@@ -5,6 +5,7 @@
 #include "../progress.h"
 #include "../text.h"
 #include "fields.h"
+#include "machines.h"
 #include "number.h"
 
 #define TEXT_MAX TEXT_ESCAPED_SIZE(16384)
@@ -27,6 +28,7 @@ enum field {
 	/* These are not there by default. */
 	PERIOD,
 	INSTRUCTIONS,
+	MACHINE,
 	SYMBOL,
 	DSO,
 	SRCLINE,
@@ -39,31 +41,44 @@ static const struct {
 	const char *name;
 	int width;
 } columns[NR_FIELDS] = {
-	{ "tsc", 16 },	   { "ns", 16 },    { "cpu", 3 },
-	{ "pid", 7 },	   { "tid", 7 },    { "comm", -15 },
-	{ "kind", -10 },   { "name", -12 }, { "cycles", 10 },
-	{ "offset", 8 },   { "ip", 18 },    { "addr", 18 },
-	{ "detail", -6 },  { "period", 9 }, { "instructions", 12 },
-	{ "symbol", -24 }, { "dso", -24 },  { "srcline", -16 },
-	{ "stack", -5 },
+	{ "tsc", 16 },	    { "ns", 16 },      { "cpu", 3 },
+	{ "pid", 7 },	    { "tid", 7 },      { "comm", -15 },
+	{ "kind", -10 },    { "name", -12 },   { "cycles", 10 },
+	{ "offset", 8 },    { "ip", 18 },      { "addr", 18 },
+	{ "detail", -6 },   { "period", 9 },   { "instructions", 12 },
+	{ "machine", -7 },  { "symbol", -24 }, { "dso", -24 },
+	{ "srcline", -16 }, { "stack", -5 },
 };
 
 struct printer {
-	const struct reader *reader;
-	struct hwclock_iterator *events;
-	const struct hwclock_event *event;
+	struct machines machines;
+	const struct machine *machine; /* of the row; NULL for the header */
 	bool csv;
-	struct frame_names names;
+	struct frame_names names[2]; /* the guest's, and the host's */
 	char *at;
 	char buffer[FLUSH_SIZE + 2 * TEXT_MAX];
 };
 
+static void add_defaults(struct fields *fields)
+{
+	for (; fields->count < PERIOD; fields->count++)
+		fields->list[fields->count] = fields->count;
+}
+
+void fields_add_machine(struct fields *fields)
+{
+	if (!fields->count)
+		add_defaults(fields);
+	if (memchr(fields->list, MACHINE, fields->count))
+		return;
+	memmove(fields->list + 1, fields->list, fields->count++);
+	fields->list[0] = MACHINE;
+}
+
 int fields_parse(struct fields *fields, const char *text)
 {
-	if (*text == '+' && !fields->count) {
-		for (; fields->count < PERIOD; fields->count++)
-			fields->list[fields->count] = fields->count;
-	}
+	if (*text == '+' && !fields->count)
+		add_defaults(fields);
 	do {
 		size_t size = strcspn(text += *text == '+', ",");
 		int field = 0;
@@ -74,7 +89,7 @@ int fields_parse(struct fields *fields, const char *text)
 			field++;
 		if (field == NR_FIELDS)
 			return usage_error(
-				"--fields has no '%.*s'; it takes tsc, ns, cpu, pid, tid, comm, kind, name, cycles, offset, ip, addr, detail, period, instructions, symbol, dso, srcline and stack",
+				"--fields has no '%.*s'; it takes tsc, ns, cpu, pid, tid, comm, kind, name, cycles, offset, ip, addr, detail, period, instructions, machine, symbol, dso, srcline and stack",
 				(int)size, text);
 		if (!memchr(fields->list, field, fields->count))
 			fields->list[fields->count++] = field;
@@ -141,8 +156,8 @@ static void put_address(struct printer *printer, uint64_t value, bool known)
 static int find_frames(const struct printer *printer, uint32_t flags,
 		       const struct hwclock_frame **frames)
 {
-	const struct hwclock_event *event = printer->event;
-	const struct reader *reader = printer->reader;
+	const struct hwclock_event *event = printer->machine->event;
+	const struct reader *reader = printer->machine->reader;
 
 	flags |= reader->inlined ? HWCLOCK_STACK_INLINE : 0;
 	if (event->kind == HWCLOCK_KIND_SAMPLE)
@@ -198,7 +213,8 @@ static int put_stack(struct printer *printer)
 					     "\"");
 	for (int i = 0; i < count; i++) {
 		const struct frame_name *name =
-			frame_name(&printer->names, frames[i].function);
+			frame_name(&printer->names[printer->machine->is_host],
+				   frames[i].function);
 
 		make_room(printer, FLUSH_SIZE);
 		printer->at = mempcpy(printer->at, name->text, name->size);
@@ -210,15 +226,17 @@ static int put_stack(struct printer *printer)
 
 static int put_field(struct printer *printer, enum field field)
 {
-	const struct hwclock_event *event = printer->event;
+	const struct hwclock_event *event = printer->machine->event;
 	uint32_t flags = event->flags;
 
 	switch (field) {
 	case TSC:
-		put_number(printer, event->tsc, flags & HWCLOCK_HAS_TSC);
+		put_number(printer, printer->machine->tsc,
+			   flags & HWCLOCK_HAS_TSC);
 		break;
 	case NS:
-		put_number(printer, event->ns, flags & HWCLOCK_HAS_NS);
+		put_number(printer, printer->machine->ns,
+			   flags & HWCLOCK_HAS_NS);
 		break;
 	case CPU:
 		put_number(printer, event->cpu, event->cpu >= 0);
@@ -251,7 +269,8 @@ static int put_field(struct printer *printer, enum field field)
 		put_address(printer, event->addr, flags & HWCLOCK_HAS_ADDR);
 		break;
 	case DETAIL:
-		put_text(printer, hwclock_iterator_detail(printer->events));
+		put_text(printer,
+			 hwclock_iterator_detail(printer->machine->events));
 		break;
 	case PERIOD:
 		put_number(printer, event->value,
@@ -261,6 +280,9 @@ static int put_field(struct printer *printer, enum field field)
 		put_number(printer, event->branch.instructions,
 			   event->kind >= HWCLOCK_KIND_CALL &&
 				   event->queue >= 0);
+		break;
+	case MACHINE:
+		put_text(printer, printer->machine->is_host ? "host" : "guest");
 		break;
 	default:
 		return field == STACK ? put_stack(printer) :
@@ -281,7 +303,7 @@ static int put_row(struct printer *printer, const struct fields *fields)
 
 		make_room(printer, FLUSH_SIZE);
 		start = printer->at;
-		if (printer->event)
+		if (printer->machine)
 			err = put_field(printer, field);
 		else
 			put_text(printer, columns[field].name);
@@ -300,19 +322,22 @@ int fields_print(const struct fields *fields, const struct reader *reader,
 
 	if (!printer)
 		return failure("no memory for the output");
-	printer->reader = reader;
-	printer->events = events;
-	printer->csv = printer->names.csv = csv;
+	printer->csv = printer->names[0].csv = printer->names[1].csv = csv;
 	printer->at = printer->buffer;
-	err = put_row(printer, fields);
+	err = machines_open(&printer->machines, reader, events);
+	if (!err)
+		err = put_row(printer, fields);
 	while (!err && !ferror_unlocked(stdout) &&
-	       !(err = hwclock_iterator_next(events, &printer->event))) {
+	       !(err = machines_next(&printer->machines))) {
+		printer->machine = printer->machines.current;
 		*any = true;
 		err = put_row(printer, fields);
 	}
 	progress_clear();
 	make_room(printer, 0);
-	status = frame_names_free(&printer->names);
+	status = frame_names_free(&printer->names[0]) |
+		 frame_names_free(&printer->names[1]);
+	machines_close(&printer->machines);
 	free(printer);
 	return !err || err == HWCLOCK_END ? status : library_failure();
 }

@@ -19,6 +19,8 @@ int fields_parse(struct fields *fields, const char *text);
 int fields_print(const struct fields *fields, const struct reader *reader,
 		 struct hwclock_iterator *events, bool csv, bool *any);
 
+/* For --host: put the column "machine" first, unless the user has placed it. */
+void fields_add_machine(struct fields *fields);
 bool fields_need_symbols(const struct fields *fields);
 
 #endif /* HWCLOCK_SCRIPT_FIELDS_H */

@@ -43,6 +43,9 @@ enum hwclock_reason {
 	HWCLOCK_REASON_FILE_LOCK,
 	HWCLOCK_REASON_STOPPED, /* or frozen */
 	HWCLOCK_REASON_SIGNAL,
+	/* With a host. The second is only ever a host_reason. */
+	HWCLOCK_REASON_VM_EXIT,
+	HWCLOCK_REASON_DEVICE_EMULATION,
 };
 
 /* "page fault" and so on; NULL for HWCLOCK_REASON_UNKNOWN. */
@@ -87,6 +90,11 @@ struct hwclock_cause {
 	 */
 	const struct hwclock_cause *via;
 	uint64_t via_ns;
+	/* The by_ fields are of the host's recording. Its threads took or delayed the vCPU. */
+	bool by_host;
+	/* Of a VM exit: why the vCPU left the guest, and what kept it outside. */
+	const char *exit_reason;
+	enum hwclock_reason host_reason;
 };
 
 /* A span, a request, or a thread. */

@@ -7,6 +7,7 @@
 #include "pt.h"
 
 struct hwclock_function;
+struct hwclock_host;
 struct hwclock_index;
 struct hwclock_mark;
 struct hwclock_marks;
@@ -188,6 +189,8 @@ struct hwclock_selection {
 	struct hwclock_symbols *symbols;
 	/* As @span_name: only those with this ID. */
 	uint64_t span_id;
+	/* For an explanation: the recording joined with its host's. */
+	const struct hwclock_host *host;
 };
 
 /* Owned by the timeline. It may grow. */

@@ -1,0 +1,521 @@
+// SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
+#include <stdlib.h>
+
+#include "analysis/host-causes.h"
+#include "analysis/host.h"
+#include "pt/clock.h"
+
+#define EXITS_MEMORY (4 << 20)
+#define NR_PLACES 1024
+/* The host's causes are handed to the guest's before there are so many. */
+#define MAX_UNSETTLED 4096
+/* Between a halt and a wake-up, a guest acknowledges the interrupt and sets its timer. */
+#define MAX_EXITS_AFTER_HALT 16
+
+/* A struct hwclock_vm_exit, packed. */
+struct stored_exit {
+	uint64_t start, end, until; /* the guest's time */
+	uint64_t host_start, host_end;
+	uint64_t ip; /* 0 if the guest's code did not cause the exit */
+	const char *reason;
+	uint32_t vcpu; /* its index */
+	uint8_t host_reason;
+	bool halted, in_monitor, offset_changed;
+};
+
+struct exit_place {
+	const struct hwclock_thread *thread;
+	const char *name; /* the thread's, which changes at an exec */
+	uint64_t ip;
+	const struct known_stack *stack;
+};
+
+/* What the guest was doing during some of the host's pieces, which have it as their way. */
+struct guest_side {
+	struct way way;
+	const struct hwclock_thread *vcpu;
+	bool in_monitor;
+};
+
+/* For each attribution of the guest's, one of the host's. */
+struct host_share {
+	struct attribution attribution;
+	struct map guest_sides;
+	uint64_t guest_time; /* that the host's pieces stand for */
+};
+
+static struct host_evidence *evidence_of(const struct attribution *attribution)
+{
+	return container_of(attribution->diverter, struct host_evidence,
+			    diverter);
+}
+
+static const struct hwclock_thread *
+thread_of_exit(const struct host_evidence *evidence,
+	       const struct stored_exit *exit)
+{
+	return evidence->host->vcpus[exit->vcpu].thread;
+}
+
+/* The guest's cause for a step of the path on the host. */
+static struct hwclock_cause translate(const struct hwclock_cause *step)
+{
+	const struct guest_side *side;
+	struct hwclock_cause cause;
+	bool is_vcpu;
+
+	/* It was among so many that it has lost its details. */
+	if (!step->via)
+		return (struct hwclock_cause){ .state = HWCLOCK_CAUSE_UNKNOWN,
+					       .ns = step->ns };
+	side = container_of(way_of(step->via), const struct guest_side, way);
+	cause = side->way.wait;
+	is_vcpu = step->thread == side->vcpu;
+	cause.ns = step->ns;
+	cause.via_ns = cause.via ? step->ns : 0;
+	if (step->state == HWCLOCK_CAUSE_RUNNABLE && is_vcpu &&
+	    cause.state == HWCLOCK_CAUSE_RUNNING) {
+		/* The guest's code is not why it had to wait. */
+		cause.stack = NULL;
+		cause.function = NULL;
+	}
+	if (step->state == HWCLOCK_CAUSE_RUNNABLE && is_vcpu &&
+	    step->reason != HWCLOCK_REASON_THROTTLED) {
+		cause.reason = HWCLOCK_REASON_STOLEN;
+		cause.exit_reason = NULL;
+		cause.host_reason = HWCLOCK_REASON_UNKNOWN;
+		cause.by_thread = step->by_thread;
+		cause.by_name = step->by_name;
+		cause.by_stack = step->by_stack;
+		return cause;
+	}
+	if (step->reason == HWCLOCK_REASON_THROTTLED ||
+	    (!cause.host_reason && step->state != HWCLOCK_CAUSE_RUNNING))
+		cause.host_reason = step->reason;
+	cause.by_thread = step->thread;
+	cause.by_name = step->name;
+	/* Inside KVM, the stack says no more than the exit's reason. */
+	if (!is_vcpu || side->in_monitor ||
+	    step->state == HWCLOCK_CAUSE_BLOCKED)
+		cause.by_stack = step->stack;
+	return cause;
+}
+
+static void free_share(struct attribution *attribution)
+{
+	struct host_share *share = attribution->diverted;
+
+	if (!share)
+		return;
+	hwclock_attribution_free(&share->attribution);
+	hwclock_map_free(&share->guest_sides);
+	free(share);
+	attribution->diverted = NULL;
+}
+
+/* Move what has been found on the host to the guest's causes. */
+static int settle(struct attribution *attribution)
+{
+	struct host_share *share = attribution->diverted;
+	struct causes *causes;
+	struct tally *tally;
+	int err;
+
+	if (!share)
+		return 0;
+	causes = &share->attribution.causes;
+	err = hwclock_running_time_flush(&share->attribution.running, causes);
+	/* The two recordings may differ in their units. */
+	hwclock_causes_scale(causes, share->guest_time);
+	map_for_each(&causes->tallies, tally) {
+		struct hwclock_cause cause = translate(&tally->cause);
+
+		if (!err)
+			err = hwclock_causes_add(&attribution->causes, &cause,
+						 0);
+	}
+	free_share(attribution);
+	return err;
+}
+
+static struct host_share *get_share(struct attribution *attribution)
+{
+	struct host_share *share = attribution->diverted;
+
+	if (share)
+		return share;
+	if (hwclock_calloc(&share, 1, sizeof(*share)))
+		return NULL;
+	share->attribution = (struct attribution){
+		.flags = ATTRIBUTE_COMPETITORS,
+		.causes.detail = BY_THREAD | BY_WAY,
+		.running.waits = &evidence_of(attribution)->waits,
+	};
+	attribution->diverted = share;
+	return share;
+}
+
+static const struct guest_side *get_side(struct host_share *share,
+					 const struct guest_side *wanted)
+{
+	const struct hwclock_cause *cause = &wanted->way.wait;
+	struct {
+		struct cause_key cause;
+		const void *via, *stack, *vcpu;
+		uint64_t flags;
+	} key = { .via = cause->via,
+		  .stack = cause->stack,
+		  .vcpu = wanted->vcpu,
+		  .flags = wanted->in_monitor | cause->estimated << 1 };
+	struct guest_side *side;
+
+	hwclock_cause_key(&key.cause, cause, BY_THREAD);
+	side = map_get(&share->guest_sides, key, struct guest_side);
+	if (side && !side->vcpu) {
+		*side = *wanted;
+		side->way.anonymous = &side->way;
+	}
+	return side;
+}
+
+struct host_walk {
+	struct host_share *share;
+	const struct guest_side *side;
+	uint64_t weight;
+};
+
+static int add_host_piece(void *context, const struct piece *piece)
+{
+	const struct host_walk *walk = context;
+	struct piece tagged = *piece;
+
+	tagged.via = &walk->side->way.wait;
+	tagged.weight = walk->weight;
+	return hwclock_attribute(&walk->share->attribution, &tagged);
+}
+
+/* Walk the path of the vCPU's thread from @start to @end, which are the host's times. */
+static int walk_host(struct attribution *attribution,
+		     const struct guest_side *side, const struct piece *piece,
+		     uint64_t start, uint64_t end)
+{
+	struct host_walk walk = { get_share(attribution), NULL, piece->weight };
+	const struct path_visitor visitor = { .piece = add_host_piece,
+					      .context = &walk };
+	struct attribution *host;
+	int err;
+
+	if (walk.share)
+		walk.side = get_side(walk.share, side);
+	if (!walk.side)
+		return HWCLOCK_ESYS;
+	host = &walk.share->attribution;
+	walk.share->guest_time += (piece->end - piece->start) * piece->weight;
+	err = hwclock_walk_path(host->running.waits, side->vcpu, start, end,
+				&visitor);
+	if (err || host->causes.tallies.count + host->running.pools.count <
+			   MAX_UNSETTLED)
+		return err;
+	return settle(attribution);
+}
+
+/* The guest's function at @ip, as a stack of one frame. NULL if it is unknown. */
+static const struct known_stack *
+place_of_exit(struct attribution *attribution,
+	      const struct hwclock_cause *cause, const struct stored_exit *exit)
+{
+	struct sample_stacks *stacks = attribution->running.waits->stacks;
+	struct exit_place *place =
+		&evidence_of(attribution)
+			 ->places[(exit->ip + cause->thread->index) % NR_PLACES];
+	const struct hwclock_frame *frames;
+	int count;
+
+	if (place->ip == exit->ip && place->thread == cause->thread &&
+	    place->name == cause->name)
+		return place->stack;
+	*place = (struct exit_place){ cause->thread, cause->name, exit->ip,
+				      NULL };
+	count = hwclock_symbols_locate(stacks->symbols, cause->thread,
+				       exit->start, exit->ip, 0, &frames);
+	if (count > 0 && frames[count - 1].function)
+		place->stack = hwclock_know_stack(
+			&stacks->known, &frames[count - 1].function, 1);
+	return place->stack;
+}
+
+static uint64_t host_time_of(const struct stored_exit *exit, uint64_t time)
+{
+	if (time >= exit->end)
+		return exit->host_end;
+	if (time <= exit->start)
+		return exit->host_start;
+	return exit->host_start + pt_scale(time - exit->start,
+					   exit->host_end - exit->host_start,
+					   exit->end - exit->start);
+}
+
+/* @piece lies inside @exit. */
+static int add_exit(struct attribution *attribution,
+		    const struct hwclock_cause *own, const struct piece *piece,
+		    const struct stored_exit *exit)
+{
+	struct host_evidence *evidence = evidence_of(attribution);
+	struct guest_side side = { .way.wait = *own,
+				   .vcpu = thread_of_exit(evidence, exit),
+				   .in_monitor = exit->in_monitor };
+	struct hwclock_cause *cause = &side.way.wait;
+	uint64_t start = host_time_of(exit, piece->start);
+	uint64_t end = host_time_of(exit, piece->end);
+	struct stored_interval interval;
+
+	if (own->state == HWCLOCK_CAUSE_BLOCKED) {
+		cause->state = HWCLOCK_CAUSE_RUNNABLE;
+		cause->estimated = true;
+	} else if (own->state == HWCLOCK_CAUSE_RUNNING && exit->ip) {
+		const struct known_stack *stack =
+			place_of_exit(attribution, own, exit);
+
+		if (stack)
+			cause_set_stack(cause, &stack->to_user);
+	}
+	cause->reason = HWCLOCK_REASON_VM_EXIT;
+	cause->exit_reason = exit->reason;
+	cause->host_reason = exit->host_reason;
+	cause->by_host = true;
+	cause->by_thread = NULL;
+	cause->by_name = NULL;
+	cause->by_stack = NULL;
+	if (exit->offset_changed || start >= end)
+		return hwclock_attribute_time(attribution, cause, piece,
+					      piece->end - piece->start);
+	interval =
+		hwclock_schedule_interval(&evidence->schedule, side.vcpu, end);
+	if (exit->in_monitor || interval.state != HWCLOCK_STATE_RUNNING ||
+	    interval.start > start)
+		return walk_host(attribution, &side, piece, start, end);
+	/* Most exits are handled at once. */
+	cause->by_thread = side.vcpu;
+	cause->by_name = hwclock_thread_name(side.vcpu, end);
+	return hwclock_attribute_time(attribution, cause, piece,
+				      piece->end - piece->start);
+}
+
+/* Give the host the exits of @cpu that lie in @whole, and the guest the rest. */
+static int cut_exits(struct attribution *attribution,
+		     const struct hwclock_cause *cause,
+		     const struct piece *whole, int32_t cpu)
+{
+	struct lanes *exits = &evidence_of(attribution)->exits;
+	struct piece piece = *whole;
+	int err = 0;
+
+	for (; !err && piece.end > whole->start; piece.end = piece.start) {
+		const struct stored_exit *exit =
+			hwclock_lanes_before(exits, cpu, piece.end);
+		bool is_known = exit && piece.end <= exit->until;
+
+		piece.start = whole->start;
+		if (exit && piece.end <= exit->end) {
+			piece.start = max_u64(piece.start, exit->start);
+			err = add_exit(attribution, cause, &piece, exit);
+			continue;
+		}
+		if (exit)
+			piece.start = max_u64(piece.start, is_known ?
+								   exit->end :
+								   exit->until);
+		err = hwclock_attribute_own(attribution, cause, &piece,
+					    is_known);
+	}
+	return err;
+}
+
+/* The halt that the interrupt at the end of @block broke, if its CPU was idle; or NULL. */
+static const struct stored_exit *
+halt_before(struct attribution *attribution,
+	    const struct stored_interval *block)
+{
+	const struct turn *turn =
+		schedule_turn(attribution->running.waits->schedule,
+			      block->waker_cpu, block->end);
+	uint64_t time = block->end;
+
+	if (!turn || turn->thread || turn->end < block->end)
+		return NULL;
+	for (int i = 0; i < MAX_EXITS_AFTER_HALT; i++) {
+		const struct stored_exit *exit =
+			hwclock_lanes_before(&evidence_of(attribution)->exits,
+					     block->waker_cpu, time);
+
+		if (!exit || exit->until < time || exit->start < turn->start)
+			return NULL;
+		if (exit->halted)
+			return exit->offset_changed ? NULL : exit;
+		time = exit->start;
+	}
+	return NULL;
+}
+
+/*
+ * A guest sees an interrupt only once its vCPU runs, so the end of a block can be
+ * the host's delay. That starts when the host woke the vCPU; UINT64_MAX if it did not.
+ */
+static uint64_t start_of_delay(struct attribution *attribution,
+			       const struct stored_interval *block)
+{
+	struct host_evidence *evidence = evidence_of(attribution);
+	const struct stored_exit *halt;
+	struct stored_interval interval;
+
+	if (block->source == WAKE_THREAD || block->waker_cpu < 0)
+		return UINT64_MAX;
+	halt = halt_before(attribution, block);
+	if (!halt)
+		return UINT64_MAX;
+	for (uint64_t time = halt->host_end; time > halt->host_start;
+	     time = interval.start) {
+		interval = hwclock_schedule_interval(
+			&evidence->schedule, thread_of_exit(evidence, halt),
+			time);
+		if (interval.state == HWCLOCK_STATE_BLOCKED)
+			return halt->start +
+			       pt_scale(time - halt->host_start,
+					halt->end - halt->start,
+					halt->host_end - halt->host_start);
+	}
+	return UINT64_MAX;
+}
+
+static int add_block(struct attribution *attribution,
+		     const struct hwclock_cause *cause,
+		     const struct piece *whole)
+{
+	uint64_t delay = start_of_delay(attribution, whole->interval);
+	struct piece late = *whole, asleep = *whole;
+	int err;
+
+	late.start = min_u64(max_u64(delay, whole->start), whole->end);
+	asleep.end = late.start;
+	err = cut_exits(attribution, cause, &late, whole->interval->waker_cpu);
+	if (err)
+		return err;
+	return hwclock_attribute_own(attribution, cause, &asleep, false);
+}
+
+static int divert(struct attribution *attribution,
+		  const struct hwclock_cause *cause, const struct piece *piece)
+{
+	const struct stored_interval *interval = piece->interval;
+
+	if (cause->state == HWCLOCK_CAUSE_BLOCKED)
+		return add_block(attribution, cause, piece);
+	if (cause->state == HWCLOCK_CAUSE_RUNNABLE && interval->queue_cpu >= 0)
+		return cut_exits(attribution, cause, piece,
+				 interval->queue_cpu);
+	if (interval->state == HWCLOCK_STATE_RUNNING && interval->cpu >= 0)
+		return cut_exits(attribution, cause, piece, interval->cpu);
+	return hwclock_attribute_own(attribution, cause, piece, false);
+}
+
+struct exit_storer {
+	struct host_evidence *evidence;
+	uint64_t *reached; /* by the guest's CPU */
+};
+
+static int store_exit(void *context, const struct hwclock_vm_exit *exit)
+{
+	const struct exit_storer *storer = context;
+	const struct hwclock_recording *guest = storer->evidence->host->guest;
+	uint64_t *reached = &storer->reached[exit->vcpu->cpu];
+	struct stored_exit stored = {
+		.start = hwclock_recording_time_of(guest, exit->start),
+		.end = hwclock_recording_time_of(guest, exit->end),
+		.until = hwclock_recording_time_of(guest, exit->until),
+		.host_start = exit->host_start,
+		.host_end = exit->host_end,
+		.ip = exit->by_host ? 0 : exit->ip,
+		.reason = exit->reason,
+		.vcpu = exit->vcpu->index,
+		.halted = exit->halted,
+		.in_monitor = exit->in_monitor,
+		.offset_changed = exit->offset_changed,
+	};
+
+	/* That takes two threads for one CPU, or a clock that was set back. */
+	if (stored.start < *reached || stored.end < stored.start ||
+	    stored.until < stored.end)
+		return 0;
+	*reached = stored.until;
+	if (exit->device)
+		stored.host_reason = HWCLOCK_REASON_DEVICE_EMULATION;
+	else if (exit->page_fault)
+		stored.host_reason = HWCLOCK_REASON_PAGE_FAULT;
+	return hwclock_lanes_add(&storer->evidence->exits, exit->vcpu->cpu,
+				 &stored);
+}
+
+static int store_exits(struct host_evidence *evidence)
+{
+	struct exit_storer storer = { .evidence = evidence };
+	int err = hwclock_calloc(&storer.reached, HANDSHAKE_CPUS,
+				 sizeof(*storer.reached));
+
+	if (!err)
+		err = hwclock_vm_exits(evidence->host, store_exit, &storer);
+	free(storer.reached);
+	if (err)
+		return err;
+	return hwclock_lanes_finish(&evidence->exits);
+}
+
+int hwclock_host_evidence_open(struct host_evidence *evidence,
+			       const struct hwclock_host *host,
+			       const struct hwclock_recording *guest)
+{
+	const struct hwclock_recording *recording = host->info.recording;
+	int err;
+
+	if (host->guest != guest || !host->info.symbols)
+		return hwclock_fail(
+			HWCLOCK_EARG,
+			"the selection's host must be joined with this recording, and have symbols");
+	*evidence = (struct host_evidence){
+		.diverter = { divert, settle, free_share },
+		.host = host,
+		.stacks = { .file = recording->file,
+			    .symbols = host->info.symbols },
+		.waits = { .schedule = &evidence->schedule,
+			   .stacks = &evidence->stacks },
+		.exits = { .item_size = sizeof(struct stored_exit),
+			   .memory = EXITS_MEMORY },
+	};
+	err = hwclock_calloc(&evidence->places, NR_PLACES,
+			     sizeof(*evidence->places));
+	if (!err)
+		err = store_exits(evidence);
+	if (!err)
+		err = hwclock_schedule_build(&evidence->schedule, recording,
+					     NULL, true);
+	if (err)
+		return err;
+	return hwclock_waits_init(&evidence->waits);
+}
+
+int hwclock_host_evidence_error(const struct host_evidence *evidence)
+{
+	if (evidence->exits.error)
+		return evidence->exits.error;
+	if (evidence->stacks.error)
+		return evidence->stacks.error;
+	return hwclock_schedule_error(&evidence->schedule);
+}
+
+void hwclock_host_evidence_close(struct host_evidence *evidence)
+{
+	hwclock_waits_free(&evidence->waits);
+	hwclock_sample_stacks_free(&evidence->stacks);
+	hwclock_schedule_free(&evidence->schedule);
+	hwclock_lanes_free(&evidence->exits);
+	free(evidence->places);
+}

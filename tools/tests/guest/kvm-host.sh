@@ -1,0 +1,120 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Run on the host of selftests/vm/host.sh. It records itself and a guest with two CPUs,
+# and plants each CAUSE in turn for the program "hosted", which runs on the second.
+# That vCPU has the host's CPU 1, and all else runs on CPU 0. The results go to the
+# current directory.
+# Usage: kvm-host.sh [neighbour|halt|quota|exits|device|memory|guest]...
+set -eu
+
+results=$PWD
+causes=$*
+# A guest reaches these files faster than the ones outside.
+mkdir -p /tmp/work /tmp/debug /tmp/cgroup
+cd /tmp/work
+mount -t debugfs none /tmp/debug
+mount -t cgroup2 none /tmp/cgroup
+echo +cpu >/tmp/cgroup/cgroup.subtree_control
+mkdir /tmp/cgroup/monitor
+
+# start_guest NAME CAUSE...: its output is the pipe NAME.out.
+start_guest() {
+	mkfifo "$1.out"
+	guest "perf-hwclock record -qN --waits -F 500 -o $1.data -- hosted ${*:2}" >"$1.out" &
+}
+
+# await FD: copy a guest's output until it is ready for a cause, and put that in $cause.
+await() {
+	local word
+
+	while read -r -u "$1" word cause; do
+		[ "$word" != ready ] || return 0
+		echo "$word $cause" >>"guest$1.txt"
+	done
+	echo "a guest has ended early" >&2
+	exit 1
+}
+
+# vcpu_threads N: the threads that run the vCPU N of each guest.
+vcpu_threads() {
+	cat /tmp/debug/kvm/*-*/"vcpu$1"/pid
+}
+
+# start_recorder NAME OPTION...: return once it records, with its PID in $recorder.
+start_recorder() {
+	mkfifo "$1.err"
+	perf-hwclock record -N --kvm -F 500 -o "$1.data" "${@:2}" 2>"$1.err" &
+	recorder=$!
+	exec {log}<"$1.err"
+	read -r -u "$log"
+	cat <&"$log" >"$1.txt" &
+}
+
+stop() {
+	kill -TERM "$1"
+	wait "$1" || true
+}
+
+plant() {
+	case $1 in
+	neighbour)
+		taskset -c 1 nice -n -5 hosted --neighbour &
+		neighbour=$!
+		;;
+	halt)
+		taskset -c 1 chrt -f 1 hosted --neighbour --bursts &
+		neighbour=$!
+		;;
+	quota) echo '20000 100000' >/tmp/cgroup/monitor/cpu.max ;;
+	memory) echo never >/sys/kernel/mm/transparent_hugepage/enabled ;;
+	guest)
+		CPUS=1 start_guest other guest
+		exec 4<other.out
+		await 4
+		other=$(vcpu_threads 0 | grep -vx "$first_vcpu")
+		echo "$other" >other.tid
+		taskset -pc 1 "$other" >/dev/null
+		renice -n -10 "$other" >/dev/null
+		# A second recorder keeps only our guest, and only in memory.
+		start_recorder flight -p "$monitor" --trigger signal
+		;;
+	esac
+}
+
+remove() {
+	case $1 in
+	neighbour | halt) stop "$neighbour" ;;
+	quota) echo max >/tmp/cgroup/monitor/cpu.max ;;
+	memory) echo always >/sys/kernel/mm/transparent_hugepage/enabled ;;
+	guest)
+		kill -USR2 "$recorder"
+		await 4
+		stop "$recorder"
+		;;
+	esac
+}
+
+start_guest guest "$causes"
+taskset -pc 0 $$ >/dev/null
+exec 3<guest.out
+await 3
+first_vcpu=$(vcpu_threads 0) vcpu=$(vcpu_threads 1)
+monitor=$(awk '$1 == "Tgid:" { print $2 }' "/proc/$vcpu/status")
+echo "$monitor $first_vcpu $vcpu" >guest.tids
+echo "$monitor" >/tmp/cgroup/monitor/cgroup.procs
+taskset -apc 0 "$monitor" >/dev/null
+taskset -pc 1 "$vcpu" >/dev/null
+
+start_recorder host
+main_recorder=$recorder
+for planted in $causes; do
+	plant "$planted"
+	touch "go.$planted"
+	await 3
+	remove "$planted"
+done
+touch go.end
+cat <&3
+stop "$main_recorder"
+wait
+cp ./*.data ./*.txt ./*.tid* "$results"

@@ -1,0 +1,182 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Both ends of the causes that guest/kvm-host.sh plants on a KVM host.
+ *
+ * In the guest, for each CAUSE it prints "ready CAUSE", waits for the file go.CAUSE,
+ * and serves one request of that name. It then prints "steal CAUSE MS", which is the
+ * kernel's count for its CPU, and "bracket N BEFORE AFTER" for a CPUID of its own.
+ *
+ * Usage: hosted CAUSE...
+ *        hosted --neighbour [--bursts]     on the host, until it is killed
+ */
+#include <err.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sched.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+
+#include <perf-hwclock-marks.h>
+
+#define FRAME static __attribute__((noinline))
+#define REQUEST_MS 1500
+#define FRESH_BYTES (24 << 20)
+/* The host records this leaf with those of the handshake, but the join ignores it. */
+#define BRACKET_LEAF 0x4fffffff
+
+static uint64_t now_ms(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * 1000ULL + now.tv_nsec / 1000000;
+}
+
+static inline __attribute__((always_inline)) void spin(uint64_t ms)
+{
+	for (uint64_t end = now_ms() + ms; now_ms() < end;) {
+		for (volatile int i = 0; i < 50000; i++)
+			;
+	}
+}
+
+static inline __attribute__((always_inline)) void cpuid(uint32_t leaf,
+							uint32_t index)
+{
+#ifdef __x86_64__
+	__asm__ volatile("cpuid" : "+a"(leaf), "+c"(index) : : "rbx", "rdx");
+#else
+	errx(1, "no CPUID %x.%x here", leaf, index);
+#endif
+}
+
+FRAME void compute(void)
+{
+	spin(REQUEST_MS);
+}
+
+FRAME void take_naps(void)
+{
+	for (uint64_t end = now_ms() + REQUEST_MS; now_ms() < end;)
+		usleep(20000);
+}
+
+FRAME void ask_for_cpuid(void)
+{
+	for (uint64_t end = now_ms() + REQUEST_MS / 3; now_ms() < end;) {
+		for (int i = 0; i < 100; i++)
+			cpuid(0, 0);
+	}
+}
+
+/* The monitor emulates a PCI device's configuration space. */
+FRAME void read_device(void)
+{
+	int fd = open("/sys/bus/pci/devices/0000:00:00.0/config", O_RDONLY);
+	char bytes[64];
+
+	for (uint64_t end = now_ms() + REQUEST_MS / 3; now_ms() < end;) {
+		if (pread(fd, bytes, sizeof(bytes), 0) != sizeof(bytes))
+			err(1, "the PCI device");
+	}
+	close(fd);
+}
+
+FRAME void touch_memory(void)
+{
+	if (mmap(NULL, FRESH_BYTES, PROT_READ | PROT_WRITE,
+		 MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1,
+		 0) == MAP_FAILED)
+		err(1, "mmap");
+}
+
+FRAME void serve(const char *cause)
+{
+	uint64_t start = hwmark_now();
+
+	if (!strcmp(cause, "halt"))
+		take_naps();
+	else if (!strcmp(cause, "exits"))
+		ask_for_cpuid();
+	else if (!strcmp(cause, "device"))
+		read_device();
+	else if (!strcmp(cause, "memory"))
+		touch_memory();
+	else
+		compute();
+	hwmark_span(cause, start);
+}
+
+/* It is the eighth number on the CPU's line, in hundredths of a second. */
+static uint64_t steal_ms(void)
+{
+	FILE *file = fopen("/proc/stat", "r");
+	char line[256], name[16], *at = NULL;
+	uint64_t value = 0;
+
+	snprintf(name, sizeof(name), "cpu%d ", sched_getcpu());
+	while (!at && file && fgets(line, sizeof(line), file))
+		at = strstr(line, name);
+	if (!at)
+		errx(1, "no %s in /proc/stat", name);
+	at += strlen(name);
+	for (int i = 0; i < 8; i++)
+		value = strtoull(at, &at, 10);
+	fclose(file);
+	return value * 10;
+}
+
+static void print_bracket(int number)
+{
+	uint64_t before = hwmark_now_ordered();
+
+	cpuid(BRACKET_LEAF, number);
+	printf("bracket %d %" PRIu64 " %" PRIu64 "\n", number, before,
+	       hwmark_now_ordered());
+}
+
+static void wait_for_host(const char *cause)
+{
+	char path[64];
+
+	printf("ready %s\n", cause);
+	fflush(stdout);
+	snprintf(path, sizeof(path), "go.%s", cause);
+	while (access(path, F_OK))
+		usleep(200000);
+}
+
+FRAME void burn_cpu(bool in_bursts)
+{
+	prctl(PR_SET_NAME, "neighbour");
+	for (;;) {
+		spin(80);
+		if (in_bursts)
+			usleep(10000);
+	}
+}
+
+int main(int argc, char **argv)
+{
+	cpu_set_t last;
+
+	if (argc > 1 && !strcmp(argv[1], "--neighbour"))
+		burn_cpu(argc > 2);
+	CPU_ZERO(&last);
+	CPU_SET(sysconf(_SC_NPROCESSORS_ONLN) - 1, &last);
+	if (sched_setaffinity(0, sizeof(last), &last))
+		err(1, "sched_setaffinity");
+	for (int i = 1; i < argc; i++) {
+		uint64_t before;
+
+		wait_for_host(argv[i]);
+		before = steal_ms();
+		serve(argv[i]);
+		printf("steal %s %" PRIu64 "\n", argv[i], steal_ms() - before);
+		print_bracket(i);
+	}
+	wait_for_host("end");
+	return 0;
+}
