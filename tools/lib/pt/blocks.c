@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "pt/instruction.h"
+#include "pt/blocks.h"
 
 #define FIRST_SLOTS 4096
 

@@ -9,6 +9,7 @@
 #include "base/arena.h"
 #include "base/history.h"
 #include "base/map.h"
+#include "pt/instruction.h"
 
 /* The code of the kernel or of one process, during a stretch of time. */
 struct code_image {
@@ -42,34 +43,6 @@ struct code_source {
 	size_t (*read)(const struct code_source *source,
 		       const struct code_image *image, uint64_t address,
 		       uint8_t *bytes, size_t size, struct code_owner *owner);
-};
-
-enum exec_mode {
-	EXEC_64,
-	EXEC_32,
-	EXEC_16,
-	NR_EXEC_MODES
-};
-
-/* How a block ends. */
-enum block_kind {
-	/* These need no packet. */
-	BLOCK_JUMP, /* or it runs into the next block */
-	BLOCK_CALL,
-	BLOCK_PUSH_IP, /* a call to the next instruction */
-	BLOCK_RETPOLINE, /* a call whose return address is then replaced or dropped */
-
-	BLOCK_CONDITIONAL,
-	BLOCK_INDIRECT_JUMP,
-	BLOCK_INDIRECT_CALL,
-	BLOCK_RETURN,
-	BLOCK_FAR_CALL, /* a system call or a software interrupt */
-	BLOCK_FAR_RETURN,
-
-	/* These have no instructions. */
-	BLOCK_NO_CODE,
-	BLOCK_BAD_INSTRUCTION,
-	BLOCK_REPLACED, /* it is not known which code was here */
 };
 
 #define BLOCK_MAX_BYTES 64

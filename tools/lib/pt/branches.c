@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 /* The events that control flow needs: TNT bits, TIPs, and the FUPs of interrupts. */
-#include "pt/blocks.h"
+#include "pt/instruction.h"
 #include "pt/step.h"
 
 #define MODE_LEAF(payload) ((payload) >> 5)

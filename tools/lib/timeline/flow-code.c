@@ -25,19 +25,19 @@ static uint64_t end_of(const struct hwclock_recording *recording,
 		       after + 1);
 }
 
-void hwclock_track_find_image(const struct code_source *code, bool kernel,
-			      struct period ticks, struct code_image *image)
+static void find_image(const struct code_source *source, bool kernel,
+		       struct period ticks, struct code_image *image)
 {
-	const struct flow_track *track =
-		container_of(code, const struct flow_track, code);
-	const struct hwclock_recording *recording = track->all->recording;
+	const struct flow_code *code =
+		container_of(source, const struct flow_code, source);
+	const struct hwclock_recording *recording = code->recording;
 	struct period owned = ALL_TIME, valid = ALL_TIME, life = ALL_TIME;
-	struct hwclock_symbols *symbols = track->all->symbols;
+	struct hwclock_symbols *symbols = code->symbols;
 	const struct hwclock_thread *thread = NULL;
 	int32_t pid;
 
 	if (!kernel)
-		thread = hwclock_owner_at(recording, track->queue, ticks.from,
+		thread = hwclock_owner_at(recording, code->queue, ticks.from,
 					  &owned);
 	pid = thread ? thread->pid : -1;
 	image->time = image->last_time = time_of(recording, ticks.from);
@@ -86,15 +86,14 @@ static bool is_replaced(struct hwclock_symbols *symbols,
 	return false;
 }
 
-size_t hwclock_track_read_code(const struct code_source *code,
-			       const struct code_image *image, uint64_t address,
-			       uint8_t *bytes, size_t size,
-			       struct code_owner *owner)
+static size_t read_code(const struct code_source *source,
+			const struct code_image *image, uint64_t address,
+			uint8_t *bytes, size_t size, struct code_owner *owner)
 {
-	const struct flow_track *track =
-		container_of(code, const struct flow_track, code);
-	const struct hwclock_pt_info *pt = track->all->recording->file->pt;
-	struct hwclock_symbols *symbols = track->all->symbols;
+	const struct flow_code *code =
+		container_of(source, const struct flow_code, source);
+	const struct hwclock_pt_info *pt = code->recording->file->pt;
+	struct hwclock_symbols *symbols = code->symbols;
 	struct code_place place;
 
 	size = hwclock_resolve_code(symbols, image->space, address, image->time,
@@ -114,4 +113,14 @@ size_t hwclock_track_read_code(const struct code_source *code,
 					   true),
 			address);
 	return size;
+}
+
+void hwclock_flow_code_init(struct flow_code *code,
+			    const struct hwclock_recording *recording,
+			    struct hwclock_symbols *symbols,
+			    const struct queue *queue)
+{
+	*code = (struct flow_code){
+		{ find_image, read_code }, recording, symbols, queue
+	};
 }

@@ -1,15 +1,22 @@
 /* SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause */
-/* The struct code_source of a flow track: the code that its threads had at a given time. */
+/* The code that the threads of a queue had at a given time, for the flow decoder. */
 #ifndef HWCLOCK_TIMELINE_FLOW_CODE_H
 #define HWCLOCK_TIMELINE_FLOW_CODE_H
 
-#include "timeline/flow-track.h"
+#include "pt/blocks.h"
+#include "symbols/resolver.h"
+#include "timeline/owners.h"
 
-void hwclock_track_find_image(const struct code_source *code, bool kernel,
-			      struct period ticks, struct code_image *image);
-size_t hwclock_track_read_code(const struct code_source *code,
-			       const struct code_image *image, uint64_t address,
-			       uint8_t *bytes, size_t size,
-			       struct code_owner *owner);
+struct flow_code {
+	struct code_source source;
+	const struct hwclock_recording *recording;
+	struct hwclock_symbols *symbols;
+	const struct queue *queue;
+};
+
+void hwclock_flow_code_init(struct flow_code *code,
+			    const struct hwclock_recording *recording,
+			    struct hwclock_symbols *symbols,
+			    const struct queue *queue);
 
 #endif /* HWCLOCK_TIMELINE_FLOW_CODE_H */

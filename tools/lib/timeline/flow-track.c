@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/heap.h"
-#include "timeline/flow-code.h"
+#include "timeline/flow-track.h"
 
 #define MAX_ERRORS_TOLD 10
 /* A switch has two records, and the trace's time may lie before both. */
@@ -62,18 +62,18 @@ int hwclock_flow_tracks_open(struct flow_tracks *tracks,
 		if (!hwclock_filter_has_queue(filter, &recording->queues[i]))
 			continue;
 		*track = (struct flow_track){
-			.code = { hwclock_track_find_image,
-				  hwclock_track_read_code },
-			.all = tracks,
-			.queue = &recording->queues[i]
+
+			.all = tracks, .queue = &recording->queues[i]
 		};
+		hwclock_flow_code_init(&track->code, recording, tracks->symbols,
+				       track->queue);
 		tracks->sources[tracks->count++] = (struct pt_source){
 			.stream = &track->queue->stream,
 			.request = { .kinds = PT_KIND_BIT(PT_KIND_PGE) |
 					      PT_KIND_BIT(PT_KIND_PGD),
 				     .ips = true,
 				     .branches = true },
-			.code = &track->code,
+			.code = &track->code.source,
 		};
 	}
 	err = err   ?:

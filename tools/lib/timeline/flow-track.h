@@ -3,13 +3,12 @@
 #ifndef HWCLOCK_TIMELINE_FLOW_TRACK_H
 #define HWCLOCK_TIMELINE_FLOW_TRACK_H
 
-#include "symbols/resolver.h"
 #include "timeline/filter.h"
-#include "timeline/owners.h"
+#include "timeline/flow-code.h"
 #include "pt/parallel.h"
 
 struct flow_track {
-	struct code_source code;
+	struct flow_code code;
 	struct flow_tracks *all;
 	const struct queue *queue;
 	const struct flow_step *next, *end; /* NULL @next ends it */

@@ -80,7 +80,7 @@ bdm64() {
 # The function that begins the transaction returns inside it, and is back after the abort.
 elided_lock() {
 	program 'main=call work; syscall' 'work=call lock; call body; ret' \
-		'lock=xbegin 1f; ret; 1: call wait; ret' 'body=nop; xabort $0' 'wait=syscall; ret'
+		'lock=xbegin 1f; ret; 1: call wait; ret' "body=nop; xabort \$0" 'wait=syscall; ret'
 	trace "${START[@]}" pge=0x401000 mode=0x21 fup=0x401200 mtc=1 bits=1 mtc=2 \
 		mode=0x22 fup=0x401301 tip=0x401207 mtc=3 pgd=0
 	equal "$(stacks)" 'main main;work main;work;body main;work;lock main;work;lock;wait'

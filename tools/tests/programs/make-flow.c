@@ -319,7 +319,8 @@ static uint64_t run(long steps)
 	uint64_t traced = 0;
 
 	tracer_psb(&tracer, at->ip);
-	while (steps-- > 0 || tracer.overflowing) {
+	/* A trace that ended at a VM entry would look like erratum SKD022. */
+	while (steps-- > 0 || tracer.overflowing || at->op == VM_ENTRY) {
 		const struct instruction *last;
 		bool aborts;
 
@@ -367,6 +368,7 @@ int main(int argc, char **argv)
 	tracer.compresses = below(4);
 	tracer.mtc = below(3);
 	tracer.cyc = below(2);
+	tracer.pads = below(2);
 	tracer.tnt_size = below(3) ? 6 : 47;
 	tracer.tsc = 1000000;
 	printf("%" PRIu64 "\n", run(strtol(argv[2], NULL, 0)));

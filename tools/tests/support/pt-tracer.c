@@ -21,6 +21,13 @@ static void put_cyc(struct tracer *tracer, uint64_t tsc)
 	tracer->cyc_tsc = tsc;
 }
 
+/* Hardware has some between any two packets. */
+static void put_pads(struct tracer *tracer)
+{
+	if (tracer->pads && tracer->tsc % 3 == 0)
+		hwclock_bytes_add(&tracer->out, NULL, tracer->tsc % 11);
+}
+
 void tracer_flush(struct tracer *tracer)
 {
 	uint64_t payload = 1ULL << tracer->nr_bits | tracer->bits;
@@ -32,6 +39,7 @@ void tracer_flush(struct tracer *tracer)
 		encode(&tracer->out, OP_LONG_TNT, payload, 6);
 	else
 		encode(&tracer->out, payload << 1, 0, 0);
+	put_pads(tracer);
 	for (unsigned int i = 0; i < tracer->nr_deferred; i++)
 		encode_ip(&tracer->out, OP_TIP, tracer->deferred[i],
 			  &tracer->last_ip);
@@ -91,6 +99,7 @@ void tracer_ip(struct tracer *tracer, unsigned int opcode, uint64_t ip)
 	tracer_flush(tracer);
 	if (opcode != OP_FUP)
 		put_cyc(tracer, tracer->tsc);
+	put_pads(tracer);
 	encode_ip(&tracer->out, opcode, ip, &tracer->last_ip);
 }
 

@@ -17,7 +17,7 @@ enum tsx_state {
 /* Its TSC:CTC ratio is 100:2, its MTC period 3, and its two bus ratios 20 and 40. */
 struct tracer {
 	struct hwclock_bytes out;
-	bool defers, compresses, mtc, cyc;
+	bool defers, compresses, mtc, cyc, pads;
 	unsigned int tnt_size;
 
 	bool overflowing, in_guest, in_transaction;
