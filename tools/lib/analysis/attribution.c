@@ -18,13 +18,13 @@ int hwclock_attribute_time(struct attribution *attribution,
 static int add_stolen(struct running_time *running, struct time_pool *pool,
 		      const struct piece *piece)
 {
-	struct schedule *schedule = running->waits->schedule;
+	const struct steal *steal = &running->waits->steal;
 	uint64_t stolen;
 
-	if (!schedule->steal.cpus.count ||
+	if (!steal->cpus.count ||
 	    piece->interval->state != HWCLOCK_STATE_RUNNING)
 		return 0;
-	stolen = hwclock_stolen_time(schedule, &pool->steal, piece->thread,
+	stolen = hwclock_stolen_time(steal, &pool->steal, piece->thread,
 				     piece->interval->cpu, piece->start,
 				     piece->end);
 	if (!stolen)
@@ -109,18 +109,19 @@ static int add_turns(struct attribution *attribution,
 static int add_runnable(struct attribution *attribution,
 			struct hwclock_cause *cause, const struct piece *whole)
 {
-	const struct schedule *schedule = attribution->running.waits->schedule;
+	const struct throttling *throttling =
+		&attribution->running.waits->throttling;
 	struct piece piece = *whole;
 	int err = 0;
 
-	if (!schedule->throttling.cgroups.count)
+	if (!throttling->cgroups.count)
 		return add_turns(attribution, cause, whole);
 	for (; !err && piece.end > whole->start; piece.end = piece.start) {
 		struct hwclock_cause part = *cause;
 		enum throttle_verdict verdict;
 
 		piece.start = whole->start;
-		verdict = hwclock_throttling_at(schedule, piece.thread,
+		verdict = hwclock_throttling_at(throttling, piece.thread,
 						piece.interval->queue_cpu,
 						&piece.start, piece.end);
 		if (verdict == NOT_THROTTLED) {

@@ -65,17 +65,10 @@ static int add_release(struct quota_rises *rises, uint64_t earliest,
 			       rises->nr_releases + 1,
 			       sizeof(*rises->releases));
 
-	if (err)
-		return err;
-	/* Two readings overlap by the time that one takes. */
-	if (rises->nr_releases)
-		earliest =
-			max_u64(earliest,
-				rises->releases[rises->nr_releases - 1].latest);
-	if (earliest <= latest)
+	if (!err)
 		rises->releases[rises->nr_releases++] =
 			(struct release){ earliest, latest, rises->count - 1 };
-	return 0;
+	return err;
 }
 
 static int add_rise(struct quota_rises *rises, struct quota_rise rise)

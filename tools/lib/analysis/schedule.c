@@ -74,10 +74,8 @@ static int add_interval(void *context, const struct thread_interval *interval)
 	};
 	builder->schedule->states[thread][shown->state] +=
 		shown->end - shown->start;
-	if (builder->schedule->throttling.cgroups.count)
-		err = hwclock_throttling_add(builder->schedule, shown);
-	if (err || !builder->details || shown->state != HWCLOCK_STATE_RUNNING)
-		return err;
+	if (!builder->details || shown->state != HWCLOCK_STATE_RUNNING)
+		return 0;
 	return add_turn(builder, shown->cpu,
 			(struct turn){ shown->start, shown->end,
 				       shown->thread });
@@ -286,7 +284,7 @@ int hwclock_schedule_build(struct schedule *schedule,
 	struct lanes *const all[] = { &schedule->intervals,
 				      &schedule->activities, &schedule->spans,
 				      &schedule->turns };
-	int err;
+	int err = 0;
 
 	*schedule = (struct schedule){
 		.recording = recording,
@@ -301,11 +299,7 @@ int hwclock_schedule_build(struct schedule *schedule,
 		.sampled_event = -1,
 	};
 	choose_samples(schedule);
-	err = hwclock_steal_start(&schedule->steal, recording);
-	if (!err && details)
-		err = hwclock_throttling_start(&schedule->throttling,
-					       recording);
-	if (!err && recording->opts.threads > 1 && recording->entries.spilled)
+	if (recording->opts.threads > 1 && recording->entries.spilled)
 		err = hwclock_pool_open(&schedule->intervals.pool, 2);
 	if (!err)
 		err = sweep(schedule, details);
@@ -315,9 +309,7 @@ int hwclock_schedule_build(struct schedule *schedule,
 	for (size_t i = 0; !err && i < ARRAY_SIZE(all); i++)
 		err = hwclock_lanes_finish(all[i]);
 	hwclock_pool_close(schedule->intervals.pool);
-	if (err)
-		return err;
-	return hwclock_throttling_finish(schedule);
+	return err;
 }
 
 void hwclock_schedule_free(struct schedule *schedule)
@@ -327,8 +319,6 @@ void hwclock_schedule_free(struct schedule *schedule)
 	hwclock_lanes_free(&schedule->activities);
 	hwclock_lanes_free(&schedule->spans);
 	hwclock_lanes_free(&schedule->turns);
-	hwclock_throttling_free(&schedule->throttling);
-	hwclock_steal_free(&schedule->steal);
 }
 
 int hwclock_schedule_error(const struct schedule *schedule)

@@ -10,9 +10,7 @@
 #define HWCLOCK_ANALYSIS_SCHEDULE_H
 
 #include "analysis/innermost-spans.h"
-#include "analysis/steal.h"
 #include "analysis/thread-intervals.h"
-#include "analysis/throttling.h"
 #include "perf-hwclock/explain.h"
 
 /* A struct thread_interval, packed. */
@@ -70,8 +68,6 @@ struct schedule {
 	const struct hwclock_recording *recording;
 	struct lanes intervals, activities, spans; /* by the thread's index */
 	struct lanes turns; /* by the CPU */
-	struct throttling throttling;
-	struct steal steal;
 	uint64_t (*states)
 		[HWCLOCK_STATES_MAX]; /* each thread's time in each, in all */
 	int32_t sampled_event; /* or -1 */

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 #include <stdlib.h>
 
-#include "analysis/schedule.h"
+#include "analysis/steal.h"
 #include "pt/clock.h"
 
 /*
@@ -74,11 +74,11 @@ static int add_rise(struct cpu_steal *cpu, const struct rise *rise)
 	return err;
 }
 
-int hwclock_steal_start(struct steal *steal,
-			const struct hwclock_recording *recording)
+int hwclock_steal_find(struct steal *steal, struct schedule *schedule)
 {
-	const struct rises *rises = &recording->noted.steal;
+	const struct rises *rises = &schedule->recording->noted.steal;
 
+	steal->schedule = schedule;
 	for (size_t i = 0; i < rises->count; i++) {
 		struct cpu_steal *cpu = map_get(
 			&steal->cpus, rises->list[i].owner, struct cpu_steal);
@@ -189,28 +189,29 @@ static uint64_t stolen_in(const struct steal_tally *tally, uint64_t all_late)
 	return min_u64(max_u64(late, certain), tally->time);
 }
 
-uint64_t hwclock_stolen_time(struct schedule *schedule,
+uint64_t hwclock_stolen_time(const struct steal *steal,
 			     struct steal_tally *tally,
 			     const struct hwclock_thread *thread, int32_t cpu,
 			     uint64_t start, uint64_t end)
 {
-	const struct cpu_steal *steal = map_find(&schedule->steal.cpus, cpu);
+	const struct cpu_steal *own = map_find(&steal->cpus, cpu);
+	struct schedule *schedule = steal->schedule;
 	uint64_t stolen = 0;
 
-	if (!steal)
+	if (!own)
 		return 0;
-	for (size_t i = last_at_most(steal->list, steal->count,
-				     sizeof(*steal->list), end - 1) +
+	for (size_t i = last_at_most(own->list, own->count, sizeof(*own->list),
+				     end - 1) +
 			1;
-	     i-- && steal->list[i].end > start;) {
-		struct stolen_stretch *stretch = &steal->list[i];
+	     i-- && own->list[i].end > start;) {
+		struct stolen_stretch *stretch = &own->list[i];
 		uint64_t from = max_u64(start, stretch->start);
 		uint64_t to = min_u64(end, stretch->end), total;
 
-		if (stretch->counted <= steal->unit || from >= to)
+		if (stretch->counted <= own->unit || from >= to)
 			continue;
 		if (tally->stretch != stretch)
-			enter(tally, stretch, steal->unit);
+			enter(tally, stretch, own->unit);
 		tally->time += to - from;
 		tally->late += late_time(schedule, thread, from, to);
 		total = stolen_in(tally, late_in(schedule, cpu, stretch));

@@ -9,12 +9,11 @@
 #ifndef HWCLOCK_ANALYSIS_STEAL_H
 #define HWCLOCK_ANALYSIS_STEAL_H
 
-#include "timeline/recording.h"
-
-struct schedule;
+#include "analysis/schedule.h"
 
 /* All zeros is none. */
 struct steal {
+	struct schedule *schedule;
 	struct map cpus;
 };
 
@@ -26,12 +25,11 @@ struct steal_tally {
 	uint64_t given;
 };
 
-int hwclock_steal_start(struct steal *steal,
-			const struct hwclock_recording *recording);
+int hwclock_steal_find(struct steal *steal, struct schedule *schedule);
 void hwclock_steal_free(struct steal *steal);
 
 /* The stolen part of a time in which @thread had @cpu. */
-uint64_t hwclock_stolen_time(struct schedule *schedule,
+uint64_t hwclock_stolen_time(const struct steal *steal,
 			     struct steal_tally *tally,
 			     const struct hwclock_thread *thread, int32_t cpu,
 			     uint64_t start, uint64_t end);

@@ -328,7 +328,7 @@ static int show_runnable(const struct piece_visitor *visitor,
 		enum throttle_verdict verdict;
 
 		shown.start = piece->start;
-		verdict = hwclock_throttling_at(visitor->waits->schedule,
+		verdict = hwclock_throttling_at(&visitor->waits->throttling,
 						piece->thread,
 						piece->interval->queue_cpu,
 						&shown.start, shown.end);

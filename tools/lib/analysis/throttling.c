@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "analysis/quota-rises.h"
-#include "analysis/schedule.h"
+#include "analysis/throttling.h"
 
 /* From when the first of a cgroup's threads waited for one CPU, up to one release. */
 struct window {
@@ -26,9 +26,10 @@ struct cgroup {
 	struct map cpus;
 };
 
-int hwclock_throttling_start(struct throttling *throttling,
-			     const struct hwclock_recording *recording)
+static int find_cgroups(struct throttling *throttling)
 {
+	const struct hwclock_recording *recording =
+		throttling->schedule->recording;
 	const struct rises *all = &recording->noted.throttling;
 
 	for (size_t first = 0, end = 0; first < all->count; first = end) {
@@ -46,6 +47,10 @@ int hwclock_throttling_start(struct throttling *throttling,
 					    all->list + first, end - first);
 		if (err)
 			return err;
+		if (cgroup->rises.nr_releases)
+			continue;
+		hwclock_quota_rises_free(&cgroup->rises);
+		hwclock_map_remove(&throttling->cgroups, cgroup);
 	}
 	return 0;
 }
@@ -98,25 +103,24 @@ static int add_wait(struct cgroup *cgroup, const struct hwclock_interval *wait)
 	return 0;
 }
 
-/* The cgroups with a history of throttling that @thread is under. Gives how many. */
-static size_t cgroups_of(const struct schedule *schedule,
+/* The cgroups with any releases that @thread is under. Gives how many. */
+static size_t cgroups_of(const struct throttling *throttling,
 			 const struct hwclock_thread *thread, uint64_t time,
 			 struct cgroup *cgroups[NOTE_MAX_QUOTAS])
 {
-	const uint32_t *numbers =
-		hwclock_quotas_of(&schedule->recording->noted, thread, time);
+	const uint32_t *numbers = hwclock_quotas_of(
+		&throttling->schedule->recording->noted, thread, time);
 	size_t count = 0;
 
 	for (size_t i = 0; numbers && i < NOTE_MAX_QUOTAS && numbers[i]; i++) {
-		cgroups[count] =
-			map_find(&schedule->throttling.cgroups, numbers[i]);
-		count += cgroups[count] && cgroups[count]->rises.nr_releases;
+		cgroups[count] = map_find(&throttling->cgroups, numbers[i]);
+		count += cgroups[count] != NULL;
 	}
 	return count;
 }
 
-int hwclock_throttling_add(struct schedule *schedule,
-			   const struct hwclock_interval *interval)
+static int add_interval(void *throttling,
+			const struct hwclock_interval *interval)
 {
 	struct cgroup *cgroups[NOTE_MAX_QUOTAS];
 	size_t count;
@@ -125,17 +129,19 @@ int hwclock_throttling_add(struct schedule *schedule,
 	if (interval->state != HWCLOCK_STATE_PREEMPTED &&
 	    interval->state != HWCLOCK_STATE_WOKEN)
 		return 0;
-	count = cgroups_of(schedule, interval->thread, interval->end, cgroups);
+	count = cgroups_of(throttling, interval->thread, interval->end,
+			   cgroups);
 	for (size_t i = 0; !err && i < count; i++)
 		err = add_wait(cgroups[i], interval);
 	return err;
 }
 
-static bool is_member(const struct schedule *schedule,
+static bool is_member(const struct throttling *throttling,
 		      const struct cgroup *cgroup, const struct turn *turn)
 {
 	struct cgroup *cgroups[NOTE_MAX_QUOTAS];
-	size_t count = cgroups_of(schedule, turn->thread, turn->start, cgroups);
+	size_t count =
+		cgroups_of(throttling, turn->thread, turn->start, cgroups);
 
 	while (count--) {
 		if (cgroups[count] == cgroup)
@@ -148,8 +154,8 @@ static bool is_member(const struct schedule *schedule,
  * Use who had the CPU. The cgroup was not throttled while one of its threads
  * ran. It was once the scheduler chose to idle rather than run one of them.
  */
-static void read_turns(struct schedule *schedule, const struct cgroup *cgroup,
-		       struct window *window)
+static void read_turns(const struct throttling *throttling,
+		       const struct cgroup *cgroup, struct window *window)
 {
 	const struct release *release =
 		&cgroup->rises.releases[window->release];
@@ -160,7 +166,7 @@ static void read_turns(struct schedule *schedule, const struct cgroup *cgroup,
 		min_u64(window->end, release->earliest);
 	for (uint64_t time = window->sure_end;
 	     window->cpu >= 0 &&
-	     (turn = schedule_turn(schedule, window->cpu, time)) &&
+	     (turn = schedule_turn(throttling->schedule, window->cpu, time)) &&
 	     turn->end > window->start;
 	     time = turn->start) {
 		/* A CPU that was idle already takes a moment to notice a wake-up. */
@@ -169,7 +175,7 @@ static void read_turns(struct schedule *schedule, const struct cgroup *cgroup,
 			window->sure_start =
 				max_u64(turn->start, window->start);
 		if (turn->thread && !rise->deferred &&
-		    is_member(schedule, cgroup, turn)) {
+		    is_member(throttling, cgroup, turn)) {
 			window->start = min_u64(turn->end, window->end);
 			break;
 		}
@@ -179,7 +185,7 @@ static void read_turns(struct schedule *schedule, const struct cgroup *cgroup,
 }
 
 /* Add the windows of one CPU to the waits of their rises. */
-static void measure(struct schedule *schedule, struct cgroup *cgroup,
+static void measure(const struct throttling *throttling, struct cgroup *cgroup,
 		    struct cpu_windows *windows)
 {
 	const struct release *releases = cgroup->rises.releases;
@@ -197,7 +203,7 @@ static void measure(struct schedule *schedule, struct cgroup *cgroup,
 			window->start =
 				min_u64(max_u64(window->start, before->end),
 					window->end);
-		read_turns(schedule, cgroup, window);
+		read_turns(throttling, cgroup, window);
 		rise->unmatched |= window->cpu < 0;
 		rise->waited += window->end - window->start;
 		if (last)
@@ -262,14 +268,23 @@ static void drop_covered(struct cpu_windows *windows)
 	windows->count = count;
 }
 
-int hwclock_throttling_finish(struct schedule *schedule)
+int hwclock_throttling_find(struct throttling *throttling,
+			    struct schedule *schedule)
 {
 	struct cpu_windows *windows;
 	struct cgroup *cgroup;
+	int err;
 
-	map_for_each(&schedule->throttling.cgroups, cgroup) {
+	throttling->schedule = schedule;
+	err = find_cgroups(throttling);
+	if (!err && throttling->cgroups.count)
+		err = hwclock_thread_intervals(schedule->recording,
+					       add_interval, throttling);
+	if (err)
+		return err;
+	map_for_each(&throttling->cgroups, cgroup) {
 		map_for_each(&cgroup->cpus, windows)
-			measure(schedule, cgroup, windows);
+			measure(throttling, cgroup, windows);
 		map_for_each(&cgroup->cpus, windows) {
 			for (size_t i = 0; i < windows->count; i++)
 				settle(cgroup, &windows->list[i]);
@@ -316,14 +331,14 @@ static enum throttle_verdict verdict_in(const struct cpu_windows *windows,
 	return verdict;
 }
 
-enum throttle_verdict hwclock_throttling_at(const struct schedule *schedule,
+enum throttle_verdict hwclock_throttling_at(const struct throttling *throttling,
 					    const struct hwclock_thread *thread,
 					    int32_t cpu, uint64_t *start,
 					    uint64_t end)
 {
 	enum throttle_verdict verdict = NOT_THROTTLED;
 	struct cgroup *cgroups[NOTE_MAX_QUOTAS];
-	size_t count = cgroups_of(schedule, thread, end, cgroups);
+	size_t count = cgroups_of(throttling, thread, end, cgroups);
 
 	while (count--) {
 		const struct cpu_windows *windows =

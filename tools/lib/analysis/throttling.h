@@ -11,13 +11,11 @@
 #ifndef HWCLOCK_ANALYSIS_THROTTLING_H
 #define HWCLOCK_ANALYSIS_THROTTLING_H
 
-#include "perf-hwclock/explain.h"
-#include "timeline/recording.h"
-
-struct schedule;
+#include "analysis/schedule.h"
 
 /* All zeros is none. */
 struct throttling {
+	struct schedule *schedule;
 	struct map cgroups; /* by their number */
 };
 
@@ -37,19 +35,16 @@ reason_by_verdict(enum throttle_verdict verdict, enum hwclock_reason reason)
 	return verdict == MAYBE_THROTTLED ? HWCLOCK_REASON_UNKNOWN : reason;
 }
 
-/* While the schedule is built: start, add each interval, and finish once it can be searched. */
-int hwclock_throttling_start(struct throttling *throttling,
-			     const struct hwclock_recording *recording);
-int hwclock_throttling_add(struct schedule *schedule,
-			   const struct hwclock_interval *interval);
-int hwclock_throttling_finish(struct schedule *schedule);
+/* @schedule has its details. Free @throttling after a failure too. */
+int hwclock_throttling_find(struct throttling *throttling,
+			    struct schedule *schedule);
 void hwclock_throttling_free(struct throttling *throttling);
 
 /*
  * Of @thread, which waited for @cpu (or -1) just before @end. *@start is raised
  * to the time since which the answer has held.
  */
-enum throttle_verdict hwclock_throttling_at(const struct schedule *schedule,
+enum throttle_verdict hwclock_throttling_at(const struct throttling *throttling,
 					    const struct hwclock_thread *thread,
 					    int32_t cpu, uint64_t *start,
 					    uint64_t end);

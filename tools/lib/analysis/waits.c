@@ -18,6 +18,13 @@ struct waker {
 
 int hwclock_waits_init(struct waits *waits)
 {
+	int err = hwclock_throttling_find(&waits->throttling, waits->schedule);
+
+	if (err)
+		return err;
+	err = hwclock_steal_find(&waits->steal, waits->schedule);
+	if (err)
+		return err;
 	return hwclock_calloc(&waits->polling,
 			      waits->schedule->recording->machine.nr_threads,
 			      sizeof(*waits->polling));
@@ -25,6 +32,8 @@ int hwclock_waits_init(struct waits *waits)
 
 void hwclock_waits_free(struct waits *waits)
 {
+	hwclock_throttling_free(&waits->throttling);
+	hwclock_steal_free(&waits->steal);
 	free(waits->polling);
 }
 

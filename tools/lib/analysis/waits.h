@@ -4,7 +4,8 @@
 #define HWCLOCK_ANALYSIS_WAITS_H
 
 #include "analysis/sample-stacks.h"
-#include "analysis/schedule.h"
+#include "analysis/steal.h"
+#include "analysis/throttling.h"
 
 /* Set the first two, and zero the rest. */
 struct waits {
@@ -12,6 +13,8 @@ struct waits {
 	struct sample_stacks *stacks;
 
 	struct polling *polling; /* by the thread's index */
+	struct throttling throttling;
+	struct steal steal;
 };
 
 int hwclock_waits_init(struct waits *waits);

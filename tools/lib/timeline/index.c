@@ -6,6 +6,7 @@
 #include "timeline/code-records.h"
 #include "timeline/index.h"
 #include "timeline/mark-samples.h"
+#include "timeline/note-samples.h"
 #include "timeline/owners.h"
 #include "timeline/same-chain.h"
 #include "timeline/sched-events.h"

@@ -1,13 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause */
 /*
- * What a recording's notes say of steal and of CPU quotas. A note of a waiting
- * thread becomes an entry instead. Times and lengths are on the file's clock.
+ * What a recording's notes say of steal and of CPU quotas. Times and
+ * lengths are on the file's clock.
  */
 #ifndef HWCLOCK_TIMELINE_NOTES_H
 #define HWCLOCK_TIMELINE_NOTES_H
 
-#include "perf-hwclock/recording.h"
-#include "perfdata/sample.h"
+#include "machine/threads.h"
 #include "timeline/sched-note.h"
 
 /* By how much a counter rose between two readings. */
@@ -50,19 +49,7 @@ struct noted {
 	bool has_waiters;
 };
 
-bool hwclock_is_note_event(const struct hwclock_evsel *evsel);
-/* Notes of a later release are passed over. */
-int hwclock_add_note(struct hwclock_recording *recording,
-		     const struct hwclock_record *record,
-		     const struct hwclock_sample *sample);
-/*
- * For a recording that has no switch: the event that would have shown one, if
- * its threads were found waiting and so simply never ran; or NULL.
- */
-const struct hwclock_evsel *
-hwclock_expect_switches(struct hwclock_recording *recording);
-/* Once the machine knows the threads. */
-void hwclock_finish_notes(struct hwclock_recording *recording);
+void hwclock_noted_sort(struct noted *noted);
 void hwclock_noted_free(struct noted *noted);
 
 /* NOTE_MAX_QUOTAS numbers of the cgroups whose quotas @thread is under, or NULL. */

@@ -194,7 +194,8 @@ static int record(struct run *run)
 
 		if (err)
 			return err;
-		if (run->done && !scheduler_is_starting(&run->recorder.scheduler))
+		if (run->done &&
+		    !scheduler_is_starting(&run->recorder.scheduler))
 			break;
 		err = recorder_pass(&run->recorder);
 		if (err)

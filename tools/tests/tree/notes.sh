@@ -12,12 +12,14 @@ use_stock_perf
 stock_perf_reads() {
 	need_root
 	perf-hwclock record -q --waits -D 200 "$@" -- held-back late 2>/dev/null
-	perf script >script 2>err
-	perf report --stdio >report 2>>err
-	perf sched timehist >timehist 2>>err
-	perf inject -b -i perf.data -o injected.data 2>>err
+	{
+		perf script
+		perf report --stdio
+		perf sched timehist
+		perf inject -b -i perf.data -o injected.data
+	} >out 2>err
 	silent <err
-	has <(grep -A 20 'audit .*hwclock-sched' script) ' audit\+0x'
+	has <(grep -A 20 'audit .*hwclock-sched' out) ' audit\+0x'
 }
 
 # It has cgroups of version 2, and throttles a whole queue at once.

@@ -9,7 +9,8 @@
 #include <unistd.h>
 
 #include "../support/sched-file.h"
-#include "analysis/schedule.h"
+#include "analysis/steal.h"
+#include "analysis/throttling.h"
 
 #include <cmocka.h>
 
@@ -54,6 +55,8 @@ struct model {
 
 	struct hwclock_recording *recording;
 	struct schedule schedule;
+	struct throttling throttling;
+	struct steal steal;
 };
 
 static uint64_t time_of(int step)
@@ -94,10 +97,17 @@ static void read_back(struct model *model)
 	assert_int_equal(hwclock_schedule_build(&model->schedule,
 						model->recording, NULL, true),
 			 0);
+	assert_int_equal(hwclock_throttling_find(&model->throttling,
+						 &model->schedule),
+			 0);
+	assert_int_equal(hwclock_steal_find(&model->steal, &model->schedule),
+			 0);
 }
 
 static void end(struct model *model)
 {
+	hwclock_throttling_free(&model->throttling);
+	hwclock_steal_free(&model->steal);
 	hwclock_schedule_free(&model->schedule);
 	hwclock_recording_close(model->recording);
 	close(model->fd);
@@ -257,7 +267,7 @@ static void judge_thread(struct model *model, int cpu, int tid,
 		bool truth = model->lost[step][cpu];
 		uint64_t start = 0;
 		enum throttle_verdict verdict =
-			hwclock_throttling_at(&model->schedule, thread, cpu,
+			hwclock_throttling_at(&model->throttling, thread, cpu,
 					      &start, time_of(step) + STEP / 2);
 
 		if (model->running[step][cpu] == tid)
@@ -372,7 +382,7 @@ static uint64_t stolen_from(struct model *model, int tid)
 
 		if (interval.state == HWCLOCK_STATE_RUNNING)
 			stolen += hwclock_stolen_time(
-				&model->schedule, &tally, thread, 0,
+				&model->steal, &tally, thread, 0,
 				max_u64(interval.start, time_of(0)), time);
 		time = interval.start;
 	}
