@@ -106,7 +106,7 @@ forgets_the_dead() {
 	need_root
 	for turns in 6000 30000; do
 		exits 0 env time -o "peak.$turns" -f %M perf-hwclock record -g -m 4M -e page-faults:u -c 1000 \
-			--switch-events --backlog 256K --window 10ms --trigger 'span:request>50ms' -- watched churn $turns
+			--backlog 256K --window 10ms --trigger 'span:request>50ms' -- watched churn $turns
 	done
 	(($(<peak.30000) < $(<peak.6000) + 3000)) || fail "$(cat peak.*)"
 	(($(stat -c %s perf.data) < 100000))
