@@ -3,8 +3,7 @@
 
 #include "call-graph.h"
 
-#define DWARF_BYTES 8192
-#define UNWOUND_BYTES 8192
+#define STACK_BYTES 8192
 /* A record's size has 16 bits. */
 #define MAX_BYTES 65528
 /* All the general registers, IP, FLAGS, CS and SS, as perf's unwinders expect. */
@@ -59,12 +58,7 @@ void call_graph_apply(struct call_graph graph, struct perf_event_attr *attr)
 	attr->sample_regs_user = graph.mode == CALL_GRAPH_DWARF ?
 					 USER_REGISTERS :
 					 UNWOUND_REGISTERS;
-	if (graph.bytes)
-		attr->sample_stack_user = graph.bytes;
-	else if (graph.mode == CALL_GRAPH_DWARF)
-		attr->sample_stack_user = DWARF_BYTES;
-	else
-		attr->sample_stack_user = UNWOUND_BYTES;
+	attr->sample_stack_user = graph.bytes ?: STACK_BYTES;
 	attr->exclude_callchain_user = graph.mode == CALL_GRAPH_DWARF;
 }
 
