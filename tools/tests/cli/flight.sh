@@ -113,6 +113,18 @@ forgets_the_dead() {
 	equal "$(perf-hwclock explain --json | jq -r '.spans[0].comm')" watched
 }
 
+# The recorder is stopped while 200 tasks end, and its buffer is full.
+forgets_after_a_loss() {
+	cp "$(command -v sleep)" doomed
+	# shellcheck disable=SC2016
+	exits 0 perf-hwclock record -e page-faults:u -c 1 -m 32 --window 10ms \
+		--trigger 'span:request>50ms' -- bash -c 'for i in {1..200}; do ./doomed 100 & done
+			sleep 0.5; kill -STOP $PPID; for i in {1..200}; do /bin/true; done
+			kill $(jobs -p); wait; kill -CONT $PPID; sleep 1.5; watched churn 0'
+	has err 'lost [0-9]+ records'
+	(($(perf script --show-task-events -F comm | grep -c 'COMM.*doomed' || true) < 100))
+}
+
 # longer_span OUTPUT
 longer_span() {
 	exits 0 perf-hwclock record --switch-events -e cpu-clock:u --window 20ms \
@@ -153,6 +165,7 @@ check "and after a double fork" keeps_names double-fork
 check "and after a thread has called exec" keeps_names thread-exec
 check "and after many maps and forks" keeps_names churn 8000
 check "tasks that have ended take no memory" forgets_the_dead
+check "nor do those whose end was lost" forgets_after_a_loss
 check "a save keeps what a longer span needs; the rest is not recorded, and not lost" longer_span perf.data
 check "the same through a pipe" longer_span -
 check "wrong conditions and options" bad_options

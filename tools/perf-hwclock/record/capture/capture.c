@@ -72,6 +72,7 @@ void capture_close(struct capture *capture)
 	kvm_debugfs_close(&capture->debugfs);
 	twins_free(&capture->twins);
 	unwinder_free(capture->unwinder);
+	lost_exits_free(&capture->lost_exits);
 	tasks_free(&capture->tasks);
 }
 
@@ -97,7 +98,9 @@ int capture_existing(struct capture *capture, struct hwclock_bytes *records)
 	describe_running_tasks(records, capture->plan, capture->options);
 	if (records->failed)
 		return hwclock_fail(HWCLOCK_ESYS, "no memory for the tasks");
-	return capture->unwinder ? tasks_add_all(&capture->tasks, records) : 0;
+	return capture_models_tasks(capture) ?
+		       tasks_add_all(&capture->tasks, records) :
+		       0;
 }
 
 void capture_enable(struct capture *capture)

@@ -7,6 +7,7 @@
 #include "clock/clock.h"
 #include "counters.h"
 #include "followed.h"
+#include "lost-exits.h"
 #include "stack-pairs.h"
 #include "twins.h"
 #include "vcpu-tsc.h"
@@ -51,7 +52,8 @@ struct capture {
 	struct feed *feeds, **heap;
 	struct followed followed;
 	struct twins twins;
-	struct tasks tasks; /* only for the unwinder */
+	struct tasks tasks; /* empty unless capture_models_tasks() */
+	struct lost_exits lost_exits;
 	struct unwinder *unwinder; /* or NULL */
 	struct handshake handshake; /* in a guest */
 	struct kvm_debugfs debugfs; /* on a host */
@@ -60,6 +62,11 @@ struct capture {
 	bool enabled; /* all events have been switched on */
 	bool stopped; /* they are off for good */
 };
+
+static inline bool capture_models_tasks(const struct capture *capture)
+{
+	return capture->unwinder || options_in_flight(capture->options);
+}
 
 /*
  * @capture is zeros but for its first six members. @threads are as for

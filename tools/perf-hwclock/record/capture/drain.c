@@ -113,7 +113,9 @@ static int take_sideband(struct capture *capture, struct feed *feed,
 	count_losses(capture, feed, record);
 	hwclock_bytes_add(&pass->records, record, record->size);
 	pass->has_sideband = true;
-	return capture->unwinder ? tasks_add(&capture->tasks, record) : 0;
+	return capture_models_tasks(capture) ?
+		       tasks_add(&capture->tasks, record) :
+		       0;
 }
 
 static void use_stored_id(const struct capture *capture, uint64_t *id)
@@ -237,6 +239,9 @@ static int merge_rings(struct capture *capture, struct pass *pass)
 void capture_begin_pass(struct capture *capture, struct pass *pass)
 {
 	handshake_repeat(&capture->handshake);
+	lost_exits_search(&capture->lost_exits, &capture->tasks,
+			  capture->losses.records,
+			  hwclock_conv_to_time(&capture->clock->ns, pass->end));
 	pass->records.size = 0;
 	pass->has_sideband = false;
 	pass->start = pass->end;
@@ -257,6 +262,10 @@ int capture_drain(struct capture *capture, struct pass *pass)
 	const struct rings *rings = &capture->counters.rings;
 	int err = merge_rings(capture, pass);
 
+	if (!err)
+		err = lost_exits_add(
+			&capture->lost_exits, &capture->tasks, pass,
+			hwclock_clock_to_time(capture->clock, pass->end));
 	for (size_t i = 0; i < rings->count && !capture->options->snapshot;
 	     i++) {
 		if (rings->list[i].aux)

@@ -18,6 +18,9 @@ struct pass {
 /* The ID of the event whose samples are marks; the kernel's count from 1. */
 #define MARK_EVENT_ID (1ULL << 62)
 
+/* In an EXIT record: it is only for the models of the tasks, since its time is late. */
+#define MISC_NOT_STORED (1 << 15)
+
 /* How each sample starts. */
 struct sample_start {
 	struct perf_event_header header;

@@ -29,7 +29,7 @@ static uint64_t last_named(const struct hwclock_thread *shown)
 }
 
 /* A thread that calls exec takes over the ID of its leader, and ends all others. */
-static bool is_alive(struct tasks *tasks, const struct hwclock_thread *thread)
+bool tasks_is_alive(struct tasks *tasks, const struct hwclock_thread *thread)
 {
 	const struct address_space *space = tasks_space(tasks, thread->pid);
 	struct task task = { thread->pid, thread->tid };
@@ -129,7 +129,7 @@ static int add_process(struct describer *to, int32_t pid)
 				 PERF_RECORD_MISC_COMM_EXEC);
 		if (!has_exec || last_named(leader) > space->from)
 			add_comm(to, leader, last_named(leader), 0);
-		if (leader->died && !is_alive(to->tasks, leader))
+		if (leader->died && !tasks_is_alive(to->tasks, leader))
 			add_task_record(to, PERF_RECORD_EXIT, leader,
 					leader->died);
 	}
@@ -167,7 +167,7 @@ int tasks_describe(struct tasks *tasks, uint64_t since,
 		const struct hwclock_thread *thread =
 			&tasks->machine.threads[i]->shown;
 
-		if (is_alive(tasks, thread))
+		if (tasks_is_alive(tasks, thread))
 			err = add_thread(&to, thread);
 	}
 	hwclock_map_free(&to.processes);

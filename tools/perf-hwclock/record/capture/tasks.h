@@ -50,6 +50,7 @@ int tasks_describe(struct tasks *tasks, uint64_t since,
 int tasks_copy(struct tasks *copy, struct tasks *tasks);
 void tasks_free(struct tasks *tasks);
 
+bool tasks_is_alive(struct tasks *tasks, const struct hwclock_thread *thread);
 /* A process's present maps, or NULL. */
 struct address_space *tasks_space(struct tasks *tasks, int32_t pid);
 /* The record of what is mapped at @address now, or NULL. */

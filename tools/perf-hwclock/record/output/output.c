@@ -99,6 +99,8 @@ void output_record(struct output *output,
 {
 	const struct perfdata_auxtrace *trace = (const void *)record;
 
+	if (record->type == PERF_RECORD_EXIT && record->misc & MISC_NOT_STORED)
+		return;
 	if (record->type == PERF_RECORD_SAMPLE)
 		count_sample(&output->totals, (const void *)record);
 	if (record->type == PERFDATA_RECORD_AUXTRACE)
