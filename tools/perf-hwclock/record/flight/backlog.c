@@ -1,8 +1,52 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "backlog.h"
+
+#define CHUNK_BYTES (1 << 20)
+
+/*
+ * Passes lie one behind another in mappings of their own. In the heap, among
+ * the small things that outlive them, they would leave holes as large as the
+ * backlog whenever their size changed.
+ */
+struct chunk {
+	size_t size, used;
+};
+
+/* Room for a round with @size bytes of records, or NULL. */
+static struct round *new_round(struct backlog *backlog, size_t size)
+{
+	struct chunk *chunk = backlog->newest ? backlog->newest->chunk : NULL;
+	struct round *round;
+
+	size += sizeof(*round);
+	if (!chunk || size > chunk->size - chunk->used) {
+		size_t bytes = max_u64(CHUNK_BYTES, sizeof(*chunk) + size);
+
+		chunk = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
+			     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+		if (chunk == MAP_FAILED)
+			return NULL;
+		*chunk = (struct chunk){ bytes, sizeof(*chunk) };
+	}
+	round = (struct round *)((char *)chunk + chunk->used);
+	*round = (struct round){ .chunk = chunk };
+	chunk->used += size;
+	return round;
+}
+
+static void free_oldest(struct backlog *backlog)
+{
+	const struct round *round = backlog->oldest;
+	struct chunk *chunk = round->chunk;
+
+	backlog->oldest = round->next;
+	backlog->bytes -= sizeof(*round) + round->pass.records.size;
+	if (!round->next || round->next->chunk != chunk)
+		munmap(chunk, chunk->size);
+}
 
 int backlog_add(struct backlog *backlog, const struct pass *pass)
 {
@@ -14,10 +58,10 @@ int backlog_add(struct backlog *backlog, const struct pass *pass)
 		round->pass.end = pass->end;
 		return 0;
 	}
-	round = malloc(sizeof(*round) + size);
+	round = new_round(backlog, size);
 	if (!round)
 		return hwclock_fail_errno("cannot keep the backlog");
-	*round = (struct round){ .pass = *pass };
+	round->pass = *pass;
 	round->pass.records =
 		(struct hwclock_bytes){ .data = (char *)(round + 1),
 					.size = size };
@@ -48,21 +92,16 @@ uint64_t backlog_excess_until(const struct backlog *backlog)
 
 int backlog_drop_oldest(struct backlog *backlog)
 {
-	struct round *round = backlog->oldest;
-	int err = context_advance(&backlog->context, &round->pass);
+	int err = context_advance(&backlog->context, &backlog->oldest->pass);
 
-	backlog->oldest = round->next;
-	backlog->bytes -= sizeof(*round) + round->pass.records.size;
-	free(round);
+	free_oldest(backlog);
 	return err;
 }
 
 void backlog_free(struct backlog *backlog)
 {
-	for (struct round *next; backlog->oldest; backlog->oldest = next) {
-		next = backlog->oldest->next;
-		free(backlog->oldest);
-	}
+	while (backlog->oldest)
+		free_oldest(backlog);
 	context_free(&backlog->context);
 }
 

@@ -11,6 +11,7 @@
 
 struct round {
 	struct round *next;
+	struct chunk *chunk; /* that it lies in */
 	struct pass pass;
 	bool wanted;
 };
