@@ -149,7 +149,9 @@ static struct hwclock_conv suspend(const struct hwclock_probe *probe,
 	bool exact = sample(probe, &before, &old);
 	int64_t lead = boottime_lead(&old);
 
-	put("/sys/class/rtc/rtc0/wakealarm", "+4");
+	/* The emulator ends a suspend to RAM by itself. */
+	if (!strcmp(state, "freeze"))
+		put("/sys/class/rtc/rtc0/wakealarm", "+5");
 	put("/sys/power/state", state);
 	exact &= sample(probe, &after, &new);
 

@@ -20,7 +20,7 @@ suspends() {
 		has err "mem: the page of the $event is current"
 	done
 
-	# The alarm is at least three seconds away. CLOCK_BOOTTIME counts both.
+	# Each suspend takes two seconds or more. CLOCK_BOOTTIME counts both.
 	read -r ns uncounted < <(times_of freeze)
 	((ns > 1000000000 && ${uncounted#-} < 500000000))
 	read -r ns uncounted < <(times_of mem)

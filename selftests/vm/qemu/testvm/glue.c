@@ -15,11 +15,13 @@
 #include "hw/qdev-properties.h"
 #include "qapi/error.h"
 #include "sysemu/reset.h"
+#include "sysemu/runstate.h"
 
 #include "hooks.h"
 
 #define MAX_CORES 8
 #define MAX_SPEEDUP 1000
+#define SUSPEND_MS 2000
 #define INT3 0xcc
 #define MSR_PMC0 0xc1
 #define MSR_FIXED_CTR0 0x309
@@ -305,6 +307,26 @@ static void reset(void *unused G_GNUC_UNUSED)
 	}
 }
 
+static QEMUTimer *wake_timer;
+
+static void wake(void *unused G_GNUC_UNUSED)
+{
+	qemu_system_wakeup_request(QEMU_WAKEUP_REASON_OTHER, NULL);
+}
+
+/*
+ * A suspend to RAM ends by itself. On a busy host, an alarm that the guest set
+ * could ring before the guest is asleep.
+ */
+static void on_suspend(Notifier *notifier G_GNUC_UNUSED,
+		       void *unused G_GNUC_UNUSED)
+{
+	timer_mod(wake_timer,
+		  qemu_clock_get_ms(QEMU_CLOCK_REALTIME) + SUSPEND_MS);
+}
+
+static Notifier suspend_notifier = { .notify = on_suspend };
+
 static void realize(DeviceState *device, Error **error)
 {
 	testvm = ((struct testvm_device *)device)->options;
@@ -324,6 +346,8 @@ static void realize(DeviceState *device, Error **error)
 		deadline_timers[i] = timer_new_ns(QEMU_CLOCK_VIRTUAL,
 						  on_deadline, &cores[i]);
 	qemu_register_reset(reset, NULL);
+	wake_timer = timer_new_ms(QEMU_CLOCK_REALTIME, wake, NULL);
+	qemu_register_suspend_notifier(&suspend_notifier);
 }
 
 #define OPTION(type, name, initial) \
