@@ -15,6 +15,18 @@ int hwclock_attribute_time(struct attribution *attribution,
 	return hwclock_causes_add(&attribution->causes, cause, piece->end);
 }
 
+/* The pool for @time more of @cause. NULL after hwclock_fail(). */
+static struct time_pool *pool_for(struct attribution *attribution,
+				  const struct hwclock_cause *cause,
+				  uint64_t time)
+{
+	struct hwclock_cause copy;
+
+	return hwclock_time_pool(&attribution->running,
+				 hwclock_causes_as_kept(&attribution->causes,
+							cause, time, &copy));
+}
+
 static int add_stolen(struct running_time *running, struct time_pool *pool,
 		      const struct piece *piece)
 {
@@ -38,7 +50,7 @@ static int add_running(struct attribution *attribution,
 		       const struct piece *piece, bool none_stolen)
 {
 	struct time_pool *pool =
-		hwclock_time_pool(&attribution->running, cause);
+		pool_for(attribution, cause, piece->end - piece->start);
 
 	if (!pool)
 		return HWCLOCK_ESYS;
@@ -68,7 +80,7 @@ static int add_turn(struct attribution *attribution,
 	}
 	cause->by_name = hwclock_thread_name(turn.thread, turn.end);
 	interval.has_activity = thread_of(turn.thread)->sampled;
-	pool = hwclock_time_pool(running, cause);
+	pool = pool_for(attribution, cause, turn.end - turn.start);
 	if (!pool)
 		return HWCLOCK_ESYS;
 	return hwclock_pool_add_piece(running, pool,

@@ -178,13 +178,55 @@ static void add(struct causes *causes, struct tally *tally,
 	}
 }
 
+enum {
+	DROP_ID,
+	DROP_THREADS,
+	DROP_NAMES,
+	DROP_STACK,
+	NR_DROPS
+};
+
+static void drop_detail(struct hwclock_cause *cause, int what)
+{
+	cause->id = 0;
+	if (what >= DROP_THREADS) {
+		cause->thread = cause->by_thread = NULL;
+		if (cause->via)
+			cause->via = &way_of(cause->via)->anonymous->wait;
+	}
+	if (what >= DROP_NAMES) {
+		cause->name = cause->by_name = cause->span = NULL;
+		cause->by_stack = NULL;
+		cause->via = NULL;
+		cause->via_ns = 0;
+	}
+	if (what >= DROP_STACK) {
+		cause->stack = NULL;
+		cause->function = NULL;
+	}
+}
+
+const struct hwclock_cause *
+hwclock_causes_as_kept(const struct causes *causes,
+		       const struct hwclock_cause *cause, uint64_t ns,
+		       struct hwclock_cause *copy)
+{
+	if (likely(ns >= causes->least))
+		return cause;
+	*copy = *cause;
+	drop_detail(copy, causes->drop);
+	return copy;
+}
+
 int hwclock_causes_add(struct causes *causes, const struct hwclock_cause *part,
 		       uint64_t end)
 {
+	struct hwclock_cause copy;
 	void **tally;
 
 	if (!part->ns)
 		return 0;
+	part = hwclock_causes_as_kept(causes, part, part->ns, &copy);
 	tally = hwclock_recent_sum(&causes->recent, part);
 	if (tally && !*tally)
 		*tally = tally_for(causes, part);
@@ -216,39 +258,19 @@ int hwclock_causes_regroup(struct causes *causes, enum cause_detail detail)
 	struct causes old = *causes;
 	int err;
 
-	*causes = (struct causes){ .detail = detail };
+	*causes = (struct causes){ .detail = detail,
+				   .least = old.least,
+				   .drop = old.drop };
 	err = hwclock_causes_add_all(causes, &old);
 	hwclock_causes_free(&old);
 	return err;
 }
 
-enum {
-	DROP_ID,
-	DROP_THREADS,
-	DROP_NAMES,
-	DROP_STACK,
-	NR_DROPS
-};
-
-static void drop_detail(struct hwclock_cause *cause, int what)
-{
-	cause->id = 0;
-	if (what >= DROP_THREADS)
-		cause->thread = cause->by_thread = NULL;
-	if (what >= DROP_NAMES) {
-		cause->name = cause->by_name = cause->span = NULL;
-		cause->by_stack = NULL;
-		cause->via = NULL;
-		cause->via_ns = 0;
-	}
-	if (what >= DROP_STACK) {
-		cause->stack = NULL;
-		cause->function = NULL;
-	}
-}
-
 int hwclock_causes_trim(struct causes *causes, size_t count)
 {
+	/* It grows with each trim, so a long path needs few of them. */
+	uint64_t least = 2 * causes->least;
+
 	for (int what = 0; what < NR_DROPS && causes->tallies.count > 2 * count;
 	     what++) {
 		struct hwclock_cause **list;
@@ -258,8 +280,12 @@ int hwclock_causes_trim(struct causes *causes, size_t count)
 
 		if (err)
 			return err;
-		for (size_t i = count; i < listed; i++)
+		for (size_t i = count; i < listed; i++) {
+			least = max_u64(least, list[i]->ns);
 			drop_detail(list[i], what);
+		}
+		causes->least = least;
+		causes->drop = max_u64(causes->drop, what);
 		free(list);
 		err = hwclock_causes_regroup(causes, causes->detail);
 		if (err)

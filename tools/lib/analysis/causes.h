@@ -52,6 +52,9 @@ struct causes {
 	struct map tallies;
 	uint64_t sum;
 	struct recent_causes recent;
+	/* After a trim, new parts that are smaller than this lose their details at once. */
+	uint64_t least;
+	int drop;
 };
 
 static inline const struct way *way_of(const struct hwclock_cause *via)
@@ -65,6 +68,12 @@ void hwclock_cause_key(struct cause_key *key, const struct hwclock_cause *cause,
 /* The place for @cause's sum, which is NULL unless it was set lately. NULL after hwclock_fail(). */
 void **hwclock_recent_sum(struct recent_causes *recent,
 			  const struct hwclock_cause *cause);
+
+/* @cause as it will be kept for a part of length @ns: itself, or @copy with fewer details. */
+const struct hwclock_cause *
+hwclock_causes_as_kept(const struct causes *causes,
+		       const struct hwclock_cause *cause, uint64_t ns,
+		       struct hwclock_cause *copy);
 
 /* @end is the time at which @part ended, or 0. */
 int hwclock_causes_add(struct causes *causes, const struct hwclock_cause *part,

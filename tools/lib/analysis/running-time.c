@@ -232,7 +232,7 @@ static bool is_in_kernel(const struct schedule *schedule,
 	if (schedule->sample_clock != SAMPLES_OF_USER_TIME ||
 	    schedule->sample_period < MIN_TIMER_PERIOD_NS ||
 	    recording->file->counts[PERF_RECORD_THROTTLE] ||
-	    pool->cause.state != HWCLOCK_CAUSE_RUNNING ||
+	    pool->cause.state != HWCLOCK_CAUSE_RUNNING || !pool->cause.thread ||
 	    !thread_of(pool->cause.thread)->sampled)
 		return false;
 	/* Samples can be off by a period at each end. */

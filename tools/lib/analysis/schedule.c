@@ -348,6 +348,8 @@ hwclock_schedule_interval(struct schedule *schedule,
 			.source = WAKE_THREAD,
 			.on_cpu = parent->shown.index + 1,
 			.unborn = true,
+			.cpu = -1,
+			.next_cpu = -1,
 		};
 	stored =
 		hwclock_lanes_before(&schedule->intervals, thread->index, time);

@@ -53,7 +53,7 @@ static const struct hwclock_thread *only_thread(struct inspection *state,
 	return only;
 }
 
-/* A wait belongs to the CPUs at both of its ends. */
+/* A wait belongs to the CPUs at both of its ends. Before its fork, a thread counts as blocked. */
 static void add_states(struct inspection *state, struct span *span,
 		       const struct hwclock_thread *thread)
 {
@@ -71,7 +71,7 @@ static void add_states(struct inspection *state, struct span *span,
 			hwclock_unwrap_time(recording->time, interval.end));
 
 		time = start > span->start ? interval.start : 0;
-		if (interval.state == HWCLOCK_STATE_UNKNOWN || interval.unborn)
+		if (interval.state == HWCLOCK_STATE_UNKNOWN)
 			continue;
 		span->known += ticks;
 		if (hwclock_filter_has_cpu(&state->filter, interval.cpu) ||

@@ -47,7 +47,8 @@ struct hwclock_machine {
 	struct thread **threads;
 	size_t nr_threads;
 	struct map lives, names;
-	struct lives *shortcuts[256]; /* into @lives, by the low bits of an ID */
+	struct lives
+		*shortcuts[16384]; /* into @lives, by the low bits of an ID */
 };
 
 /* One copy of each name, kept as long as the machine. */

@@ -36,15 +36,16 @@ disk() {
 
 # perf sched timehist is the judge of the time for which the thread waited.
 stock_sched_recording() {
-	local theirs ours
+	local theirs ours range
 
 	need_root
 	perf sched record -q -g -- planted mutex >/dev/null 2>&1
 	perf-hwclock explain --json --comm planted | jq '.spans |= map(select(.comm == "planted"))' >out
 	equal "$(jq -r '.spans[0].causes[0] | "\(.state) \(.reason) \(.by_comm)"' out)" 'blocked lock holder'
-	ours=$(jq '.spans[0].causes[0].ns' out)
-	theirs=$(perf sched timehist --no-call-graph 2>/dev/null | awk '
-		$3 ~ /^planted\[/ && $4 - $5 > most { most = $4 - $5 } END { printf "%d", most * 1e6 }')
+	read -r theirs range < <(perf sched timehist --no-call-graph 2>/dev/null | awk '
+		$3 ~ /^planted\[/ && $4 - $5 > most { most = $4 - $5; end = $1 - $6 / 1e3; start = end - $4 / 1e3 }
+		END { printf "%d %.6f,%.6f\n", most * 1e6, start, end }')
+	ours=$(perf-hwclock explain --json --comm planted --time "$range" | jq '.spans[0].blocked_ns')
 	((ours > 100000000 && ours - theirs < 200000 && theirs - ours < 200000)) || fail "$ours, $theirs"
 }
 
