@@ -333,38 +333,52 @@ static bool is_listed(const char *list, const char *name)
 	return false;
 }
 
+static bool is_chosen(const struct reader *reader,
+		      const struct hwclock_thread *thread)
+{
+	const struct hwclock_selection *selection = &reader->selection;
+
+	return thread->tid >= 0 &&
+	       id_selected(selection->tids, selection->nr_tids, thread->tid) &&
+	       id_selected(reader->pids, reader->nr_pids, thread->pid) &&
+	       (!reader->comms ||
+		is_listed(reader->comms,
+			  hwclock_thread_name(thread, UINT64_MAX)));
+}
+
 /* Narrow the selection's threads down to those that --pid and --comm name. */
 static int choose_threads(struct reader *reader)
 {
 	struct hwclock_selection *selection = &reader->selection;
-	const struct hwclock_thread *thread;
-	size_t count = 0, capacity = 0;
-	int32_t *tids = NULL;
+	size_t nr_threads = 0, count = 0;
+	bool *chosen;
+	int32_t *tids;
 
 	if (!reader->nr_pids && !reader->comms)
 		return 0;
-	for (size_t i = 0;
-	     (thread = hwclock_recording_thread(reader->recording, i)); i++) {
-		if (thread->tid < 0 ||
-		    !id_selected(selection->tids, selection->nr_tids,
-				 thread->tid) ||
-		    !id_selected(reader->pids, reader->nr_pids, thread->pid) ||
-		    (reader->comms &&
-		     !is_listed(reader->comms,
-				hwclock_thread_name(thread, UINT64_MAX))))
-			continue;
-		if (hwclock_grow(&tids, &capacity, count + 1, sizeof(*tids))) {
-			free(tids);
-			return library_failure();
-		}
-		tids[count++] = thread->tid;
+	while (hwclock_recording_thread(reader->recording, nr_threads))
+		nr_threads++;
+	if (hwclock_calloc(&chosen, nr_threads, sizeof(*chosen)))
+		return library_failure();
+	selection->threads = chosen;
+	if (hwclock_calloc(&tids, nr_threads, sizeof(*tids)))
+		return library_failure();
+	for (size_t i = 0; i < nr_threads; i++) {
+		const struct hwclock_thread *thread =
+			hwclock_recording_thread(reader->recording, i);
+
+		chosen[i] = is_chosen(reader, thread);
+		if (chosen[i])
+			tids[count++] = thread->tid;
 	}
 	free((void *)selection->tids);
 	selection->tids = tids;
 	selection->nr_tids = count;
-	return count ? 0 :
-		       failure("no thread of %s matches; 'perf hwclock report --all' lists them",
-			       reader->info->name);
+	if (!count)
+		return failure(
+			"no thread of %s matches; 'perf hwclock report --all' lists them",
+			reader->info->name);
+	return 0;
 }
 
 /* Only good enough to say how far off a mark is. */
@@ -578,6 +592,7 @@ static void close_recording(struct reader *reader)
 	free((void *)reader->pids);
 	free((void *)reader->selection.cpus);
 	free((void *)reader->selection.tids);
+	free((void *)reader->selection.threads);
 }
 
 void reader_close(struct reader *reader)

@@ -90,8 +90,7 @@ static int add_mark(void *context, const struct hwclock_mark *mark)
 		return 0;
 	span.start = hwclock_recording_time_of(recording, mark->tsc);
 	span.end = hwclock_recording_time_of(recording, mark->end);
-	thread =
-		hwclock_recording_find_thread(recording, mark->tid, span.start);
+	thread = hwclock_recording_find_thread(recording, mark->tid, span.end);
 	if (!thread)
 		return 0;
 	err = advance(finder, thread->index, span.start);

@@ -135,7 +135,7 @@ static int visit_span(const struct schedule *schedule,
 			return err;
 	}
 	*last = (struct segment){
-		hwclock_schedule_thread_of(schedule, span->tid, start), start,
+		hwclock_schedule_thread_of(schedule, span->tid, end), start,
 		max_u64(start, min_u64(end, last->start)), false
 	};
 	return visit(context, last);

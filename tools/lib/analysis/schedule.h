@@ -102,7 +102,10 @@ struct innermost_span hwclock_schedule_span(struct schedule *schedule,
 					    const struct hwclock_thread *thread,
 					    uint64_t time);
 
-/* A mark that names no thread is of the only one, if there is but one. May give NULL. */
+/*
+ * The thread of a span that ended at @time; the span can have begun before that was forked.
+ * One that names no thread is of the only one, if there is but one. May give NULL.
+ */
 const struct hwclock_thread *
 hwclock_schedule_thread_of(const struct schedule *schedule, int32_t tid,
 			   uint64_t time);

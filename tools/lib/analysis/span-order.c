@@ -68,7 +68,11 @@ bool hwclock_mark_is_selected(const struct hwclock_recording *recording,
 		return false;
 	if (only.span_name && strcmp(only.span_name, mark->name) != 0)
 		return false;
-	return mark->tid < 0 || id_selected(only.tids, only.nr_tids, mark->tid);
+	if (mark->tid < 0 || !only.nr_tids)
+		return true;
+	return hwclock_selection_has_task(&only, &recording->machine, mark->tid,
+					  hwclock_recording_time_of(recording,
+								    mark->end));
 }
 
 static bool is_recorded(const struct hwclock_recording *recording,

@@ -190,7 +190,7 @@ static int place(const struct hwclock_recording *recording, struct span *span)
 	span->end = span->start + (mark->end - mark->tsc);
 	span->thread = hwclock_recording_find_thread(
 		recording, mark->tid,
-		hwclock_recording_time_of(recording, mark->tsc));
+		hwclock_recording_time_of(recording, mark->end));
 	return hwclock_calloc(&span->shown.samples, recording->file->nr_evsels,
 			      sizeof(uint64_t));
 }

@@ -108,7 +108,7 @@ int hwclock_mark_segments(struct evidence *evidence,
 			      hwclock_recording_time_of(evidence->recording,
 							mark->end));
 	segment.thread = hwclock_schedule_thread_of(&evidence->schedule,
-						    mark->tid, segment.start);
+						    mark->tid, segment.end);
 	return visit(context, &segment);
 }
 

@@ -35,6 +35,7 @@ int hwclock_filter_init(struct filter *filter,
 			end--;
 	}
 	filter->time = recording->time;
+	filter->machine = &recording->machine;
 	filter->start_tsc =
 		hwclock_unwrap_tsc(recording->time, selection->start_tsc);
 	filter->end_tsc =
@@ -55,6 +56,20 @@ bool hwclock_filter_has_tid(const struct filter *filter, int32_t tid)
 {
 	return id_selected(filter->selection.tids, filter->selection.nr_tids,
 			   tid);
+}
+
+bool hwclock_selection_has_task(const struct hwclock_selection *selection,
+				const struct hwclock_machine *machine,
+				int32_t tid, uint64_t time)
+{
+	if (selection->threads) {
+		const struct hwclock_thread *thread = hwclock_machine_thread(
+			machine, (struct task){ -1, tid }, time);
+
+		if (!thread || !selection->threads[thread->index])
+			return false;
+	}
+	return id_selected(selection->tids, selection->nr_tids, tid);
 }
 
 bool hwclock_filter_has_queue(const struct filter *filter,
@@ -78,5 +93,6 @@ bool hwclock_filter_has_entry(const struct filter *filter,
 	return entry->time >= selection->start &&
 	       (!selection->end || entry->time <= selection->end) &&
 	       hwclock_filter_has_cpu(filter, entry->cpu) &&
-	       hwclock_filter_has_tid(filter, entry->task.tid);
+	       hwclock_selection_has_task(selection, filter->machine,
+					  entry->task.tid, entry->time);
 }

@@ -7,6 +7,7 @@
 
 struct filter {
 	const struct hwclock_timebase *time;
+	const struct hwclock_machine *machine;
 	struct hwclock_selection selection;
 	uint32_t kinds;
 	uint64_t start, end; /* ticks, inclusive */
@@ -19,6 +20,10 @@ int hwclock_filter_init(struct filter *filter,
 			const struct hwclock_selection *selection);
 bool hwclock_filter_has_cpu(const struct filter *filter, int32_t cpu);
 bool hwclock_filter_has_tid(const struct filter *filter, int32_t tid);
+/* The same for the thread that had the ID at @time. */
+bool hwclock_selection_has_task(const struct hwclock_selection *selection,
+				const struct hwclock_machine *machine,
+				int32_t tid, uint64_t time);
 bool hwclock_filter_has_queue(const struct filter *filter,
 			      const struct queue *queue);
 /* By its time, CPU and thread, whatever its type. */
@@ -34,6 +39,9 @@ static inline bool filter_has_ticks(const struct filter *filter, uint64_t ticks)
 static inline bool filter_has_thread(const struct filter *filter,
 				     const struct hwclock_thread *thread)
 {
+	if (filter->selection.threads &&
+	    !(thread && filter->selection.threads[thread->index]))
+		return false;
 	return hwclock_filter_has_tid(filter, thread ? thread->tid : -1);
 }
 

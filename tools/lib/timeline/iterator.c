@@ -403,7 +403,10 @@ static int take_mark(struct hwclock_iterator *it)
 		return err;
 	if (!(filter->kinds & HWCLOCK_KIND_BIT(HWCLOCK_KIND_MARK)) ||
 	    !filter_has_ticks(filter, place.ticks) ||
-	    (mark->tid >= 0 && !hwclock_filter_has_tid(filter, mark->tid)))
+	    (mark->tid >= 0 &&
+	     !hwclock_selection_has_task(
+		     &filter->selection, filter->machine, mark->tid,
+		     hwclock_recording_time_of(recording, mark->end))))
 		return SKIPPED;
 	it->event = (struct hwclock_event){
 		.kind = HWCLOCK_KIND_MARK,
@@ -565,7 +568,7 @@ static int take_pt(struct hwclock_iterator *it)
 		return SKIPPED;
 	set_pt_event(it, track, pt);
 	if (filter->selection.nr_tids &&
-	    !hwclock_filter_has_tid(filter, it->event.tid))
+	    !filter_has_thread(filter, it->event.thread))
 		return SKIPPED;
 	if (pt_kind_is_plain(pt->kind) && it->heap_size && it->heap[0] == track)
 		it->streak_end = first_rival(it);

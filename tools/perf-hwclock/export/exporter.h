@@ -54,6 +54,8 @@ static inline bool export_has_thread(const struct exporter *exporter,
 {
 	const struct hwclock_selection *wanted = &exporter->reader->selection;
 
+	if (wanted->threads)
+		return thread && wanted->threads[thread->index];
 	return id_selected(wanted->tids, wanted->nr_tids,
 			   thread ? thread->tid : -1);
 }

@@ -15,6 +15,9 @@ tid_reused() {
 	says '.threads | map([.comm, .samples])' '[["first",5],["second",1]]'
 	printf '%s\n' tsc,end,tid,name 4000000000,5000000000,42,x >m.csv
 	says '.slowest_spans[0].samples' 1 --marks m.csv
+	says '[.threads[].comm, .marks]' '["first",0]' --marks m.csv --comm first
+	equal "$(perf-hwclock script --csv --fields comm --marks m.csv --comm second | xargs)" 'comm second second'
+	equal "$(perf-hwclock explain --json --comm first | jq -c '[.spans[].comm]')" '["first"]'
 }
 
 exiting_thread() {

@@ -191,6 +191,11 @@ struct hwclock_selection {
 	uint64_t span_id;
 	/* For an explanation: the recording joined with its host's. */
 	const struct hwclock_host *host;
+	/*
+	 * Of the threads that have had one of @tids, only those that are true here, by
+	 * their index. The kernel gives an ID to another thread once its own has exited.
+	 */
+	const bool *threads;
 };
 
 /* Owned by the timeline. It may grow. */
