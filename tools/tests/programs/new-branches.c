@@ -9,7 +9,7 @@
 #include <string.h>
 
 #define ROUNDS 20
-#define NOINLINE __attribute__((noinline, noclone, used))
+#define NOINLINE __attribute__((noinline, used))
 
 static volatile int sink;
 
