@@ -121,6 +121,7 @@ tsc_khz() {
 }
 
 # start_redis OPTION...: set $server and $port. redis-tools has the server under another name.
+# shellcheck disable=SC2034,SC2120 # for the caller
 start_redis() {
 	ln -sf "$(command -v redis-check-rdb)" redis-server
 	port=$(tcp-server -n)

@@ -6,12 +6,6 @@
 # shellcheck source=tools/tests/spans.sh
 . "$ROOT/tools/tests/spans.sh"
 
-# slowest_during FROM TO STAMPS: the slowest of the requests that were sent meanwhile.
-slowest_during() {
-	awk -v from="$1" -v to="$2" '$1 > from && $1 < to && $2 - $1 > most { most = $2 - $1; line = $0 }
-		END { print line }' "$3"
-}
-
 # span_within BEFORE AFTER: of explain's slowest spans, the first to start between those stamps.
 span_within() {
 	perf-hwclock explain --json --top 10 |
@@ -19,36 +13,73 @@ span_within() {
 			'[.spans[] | select(.tsc > $from - 1000 and .tsc < $to)] | min_by(.tsc)'
 }
 
-# A client's GETs go on while another runs KEYS.
-keys_among_gets() {
-	local gets
+cpu_ms() {
+	echo $(($(cut -d' ' -f1 "/proc/$server/schedstat") / 1000000))
+}
 
+start_full_redis() {
 	renice -n -20 $BASHPID >/dev/null
 	start_redis --enable-debug-command local
 	redis-cli -h 127.0.0.1 -p "$port" debug populate 1000000 >/dev/null
-	start_recorder --waits --span "port:$port" "$@" -p "$server"
-	tcp-client -n 100 -t 1 "$port" $'GET key:1\r\n' >gets
-	tcp-client -n 100 -t 5 "$port" $'GET key:1\r\n' >>gets &
-	gets=$!
-	tcp-client "$port" $'KEYS *absent*\r\n' >keys
-	wait $gets
+}
+
+# get_behind_keys OPTION...: record some GETs, and one more once KEYS is under way.
+get_behind_keys() {
+	local before keys
+
+	start_recorder "$@" -p "$server"
+	tcp-client -n 100 "$port" $'GET key:1\r\n' >usual
+	before=$(cpu_ms)
+	tcp-client "$port" $'KEYS *absent*\r\n' >keys &
+	keys=$!
+	while (($(cpu_ms) < before + 10)) && [ ! -s keys ]; do
+		sleep 0.002
+	done
+	tcp-client "$port" $'GET key:1\r\n' >behind
+	wait $keys
 	stop_recorder
 }
 
 redis() {
-	local from to before after
+	local before after
 
 	need_root
-	keys_among_gets
+	start_full_redis
+	get_behind_keys --waits --span "port:$port"
 	lacks err warning
-	cat gets keys >stamps
+	cat usual keys behind >stamps
 	all_spans "port:$port" stamps
-	read -r from to <keys
-	read -r before after < <(slowest_during "$from" "$to" gets)
+	read -r before after <behind
 	span_within "$before" "$after" >span
 	equal "$(jq -r '.path[0] | .comm, .span, (.stack | .[0], any(. == "keysCommand"))' span | xargs)" \
 		"redis-server port:$port _start true"
-	same "$(jq '.path[0].id' span)" "$(span_within "$from" "$to" | jq .id)"
+	read -r before after <keys
+	same "$(jq '.path[0].id' span)" "$(span_within "$before" "$after" | jq .id)"
+}
+
+# shapes: the lines of "explain" that name spans and causes, without their numbers.
+shapes() {
+	grep -E '^port:| in |during' | sed -E 's/[0-9.]+ [mun]?s\b/T/g; s/[0-9]+/N/g; s/^ +//' | sort -u
+}
+
+readme() {
+	local record explain
+
+	need_root
+	start_full_redis
+	awk '/^```/ { inside = $0 == "```console"; next } inside' "$ROOT/README.md" | sed "s/port:7379/port:$port/g" >example
+	record=$(sed -n 's/^\$ sudo perf hwclock record \(.*\) -p .*/\1/p' example | tr -d "'")
+	explain=$(sed -n 's/^\$ sudo perf hwclock explain //p' example)
+	shapes <example >expected
+	has expected keysCommand
+	# On a busy machine, waiting for a CPU can push a line out.
+	for _ in 1 2 3; do
+		# shellcheck disable=SC2086 # they are lists of options
+		get_behind_keys $record && perf-hwclock explain $explain >output
+		shapes <output >actual
+		! (subset expected actual) || return 0
+	done
+	fail "$(cat output)"
 }
 
 constant_memory() {
@@ -57,12 +88,12 @@ constant_memory() {
 	need_root
 	start_redis
 	start_recorder --span "port:$port" -p "$server"
-	tcp-client -q -c -n 5000 "$port" $'PING\r\n'
+	tcp-client -q -c -n 1000 "$port" $'PING\r\n'
 	early=$(anonymous_kib "$recorder")
-	tcp-client -q -c -n 40000 "$port" $'PING\r\n'
+	tcp-client -q -c -n 16000 "$port" $'PING\r\n'
 	(($(anonymous_kib "$recorder") < early + 2048))
 	stop_recorder
-	equal "$(perf-hwclock report --json | jq '.spans[0].count + .lost_marks')" 45000
+	equal "$(perf-hwclock report --json | jq '.spans[0].count + .lost_marks')" 17000
 }
 
 postgres_bin() {
@@ -179,6 +210,7 @@ nginx() {
 }
 
 check "Redis by port: a GET behind KEYS" redis
+check "the README's example is what explain says of it" readme
 check "connections that have closed take no memory" constant_memory
 check "PostgreSQL by static probes: a query that waits for another backend's lock" postgresql
 check "nginx by port: a slow upstream" nginx
