@@ -46,6 +46,16 @@ back_to_back() {
 	all_spans quick stamps
 }
 
+# The answers are lost at first, so the client repeats requests that have been served.
+duplicates() {
+	need_root
+	start_server
+	start_recorder --span "port:$port" -p "$server"
+	tcp-client -n 2 -d 300 "$port" $'0\n' >stamps
+	stop_recorder
+	all_spans "port:$port" stamps
+}
+
 with_a_command() {
 	local own
 
@@ -185,7 +195,8 @@ check "every request of a server's threads is one true span" every_kind -p
 check "over IPv6, in processes that start later, with -a" every_kind -a -6 -f
 check "with a deferred accept, and answers from other threads" every_kind -p -d -H
 check "a connection's spans do not run together" back_to_back
-check "the same before Linux 6.3" before_6_3 every_kind -p -6 -f
+check "a repeated segment starts no span" duplicates
+check "requests are the same before Linux 6.3" before_6_3 every_kind -p -6 -f
 check "with a command, only its own ports' requests count" with_a_command
 check "in a container" in_a_container
 check "the file has marks, and nothing of the sockets" only_marks_are_stored

@@ -3,14 +3,16 @@
  * Sends requests to a loopback port. For each it prints the TSC before it was sent, and
  * when the answer came.
  *
- * Usage: tcp-client [-6] [-c] [-l TEXT] [-n COUNT] [-q] [-t MS] PORT PIECE...
+ * Usage: tcp-client [-6] [-c] [-d MS] [-l TEXT] [-n COUNT] [-q] [-t MS] PORT PIECE...
  *   -c  a new connection for each request
+ *   -d  drop all that comes for so long after each request, which TCP then repeats
  *   -l  last words before each connection is closed, which get no answer
  *   -q  print nothing
  *   -t  think for so long after each answer, and between the pieces of a request
  */
 #include <err.h>
 #include <inttypes.h>
+#include <linux/filter.h>
 #include <netinet/tcp.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -22,7 +24,7 @@
 
 struct client {
 	bool ipv6, reconnects, quiet;
-	long port, count, think_ms;
+	long port, count, think_ms, deaf_ms;
 	const char *last_words;
 	char **pieces;
 };
@@ -66,15 +68,32 @@ static void think(const struct client *client)
 		usleep(client->think_ms * 1000);
 }
 
+static void set_deaf(int fd, bool is_deaf)
+{
+	struct sock_filter drop = BPF_STMT(BPF_RET | BPF_K, 0);
+	struct sock_fprog program = { 1, &drop };
+
+	if (setsockopt(fd, SOL_SOCKET,
+		       is_deaf ? SO_ATTACH_FILTER : SO_DETACH_FILTER, &program,
+		       sizeof(program)))
+		err(1, "cannot filter the socket");
+}
+
 static void ask(const struct client *client, int fd)
 {
 	uint64_t before = hwclock_read_ticks();
 	char answer[4096];
 
+	if (client->deaf_ms)
+		set_deaf(fd, true);
 	for (char **piece = client->pieces; *piece; piece++) {
 		say(fd, *piece);
 		if (piece[1])
 			think(client);
+	}
+	if (client->deaf_ms) {
+		usleep(client->deaf_ms * 1000);
+		set_deaf(fd, false);
 	}
 	if (read(fd, answer, sizeof(answer)) <= 0)
 		errx(1, "no answer");
@@ -89,10 +108,12 @@ int main(int argc, char **argv)
 	struct client client = { .count = 1 };
 	int option, fd = -1;
 
-	while ((option = getopt(argc, argv, "6cl:n:qt:")) != -1) {
+	while ((option = getopt(argc, argv, "6cd:l:n:qt:")) != -1) {
 		client.ipv6 |= option == '6';
 		client.reconnects |= option == 'c';
 		client.quiet |= option == 'q';
+		if (option == 'd')
+			client.deaf_ms = strtol(optarg, NULL, 10);
 		if (option == 'l')
 			client.last_words = optarg;
 		if (option == 'n')

@@ -54,9 +54,10 @@ static void happen(struct world *world, char event, uint64_t ticks)
 	hit.is_followed = event != 'f';
 	if (event == 'e')
 		connections_establish(all, &hit, id);
-	if (event == 'a' || event == '1')
-		connections_arrive(all, &hit, id, event == 'a' ? 10 : 1,
-				   world->transmitted);
+	if (event == 'a')
+		connections_arrive(all, &hit, id, world->transmitted);
+	if (event == 'x')
+		connections_drop(all, id->cookie, ticks - 1);
 	if (event == 'r' || event == 'f')
 		connections_read(all, &hit, id, DESCRIPTOR_NOT_NEEDED);
 	if (event == 'R' || event == 'U')
@@ -82,7 +83,7 @@ static void happen(struct world *world, char event, uint64_t ticks)
 /*
  * Each letter of @events happens at the time of its position, in steps of 5 ms:
  *
- *   e established    a bytes arrive   1 one byte arrives   r read   f read by a stranger
+ *   e established    a bytes arrive   x as a duplicate     r read   f read by a stranger
  *   s send           t only its transmission               n only its report
  *   R read of a descriptor   U of an unknown one   W write to it   O write to another
  *   c the server closes      d the socket is gone  p a pass ends   g a gap
@@ -148,11 +149,11 @@ static void next_request_overtakes_the_report(void **state __maybe_unused)
 	expect("artartarcd", "lost 2");
 }
 
-static void keepalive_bytes(void **state __maybe_unused)
+static void duplicates(void **state __maybe_unused)
 {
-	expect("ars1pars", "1-3 6-8");
-	expect("ars1p", "1-3");
-	expect("1rs", "1-3");
+	expect("arsaxpars", "1-3 7-9");
+	expect("arsaxp", "1-3");
+	expect("aaxrs", "1-5");
 }
 
 static void no_answer(void **state __maybe_unused)
@@ -187,7 +188,7 @@ int main(void)
 		cmocka_unit_test(requests_in_pieces),
 		cmocka_unit_test(pipelining),
 		cmocka_unit_test(next_request_overtakes_the_report),
-		cmocka_unit_test(keepalive_bytes),
+		cmocka_unit_test(duplicates),
 		cmocka_unit_test(no_answer),
 		cmocka_unit_test(by_descriptor),
 		cmocka_unit_test(gaps),

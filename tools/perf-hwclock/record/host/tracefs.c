@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <linux/mount.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -97,6 +98,32 @@ int tracefs_id(const char *tracepoint, uint64_t *id)
 	if (!hwclock_parse_u64(text, id))
 		return hwclock_fail(HWCLOCK_EDATA, "%s is not a number", path);
 	return 0;
+}
+
+/* Its print format has a table of { NUMBER, "NAME" }. */
+int tracefs_symbol(const char *tracepoint, const char *name)
+{
+	char path[PATH_MAX], quoted[128], *entry = NULL;
+	int number = -1;
+	size_t capacity;
+	FILE *file;
+
+	snprintf(path, sizeof(path), "%s/events/%s/format", tracefs_root(),
+		 tracepoint);
+	snprintf(quoted, sizeof(quoted), ", \"%s\"", name);
+	file = fopen(path, "re");
+	if (!file)
+		return -1;
+	while (number < 0 && getdelim(&entry, &capacity, '{', file) > 0) {
+		char *end;
+		long value = strtol(entry, &end, 0);
+
+		if (!strncmp(end, quoted, strlen(quoted)))
+			number = value;
+	}
+	free(entry);
+	fclose(file);
+	return number;
 }
 
 int tracefs_field(const char *tracepoint, const char *name,

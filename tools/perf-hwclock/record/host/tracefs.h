@@ -19,6 +19,9 @@ int tracefs_find(const char *system, const char *name, glob_t *found);
 
 int tracefs_id(const char *tracepoint, uint64_t *id);
 
+/* The number that a tracepoint prints as @name, or -1 if there is none. */
+int tracefs_symbol(const char *tracepoint, const char *name);
+
 /* Where a number lies in a tracepoint's raw data. */
 struct tracepoint_field {
 	uint16_t offset, size;

@@ -17,25 +17,29 @@
 #define MAX_PORTS 64
 #define FILTER_MAX 2048
 
-/* Any of these may read a socket, which is its first argument, or write to one. */
-static const struct {
-	int number;
-	int written; /* the argument, or -1 */
-} socket_syscalls[] = {
-	{ SYS_read, -1 },    { SYS_readv, -1 },	   { SYS_recvfrom, -1 },
-	{ SYS_recvmsg, -1 }, { SYS_recvmmsg, -1 }, { SYS_io_uring_enter, -1 },
-	{ SYS_write, 0 },    { SYS_writev, 0 },	   { SYS_sendto, 0 },
-	{ SYS_sendmsg, 0 },  { SYS_sendmmsg, 0 },  { SYS_sendfile, 0 },
-	{ SYS_splice, 2 },
+/* Those that can read a socket have it as their first argument, but for io_uring. */
+static const int socket_syscalls[] = {
+	SYS_read,     SYS_readv,	  SYS_recvfrom, SYS_recvmsg,
+	SYS_recvmmsg, SYS_io_uring_enter, SYS_write,	SYS_writev,
+	SYS_sendto,   SYS_sendmsg,	  SYS_sendmmsg, SYS_sendfile,
+	SYS_splice,
 };
 
 int syscall_write_argument(uint64_t number)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(socket_syscalls); i++) {
-		if (socket_syscalls[i].number == (int64_t)number)
-			return socket_syscalls[i].written;
+	switch (number) {
+	case SYS_write:
+	case SYS_writev:
+	case SYS_sendto:
+	case SYS_sendmsg:
+	case SYS_sendmmsg:
+	case SYS_sendfile:
+		return 0;
+	case SYS_splice:
+		return 2;
+	default:
+		return -1;
 	}
-	return -1;
 }
 
 /* Add "FIELD == VALUE" to the alternatives in @filter. */
@@ -75,9 +79,9 @@ static int add(const struct port_planner *planner, const char *tracepoint,
 	event->attr.sample_period = 1;
 	event->attr.sample_type = PERF_SAMPLE_RAW;
 	event->every_cpu = true;
-	/* Those that have the port are cheap to watch everywhere. */
+	/* The others are filtered, and so are cheap to watch everywhere. */
 	event->every_task = role != PORT_SEND && role != PORT_SYSCALL;
-	if (event->every_task)
+	if (event->every_task && role != PORT_DUPLICATE)
 		err = event_add_filter(event, planner->ports);
 	if (!err && filter)
 		err = event_add_filter(event, filter);
@@ -95,8 +99,26 @@ static int add_answers(const struct port_planner *planner)
 		return add(planner, "sock:sock_send_length", PORT_SEND, filter);
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(socket_syscalls); i++)
-		add_alternative(filter, "id", socket_syscalls[i].number);
+		add_alternative(filter, "id", socket_syscalls[i]);
 	return add(planner, "raw_syscalls:sys_enter", PORT_SYSCALL, filter);
+}
+
+static int add_duplicates(const struct port_planner *planner)
+{
+	/* Each kernel has some of these, under numbers of its own. */
+	static const char *const reasons[] = { "TCP_OLD_DATA",
+					       "TCP_OLD_SEQUENCE",
+					       "TCP_INVALID_SEQUENCE" };
+	char filter[FILTER_MAX] = "";
+
+	for (size_t i = 0; i < ARRAY_SIZE(reasons); i++) {
+		int reason = tracefs_symbol("skb/kfree_skb", reasons[i]);
+
+		if (reason >= 0)
+			add_alternative(filter, "reason", reason);
+	}
+	return *filter ? add(planner, "skb:kfree_skb", PORT_DUPLICATE, filter) :
+			 0;
 }
 
 static int add_events(const struct port_planner *planner)
@@ -109,6 +131,9 @@ static int add_events(const struct port_planner *planner)
 	add_alternative(states, "newstate", TCP_LAST_ACK);
 
 	err = add(planner, "tcp:tcp_probe", PORT_ARRIVAL, "data_len > 0");
+	if (err)
+		return err;
+	err = add_duplicates(planner);
 	if (err)
 		return err;
 	err = add(planner, "tcp:tcp_rcv_space_adjust", PORT_READ, NULL);

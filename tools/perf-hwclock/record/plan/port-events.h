@@ -8,6 +8,7 @@
 /* The port_role of each. All ports share one set of events. */
 enum port_event {
 	PORT_ARRIVAL, /* bytes have come */
+	PORT_DUPLICATE, /* TCP has dropped a segment that it had already, of any port */
 	PORT_READ, /* a thread has read some */
 	PORT_STATE, /* a connection is established, or the server closes it */
 	PORT_DESTROY, /* its socket is gone */

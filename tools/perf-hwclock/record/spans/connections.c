@@ -21,7 +21,6 @@ struct connection {
 	struct descriptor_key descriptor;
 	bool is_foreign; /* its reader is not followed */
 	bool is_active;
-	bool may_be_keepalive; /* @unread is one byte, as Windows sends to probe */
 	bool has_answered;
 	bool has_request_without_arrival; /* it came along with the one before */
 
@@ -97,8 +96,7 @@ static void note_sequence(struct connection *connection, const struct hit *hit,
 }
 
 void connections_arrive(struct connections *all, const struct hit *hit,
-			const struct socket_id *id, uint32_t size,
-			uint32_t next_sequence)
+			const struct socket_id *id, uint32_t next_sequence)
 {
 	struct connection *connection = get_connection(all, id);
 
@@ -107,11 +105,19 @@ void connections_arrive(struct connections *all, const struct hit *hit,
 	/* Writes that are told by their descriptor are reported before they start. */
 	if (!connection->descriptor.pid)
 		note_sequence(connection, hit, next_sequence);
-	if (connection->unread.stream && !connection->may_be_keepalive)
+	if (connection->unread.stream)
 		return;
 	connection->unread = span_begin(all->pairing, id->port->stream, hit);
-	connection->may_be_keepalive = size == 1;
 	activate(all, connection);
+}
+
+void connections_drop(struct connections *all, uint64_t cookie,
+		      uint64_t arrived)
+{
+	struct connection *connection = map_find(&all->by_cookie, cookie);
+
+	if (connection && connection->unread.tsc == arrived)
+		span_forget(all->pairing, &connection->unread);
 }
 
 static void forget_descriptor(struct connections *all,
@@ -265,15 +271,6 @@ static void show(struct connections *all, struct connection *connection,
 		span_show(all->pairing, span);
 }
 
-static uint64_t ns_between(const struct connections *all, uint64_t from,
-			   uint64_t to)
-{
-	const struct hwclock_conv *ns = &all->pairing->marks->clock->ns;
-
-	return hwclock_conv_to_time(ns, max_u64(from, to)) -
-	       hwclock_conv_to_time(ns, from);
-}
-
 /*
  * A request with no answer may be one that the client got tired of waiting for, or a
  * connection's last words, as TLS has. Only a long one is worth keeping, as an open span.
@@ -283,12 +280,13 @@ static void shut(struct connections *all, struct connection *connection,
 {
 	struct begun_span *span = &connection->request;
 
-	if (!span->stream && !connection->may_be_keepalive)
+	if (!span->stream)
 		span = &connection->unread;
 	if (connection->answered_by) {
 		span_lose(all->pairing, span);
 	} else if (span->stream &&
-		   ns_between(all, span->tsc, hit->ticks) >= ABANDONED_NS) {
+		   pairing_ns_between(all->pairing, span->tsc, hit->ticks) >=
+			   ABANDONED_NS) {
 		show(all, connection, span);
 		if (span->is_shown)
 			span_leave_open(all->pairing, span, hit->ticks);
@@ -348,8 +346,7 @@ void connections_end_pass(struct connections *all)
 			continue;
 		connection->is_active = false;
 		show(all, connection, &connection->request);
-		if (!connection->may_be_keepalive)
-			show(all, connection, &connection->unread);
+		show(all, connection, &connection->unread);
 	}
 	all->nr_active = 0;
 }

@@ -41,8 +41,10 @@ void connections_send(struct connections *all, const struct hit *hit,
 		      const struct socket_id *id, uint32_t size);
 /* This lacks it. @next_sequence is that of the next byte that the server will transmit. */
 void connections_arrive(struct connections *all, const struct hit *hit,
-			const struct socket_id *id, uint32_t size,
-			uint32_t next_sequence);
+			const struct socket_id *id, uint32_t next_sequence);
+/* What @arrived at that TSC has turned out to be a duplicate, or a keep-alive probe. */
+void connections_drop(struct connections *all, uint64_t cookie,
+		      uint64_t arrived);
 void connections_read(struct connections *all, const struct hit *hit,
 		      const struct socket_id *id, int descriptor);
 void connections_destroy(struct connections *all, const struct hit *hit,

@@ -41,6 +41,15 @@ struct span_stream *stream_of(const struct pairing *pairing,
 	return &pairing->streams[option - pairing->options->spans.list];
 }
 
+uint64_t pairing_ns_between(const struct pairing *pairing, uint64_t from,
+			    uint64_t to)
+{
+	const struct hwclock_conv *ns = &pairing->marks->clock->ns;
+
+	return hwclock_conv_to_time(ns, max_u64(from, to)) -
+	       hwclock_conv_to_time(ns, from);
+}
+
 struct begun_span span_begin(struct pairing *pairing,
 			     struct span_stream *stream, const struct hit *hit)
 {

@@ -10,6 +10,7 @@ struct hit {
 	const struct event *event;
 	uint64_t ticks, ip;
 	int32_t pid, tid;
+	uint32_t cpu;
 	bool is_followed; /* its thread is */
 	const void *data; /* what comes after the CPU in the sample */
 };
@@ -52,6 +53,9 @@ void pairing_close(struct pairing *pairing);
 
 struct span_stream *stream_of(const struct pairing *pairing,
 			      const struct span_option *option);
+
+uint64_t pairing_ns_between(const struct pairing *pairing, uint64_t from,
+			    uint64_t to);
 
 struct begun_span span_begin(struct pairing *pairing,
 			     struct span_stream *stream, const struct hit *hit);

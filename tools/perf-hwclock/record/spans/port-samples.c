@@ -7,12 +7,14 @@
 #include "port-samples.h"
 
 #define NR_THREAD_SLOTS 65536
+/* TCP drops a duplicate within this time of its arrival. */
+#define DROP_NS 100000
 
 static const char *const field_names[NR_PORT_EVENTS][NR_PORT_FIELDS] = {
 	[PORT_ARRIVAL] = { [FIELD_PORT] = "sport",
 			   [FIELD_COOKIE] = "sock_cookie",
-			   [FIELD_SIZE] = "data_len",
 			   [FIELD_SEQUENCE] = "snd_nxt" },
+	[PORT_DUPLICATE] = { [FIELD_PACKET] = "skbaddr" },
 	[PORT_READ] = { [FIELD_PORT] = "sport",
 			[FIELD_COOKIE] = "sock_cookie",
 			[FIELD_ADDRESS] = "skaddr" },
@@ -35,6 +37,10 @@ static int prepare_event(struct port_samples *samples,
 			err = tracefs_field(event->tracepoint, names[i],
 					    &fields[i]);
 	}
+	/* Older kernels lack this one. */
+	if (event->port_role == PORT_ARRIVAL && !err)
+		tracefs_field(event->tracepoint, "skbaddr",
+			      &fields[FIELD_PACKET]);
 	if (err || event->port_role != PORT_SYSCALL)
 		return err;
 	return hwclock_calloc(&samples->syscalls, NR_THREAD_SLOTS,
@@ -126,6 +132,38 @@ static void take_syscall(struct port_samples *samples, const struct hit *hit)
 				  argument(samples, hit, written));
 }
 
+static struct arrival *last_arrival(struct port_samples *samples,
+				    const struct hit *hit)
+{
+	return &samples->arrivals[hit->cpu % ARRAY_SIZE(samples->arrivals)];
+}
+
+static void take_arrival(struct port_samples *samples, const struct hit *hit,
+			 const struct socket_id *id)
+{
+	*last_arrival(samples, hit) =
+		(struct arrival){ hit->ticks, id->cookie,
+				  value(samples, hit, FIELD_PACKET) };
+	connections_arrive(&samples->connections, hit, id,
+			   value(samples, hit, FIELD_SEQUENCE));
+}
+
+/* Nobody will read a duplicate, so a span from it would last until the next request's answer. */
+static void take_duplicate(struct port_samples *samples, const struct hit *hit)
+{
+	struct connections *all = &samples->connections;
+	const struct arrival *last = last_arrival(samples, hit);
+	bool is_same;
+
+	if (last->packet)
+		is_same = last->packet == value(samples, hit, FIELD_PACKET);
+	else
+		is_same = pairing_ns_between(all->pairing, last->ticks,
+					     hit->ticks) < DROP_NS;
+	if (is_same)
+		connections_drop(all, last->cookie, last->ticks);
+}
+
 void port_samples_take(struct port_samples *samples, const struct hit *hit)
 {
 	struct connections *all = &samples->connections;
@@ -137,9 +175,10 @@ void port_samples_take(struct port_samples *samples, const struct hit *hit)
 
 	switch (hit->event->port_role) {
 	case PORT_ARRIVAL:
-		connections_arrive(all, hit, &id,
-				   value(samples, hit, FIELD_SIZE),
-				   value(samples, hit, FIELD_SEQUENCE));
+		take_arrival(samples, hit, &id);
+		break;
+	case PORT_DUPLICATE:
+		take_duplicate(samples, hit);
 		break;
 	case PORT_READ:
 		connections_read(all, hit, &id,

@@ -11,6 +11,7 @@ enum port_field {
 	FIELD_PORT,
 	FIELD_COOKIE,
 	FIELD_ADDRESS,
+	FIELD_PACKET,
 	FIELD_SIZE,
 	FIELD_SEQUENCE,
 	FIELD_STATE,
@@ -26,6 +27,10 @@ struct port_samples {
 	size_t nr_ports;
 	/* Of size 0 where a tracepoint lacks it. */
 	struct tracepoint_field fields[NR_PORT_EVENTS][NR_PORT_FIELDS];
+	/* The last on each CPU, by its number's low bits. */
+	struct arrival {
+		uint64_t ticks, cookie, packet;
+	} arrivals[256];
 	/* Before Linux 6.3: each thread's last system call, by its ID's low bits. */
 	struct thread_syscall {
 		int32_t tid, descriptor;

@@ -67,6 +67,7 @@ void probed_spans_take(struct probed_spans *spans, const struct event *event,
 		.ip = start->ip,
 		.pid = start->pid,
 		.tid = start->tid,
+		.cpu = *(const uint32_t *)(start + 1),
 		.is_followed = is_followed(spans, start),
 		.data = (const uint64_t *)(sample + 1) +
 			event_fixed_words(event),
