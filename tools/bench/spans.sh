@@ -19,7 +19,7 @@ load() {
 	local clients
 
 	for clients in 1 50; do
-		redis-benchmark -h 127.0.0.1 -p "$port" -t get -c $clients -n $((clients > 1 ? 150000 : 40000)) --csv |
+		redis-benchmark -h 127.0.0.1 -p "$port" -t get -c $clients -n $((clients > 1 ? 100000 : 20000)) --csv |
 			awk -F'"' 'END { print $4 }' >>"$1.$clients"
 	done
 }
@@ -80,13 +80,13 @@ redis() {
 }
 
 calls() {
-	local run group=hwclock_bench_$$ work=(./probed cost 200000)
+	local run group=hwclock_bench_$$ work=(./probed cost 50000)
 
 	cp "$BUILD/tests/programs/probed" .
 	for ((run = 0; run < RUNS; run++)); do
 		"${work[@]}" >>bare
-		perf-hwclock record -q --span function:plain -- "${work[@]}" >>ours
-		perf probe -q -x ./probed -a "$group:entry=plain" -a "$group:exit=plain%return"
+		perf-hwclock record -q --span function:has_cold_part -- "${work[@]}" >>ours
+		perf probe -q -x ./probed -a "$group:entry=has_cold_part" -a "$group:exit=has_cold_part%return"
 		perf record -q --no-bpf-event -e "$group:*" -- "${work[@]}" >>perfs || true
 		perf probe -q -d "$group:*"
 	done

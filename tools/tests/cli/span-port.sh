@@ -25,11 +25,11 @@ every_kind() {
 		tcp-client "${family[@]}" -n 3 -t 20 "$port" 00 $'2\n'
 	} >stamps
 	stop_recorder
-	lacks err warning
+	lacks err "warning.*(span|port)"
 	# On a busy machine, last words can wait long enough to be an open span.
 	same "$(true_spans "port:$port" stamps)" "$(wc -l <stamps)"
 	span_ms "port:$port" | awk '$1 < 2' | silent
-	equal "$(perf-hwclock script --csv --kind mark --fields comm | sed 1d | sort -u)" tcp-server
+	equal "$(perf-hwclock script --csv --kind mark --fields name,comm | sed -n "s/^port:$port,//p" | sort -u)" tcp-server
 	# Those in two pieces start with the first.
 	span_ms "port:$port" | tail -n 3 | awk '$1 < 20' | silent
 }

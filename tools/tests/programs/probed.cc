@@ -346,14 +346,14 @@ static void library()
 	});
 }
 
-/* For the benchmark: print the nanoseconds that a call takes. */
+/* For the benchmark: print the nanoseconds for a call of a function that starts with a push. */
 static void cost()
 {
 	auto start = std::chrono::steady_clock::now();
 	stamps at;
 
 	for (long i = 0; i < count; i++)
-		plain(&at);
+		has_cold_part(&at, 6);
 	printf("%ld\n",
 	       (std::chrono::steady_clock::now() - start).count() / count);
 }
