@@ -47,7 +47,8 @@ serve() {
 		kill -0 $!
 		sleep 0.05
 	done
-	export DEBUGINFOD_URLS=http://127.0.0.1:$(<port)
+	DEBUGINFOD_URLS=http://127.0.0.1:$(<port)
+	export DEBUGINFOD_URLS
 }
 
 slow_server() {

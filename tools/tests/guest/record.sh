@@ -173,6 +173,8 @@ debian_guest() {
 		>pt-stock.out 2>pt-stock.log
 	run changes --per-thread --kcore -m ,16M -e intel_pt/mtc_period=6/k \
 		sh -c "load-bpf; (echo 1 >$stats); sleep 0.01; read -r _ </etc/passwd"
+	perf-hwclock record -q -e cpu-clock -F 10 -o modules.data true
+	grep -F '[9p]' /proc/kallsyms >9p.kallsyms
 	run no-ratio -e intel_pt//u --dry-run
 	run options -S -e intel_pt//u --tsc-art-ratio 77:3 --max-nonturbo-ratio 19 -p 1 true
 	echo hpet >$CLOCKSOURCE

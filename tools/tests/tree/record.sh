@@ -186,6 +186,13 @@ kernel_changes() {
 	same "$(grep -o '^v9fs_[a-z_]*' ours | sort -u)" "$(grep -o '\bv9fs_[a-z_]*' calls | sort -u)"
 }
 
+module_kept() {
+	local id
+
+	id=$("$perf" buildid-list -i "$guest/modules.data" | awk '$2 == "[9p]" { print $1 }')
+	identical "$guest/.debug/[9p]/$id/kallsyms" "$guest/9p.kallsyms"
+}
+
 # The directory is replaced whole, by a file too, and kept once.
 kcore_directory() {
 	equal "$(xargs <"$guest/kcore.list")" \
@@ -290,6 +297,7 @@ if [ "$KVER" = 6.12 ]; then
 
 	KERNEL=debian APPEND=testvm.zero_ratios=1 check "record on Debian's kernel" boot debian_guest
 	check "a thread's kernel trace has the changes to the kernel's code" kernel_changes
+	check "a module's symbols are kept under its build ID" module_kept
 	check "200 faults there" faults_right stock fitted monotonic_raw
 	HOME=$guest check "200 calls there, with its build-ID cache" \
 		calls_right pt-stock fitted monotonic_raw
