@@ -63,6 +63,9 @@ void host_write_join(const struct reader *reader, struct json *json)
 	json_u64(json, "handshakes", host->nr_handshakes);
 	json_bool(json, "exact", host->exact);
 	json_u64(json, "error_ns", error_ns(reader));
+	json_u64(json, "transition_ns",
+		 hwclock_recording_duration_ns(reader->recording,
+					       host->transition));
 	json_double(json, "tsc_ratio", host->ratio, 9);
 	json_u64(json, "offset_changes", host->nr_offset_changes);
 	json_u64(json, "first_tsc", host->first_tsc);

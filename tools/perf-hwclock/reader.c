@@ -294,6 +294,21 @@ static void warn(void *context __maybe_unused, const char *message)
 	pr_warning("%s%s", message, remedy(hwclock_error_problem()));
 }
 
+static void warn_of_host(void *context __maybe_unused, const char *message)
+{
+	enum hwclock_problem problem = hwclock_error_problem();
+	const char *advice = remedy(problem);
+
+	if (problem == HWCLOCK_PROBLEM_NO_KERNEL_SYMBOLS)
+		advice =
+			"; give a copy of its /proc/kallsyms with --host-kallsyms FILE";
+	else if (strstr(advice, "--symfs"))
+		advice =
+			"; give a copy of its files with --host-symfs DIR, or unpack 'perf archive' of its recording into ~/.debug";
+	progress_clear();
+	pr_warning("on the host: %s%s", message, advice);
+}
+
 static void check_range(const struct reader *reader)
 {
 	const struct hwclock_recording *recording = reader->recording;
@@ -454,14 +469,14 @@ static int load_marks(struct reader *reader)
 	return 0;
 }
 
-static int open_recording(struct reader *reader)
+static int open_recording(struct reader *reader, hwclock_warn_fn *warning)
 {
 	int err;
 
 	if (!strcmp(reader->input, "-") && isatty(STDIN_FILENO))
 		return usage_error(
 			"-i - reads a recording from standard input, which is a terminal");
-	reader->opts.warn = warn;
+	reader->opts.warn = warning;
 	reader->opts.progress = progress_show;
 	reader->opts.context = &activity;
 	reader->opts.use_perf_config = true;
@@ -485,7 +500,7 @@ static int join_host(struct reader *reader)
 	int status;
 
 	host->opts.threads = reader->opts.threads;
-	status = open_recording(host);
+	status = open_recording(host, warn_of_host);
 	if (!status)
 		status = reader_open_symbols(host);
 	if (status)
@@ -508,7 +523,7 @@ int reader_open(struct reader *reader)
 	if (host && !strcmp(host->input, "-") && !strcmp(reader->input, "-"))
 		return usage_error(
 			"only one recording can come from standard input");
-	status = open_recording(reader);
+	status = open_recording(reader, warn);
 	if (status || !host)
 		return status;
 	return join_host(reader);

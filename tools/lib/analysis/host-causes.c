@@ -34,7 +34,7 @@ struct exit_place {
 struct guest_side {
 	struct way way;
 	const struct hwclock_thread *vcpu;
-	bool in_monitor;
+	bool in_monitor, halted;
 };
 
 /* For each attribution of the guest's, one of the host's. */
@@ -127,13 +127,10 @@ static int settle(struct attribution *attribution)
 	err = hwclock_running_time_flush(&share->attribution.running, causes);
 	/* The two recordings may differ in their units. */
 	hwclock_causes_scale(causes, share->guest_time);
-	map_for_each(&causes->tallies, tally) {
-		struct hwclock_cause cause = translate(&tally->cause);
-
-		if (!err)
-			err = hwclock_causes_add(&attribution->causes, &cause,
-						 0);
-	}
+	map_for_each(&causes->tallies, tally)
+		tally->cause = translate(&tally->cause);
+	if (!err)
+		err = hwclock_causes_add_all(&attribution->causes, causes);
 	free_share(attribution);
 	return err;
 }
@@ -200,8 +197,10 @@ static int walk_host(struct attribution *attribution,
 		     uint64_t start, uint64_t end)
 {
 	struct host_walk walk = { get_share(attribution), NULL, piece->weight };
+	/* A halted vCPU is idle, and waits for nobody in particular. */
 	const struct path_visitor visitor = { .piece = add_host_piece,
-					      .context = &walk };
+					      .context = &walk,
+					      .stays = side->halted };
 	struct attribution *host;
 	int err;
 
@@ -255,7 +254,18 @@ static uint64_t host_time_of(const struct stored_exit *exit, uint64_t time)
 					   exit->end - exit->start);
 }
 
-/* @piece lies inside @exit. */
+static bool ran_throughout(struct host_evidence *evidence,
+			   const struct hwclock_thread *thread, uint64_t start,
+			   uint64_t end)
+{
+	const struct stored_interval interval =
+		hwclock_schedule_interval(&evidence->schedule, thread, end);
+
+	return interval.state == HWCLOCK_STATE_RUNNING &&
+	       interval.start <= start;
+}
+
+/* @piece lies inside @exit, and the transition after it. */
 static int add_exit(struct attribution *attribution,
 		    const struct hwclock_cause *own, const struct piece *piece,
 		    const struct stored_exit *exit)
@@ -263,11 +273,13 @@ static int add_exit(struct attribution *attribution,
 	struct host_evidence *evidence = evidence_of(attribution);
 	struct guest_side side = { .way.wait = *own,
 				   .vcpu = thread_of_exit(evidence, exit),
-				   .in_monitor = exit->in_monitor };
+				   .in_monitor = exit->in_monitor,
+				   .halted = exit->halted };
 	struct hwclock_cause *cause = &side.way.wait;
 	uint64_t start = host_time_of(exit, piece->start);
 	uint64_t end = host_time_of(exit, piece->end);
-	struct stored_interval interval;
+	struct piece outside = *piece;
+	int err;
 
 	if (own->state == HWCLOCK_CAUSE_BLOCKED) {
 		cause->state = HWCLOCK_CAUSE_RUNNABLE;
@@ -286,19 +298,21 @@ static int add_exit(struct attribution *attribution,
 	cause->by_thread = NULL;
 	cause->by_name = NULL;
 	cause->by_stack = NULL;
-	if (exit->offset_changed || start >= end)
-		return hwclock_attribute_time(attribution, cause, piece,
-					      piece->end - piece->start);
-	interval =
-		hwclock_schedule_interval(&evidence->schedule, side.vcpu, end);
-	if (exit->in_monitor || interval.state != HWCLOCK_STATE_RUNNING ||
-	    interval.start > start)
-		return walk_host(attribution, &side, piece, start, end);
-	/* Most exits are handled at once. */
+	outside.end = max_u64(piece->start, min_u64(piece->end, exit->end));
+	if (exit->offset_changed || start >= end ||
+	    (!exit->in_monitor &&
+	     ran_throughout(evidence, side.vcpu, start, end)))
+		outside.end = piece->start;
+	if (outside.end > outside.start) {
+		err = walk_host(attribution, &side, &outside, start, end);
+		if (err)
+			return err;
+	}
+	/* The rest is plain work of the vCPU's thread, as the whole of most exits is. */
 	cause->by_thread = side.vcpu;
 	cause->by_name = hwclock_thread_name(side.vcpu, end);
 	return hwclock_attribute_time(attribution, cause, piece,
-				      piece->end - piece->start);
+				      piece->end - outside.end);
 }
 
 /* Give the host the exits of @cpu that lie in @whole, and the guest the rest. */
@@ -306,27 +320,32 @@ static int cut_exits(struct attribution *attribution,
 		     const struct hwclock_cause *cause,
 		     const struct piece *whole, int32_t cpu)
 {
-	struct lanes *exits = &evidence_of(attribution)->exits;
+	struct host_evidence *evidence = evidence_of(attribution);
 	struct piece piece = *whole;
 	int err = 0;
 
 	for (; !err && piece.end > whole->start; piece.end = piece.start) {
 		const struct stored_exit *exit =
-			hwclock_lanes_before(exits, cpu, piece.end);
-		bool is_known = exit && piece.end <= exit->until;
+			hwclock_lanes_before(&evidence->exits, cpu, piece.end);
+		uint64_t back;
 
 		piece.start = whole->start;
-		if (exit && piece.end <= exit->end) {
-			piece.start = max_u64(piece.start, exit->start);
-			err = add_exit(attribution, cause, &piece, exit);
+		if (!exit || piece.end > exit->until) {
+			piece.start =
+				max_u64(piece.start, exit ? exit->until : 0);
+			err = hwclock_attribute_own(attribution, cause, &piece,
+						    false);
 			continue;
 		}
-		if (exit)
-			piece.start = max_u64(piece.start, is_known ?
-								   exit->end :
-								   exit->until);
-		err = hwclock_attribute_own(attribution, cause, &piece,
-					    is_known);
+		back = exit->end + evidence->transition;
+		if (piece.end > back) {
+			piece.start = max_u64(piece.start, back);
+			err = hwclock_attribute_own(attribution, cause, &piece,
+						    true);
+		} else {
+			piece.start = max_u64(piece.start, exit->start);
+			err = add_exit(attribution, cause, &piece, exit);
+		}
 	}
 	return err;
 }
@@ -483,6 +502,10 @@ int hwclock_host_evidence_open(struct host_evidence *evidence,
 	*evidence = (struct host_evidence){
 		.diverter = { divert, settle, free_share },
 		.host = host,
+		.transition = hwclock_timebase_is_raw(guest->time) ?
+				      host->info.transition :
+				      hwclock_recording_duration_ns(
+					      guest, host->info.transition),
 		.stacks = { .file = recording->file,
 			    .symbols = host->info.symbols },
 		.waits = { .schedule = &evidence->schedule,

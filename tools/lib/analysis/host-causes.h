@@ -16,6 +16,7 @@ struct host_evidence {
 	struct schedule schedule;
 	struct sample_stacks stacks;
 	struct waits waits;
+	uint64_t transition; /* as in the join, but in the guest's time */
 	struct lanes exits; /* by the guest's CPU */
 	struct exit_place *places; /* where the guest lately left, by a hash */
 };

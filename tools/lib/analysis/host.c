@@ -200,8 +200,8 @@ static void find_coverage(struct hwclock_host *host)
 
 	for (size_t i = 0; i < clock->nr_pieces; i++) {
 		const struct clock_piece *piece = &clock->pieces[i];
-		uint64_t start = hwclock_guest_tsc(clock, piece->start);
-		uint64_t end = hwclock_guest_tsc(clock, piece->end);
+		uint64_t start = hwclock_guest_tsc(clock, piece, piece->start);
+		uint64_t end = hwclock_guest_tsc(clock, piece, piece->end);
 
 		start = max_u64(start,
 				max_u64(guest->first_tsc, info->last_tsc));
@@ -263,6 +263,27 @@ static int check_coverage(const struct hwclock_host *host)
 	return 0;
 }
 
+static int by_transition(const void *a, const void *b)
+{
+	const struct handshake_reading *x = a, *y = b;
+
+	return (x->transition > y->transition) -
+	       (x->transition < y->transition);
+}
+
+/* Between two steps of a handshake, a guest runs only a few instructions. */
+static uint64_t median_transition(struct handshakes *found)
+{
+	uint64_t median;
+
+	qsort(found->readings, found->nr_readings, sizeof(*found->readings),
+	      by_transition);
+	median = found->readings[(found->nr_readings - 1) / 2].transition;
+	qsort(found->readings, found->nr_readings, sizeof(*found->readings),
+	      compare_leading_u64);
+	return median;
+}
+
 static int join(struct hwclock_host *host, struct handshakes *found,
 		struct guest_identity *identity)
 {
@@ -283,6 +304,7 @@ static int join(struct hwclock_host *host, struct handshakes *found,
 			HWCLOCK_EDATA,
 			"the guest of %s ran in two processes, %d and %d, as after a clone or a migration; record only one of them with -p",
 			guest->info.name, found->pid, found->second_pid);
+	info->transition = median_transition(found);
 	err = hwclock_guest_clock_fit(&host->clock, found, guest,
 				      info->recording);
 	if (err)
@@ -293,6 +315,7 @@ static int join(struct hwclock_host *host, struct handshakes *found,
 	info->exact = host->clock.exact;
 	info->ratio = host->clock.ratio;
 	info->error = host->clock.error;
+	info->transition *= info->ratio;
 	find_coverage(host);
 	err = check_coverage(host);
 	if (err)
@@ -350,6 +373,6 @@ bool hwclock_host_to_guest(const struct hwclock_host *host, uint64_t tsc,
 
 	if (!piece || tsc < piece->start)
 		return false;
-	*guest_tsc = hwclock_guest_tsc(&host->clock, tsc);
+	*guest_tsc = hwclock_guest_tsc(&host->clock, piece, tsc);
 	return true;
 }

@@ -14,6 +14,8 @@
 struct pending_exit {
 	struct hwclock_vm_exit shown;
 	bool is_open;
+	const struct clock_piece
+		*piece; /* of the exit before, and mostly of this too */
 	uint64_t host_entry; /* or 0 */
 	uint64_t reached; /* the guest's TSC, by the exits that have been shown */
 };
@@ -38,7 +40,7 @@ static int show(struct pairer *pairer, struct pending_exit *pending,
 	const struct hwclock_recording *recording = pairer->reader.recording;
 	const struct guest_clock *clock = &pairer->host->clock;
 	struct hwclock_vm_exit *exit = &pending->shown;
-	const struct clock_piece *piece;
+	const struct clock_piece *piece = pending->piece;
 	uint64_t start, end, last;
 
 	until = hwclock_losses_first(&recording->losses, LOSS_ANY_CPU,
@@ -49,7 +51,8 @@ static int show(struct pairer *pairer, struct pending_exit *pending,
 	start = hwclock_file_time_to_ticks(recording->time, exit->host_start);
 	end = hwclock_file_time_to_ticks(recording->time, exit->host_end);
 	last = hwclock_file_time_to_ticks(recording->time, until);
-	piece = hwclock_clock_piece(clock, start);
+	if (!piece || start < piece->start || start > piece->end)
+		pending->piece = piece = hwclock_clock_piece(clock, start);
 	if (!piece || last <= max_u64(start, piece->run_start))
 		return 0;
 	last = min_u64(last, piece->run_end);
@@ -61,9 +64,9 @@ static int show(struct pairer *pairer, struct pending_exit *pending,
 	}
 	exit->offset_changed = hwclock_clock_steps(clock, start) !=
 			       hwclock_clock_steps(clock, end);
-	exit->start = hwclock_guest_tsc(clock, start);
-	exit->end = hwclock_guest_tsc(clock, end);
-	exit->until = hwclock_guest_tsc(clock, last);
+	exit->start = hwclock_guest_tsc(clock, piece, start);
+	exit->end = hwclock_guest_tsc(clock, piece, end);
+	exit->until = hwclock_guest_tsc(clock, piece, last);
 	if (exit->until <= pairer->host->info.first_tsc ||
 	    exit->start >= pairer->host->info.last_tsc)
 		return 0;

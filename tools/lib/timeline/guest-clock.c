@@ -417,13 +417,16 @@ static uint64_t line_at(const struct clock_piece *piece, uint64_t tsc)
 	       scale(tsc - piece->start, piece->ratio, GUEST_RATIO_BITS);
 }
 
-uint64_t hwclock_guest_tsc(const struct guest_clock *clock, uint64_t tsc)
+uint64_t hwclock_guest_tsc(const struct guest_clock *clock,
+			   const struct clock_piece *piece, uint64_t tsc)
 {
-	const struct clock_piece *piece = hwclock_clock_piece(clock, tsc);
-	uint64_t guest = line_at(piece, tsc) + hwclock_clock_steps(clock, tsc);
 	size_t next = steps_until(clock, tsc);
 	const struct clock_step *step = &clock->steps[next];
+	uint64_t guest;
 
+	if (tsc > piece->end)
+		piece = hwclock_clock_piece(clock, tsc);
+	guest = line_at(piece, tsc) + (next ? step[-1].sum : 0);
 	if (next == clock->nr_steps || step->host > piece->run_end)
 		return guest;
 	/* A step back takes a pause out. To the guest, its TSC stood still. */

@@ -50,7 +50,8 @@ const struct clock_piece *hwclock_clock_piece(const struct guest_clock *clock,
 					      uint64_t tsc);
 /* The sum of the steps up to the host's @tsc. */
 uint64_t hwclock_clock_steps(const struct guest_clock *clock, uint64_t tsc);
-/* @tsc must be in a piece. */
-uint64_t hwclock_guest_tsc(const struct guest_clock *clock, uint64_t tsc);
+/* @tsc must be in @piece, or in a later one of its run. */
+uint64_t hwclock_guest_tsc(const struct guest_clock *clock,
+			   const struct clock_piece *piece, uint64_t tsc);
 
 #endif /* HWCLOCK_TIMELINE_GUEST_CLOCK_H */

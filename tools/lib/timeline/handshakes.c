@@ -11,8 +11,7 @@ struct finder {
 	struct handshakes *found;
 	const struct guest_identity *guest;
 	struct kvm_reader reader;
-	/* Threads whose vCPU is known, by their low bits. Most entries are of those. */
-	const struct hwclock_thread *known[RECENT_THREADS];
+	struct vcpu_thread *recent[RECENT_THREADS]; /* by the thread's index */
 };
 
 static uint64_t tsc_of(const struct finder *finder, uint64_t time)
@@ -23,15 +22,18 @@ static uint64_t tsc_of(const struct finder *finder, uint64_t time)
 static struct vcpu_thread *get_vcpu(struct finder *finder,
 				    const struct hwclock_thread *thread)
 {
+	struct vcpu_thread **recent =
+		&finder->recent[thread->index % RECENT_THREADS];
 	uintptr_t key = (uintptr_t)thread;
-	struct vcpu_thread *vcpu =
-		map_get(&finder->found->threads, key, struct vcpu_thread);
 
-	if (vcpu && !vcpu->thread) {
-		vcpu->thread = thread;
-		vcpu->cpu = -1;
+	if (*recent && (*recent)->thread == thread)
+		return *recent;
+	*recent = map_get(&finder->found->threads, key, struct vcpu_thread);
+	if (*recent && !(*recent)->thread) {
+		(*recent)->thread = thread;
+		(*recent)->cpu = -1;
 	}
-	return vcpu;
+	return *recent;
 }
 
 /* Each of two stamps of the host lies between two readings. Keep the closer pair. */
@@ -43,15 +45,16 @@ static struct handshake_reading reading_of(const struct finder *finder,
 	uint64_t last = (uint64_t)values[HANDSHAKE_TSC_HIGH] << 32 | low;
 	uint64_t second = last - (uint32_t)(low - values[HANDSHAKE_SECOND_TSC]);
 	uint64_t first = last - (uint32_t)(low - values[HANDSHAKE_FIRST_TSC]);
+	bool by_first = second - first < last - second;
 
-	if (second - first < last - second)
-		return (struct handshake_reading){
-			tsc_of(finder, vcpu->times[HANDSHAKE_FIRST_TSC]), first,
-			second, vcpu->kvm
-		};
 	return (struct handshake_reading){
-		tsc_of(finder, vcpu->times[HANDSHAKE_SECOND_TSC]), second, last,
-		vcpu->kvm
+		.host = tsc_of(finder,
+			       vcpu->times[by_first ? HANDSHAKE_FIRST_TSC :
+						      HANDSHAKE_SECOND_TSC]),
+		.low = by_first ? first : second,
+		.high = by_first ? second : last,
+		.kvm = vcpu->kvm,
+		.transition = vcpu->transition,
 	};
 }
 
@@ -99,6 +102,10 @@ static int add_step(struct finder *finder, struct vcpu_thread *vcpu,
 	}
 	vcpu->values[step] = fields[CPUID_ECX];
 	vcpu->times[step] = entry->time;
+	if (step == HANDSHAKE_ID_HIGH)
+		vcpu->transition = tsc_of(finder, max_u64(vcpu->last_exit,
+							  vcpu->last_entry)) -
+				   tsc_of(finder, vcpu->last_entry);
 	vcpu->step_cpu = cpu;
 	vcpu->next_step = step + 1;
 	if (vcpu->next_step < HANDSHAKE_STEPS)
@@ -122,19 +129,17 @@ static void note_vcpu_tsc(struct finder *finder, struct vcpu_thread *vcpu,
 		memcpy(&vcpu->kvm, sample->raw, sizeof(vcpu->kvm));
 }
 
-static void note_vcpu_id(struct finder *finder, struct vcpu_thread *vcpu,
-			 const struct entry *entry)
+static void note_entry(struct finder *finder, struct vcpu_thread *vcpu,
+		       const struct entry *entry)
 {
 	uint64_t fields[KVM_MAX_FIELDS];
 
+	vcpu->last_entry = entry->time;
 	if (!vcpu->has_id &&
 	    hwclock_kvm_fields(&finder->reader, entry, fields)) {
 		vcpu->has_id = true;
 		vcpu->id = fields[ENTRY_VCPU_ID];
 	}
-	if (vcpu->has_id)
-		finder->known[vcpu->thread->index % RECENT_THREADS] =
-			vcpu->thread;
 }
 
 /*
@@ -173,13 +178,11 @@ static int add_entry(void *context, const struct entry *entry)
 
 	if (event == KVM_NEW_OFFSET)
 		return add_change(finder, entry);
-	if (event != KVM_ENTRY && event != KVM_CPUID && event != KVM_VCPU_TSC)
+	if (event == KVM_NO_EVENT)
 		return 0;
 	thread = hwclock_machine_thread(&finder->reader.recording->machine,
 					entry->task, entry->time);
-	if (!thread || thread->tid <= 0 ||
-	    (event == KVM_ENTRY &&
-	     finder->known[thread->index % RECENT_THREADS] == thread))
+	if (!thread || thread->tid <= 0)
 		return 0;
 	vcpu = get_vcpu(finder, thread);
 	if (!vcpu)
@@ -187,8 +190,10 @@ static int add_entry(void *context, const struct entry *entry)
 	if (event == KVM_CPUID)
 		return add_step(finder, vcpu, entry);
 	if (event == KVM_ENTRY)
-		note_vcpu_id(finder, vcpu, entry);
-	else
+		note_entry(finder, vcpu, entry);
+	else if (event == KVM_EXIT)
+		vcpu->last_exit = entry->time;
+	else if (event == KVM_VCPU_TSC)
 		note_vcpu_tsc(finder, vcpu, entry);
 	return 0;
 }

@@ -10,6 +10,8 @@
 struct handshake_reading {
 	uint64_t host, low, high;
 	struct vcpu_tsc kvm; /* what KVM last said of that vCPU; or zeros */
+	/* From the entry after its first step to the exit of its second: the host's ticks. */
+	uint64_t transition;
 };
 
 struct offset_change {
@@ -25,6 +27,7 @@ struct vcpu_thread {
 	uint32_t id;
 	int32_t cpu; /* on which our guest made a handshake in it, or -1 */
 	struct vcpu_tsc kvm;
+	uint64_t last_entry, last_exit, transition;
 	/* The handshake that it is in the middle of. */
 	uint32_t next_step, step_cpu;
 	uint32_t values[HANDSHAKE_STEPS];

@@ -62,7 +62,9 @@ static void print_what(const struct explain *explain,
 		fputs(" in ", stdout);
 		print_stack(explain, cause->stack);
 	}
-	if (cause->estimated && cause->stack)
+	if (cause->estimated && cause->by_host)
+		fputs(", at most", stdout);
+	else if (cause->estimated && cause->stack)
 		fputs(", by samples", stdout);
 }
 
@@ -71,7 +73,9 @@ static void print_host(const struct explain *explain,
 {
 	bool has_task = cause->by_name || cause->by_thread || cause->by_stack;
 
-	if (!has_task && !cause->host_reason)
+	/* Without a stack, the thread of an exit says nothing new. */
+	if (!cause->host_reason &&
+	    (cause->exit_reason ? !cause->by_stack : !has_task))
 		return;
 	fputs(INDENT "on the host", stdout);
 	if (cause->host_reason == HWCLOCK_REASON_THROTTLED)

@@ -14,6 +14,7 @@
 #include "../message.h"
 #include "base/id-list.h"
 #include "base/map.h"
+#include "host/handshake.h"
 #include "host/programs.h"
 #include "output/add-marks.h"
 #include "via-perf.h"
@@ -35,6 +36,7 @@ struct via_perf {
 	/* The files that need nothing more, by inode and time of change. */
 	struct map done;
 	struct record_options targets; /* which running tasks perf may record */
+	struct handshake handshake;
 	struct mark_spool spool;
 	struct mark_adder adder;
 	int failures;
@@ -207,6 +209,8 @@ static int amend(struct via_perf *via, const char *name, const char *path,
 	struct amendment file;
 	int err = amend_open(&file, path);
 
+	if (!err && via->handshake.identity.id)
+		err = amend_add_guest(&file, &via->handshake.identity);
 	if (!err && via->clock->route == HWCLOCK_ROUTE_FITTED)
 		err = amend_add_conversion(&file, via->clock);
 	if (!err)
@@ -335,6 +339,7 @@ static int watch_perf(struct via_perf *via, pid_t pid, const sigset_t *caught)
 		if (sigtimedwait(caught, &signal_info, &pass) > 0 &&
 		    signal_info.si_code <= SI_USER)
 			kill(pid, signal_info.si_signo);
+		handshake_repeat(&via->handshake);
 		read_marks(via, false);
 		if (count % PASSES_PER_LOOK)
 			continue;
@@ -383,6 +388,8 @@ static int run(struct via_perf *via)
 		mark_spool_open(&via->spool, &via->targets);
 	via->adder.spool = &via->spool;
 	via->adder.clock = via->clock;
+	if (!to_pipe(via) && handshake_open(&via->handshake))
+		return library_failure();
 	if (start_perf(via, &old, &pid))
 		return library_failure();
 	status = watch_perf(via, pid, &caught);
@@ -406,6 +413,7 @@ int via_perf_record(int argc, char **argv)
 	status = sort_words(&via, argc, argv);
 	if (!status)
 		status = open_clock(&via) ? library_failure() : run(&via);
+	handshake_close(&via.handshake);
 	mark_adder_free(&via.adder);
 	mark_spool_close(&via.spool);
 	hwclock_clock_close(via.clock);

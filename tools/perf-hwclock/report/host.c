@@ -161,6 +161,9 @@ void host_report_print(const struct host_report *report, bool all)
 		print_ticks(report, totals->runnable);
 		putchar('\n');
 	}
+	printf("  For each exit, about %s of the time in the guest is the CPU's switch out and back.\n",
+	       duration_of_ticks(report->reader->recording, host->transition)
+		       .text);
 	print_reasons(report, all);
 }
 

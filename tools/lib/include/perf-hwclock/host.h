@@ -29,6 +29,11 @@ struct hwclock_host_info {
 	double ratio; /* the guest's ticks for each of the host's */
 	/* The most by which hwclock_host_to_guest() can be wrong, in the guest's ticks. */
 	uint64_t error;
+	/*
+	 * The guest's ticks that the CPU takes to enter the guest and to leave it again.
+	 * They look like time in the guest, so each exit costs that much more than it shows.
+	 */
+	uint64_t transition;
 	/* The part of the guest's recording that is joined: its bounds, and its ticks. */
 	uint64_t first_tsc, last_tsc, covered;
 };

@@ -193,6 +193,74 @@ int amend_add_conversion(struct amendment *file,
 	return err;
 }
 
+/* Put an empty section for @feature in the table, at @entry of @tail. */
+static void insert_feature(struct amendment *file, struct hwclock_bytes *tail,
+			   size_t entry, unsigned int feature)
+{
+	const size_t size = sizeof(struct perfdata_section);
+
+	hwclock_bytes_add(tail, NULL, size);
+	if (tail->failed)
+		return;
+	move_tail(file, tail->data, size);
+	memmove(tail->data + entry + size, tail->data + entry,
+		tail->size - entry - size);
+	memset(tail->data + entry, 0, size);
+	file->header.features[feature / 64] |= 1ULL << feature % 64;
+}
+
+/* Append PMU_CAPS to @tail: the guest's PMU, and those that @entry of the table leads to. */
+static int append_pmu_caps(const struct amendment *file,
+			   struct hwclock_bytes *tail, size_t entry,
+			   const struct guest_identity *guest)
+{
+	struct perfdata_section old, new = { data_end(file) + tail->size, 0 };
+	size_t start = tail->size, others;
+	uint32_t count = 0;
+	int err;
+
+	hwclock_guest_identity_write(guest, tail);
+	if (tail->failed)
+		return cannot_amend(file);
+	memcpy(&old, tail->data + entry, sizeof(old));
+	others = tail->size;
+	if (old.size >= sizeof(count)) {
+		err = load(file, old, tail);
+		if (err)
+			return err;
+		memcpy(&count, tail->data + others, sizeof(count));
+		tail->size -= sizeof(count);
+		memmove(tail->data + others,
+			tail->data + others + sizeof(count),
+			tail->size - others);
+	}
+	count++;
+	memcpy(tail->data + start, &count, sizeof(count));
+	new.size = tail->size - start;
+	memcpy(tail->data + entry, &new, sizeof(new));
+	return 0;
+}
+
+int amend_add_guest(struct amendment *file, const struct guest_identity *guest)
+{
+	size_t entry = features_before(file, PERFDATA_FEAT_PMU_CAPS) *
+		       sizeof(struct perfdata_section);
+	uint64_t end = data_end(file);
+	struct hwclock_bytes tail = {};
+	int err;
+
+	err = load(file, (struct perfdata_section){ end, file->size - end },
+		   &tail);
+	if (!err && !amend_has_feature(file, PERFDATA_FEAT_PMU_CAPS))
+		insert_feature(file, &tail, entry, PERFDATA_FEAT_PMU_CAPS);
+	if (!err)
+		err = append_pmu_caps(file, &tail, entry, guest);
+	if (!err)
+		err = store_tail(file, end, &tail);
+	free(tail.data);
+	return err;
+}
+
 /* With the size that the file's other attrs have. */
 static void put_attr(const struct amendment *file, struct hwclock_bytes *bytes,
 		     struct perf_event_attr attr)

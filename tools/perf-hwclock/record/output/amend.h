@@ -7,7 +7,7 @@
 #define HWCLOCK_RECORD_AMEND_H
 
 #include "clock/clock.h"
-#include "perfdata/writer.h"
+#include "perfdata/kvm-format.h"
 
 struct amendment {
 	const char *path;
@@ -25,6 +25,8 @@ bool amend_has_feature(const struct amendment *file, unsigned int feature);
 /* Put @records behind those that it has. */
 int amend_add_records(struct amendment *file,
 		      const struct hwclock_bytes *records);
+/* Before an event is added: what ties a guest's recording to its host's. */
+int amend_add_guest(struct amendment *file, const struct guest_identity *guest);
 /* Once at most. The file's events must have PERF_SAMPLE_IDENTIFIER. */
 int amend_add_event(struct amendment *file, const struct perf_event_attr *attr,
 		    const char *name, uint64_t id);
