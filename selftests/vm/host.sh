@@ -38,4 +38,5 @@ write_script() {
 
 [ $# -gt 0 ] || export INTERACTIVE=1
 # As on hardware, the host's sched_clock() is native.
-KVER=$DEFAULT_KVER KERNEL=debian CPU=amd CLOCK=native PERF=$perf exec "$RUN" "$(write_script "$@")"
+KVER=$DEFAULT_KVER KSRC='' KERNEL=debian ACCEL=tcg APPEND='' CPUS=2 CPU=amd CLOCK=native \
+	PERF=$perf exec "$RUN" "$(write_script "$@")"

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # Run a shell command in the test VM, in the current directory, and pass on its
 # output and exit status. Without a command, give a shell.
-# Usage: [KVER=] [KSRC=] [CPU=intel|amd] [ACCEL=tcg|kvm] [APPEND=] [CPUS=] [MEMORY=]
+# Usage: [KVER=] [KSRC=] [CPU=intel|amd] [ACCEL=tcg|kvm|nested] [APPEND=] [CPUS=] [MEMORY=]
 #        [CLOCK=paravirt|paravirt-unstable|native|unstable] [TIMEOUT=seconds]
 #        [KERNEL=patched|stock|disabled|debian|PATH] run.sh [COMMAND]
 # shellcheck source=tools/scripts/common.sh
@@ -10,8 +10,12 @@
 
 command=$*
 : "${CLOCK:=paravirt}" "${KERNEL:=patched}" "${CPU:=intel}" "${ACCEL:=tcg}" "${TIMEOUT:=600}"
-: "${CPUS:=2}" "${MEMORY:=2G}" "${BUILD:=$ROOT/build}" "${CORPUS:=$ROOT/../shared/traces}"
+: "${APPEND:=}" "${CPUS:=2}" "${MEMORY:=2G}" "${BUILD:=$ROOT/build}" "${CORPUS:=$ROOT/../shared/traces}"
 [ "$(uname -m)" = x86_64 ] || die "the VM runs the host's programs, so the host must be x86-64"
+
+[[ $ACCEL != nested || -n $command ]] || die "ACCEL=nested needs a command; host.sh gives a shell"
+[ "$ACCEL" != nested ] ||
+	exec "$ROOT/selftests/vm/host.sh" "CPUS=$CPUS APPEND=${APPEND@Q} guest ${command@Q}"
 
 # The guest's TSC runs at the host's rate, which is half its BogoMIPS.
 khz=$(awk '/^bogomips/ { printf "%d", $3 * 500; exit }' /proc/cpuinfo)
@@ -54,7 +58,7 @@ tcg-intel) qemu=(-accel tcg -cpu 'Skylake-Server,check=off' -device "$hardware")
 tcg-amd) qemu=(-accel tcg -cpu 'EPYC-Milan,check=off' -device "$hardware") ;;
 kvm-*) qemu=(-accel kvm -cpu host) ;;
 tcg-*) die "CPU is intel or amd, not '$CPU'" ;;
-*) die "ACCEL is tcg or kvm, not '$ACCEL'" ;;
+*) die "ACCEL is tcg, kvm or nested, not '$ACCEL'" ;;
 esac
 
 export KVER

@@ -14,7 +14,7 @@ unexport CMD
 export BUILD := $(abspath $(O))
 vm: export VM_COMMAND := $(value CMD)
 
-.PHONY: apply refresh vm vm-deps kselftests demo kernel-deb
+.PHONY: apply refresh vm vm-deps kselftests demo demo-host kernel-deb
 
 apply: ## patch a kernel tree, whole or not at all: KSRC=DIR
 	@$(DEPS) apply
@@ -39,6 +39,10 @@ kselftests: vm-deps ## run the series' kselftests in the VM [KVER=] [CPU=] [CLOC
 
 demo: vm-deps ## trace a guest with patched and unpatched perf, then export a timeline
 	@tools/scripts/demo.sh
+
+demo-host: vm-deps ## find the neighbour on a KVM host that made a guest's request slow
+	@$(MAKE) -s $(O)/tests/programs/hosted
+	@tools/scripts/demo-host.sh
 
 kernel-deb: ## package the patched kernel and perf [KVER=] [CONFIG=debian|vm|FILE]
 	@$(DEPS) apply kernel kernel-deb

@@ -11,6 +11,7 @@ TEST_SUPPORT := $(O)/tests/libsupport.a
 HOST_TESTS := $(UNIT_TESTS) $(sort $(wildcard tools/tests/cli/*.sh))
 TREE_TESTS := $(sort $(wildcard tools/tests/tree/*.sh))
 HARDWARE_TESTS := $(sort $(wildcard tools/tests/hardware/*.sh))
+KVM_TESTS := $(sort $(wildcard tools/tests/kvm/*.sh))
 MANUAL_TESTS := $(sort $(wildcard tools/tests/manual/*.sh))
 
 RUN_TESTS = BUILD='$(abspath $(O))' CORPUS='$(abspath $(CORPUS))' \
@@ -52,7 +53,7 @@ test-deps:
 
 test: test-deps ## run every test on one tree [KVER=6.12] [T=pattern]
 	@$(MAKE) test-build
-	@$(RUN_TESTS) $(call matching,$(HARDWARE_TESTS) $(TREE_TESTS) $(MANUAL_TESTS) $(HOST_TESTS))
+	@$(RUN_TESTS) $(call matching,$(KVM_TESTS) $(HARDWARE_TESTS) $(TREE_TESTS) $(MANUAL_TESTS) $(HOST_TESTS))
 
 test-host: test-deps ## run the tests that need no kernel tree [T=pattern]
 	@$(MAKE) test-build

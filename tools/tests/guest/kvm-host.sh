@@ -16,11 +16,16 @@ mount -t debugfs none /tmp/debug
 mount -t cgroup2 none /tmp/cgroup
 echo +cpu >/tmp/cgroup/cgroup.subtree_control
 mkdir /tmp/cgroup/monitor
+# The recorder takes a second to find a new quota, so start with one that is never reached.
+LOOSE='800000 100000'
+[[ $causes != *quota* ]] || echo "$LOOSE" >/tmp/cgroup/monitor/cpu.max
 
 # start_guest NAME CAUSE...: its output is the pipe NAME.out.
 start_guest() {
 	mkfifo "$1.out"
-	guest "perf-hwclock record -qN --waits -F 500 -o $1.data -- hosted ${*:2}" >"$1.out" &
+	guest "perf-hwclock record -qN --waits -F 500 -o $1.data -- hosted ${*:2}
+		cat /proc/kallsyms >$1.kallsyms" >"$1.out" &
+	guests+=($!)
 }
 
 # await FD: copy a guest's output until it is ready for a cause, and put that in $cause.
@@ -43,7 +48,7 @@ vcpu_threads() {
 # start_recorder NAME OPTION...: return once it records, with its PID in $recorder.
 start_recorder() {
 	mkfifo "$1.err"
-	perf-hwclock record -N --kvm -F 500 -o "$1.data" "${@:2}" 2>"$1.err" &
+	perf-hwclock record -N --kvm -F 200 -m 32M -o "$1.data" "${@:2}" 2>"$1.err" &
 	recorder=$!
 	exec {log}<"$1.err"
 	read -r -u "$log"
@@ -68,15 +73,10 @@ plant() {
 	quota) echo '20000 100000' >/tmp/cgroup/monitor/cpu.max ;;
 	memory) echo never >/sys/kernel/mm/transparent_hugepage/enabled ;;
 	guest)
-		CPUS=1 start_guest other guest
-		exec 4<other.out
-		await 4
-		other=$(vcpu_threads 0 | grep -vx "$first_vcpu")
-		echo "$other" >other.tid
 		taskset -pc 1 "$other" >/dev/null
 		renice -n -10 "$other" >/dev/null
 		# A second recorder keeps only our guest, and only in memory.
-		start_recorder flight -p "$monitor" --trigger signal
+		start_recorder flight -p "$monitor" --trigger signal --window 60s
 		;;
 	esac
 }
@@ -84,7 +84,7 @@ plant() {
 remove() {
 	case $1 in
 	neighbour | halt) stop "$neighbour" ;;
-	quota) echo max >/tmp/cgroup/monitor/cpu.max ;;
+	quota) echo "$LOOSE" >/tmp/cgroup/monitor/cpu.max ;;
 	memory) echo always >/sys/kernel/mm/transparent_hugepage/enabled ;;
 	guest)
 		kill -USR2 "$recorder"
@@ -95,12 +95,20 @@ remove() {
 }
 
 start_guest guest "$causes"
-taskset -pc 0 $$ >/dev/null
 exec 3<guest.out
+if [[ $causes == *guest* ]]; then
+	CPUS=1 start_guest other guest
+	exec 4<other.out
+	await 4
+fi
 await 3
-first_vcpu=$(vcpu_threads 0) vcpu=$(vcpu_threads 1)
+taskset -pc 0 $$ >/dev/null
+vcpu=$(vcpu_threads 1)
 monitor=$(awk '$1 == "Tgid:" { print $2 }' "/proc/$vcpu/status")
-echo "$monitor $first_vcpu $vcpu" >guest.tids
+first_vcpu=$(cat /tmp/debug/kvm/"$monitor"-*/vcpu0/pid)
+other=$(vcpu_threads 0 | grep -vx "$first_vcpu" || true)
+echo "$monitor $first_vcpu $vcpu $other" >tids.txt
+[ -z "$other" ] || taskset -pc 0 "$other" >/dev/null
 echo "$monitor" >/tmp/cgroup/monitor/cgroup.procs
 taskset -apc 0 "$monitor" >/dev/null
 taskset -pc 1 "$vcpu" >/dev/null
@@ -114,7 +122,8 @@ for planted in $causes; do
 	remove "$planted"
 done
 touch go.end
-cat <&3
+wait "${guests[@]}"
 stop "$main_recorder"
 wait
-cp ./*.data ./*.txt ./*.tid* "$results"
+cat /proc/kallsyms >host.kallsyms
+cp ./*.data ./*.txt ./*.kallsyms "$results"

@@ -21,22 +21,23 @@
 #include <perf-hwclock-marks.h>
 
 #define FRAME static __attribute__((noinline))
-#define REQUEST_MS 1500
-#define FRESH_BYTES (24 << 20)
+#define MS 1000000ULL
+#define REQUEST_NS (2000 * MS)
+#define FRESH_BYTES (6 << 20)
 /* The host records this leaf with those of the handshake, but the join ignores it. */
 #define BRACKET_LEAF 0x4fffffff
 
-static uint64_t now_ms(void)
+static uint64_t now_ns(void)
 {
 	struct timespec now;
 
 	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * 1000ULL + now.tv_nsec / 1000000;
+	return now.tv_sec * 1000 * MS + now.tv_nsec;
 }
 
-static inline __attribute__((always_inline)) void spin(uint64_t ms)
+static inline __attribute__((always_inline)) void spin(uint64_t ns)
 {
-	for (uint64_t end = now_ms() + ms; now_ms() < end;) {
+	for (uint64_t end = now_ns() + ns; now_ns() < end;) {
 		for (volatile int i = 0; i < 50000; i++)
 			;
 	}
@@ -54,21 +55,31 @@ static inline __attribute__((always_inline)) void cpuid(uint32_t leaf,
 
 FRAME void compute(void)
 {
-	spin(REQUEST_MS);
+	spin(REQUEST_NS);
 }
 
 FRAME void take_naps(void)
 {
-	for (uint64_t end = now_ms() + REQUEST_MS; now_ms() < end;)
+	for (uint64_t end = now_ns() + REQUEST_NS; now_ns() < end;)
 		usleep(20000);
 }
 
+/* It prints "cpuid NS", which is what one took in the fastest round. */
 FRAME void ask_for_cpuid(void)
 {
-	for (uint64_t end = now_ms() + REQUEST_MS / 3; now_ms() < end;) {
-		for (int i = 0; i < 100; i++)
+	const int count = 100;
+	uint64_t least = UINT64_MAX, end = now_ns() + REQUEST_NS / 2;
+
+	for (uint64_t start; (start = now_ns()) < end;) {
+		uint64_t took;
+
+		for (int i = 0; i < count; i++)
 			cpuid(0, 0);
+		took = now_ns() - start;
+		if (took < least)
+			least = took;
 	}
+	printf("cpuid %" PRIu64 "\n", least / count);
 }
 
 /* The monitor emulates a PCI device's configuration space. */
@@ -77,7 +88,7 @@ FRAME void read_device(void)
 	int fd = open("/sys/bus/pci/devices/0000:00:00.0/config", O_RDONLY);
 	char bytes[64];
 
-	for (uint64_t end = now_ms() + REQUEST_MS / 3; now_ms() < end;) {
+	for (uint64_t end = now_ns() + REQUEST_NS / 3; now_ns() < end;) {
 		if (pread(fd, bytes, sizeof(bytes), 0) != sizeof(bytes))
 			err(1, "the PCI device");
 	}
@@ -98,7 +109,7 @@ FRAME void serve(const char *cause)
 
 	if (!strcmp(cause, "halt"))
 		take_naps();
-	else if (!strcmp(cause, "exits"))
+	else if (!strncmp(cause, "exits", strlen("exits")))
 		ask_for_cpuid();
 	else if (!strcmp(cause, "device"))
 		read_device();
@@ -152,7 +163,7 @@ FRAME void burn_cpu(bool in_bursts)
 {
 	prctl(PR_SET_NAME, "neighbour");
 	for (;;) {
-		spin(80);
+		spin(80 * MS);
 		if (in_bursts)
 			usleep(10000);
 	}

@@ -1,18 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <err.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "event-formats.h"
 #include "sched-file.h"
 
 #define NOTE_ID (NR_SCHED_EVENTS + 1)
 
-static const struct {
-	const char *name;
-	const char *fields[3];
-} events[NR_SCHED_EVENTS] = {
+static const struct event_format events[NR_SCHED_EVENTS] = {
 	{ "cpu-clock", { NULL } },
 	{ "sched_switch", { "prev_pid", "prev_state", "next_pid" } },
 	{ "sched_waking", { "pid" } },
@@ -22,47 +19,6 @@ static const struct {
 	{ "sched_migrate_task", { "pid", "dest_cpu", "orig_cpu" } },
 	{ "softirq_raise", { "vec" } },
 };
-
-static void add_format(struct hwclock_bytes *bytes, size_t event)
-{
-	char text[512];
-	int size = snprintf(
-		text, sizeof(text),
-		"name: %s\nID: %zu\nformat:\n"
-		"\tfield:unsigned short common_type;\toffset:0;\tsize:2;\tsigned:0;\n\n",
-		events[event].name, event);
-
-	for (size_t i = 0; i < 3 && events[event].fields[i]; i++)
-		size += snprintf(
-			text + size, sizeof(text) - size,
-			"\tfield:int %s;\toffset:%zu;\tsize:4;\tsigned:1;\n",
-			events[event].fields[i], 8 + 4 * i);
-	size += snprintf(text + size, sizeof(text) - size,
-			 "\nprint fmt: \"\"\n");
-	hwclock_bytes_u64(bytes, size);
-	hwclock_bytes_add(bytes, text, size);
-}
-
-static void set_formats(struct hwclock_writer *file, size_t nr_events)
-{
-	static const char start[] = "\x17\x08\x44tracing0.6\0\0\x08\0\x10\0";
-	struct hwclock_bytes bytes = {};
-
-	hwclock_bytes_add(&bytes, start, sizeof(start));
-	hwclock_bytes_add(&bytes, "header_page", sizeof("header_page"));
-	hwclock_bytes_u64(&bytes, 0);
-	hwclock_bytes_add(&bytes, "header_event", sizeof("header_event"));
-	hwclock_bytes_u64(&bytes, 0);
-	hwclock_bytes_u32(&bytes, 0);
-	hwclock_bytes_u32(&bytes, 1);
-	hwclock_bytes_add(&bytes, "sched", sizeof("sched"));
-	hwclock_bytes_u32(&bytes, nr_events - 1);
-	for (size_t i = 1; i < nr_events; i++)
-		add_format(&bytes, i);
-	hwclock_writer_set_feature(file, PERFDATA_FEAT_TRACING_DATA, bytes.data,
-				   bytes.size);
-	free(bytes.data);
-}
 
 static void put(struct hwclock_writer *file, uint32_t type, const void *body,
 		size_t size)
@@ -116,7 +72,7 @@ struct hwclock_writer *sched_file_begin(int fd, size_t nr_events)
 					 events[i].name, &id, 1);
 	}
 	add_note_event(file);
-	set_formats(file, nr_events);
+	set_event_formats(file, events, nr_events, sizeof(int32_t));
 	hwclock_writer_begin(file);
 	put(file, PERFDATA_RECORD_TIME_CONV, conversion, sizeof(conversion));
 	return file;
