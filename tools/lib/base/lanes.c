@@ -16,7 +16,7 @@ struct extent {
 
 struct lane {
 	struct extent *extents;
-	size_t count, capacity;
+	uint32_t count, capacity;
 	/* While sorting: how many items it has in memory, and then where the next one goes. */
 	uint32_t place;
 	/* Where the last search ended. */
@@ -41,6 +41,22 @@ static size_t batch_items(const struct lanes *lanes)
 	return ROUND_UP(lanes->memory / lanes->item_size, PAGE_ITEMS);
 }
 
+/* Most lanes have a few extents and some have very many, so they grow in small steps. */
+static int grow_lane(struct lane *lane)
+{
+	size_t capacity = lane->capacity + lane->capacity / 8ULL + 2;
+	struct extent *extents = NULL;
+
+	if (capacity <= UINT32_MAX)
+		extents =
+			reallocarray(lane->extents, capacity, sizeof(*extents));
+	if (!extents)
+		return hwclock_fail_errno("cannot allocate " FILE_NAME);
+	lane->extents = extents;
+	lane->capacity = capacity;
+	return 0;
+}
+
 /* The sorted items from @first up to @end are @lane's. */
 static int add_extents(struct lanes *lanes, struct lane *lane, size_t first,
 		       size_t end)
@@ -48,8 +64,7 @@ static int add_extents(struct lanes *lanes, struct lane *lane, size_t first,
 	while (first < end) {
 		size_t count =
 			min_u64(end - first, PAGE_ITEMS - first % PAGE_ITEMS);
-		int err = hwclock_grow(&lane->extents, &lane->capacity,
-				       lane->count + 1, sizeof(*lane->extents));
+		int err = lane->count == lane->capacity ? grow_lane(lane) : 0;
 
 		if (err)
 			return err;
