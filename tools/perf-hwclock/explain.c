@@ -4,8 +4,8 @@
 #include "message.h"
 #include "progress.h"
 
-/* Each thread's path is as long as the recording, so even JSON has a limit. */
-#define JSON_DEFAULT_THREADS 100
+/* Each thread's path is as long as the recording, so JSON has all only up to so many. */
+#define JSON_ALL_THREADS 100
 
 enum {
 	OPT_BASELINE = 256,
@@ -109,16 +109,6 @@ static int open_inputs(struct explain *explain)
 	return open_baseline(explain);
 }
 
-static size_t count_to_show(const struct explain *explain)
-{
-	if (explain->folded)
-		return 1;
-	if (explain->top)
-		return explain->top;
-	return explain->json && explain->threads ? JSON_DEFAULT_THREADS :
-						   READER_DEFAULT_TOP;
-}
-
 static void warn_of_nothing(const struct explain *explain)
 {
 	const struct hwclock_explanation *found = explain->found;
@@ -145,7 +135,11 @@ static int run(struct explain *explain)
 		status = open_inputs(explain);
 	if (status)
 		return status;
-	opts.top = count_to_show(explain);
+	opts.top = explain->top ? explain->top : READER_DEFAULT_TOP;
+	if (explain->folded)
+		opts.top = 1;
+	if (explain->json && !explain->top)
+		opts.few_threads = JSON_ALL_THREADS;
 	opts.threads = explain->threads;
 	opts.requests = explain->requests;
 	opts.only_paths = !explain->json && !explain->all;

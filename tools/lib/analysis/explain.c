@@ -269,7 +269,10 @@ static int walk_threads(struct explainer *explainer,
 	const struct hwclock_recording *recording =
 		explainer->evidence.recording;
 	struct ranking *ranking = &explainer->spans;
-	size_t top = min_u64(explainer->opts.top ?: count, count);
+	const struct hwclock_explain_opts *opts = &explainer->opts;
+	size_t top = opts->top && count > opts->few_threads ?
+			     min_u64(opts->top, count) :
+			     count;
 	int err =
 		hwclock_calloc(&ranking->subjects, top, sizeof(struct subject));
 

@@ -150,6 +150,7 @@ struct hwclock_explanation {
 struct hwclock_explain_opts {
 	size_t sz; /* sizeof(struct hwclock_explain_opts) */
 	size_t top; /* how many to explain one by one; for threads, 0 is all */
+	size_t few_threads; /* if there are no more than this, explain all whatever @top is */
 	bool threads; /* explain threads although there are marks */
 	bool requests; /* rank requests, which are all spans of one ID, and not spans */
 	bool only_paths; /* leave the lists of causes empty, which is faster */
