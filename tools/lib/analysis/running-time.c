@@ -233,7 +233,7 @@ static bool is_in_kernel(const struct schedule *schedule,
 	    schedule->sample_period < MIN_TIMER_PERIOD_NS ||
 	    recording->file->counts[PERF_RECORD_THROTTLE] ||
 	    pool->cause.state != HWCLOCK_CAUSE_RUNNING || !pool->cause.thread ||
-	    !thread_of(pool->cause.thread)->sampled)
+	    pool->cause.not_followed)
 		return false;
 	/* Samples can be off by a period at each end. */
 	return pool->time >
