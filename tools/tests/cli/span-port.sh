@@ -148,7 +148,7 @@ too_often() {
 	same $(($(true_spans "port:$port" stamps) + $(lost_spans))) 20000
 }
 
-# before_6_3 TEST ARGUMENT...: as on a kernel that lacks sock_send_length.
+# before_6_3 TEST ARGUMENT...: as on a kernel that lacks sock_send_length, and the packet's address in tcp_probe.
 before_6_3() {
 	need_root
 	mkdir bin
@@ -156,6 +156,8 @@ before_6_3() {
 		#!/bin/sh
 		exec unshare -m sh -ec 'mountpoint -q /sys/kernel/tracing || mount -t tracefs none /sys/kernel/tracing
 			mount -t tmpfs none /sys/kernel/tracing/events/sock/sock_send_length
+			grep -v skbaddr\; /sys/kernel/tracing/events/tcp/tcp_probe/format >format
+			mount --bind format /sys/kernel/tracing/events/tcp/tcp_probe/format
 			exec "\$@"' - '$BUILD/perf-hwclock' "\$@"
 	END
 	chmod +x bin/perf-hwclock
@@ -197,6 +199,7 @@ check "with a deferred accept, and answers from other threads" every_kind -p -d 
 check "a connection's spans do not run together" back_to_back
 check "a repeated segment starts no span" duplicates
 check "requests are the same before Linux 6.3" before_6_3 every_kind -p -6 -f
+check "and so are repeated segments" before_6_3 duplicates
 check "with a command, only its own ports' requests count" with_a_command
 check "in a container" in_a_container
 check "the file has marks, and nothing of the sockets" only_marks_are_stored

@@ -15,7 +15,6 @@ serve() {
 		tcp-server -p 7006 -6 -f >six &
 		for _ in {1..600}; do [[ -s four && -s six ]] || sleep 0.1; done
 		tcp-client -n 20 7004 $'1\n' >four.stamps
-		tcp-client -n 2 -d 400 7004 $'1\n' >>four.stamps
 		tcp-client -6 -n 20 -c -l $'q\n' 7006 $'1\n' >six.stamps
 		kill \$(jobs -p)" 2>ports.log
 	mv perf.data ports.data
@@ -60,7 +59,7 @@ if [ "$KVER" != 6.1 ]; then
 	exit
 fi
 KERNEL=debian check "record in the VM" on_machine serve probe
-check "a kept-alive connection over IPv4, and repeated segments" judge ports four four
+check "a kept-alive connection over IPv4" judge ports four four
 check "new connections over IPv6" judge ports six six
 check "a function that throws" judge calls shop::checkout calls
 check "static probes" judge orders shop:order__start orders

@@ -7,8 +7,11 @@
 #include "port-samples.h"
 
 #define NR_THREAD_SLOTS 65536
-/* TCP drops a duplicate within this time of its arrival. */
-#define DROP_NS 100000
+/*
+ * TCP drops a duplicate within this time of its arrival, even if an interrupt comes
+ * between. If the drop was another port's, a request is counted as lost.
+ */
+#define DROP_NS 2000000
 
 static const char *const field_names[NR_PORT_EVENTS][NR_PORT_FIELDS] = {
 	[PORT_ARRIVAL] = { [FIELD_PORT] = "sport",
