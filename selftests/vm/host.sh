@@ -16,8 +16,16 @@ kernel=$("$ROOT/tools/scripts/artifact.sh" "${KERNEL:-patched}-kernel")
 perf=$("$ROOT/tools/scripts/artifact.sh" patched-perf)
 
 # The emulated XSAVE area confuses a nested kernel, and a console costs many exits.
+# On the emulated SVM, a guest with two CPUs now and then stops early in its boot.
 guest() {
-	ACCEL=kvm MEMORY=256M APPEND="noxsave quiet ${APPEND:-}" "$RUN" "$@"
+	local status
+
+	for _ in {1..6}; do
+		status=0
+		ACCEL=kvm MEMORY=256M APPEND="noxsave quiet ${APPEND:-}" "$RUN" "$@" || status=$?
+		((status == 125)) || break
+	done
+	return $status
 }
 
 load_kvm() {

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Run a shell command in the test VM, in the current directory, and pass on its
-# output and exit status. Without a command, give a shell.
+# output and exit status, or 125 if it does not boot. Without a command, give a shell.
 # Usage: [KVER=] [KSRC=] [CPU=intel|amd] [ACCEL=tcg|kvm|nested] [APPEND=] [CPUS=] [MEMORY=]
 #        [CLOCK=paravirt|paravirt-unstable|native|unstable] [TIMEOUT=seconds]
 #        [KERNEL=patched|stock|disabled|debian|PATH] run.sh [COMMAND]
@@ -96,6 +96,7 @@ list_shares() {
 }
 
 write_script() {
+	echo ': >/run/job/started'
 	printf 'export PATH=%q HOME=/tmp TERM=%q\n' \
 		"${perf%/*}:$BUILD:$BUILD/tests/programs:$PATH" "${TERM:-dumb}"
 	printf 'cd %q || exit\n' "$(pwd -P)"
@@ -149,4 +150,5 @@ fi
 [ -s "$job/status" ] && exit "$(cat "$job/status")"
 tail -qn 40 "$job/console" "$job/qemu" >&2 || true
 ((status != 124)) || die "the VM did not finish in $TIMEOUT s; TIMEOUT=SECONDS allows more"
+[ -e "$job/started" ] || { say "error: the VM did not boot; its last messages are above" && exit 125; }
 die "the VM stopped before the command did; its last messages are above"

@@ -10,10 +10,10 @@ export BUILD PATH=$BUILD:$PATH
 mkdir -p "$BUILD/demo-host"
 cd "$BUILD/demo-host"
 
-# The emulated machines' vdso is not kept, and the readers warn of that.
+# Two warnings are expected: the VMs' vdso is not kept, and the host starts to record last.
 show() {
 	printf '\n$ %s\n' "$*"
-	"$@" 2> >(grep -vF '[vdso]' >&2)
+	"$@" 2> >(grep -vF -e '[vdso]' -e 'covers only' >&2)
 }
 
 cat <<'END'
