@@ -40,8 +40,16 @@ quota() {
 	equal "$(of quota '.[0] | [.reason, .host_reason, .by_tid]')" "[\"vm exit\",\"throttled\",$(tid 3)]"
 }
 
+# Time in which this machine does not run the emulator shows as computing, so that can come
+# first under load. The exits must have what the guest timed for them at its fastest.
 exit_loop() {
-	equal "$(of exits '.[0] | [.reason, .exit_reason, .function]')" '["vm exit","cpuid","ask_for_cpuid"]'
+	local first='map(select(.reason != "computing"))[0]' ours least
+
+	equal "$(of exits "$first | [.reason, .exit_reason, .function]")" '["vm exit","cpuid","ask_for_cpuid"]'
+	ours=$(of exits "$first | .ns")
+	least=$(awk '$1 == "cpuid" { ns = $2 } $1 == "cpuids" { printf "%d", ns * $2 }' "$FILES/guest3.txt")
+	echo "$ours ns, and by the guest at least $least ns"
+	((least > 0 && 4 * ours >= 3 * least))
 }
 
 # These exits share their spans with the guest's own kernel, which is as slow in the emulator.
@@ -119,7 +127,7 @@ check "a host and two guests are recorded" record_all
 check "a neighbour comes first, with its stack" neighbour
 check "so it does when it keeps a halted vCPU from a timer" halted
 check "a quota on the monitor comes first" quota
-check "a loop of CPUID comes first" exit_loop
+check "a loop of CPUID has its time in those exits" exit_loop
 check "device emulation and the host's page faults are named" in_exits
 check "of two guests, each finds its own vCPUs" two_guests
 check "the host's events lie within the guest's rdtsc brackets" brackets

@@ -23,6 +23,8 @@
 #define FRAME static __attribute__((noinline))
 #define MS 1000000ULL
 #define REQUEST_NS (2000 * MS)
+/* A nap that starts in a pause between the neighbour's bursts ends in the next burst. */
+#define NAP_US 70000
 #define FRESH_BYTES (6 << 20)
 /* The host records this leaf with those of the handshake, but the join ignores it. */
 #define BRACKET_LEAF 0x4fffffff
@@ -61,14 +63,14 @@ FRAME void compute(void)
 FRAME void take_naps(void)
 {
 	for (uint64_t end = now_ns() + REQUEST_NS; now_ns() < end;)
-		usleep(20000);
+		usleep(NAP_US);
 }
 
-/* It prints "cpuid NS", which is what one took in the fastest round. */
+/* It prints "cpuid NS", which is what one took in the fastest round, and "cpuids COUNT". */
 FRAME void ask_for_cpuid(void)
 {
 	const int count = 100;
-	uint64_t least = UINT64_MAX, end = now_ns() + REQUEST_NS / 2;
+	uint64_t total = 0, least = UINT64_MAX, end = now_ns() + REQUEST_NS / 2;
 
 	for (uint64_t start; (start = now_ns()) < end;) {
 		uint64_t took;
@@ -76,10 +78,11 @@ FRAME void ask_for_cpuid(void)
 		for (int i = 0; i < count; i++)
 			cpuid(0, 0);
 		took = now_ns() - start;
+		total += count;
 		if (took < least)
 			least = took;
 	}
-	printf("cpuid %" PRIu64 "\n", least / count);
+	printf("cpuid %" PRIu64 "\ncpuids %" PRIu64 "\n", least / count, total);
 }
 
 /* The monitor emulates a PCI device's configuration space. */
@@ -163,9 +166,9 @@ FRAME void burn_cpu(bool in_bursts)
 {
 	prctl(PR_SET_NAME, "neighbour");
 	for (;;) {
-		spin(80 * MS);
+		spin(300 * MS);
 		if (in_bursts)
-			usleep(10000);
+			usleep(NAP_US - 10000);
 	}
 }
 
