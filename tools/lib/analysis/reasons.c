@@ -48,7 +48,10 @@ static bool matches(const struct hwclock_function *function,
 {
 	for (size_t i = 0; function && i < MAX_PATTERNS && clue->patterns[i];
 	     i++) {
-		if (!fnmatch(clue->patterns[i], function->name, 0))
+		const char *pattern = clue->patterns[i];
+
+		if ((*pattern == '*' || *pattern == *function->name) &&
+		    !fnmatch(pattern, function->name, 0))
 			return true;
 	}
 	return false;

@@ -284,6 +284,7 @@ int hwclock_schedule_build(struct schedule *schedule,
 	struct lanes *const all[] = { &schedule->intervals,
 				      &schedule->activities, &schedule->spans,
 				      &schedule->turns };
+	struct pool *pool = NULL;
 	int err = 0;
 
 	*schedule = (struct schedule){
@@ -300,7 +301,9 @@ int hwclock_schedule_build(struct schedule *schedule,
 	};
 	choose_samples(schedule);
 	if (recording->opts.threads > 1 && recording->entries.spilled)
-		err = hwclock_pool_open(&schedule->intervals.pool, 2);
+		err = hwclock_pool_open(&pool, 2);
+	for (size_t i = 0; i < ARRAY_SIZE(all); i++)
+		all[i]->pool = pool;
 	if (!err)
 		err = sweep(schedule, details);
 	if (!err && marks)
@@ -308,7 +311,7 @@ int hwclock_schedule_build(struct schedule *schedule,
 						   &schedule->spans);
 	for (size_t i = 0; !err && i < ARRAY_SIZE(all); i++)
 		err = hwclock_lanes_finish(all[i]);
-	hwclock_pool_close(schedule->intervals.pool);
+	hwclock_pool_close(pool);
 	return err;
 }
 

@@ -39,7 +39,7 @@ stock_sched_recording() {
 	local theirs ours range
 
 	need_root
-	perf sched record -q -g -- planted mutex >/dev/null 2>&1
+	nice -n -20 perf sched record -q -g -m 16M -- planted mutex >/dev/null 2>&1
 	perf-hwclock explain --json --comm planted | jq '.spans |= map(select(.comm == "planted"))' >out
 	equal "$(jq -r '.spans[0].causes[0] | "\(.state) \(.reason) \(.by_comm)"' out)" 'blocked lock holder'
 	read -r theirs range < <(perf sched timehist --no-call-graph 2>/dev/null | awk '
