@@ -54,9 +54,9 @@ exit_loop() {
 
 # These exits share their spans with the guest's own kernel, which is as slow in the emulator.
 in_exits() {
-	of device '.[] | select(.host_reason == "device emulation") | .exit_reason, .by_stack[]?' >device
-	has device '^io$'
-	has device '^kvm_cpu_exec$'
+	of device '.[] | select(.host_reason == "device emulation") | .exit_reason, .by_stack[]?' >found
+	has found '^io$'
+	has found '^kvm_cpu_exec$'
 	equal "$(of memory 'map(select(.exit_reason == "npf"))[0].host_reason')" 'page fault'
 }
 
