@@ -36,6 +36,8 @@ scaled() {
 paused() {
 	joins "$@"
 	equal "$(jq .host.offset_changes out)" 1
+	# The join goes through the pause, whose guest's side is a millisecond, with no hole.
+	jq -e '.host | (.last_tsc - .first_tsc) / .tsc_ratio - .covered_ns | fabs < 20000' out
 	perf-hwclock script "${BOTH[@]}" --fields tsc | awk 'NR > 1 { print $2 }' | sort -cn
 }
 
