@@ -99,6 +99,7 @@ static NOINLINE void call_worker(uint64_t id)
 	pthread_cond_signal(&has_work);
 	while (!job.is_done)
 		pthread_cond_wait(&job.done, &lock);
+	/* NOLINTNEXTLINE(clang-analyzer-core.StackAddressEscape): the worker has dequeued it */
 	pthread_mutex_unlock(&lock);
 }
 
