@@ -1,7 +1,5 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-#!/bin/bash
-# SPDX-License-Identifier: GPL-2.0
 # Stacks and "explain" beside the installed perf. It needs root.
 # SAMPLES=1000000 is the size; a tenth of it is unwound, since each takes 4 kB.
 # shellcheck source=tools/bench/lib/race.sh
@@ -39,13 +37,6 @@ race() {
 	row "$1, ${thousands}k" ours theirs
 }
 
-# The least microseconds for a round trip, with this command in front.
-round_trip() {
-	for _ in 1 2 3; do
-		"$@" taskset -c 0 perf bench sched pipe -l 100000 2>/dev/null | awk '/usecs.op/ { print $1 }'
-	done | sort -n | awk 'NR == 1 { printf "%.1f", $1 }'
-}
-
 printf '%-46s %7s %7s %8s\n' "thousands of samples a second" ours perf ratio
 sample chains "$SAMPLES" -g
 race "stacks, perf script" chains "script --fields tid,stack" "script -F tid,ip,sym"
@@ -65,7 +56,3 @@ if ((LARGE)); then
 	done
 	rm large
 fi
-echo "a round trip through a pipe: $(round_trip) us alone," \
-	"$(round_trip perf-hwclock record -q --waits -o waits --) with --waits," \
-	"$(round_trip perf-hwclock record -q --waits --trigger signal -o waits --) with a trigger too," \
-	"$(round_trip perf sched record -g -o sched --) with perf sched record -g"

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
+#include <stdlib.h>
+
 #include "analysis/exit-reasons.h"
 #include "base/util.h"
 
@@ -151,9 +153,12 @@ static const struct exit_reason svm_reasons[] = {
 static struct exit_reason look_up(const struct exit_reason *list, size_t count,
 				  uint32_t number)
 {
-	list += last_at_most(list, count, sizeof(*list), number);
-	if (list->number == number)
-		return *list;
+	const uint64_t key = number;
+	const struct exit_reason *found =
+		bsearch(&key, list, count, sizeof(*list), compare_leading_u64);
+
+	if (found)
+		return *found;
 	return (struct exit_reason){ number, OTHER, "other" };
 }
 

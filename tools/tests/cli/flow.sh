@@ -1,7 +1,5 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-#!/bin/bash
-# SPDX-License-Identifier: GPL-2.0
 # Control flow in generated programs, whose generator knows what ran.
 # shellcheck source=tools/tests/tap.sh
 . "$(dirname "$0")/../tap.sh"

@@ -1,7 +1,5 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-#!/bin/bash
-# SPDX-License-Identifier: GPL-2.0
 # The marks header's CSV file, in programs that close descriptors, unload libraries and exit untidily.
 # shellcheck source=tools/tests/tap.sh
 . "$(dirname "$0")/../tap.sh"

@@ -1,7 +1,5 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-#!/bin/bash
-# SPDX-License-Identifier: GPL-2.0
 # Marks that the recorder takes from a program's memory.
 # shellcheck source=tools/tests/tap.sh
 . "$(dirname "$0")/../tap.sh"

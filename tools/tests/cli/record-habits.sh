@@ -1,7 +1,5 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-#!/bin/bash
-# SPDX-License-Identifier: GPL-2.0
 # What people bring from "perf record", natively and through --perf. Stock perf is the judge.
 # shellcheck source=tools/tests/tap.sh
 . "$(dirname "$0")/../tap.sh"

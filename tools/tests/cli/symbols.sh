@@ -1,7 +1,5 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-#!/bin/bash
-# SPDX-License-Identifier: GPL-2.0
 # Names and stacks of samples, judged by stock perf and by programs that the tests build.
 # shellcheck source=tools/tests/tap.sh
 . "$(dirname "$0")/../tap.sh"

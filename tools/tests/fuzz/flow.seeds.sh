@@ -1,7 +1,5 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-#!/bin/bash
-# SPDX-License-Identifier: GPL-2.0
 # Generated programs, each followed by its trace.
 set -eu
 cd "$1"
