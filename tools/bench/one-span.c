@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-// SPDX-License-Identifier: GPL-2.0
 /* What a millisecond in the middle of a trace costs, once a full pass has made the index. */
 #include <err.h>
 #include <stdio.h>

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-// SPDX-License-Identifier: GPL-2.0
 /*
  * The first 2 kB as code and the rest as its trace. One thread must agree with two, and
  * the totals must be the same with stacks as from the tight loop that runs without them.

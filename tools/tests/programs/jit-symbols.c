@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-// SPDX-License-Identifier: GPL-2.0
 /*
  * Run a loop in anonymous memory, and name it as a JIT compiler does. With jitdump it
  * then runs again under another name. With "unwind" the code has an unwind table and no

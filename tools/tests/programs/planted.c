@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-// SPDX-License-Identifier: GPL-2.0
 /*
  * Serve 100 short requests, or so many, of which the last is slow for the cause that is named. Each
  * cause has a function of its own, which "explain" has to find.

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-// SPDX-License-Identifier: GPL-2.0
 /*
  * Makes marks in the ways that a recorder must cope with.
  * Usage: share-marks killed|threads|forks|daemon|steady|flood|scribble|slow [COUNT]
