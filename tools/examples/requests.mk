@@ -11,6 +11,9 @@ $(MARK_EXAMPLES): $(O)/%: $(O)/obj/tools/%.o
 	@mkdir -p $(@D)
 	$(call say,LINK)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -pthread
 
-.PHONY: demo-marks
+.PHONY: examples demo-marks
+examples: all ## build the examples that make marks, in build/examples
+	@$(MAKE) $(MARK_EXAMPLES)
+
 demo-marks: all ## record a program with marks, and explain its slow requests (no VM needed)
 	@BUILD='$(abspath $(O))' tools/scripts/demo-marks.sh
