@@ -11,7 +11,8 @@ patched=$(artifact patched-perf) && stock=$(artifact stock-perf) &&
 
 # record_all LIBPERF_TESTS
 record_all() {
-	local record=(perf record -N --no-bpf-event -c 20 -e page-faults)
+	# With --buildid-mmap, the default of 7.3, the header gets no times of samples.
+	local record=(perf record -N --no-bpf-event --no-buildid-mmap -c 20 -e page-faults)
 	local list=/sys/devices/system/clocksource/clocksource0/available_clocksource
 
 	date +%s >began
