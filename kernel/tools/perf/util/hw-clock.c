@@ -122,7 +122,8 @@ const struct perf_event_mmap_page *hw_clock__page(int clockid)
 
 int hw_clock__read_ns(u64 *ns)
 {
-	const struct perf_event_mmap_page *page = hw_clock__page(CLOCK_PERF_HW_CLOCK_NS);
+	const struct perf_event_mmap_page *page =
+		hw_clock__page(CLOCK_PERF_HW_CLOCK_NS);
 	struct perf_tsc_conversion tc;
 	u64 ticks;
 
