@@ -60,15 +60,21 @@ stop() {
 	wait "$1" || true
 }
 
+# It takes its name once it has been loaded, which is slow here.
+await_neighbour() {
+	neighbour=$!
+	until [ "$(<"/proc/$neighbour/comm")" = neighbour ]; do sleep 0.1; done
+}
+
 plant() {
 	case $1 in
 	neighbour)
 		taskset -c 1 nice -n -5 hosted --neighbour &
-		neighbour=$!
+		await_neighbour
 		;;
 	halt)
 		taskset -c 1 chrt -f 1 hosted --neighbour --bursts &
-		neighbour=$!
+		await_neighbour
 		;;
 	quota) echo '20000 100000' >/tmp/cgroup/monitor/cpu.max ;;
 	memory) echo never >/sys/kernel/mm/transparent_hugepage/enabled ;;

@@ -31,8 +31,9 @@ neighbour() {
 		'["stolen",true,"neighbour","burn_cpu"]'
 }
 
+# How much of the span is true sleep depends on when this machine runs the emulator.
 halted() {
-	equal "$(of halt '.[0] | [.state, .reason, .function, .by_comm]')" \
+	equal "$(of halt 'map(select(.reason != "sleep"))[0] | [.state, .reason, .function, .by_comm]')" \
 		'["runnable","stolen","take_naps","neighbour"]'
 }
 
@@ -125,7 +126,7 @@ kselftests() {
 
 check "a host and two guests are recorded" record_all
 check "a neighbour comes first, with its stack" neighbour
-check "so it does when it keeps a halted vCPU from a timer" halted
+check "it is named too when it keeps a halted vCPU from a timer" halted
 check "a quota on the monitor comes first" quota
 check "a loop of CPUID has its time in those exits" exit_loop
 check "device emulation and the host's page faults are named" in_exits

@@ -53,7 +53,7 @@ with_ratios() {
 	record_pt aux-samples -k perf_hw_clock_ns --aux-sample=8192 \
 		-e '{intel_pt/mtc_period=9/u,cycles/period=3000000/u}' -- control-flow
 	perf-hwclock record -q -o python.data -m,16M --per-thread -e intel_pt/mtc=0/u /usr/bin/python3 -SIc pass
-	perf-hwclock record -N -o flight.data -m,16M -e intel_pt/cyc,mtc_period=9,psb_period=0/u \
+	taskset -c 1 perf-hwclock record -N -o flight.data -m,16M -e intel_pt/cyc,mtc_period=9,psb_period=0/u \
 		--trigger 'span:slow>45ms' --window 20ms share-marks slow 2 2>flight.log
 	perf-hwclock record -qN -o our-filter.data --per-thread -e intel_pt//u \
 		--filter "filter descend @ $(command -v control-flow)" control-flow
