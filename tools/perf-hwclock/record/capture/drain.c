@@ -7,9 +7,6 @@
 #include "capture.h"
 #include "trace.h"
 
-/* With its sample ID, and the LOST record that may have to go before it. */
-#define AUX_RECORD_MAX 128
-
 static void count_losses(struct capture *capture, struct feed *feed,
 			 const struct perf_event_header *record)
 {
@@ -21,7 +18,7 @@ static void count_losses(struct capture *capture, struct feed *feed,
 	switch (record->type) {
 	case PERF_RECORD_LOST:
 		feed->ring->lost += lost->lost;
-		feed->ring->overflowed = true;
+		feed->ring->has_lost = true;
 		feed->pair.is_open = false;
 		losses->records += lost->lost;
 		break;
@@ -251,9 +248,6 @@ void capture_begin_pass(struct capture *capture, struct pass *pass)
 
 		capture->feeds[i].overdue = ring->head;
 		ring_begin(ring);
-		/* The LOST record that says so comes only ahead of a later one. */
-		ring->overflowed = ring->size - (ring->head - ring->tail) <
-				   AUX_RECORD_MAX;
 	}
 }
 

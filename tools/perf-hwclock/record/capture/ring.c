@@ -16,6 +16,9 @@
 /* A sample of a probe or of a socket, with the LOST record that may go before it. */
 #define SMALL_RECORD_MAX 512
 
+/* With its sample ID, and the LOST record that may have to go before it. */
+#define AUX_RECORD_MAX 128
+
 static int map_failure(size_t size)
 {
 	if (errno == EPERM)
@@ -114,6 +117,18 @@ void ring_begin(struct ring *ring)
 {
 	ring->head = data_head(ring);
 	note_if_full(ring, ring->head);
+	ring->pass_start = ring->tail;
+	ring->has_lost = false;
+}
+
+/*
+ * The LOST record that says so comes only ahead of a later one. And we may have
+ * been held up since the pass began, so the head is read again.
+ */
+bool ring_may_have_overflowed(const struct ring *ring)
+{
+	return ring->has_lost ||
+	       data_head(ring) - ring->pass_start + AUX_RECORD_MAX > ring->size;
 }
 
 /* Records are aligned, so no word of one wraps. */

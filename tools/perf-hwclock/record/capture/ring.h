@@ -18,7 +18,8 @@ struct ring {
 	uint64_t released, tail, head; /* given back, read, and written */
 	uint64_t lost; /* as LOST records have said */
 	uint64_t full_at; /* where its head was when it last had no room, or 0 */
-	bool overflowed; /* records may have been lost since the last pass */
+	uint64_t pass_start; /* where this pass began to read */
+	bool has_lost; /* this pass has read a LOST record */
 
 	const char *aux; /* NULL without an AUX area */
 	size_t aux_size;
@@ -55,6 +56,9 @@ void ring_release(struct ring *ring);
  * kernel says so only when the loss is over; *@until is that time, or else 0.
  */
 bool ring_gap_follows(const struct ring *ring, uint64_t *until);
+
+/* Whether records may have been lost since the last pass, up to this moment. */
+bool ring_may_have_overflowed(const struct ring *ring);
 
 /* The new part of the trace, and then giving it back. */
 struct span ring_aux_begin(struct ring *ring);

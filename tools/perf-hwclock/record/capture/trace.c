@@ -94,8 +94,8 @@ void trace_drain(struct capture *capture, struct ring *ring, struct pass *pass)
 	bool stalled;
 
 	/* The record that tells of a full area may be among those lost. */
-	stalled = ring->stalled ||
-		  (ring->overflowed && ring_aux_may_be_full(ring, region));
+	stalled = ring->stalled || (ring_may_have_overflowed(ring) &&
+				    ring_aux_may_be_full(ring, region));
 	if (stalled)
 		control_trace(capture, ring, PERF_EVENT_IOC_DISABLE);
 	span = ring_aux_begin(ring);
