@@ -6,8 +6,9 @@
 # through a pipe, and both have a secret.
 record_beside_bystander() {
 	cp "$(command -v watched)" bystander
+	cp bystander followed
 	{ ./bystander secret 100000 || true; } | perf-hwclock record -q --waits -o "$@" -- \
-		sh -c 'dd bs=64k count=30 of=/dev/null status=none; watched secret 40 | cat >/dev/null'
+		sh -c 'dd bs=64k count=30 of=/dev/null status=none; ./followed secret 40 | cat >/dev/null'
 	rm bystander
 }
 
@@ -23,9 +24,9 @@ keeps_secrets() {
 	"$1" evlist -v -i "$2" >attrs
 	has attrs sched_switch
 	lacks attrs 'REGS_USER|STACK_USER'
-	samples_of "$1" "$2" watched >followed
-	has followed 'sched_switch: .*schedule .*clock_nanosleep.* keep_secret.* main'
-	has followed 'sched_waking: .*write.* keep_secret.* main'
+	samples_of "$1" "$2" followed >samples
+	has samples 'sched_switch: .*schedule .*clock_nanosleep.* keep_secret.* main'
+	has samples 'sched_waking: .*write.* keep_secret.* main'
 	only_names "$@"
 }
 
@@ -39,12 +40,10 @@ only_names() {
 	equal "$(cat complaints)" ''
 }
 
-# each_switch_once PERF FILE: on a CPU, no task leaves twice in a row.
+# each_switch_once PERF FILE: a second sample of a switch would be one with no stack.
 each_switch_once() {
-	"$1" script -i "$2" -G -F cpu,event,trace | awk '/sched_switch/ {
-		count++
-		repeats += last[$1] == $0 && /prev_comm=watched/
-		last[$1] = $0
-	} END { print (count > 100), repeats + 0 }' >switches
+	"$1" script -i "$2" -c followed -F comm,event,trace,ip,sym 2>/dev/null | awk -v RS= '
+		/prev_state=S/ { count[/schedule/]++ }
+		END { print (count[1] >= 40), count[0] + 0 }' >switches
 	equal "$(cat switches)" '1 0'
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 #include "pt/packet.h"
 
+#define CYC_MAX_BITS 48
 #define CYC_MAX_SIZE 10
 #define TMA_SIZE 7
 #define TMA_RESERVED 0xfe00ff0000ULL
@@ -72,6 +73,9 @@ static enum pt_type parse_cyc(const uint8_t *bytes, size_t avail,
 				   << (7 * size - 2);
 		more = bytes[size] & 1;
 	}
+	/* No CYC counts for a day, and sums of such numbers would wrap. */
+	if (packet->payload >> CYC_MAX_BITS)
+		return PT_BAD;
 	packet->size = size;
 	return PT_CYC;
 }

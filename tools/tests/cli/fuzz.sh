@@ -7,7 +7,7 @@
 survives() {
 	need_corpus
 	"$ROOT/tools/tests/fuzz/run.sh" "$1" corpus -seed=1 -runs=2000 \
-		-max_total_time=2 2>&1 | tee log
+		-max_total_time=2 -error_exitcode=1 2>&1 | tee log
 	has log '^Done [0-9]+ runs'
 }
 

@@ -128,6 +128,11 @@ skd007() {
 	equal "$(rows kind,cycles)" "tsc 0, pge 0, cyc 0, ovf 0, pge 0, cyc 8, pgd 8"
 }
 
+huge_cyc() {
+	trace with-cyc "${START[@]}" pge=1 cyc=8 hex=ffffffffffffffffff0e pgd
+	equal "$(rows kind 2>/dev/null)" "tsc, pge, cyc, error"
+}
+
 bdm70() {
 	trace psb mode=1 fup=1 tsc=10000 tma=0,0 cbr=40 psbend mtc=1 pge=2 mtc=2
 	equal "$(rows kind,cycles)" "tsc 0, mtc 0, pge 0, mtc 800"
@@ -202,6 +207,7 @@ check "a sleep earns no cycles" sleep_earns_nothing
 check "an overflow keeps the anchor, and earns no cycles" overflow
 check "SKZ84: a corrupt TMA and its stray byte" skz84
 check "SKD007: an OVF in the middle of a CYC" skd007
+check "a CYC that no core can have counted is damage" huge_cyc
 check "BDM70: a FUP in PSB+ before TIP.PGE" bdm70
 check "SKD010: no FUP after an OVF" skd010
 check "APL11: TIP.PGD after an OVF" apl11

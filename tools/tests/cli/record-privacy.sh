@@ -12,7 +12,7 @@ by_default() {
 	record_beside_bystander perf.data
 	keeps_secrets perf perf.data
 	each_switch_once perf perf.data
-	has followed 'cpu-clock: +[0-9a-f]+ spin_on_false_frames'
+	has samples 'cpu-clock: +[0-9a-f]+ spin_on_false_frames'
 }
 
 with_dwarf() {
@@ -21,7 +21,7 @@ with_dwarf() {
 	has perf.data 'SECRET!'
 	only_names perf perf.data
 	perf-hwclock script --fields comm,name,stack >out
-	has out 'watched .*sched_switch.*main;keep_secret.*nanosleep.*schedule'
+	has out 'followed .*sched_switch.*main;keep_secret.*nanosleep.*schedule'
 
 	{ watched secret 100000 || true; } |
 		perf-hwclock record -q --waits --call-graph dwarf -- dd bs=64k count=30 of=/dev/null
