@@ -25,7 +25,7 @@ keeps_secrets() {
 	has attrs sched_switch
 	lacks attrs 'REGS_USER|STACK_USER'
 	samples_of "$1" "$2" followed >samples
-	has samples 'sched_switch: .*schedule .*clock_nanosleep.* keep_secret.* main'
+	has samples 'sched_switch: ffffffff.* [0-9a-f]{12} .*clock_nanosleep.* keep_secret.* main'
 	has samples 'sched_waking: .*write.* keep_secret.* main'
 	only_names "$@"
 }
@@ -43,7 +43,7 @@ only_names() {
 # each_switch_once PERF FILE: a second sample of a switch would be one with no stack.
 each_switch_once() {
 	"$1" script -i "$2" -c followed -F comm,event,trace,ip,sym 2>/dev/null | awk -v RS= '
-		/prev_state=S/ { count[/schedule/]++ }
+		/prev_state=S/ { count[/ffffffff/]++ }
 		END { print (count[1] >= 40), count[0] + 0 }' >switches
 	equal "$(cat switches)" '1 0'
 }

@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
-#include <stdlib.h>
-
 #include "analysis/exit-reasons.h"
 #include "base/util.h"
 
@@ -153,12 +151,15 @@ static const struct exit_reason svm_reasons[] = {
 static struct exit_reason look_up(const struct exit_reason *list, size_t count,
 				  uint32_t number)
 {
-	const uint64_t key = number;
-	const struct exit_reason *found =
-		bsearch(&key, list, count, sizeof(*list), compare_leading_u64);
+	while (count > 1) {
+		size_t half = count / 2;
 
-	if (found)
-		return *found;
+		if (list[half].number <= number)
+			list += half;
+		count -= half;
+	}
+	if (list->number == number)
+		return *list;
 	return (struct exit_reason){ number, OTHER, "other" };
 }
 

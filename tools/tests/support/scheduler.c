@@ -36,7 +36,7 @@ struct scheduler {
 	struct hwclock_writer *file;
 	uint64_t random, time;
 	struct task tasks[SIM_TASKS];
-	int8_t cpus[SIM_CPUS];
+	int16_t cpus[SIM_CPUS];
 	int moved_from; /* in the last migration */
 	int to_lose[SIM_CPUS];
 	bool has_lost[SIM_CPUS];

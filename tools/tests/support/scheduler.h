@@ -39,9 +39,9 @@ enum {
 
 /* A task in one moment. */
 struct sim_task {
-	int8_t state, cpu, site;
-	int8_t ended_by; /* if it is blocked */
-	int8_t awaits; /* the task in which its path goes on, or SIM_NOBODY */
+	int16_t state, cpu, site;
+	int16_t ended_by; /* if it is blocked */
+	int16_t awaits; /* the task in which its path goes on, or SIM_NOBODY */
 	int16_t span; /* its innermost, or -1 */
 };
 
@@ -59,7 +59,7 @@ struct simulation {
 	int nr_moments, nr_tasks, nr_spans;
 	uint64_t times[SIM_MOMENTS];
 	struct sim_task tasks[SIM_MOMENTS][SIM_TASKS];
-	int8_t cpus[SIM_MOMENTS][SIM_CPUS]; /* the task, or SIM_IDLE */
+	int16_t cpus[SIM_MOMENTS][SIM_CPUS]; /* the task, or SIM_IDLE */
 	int tids[SIM_TASKS]; /* 0 outside the namespace */
 	struct sim_span spans[SIM_SPANS];
 };

@@ -311,7 +311,7 @@ static uint64_t judge_schedules(enum sim_flaw flaws)
 		release(&it);
 	}
 	assert_true(coverage.elsewhere > coverage.all / 20 && coverage.deep);
-	return coverage.unknown * 100 / coverage.all;
+	return coverage.unknown * 100 / max_u64(coverage.all, 1);
 }
 
 static void a_whole_recording_gives_the_true_path(void **state __maybe_unused)

@@ -78,9 +78,9 @@ struct core {
 	enum exec_mode mode;
 	bool user;
 	bool halted;
+	bool in_transaction, in_guest;
 	uint64_t counted; /* the cycle up to which counters have been advanced */
 
-	bool in_transaction, in_guest;
 	uint64_t saved_registers[16], saved_ip; /* for an abort or a VM exit */
 
 	struct pt pt;

@@ -48,8 +48,9 @@ static struct frame frame_of(const struct calls *calls, const struct hit *hit)
 	const uint64_t *regs = (const uint64_t *)hit->data + 2;
 	const uint64_t *stack = regs + nr_regs + 1;
 	struct frame frame = {
-		.key = { stream_of(calls->pairing, hit->event->span), hit->pid,
-			 regs[0] },
+		.key = { .stream = stream_of(calls->pairing, hit->event->span),
+			 .pid = hit->pid,
+			 .sp = regs[0] },
 		.sp = regs[0],
 		.top_of_stack = stack[1] ? stack[0] : 0,
 	};

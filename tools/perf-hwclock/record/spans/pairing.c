@@ -92,7 +92,7 @@ void span_show(struct pairing *pairing, struct begun_span *span)
 
 void span_hide(struct pairing *pairing, struct begun_span *span)
 {
-	if (span->is_shown)
+	if (span->stream && span->is_shown)
 		open_spans_withdraw(&pairing->marks->open, span->pid,
 				    mark_of(span, MARK_START, span->tsc));
 	span->is_shown = false;

@@ -12,8 +12,11 @@ int probed_spans_open(struct probed_spans *spans, const struct capture *capture,
 
 	*spans = (struct probed_spans){
 		.capture = capture,
-		.pairing = { marks, pass, capture->options },
-		.ports.connections = { &spans->pairing, &capture->followed },
+		.pairing = { .marks = marks,
+			     .pass = pass,
+			     .options = capture->options },
+		.ports.connections = { .pairing = &spans->pairing,
+				       .followed = &capture->followed },
 		.calls.pairing = &spans->pairing,
 		.usdt.pairing = &spans->pairing,
 		.own_pid = getpid(),
