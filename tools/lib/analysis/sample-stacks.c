@@ -61,6 +61,11 @@ const struct known_stack *hwclock_sample_stack(struct sample_stacks *stacks,
 	return slot->stack;
 }
 
+void hwclock_sample_stacks_prepare(struct sample_stacks *stacks)
+{
+	hwclock_resolver_load_kernel(stacks->symbols);
+}
+
 void hwclock_sample_stacks_free(struct sample_stacks *stacks)
 {
 	hwclock_sample_reader_free(&stacks->samples);

@@ -25,6 +25,8 @@ struct sample_stacks {
 const struct known_stack *hwclock_sample_stack(struct sample_stacks *stacks,
 					       hwclock_record_t record,
 					       uint64_t time);
+/* Read the kernel's symbols ahead of time, from any thread. */
+void hwclock_sample_stacks_prepare(struct sample_stacks *stacks);
 void hwclock_sample_stacks_free(struct sample_stacks *stacks);
 
 #endif /* HWCLOCK_ANALYSIS_SAMPLE_STACKS_H */

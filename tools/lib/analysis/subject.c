@@ -11,6 +11,40 @@ struct walker {
 	struct evidence *evidence;
 };
 
+struct kernel_job {
+	struct pool_job job;
+	struct sample_stacks *stacks;
+};
+
+static void load_kernel(struct pool_job *job,
+			unsigned int thread __maybe_unused)
+{
+	hwclock_sample_stacks_prepare(
+		container_of(job, struct kernel_job, job)->stacks);
+}
+
+/* For a large file, another thread reads the kernel's symbols meanwhile. */
+static int build_schedule(struct evidence *evidence)
+{
+	const struct hwclock_recording *recording = evidence->recording;
+	const struct hwclock_selection *selection = &evidence->filter.selection;
+	struct kernel_job kernel = { .job.run = load_kernel,
+				     .stacks = &evidence->stacks };
+	struct pool *pool = NULL;
+	int err;
+
+	if (recording->opts.threads > 1 && recording->entries.spilled) {
+		err = hwclock_pool_open(&pool, 2);
+		if (err)
+			return err;
+		hwclock_pool_submit(pool, &kernel.job);
+	}
+	err = hwclock_schedule_build(&evidence->schedule, recording,
+				     selection->mark_table, true);
+	hwclock_pool_close(pool);
+	return err;
+}
+
 int hwclock_evidence_open(struct evidence *evidence,
 			  const struct hwclock_recording *recording,
 			  const struct hwclock_selection *given)
@@ -37,8 +71,7 @@ int hwclock_evidence_open(struct evidence *evidence,
 	evidence->waits.stacks = &evidence->stacks;
 	evidence->ways.waits = &evidence->waits;
 	evidence->has_trace = hwclock_has_calls(recording);
-	err = hwclock_schedule_build(&evidence->schedule, recording,
-				     selection->mark_table, true);
+	err = build_schedule(evidence);
 	if (!err && selection->host)
 		err = hwclock_host_evidence_open(&evidence->host,
 						 selection->host, recording);

@@ -226,6 +226,13 @@ static void load_kernel(struct hwclock_symbols *symbols)
 	symbols->kernel.loaded = true;
 }
 
+void hwclock_resolver_load_kernel(struct hwclock_symbols *symbols)
+{
+	pthread_mutex_lock(&symbols->lock);
+	load_kernel(symbols);
+	pthread_mutex_unlock(&symbols->lock);
+}
+
 static struct dso *get_dso(struct hwclock_symbols *symbols,
 			   const struct mapping *mapping)
 {

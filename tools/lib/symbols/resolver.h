@@ -76,6 +76,9 @@ size_t hwclock_resolve_code(struct hwclock_symbols *symbols,
 			    uint64_t time, uint8_t *bytes, size_t size,
 			    struct code_place *place);
 
+/* Read the kernel's symbols before they are needed. Any thread may call it. */
+void hwclock_resolver_load_kernel(struct hwclock_symbols *symbols);
+
 /* Warn, once, if @dso cannot be used. Only the thread that owns @symbols calls this. */
 void hwclock_resolver_tell(struct hwclock_symbols *symbols, struct dso *dso);
 

@@ -11,6 +11,7 @@
 #include "timeline/same-chain.h"
 #include "timeline/sched-events.h"
 
+#define LARGE_FILE (32 << 20)
 #define PROGRESS_STEP (4 << 20)
 
 struct extent {
@@ -19,6 +20,7 @@ struct extent {
 
 struct indexer {
 	struct hwclock_recording *recording;
+	struct table_feed entries;
 	struct queue_index queues;
 	struct sched_reader sched;
 	struct recent_chains chains;
@@ -50,7 +52,7 @@ static int add_entry(struct indexer *ix, struct entry *entry,
 	entry->type = type;
 	if (type == ENTRY_SAMPLE)
 		ix->recording->event_types[entry->evsel].has_samples = true;
-	return hwclock_table_add(&ix->recording->entries, entry);
+	return hwclock_feed_add(&ix->entries, entry);
 }
 
 static int add_owner(struct indexer *ix, const struct entry *entry,
@@ -538,6 +540,35 @@ static void finish(const struct indexer *ix)
 			       ix->first_skipped, ix->nr_skipped - 1);
 }
 
+/* For a large file, a second thread sorts the entries, and a third writes them. */
+static int make_entries(struct indexer *ix)
+{
+	struct hwclock_recording *recording = ix->recording;
+	struct table *table = &recording->entries;
+	int err = 0, last_err;
+
+	ix->entries.table = table;
+	recording->feed = &ix->entries;
+	if (recording->opts.threads > 1 &&
+	    recording->file->size >= LARGE_FILE) {
+		err = hwclock_pool_open(&ix->entries.pool, 2);
+		if (!err)
+			err = hwclock_pool_open(&table->pool, 2);
+	}
+	if (!err)
+		err = read_records(ix);
+	last_err = hwclock_feed_finish(&ix->entries);
+	if (!err)
+		err = last_err;
+	if (!err)
+		err = hwclock_table_sort(table);
+	hwclock_pool_close(ix->entries.pool);
+	hwclock_pool_close(table->pool);
+	table->pool = NULL;
+	recording->feed = NULL;
+	return err;
+}
+
 int hwclock_index_records(struct hwclock_recording *recording)
 {
 	struct indexer ix = {
@@ -554,9 +585,9 @@ int hwclock_index_records(struct hwclock_recording *recording)
 	recording->entries.max_late = 4096;
 	recording->owners.item_size = sizeof(struct handover);
 	recording->owners.compare = hwclock_owners_compare;
-	err = hwclock_sched_reader_init(&ix.sched, recording->file) ?:
-		      read_records(&ix)				    ?:
-		      hwclock_table_sort(&recording->entries);
+	err = hwclock_sched_reader_init(&ix.sched, recording->file);
+	if (!err)
+		err = make_entries(&ix);
 	if (!err)
 		err = hwclock_queues_assemble(recording, &ix.queues) ?:
 			      hwclock_owners_index(recording)	     ?:

@@ -66,7 +66,7 @@ static int add_waiting(struct hwclock_recording *recording,
 	entry.waiting.state = note->flags;
 	entry.waiting.has_stack = sample->chain_length;
 	recording->noted.has_waiters = true;
-	return hwclock_table_add(&recording->entries, &entry);
+	return hwclock_feed_add(recording->feed, &entry);
 }
 
 int hwclock_add_note(struct hwclock_recording *recording,

@@ -7,9 +7,6 @@
 #include "timeline/index.h"
 #include "timeline/pt-setup.h"
 
-/* A file takes longer to index than the kernel to list its symbols. */
-#define LARGE_FILE (32 << 20)
-
 static int check_opts(struct hwclock_timeline_opts *opts)
 {
 	cpu_set_t cpus;
@@ -147,21 +144,6 @@ static void finish_info(struct hwclock_recording *recording)
 	setup->found.mtc_period = setup->config.mtc_period;
 }
 
-/* For a large file, a second thread writes the index. */
-static int index_records(struct hwclock_recording *recording)
-{
-	struct pool **pool = &recording->entries.pool;
-	int err;
-
-	if (recording->opts.threads > 1 &&
-	    recording->file->size >= LARGE_FILE && hwclock_pool_open(pool, 2))
-		return HWCLOCK_ESYS;
-	err = hwclock_index_records(recording);
-	hwclock_pool_close(*pool);
-	*pool = NULL;
-	return err;
-}
-
 static int read_recording(struct hwclock_recording *recording, const char *path)
 {
 	const struct hwclock_timeline_opts *opts = &recording->opts;
@@ -178,7 +160,7 @@ static int read_recording(struct hwclock_recording *recording, const char *path)
 		return err;
 	set_units(recording);
 	err = opts->raw ? hwclock_queues_add_raw(recording) :
-			  index_records(recording);
+			  hwclock_index_records(recording);
 	if (!err)
 		err = make_warnings(recording)			       ?:
 			      hwclock_recording_set_up(recording)      ?:
