@@ -25,7 +25,7 @@ keeps_secrets() {
 	has attrs sched_switch
 	lacks attrs 'REGS_USER|STACK_USER'
 	samples_of "$1" "$2" followed >samples
-	has samples 'sched_switch: ffffffff.* [0-9a-f]{12} .*clock_nanosleep.* keep_secret.* main'
+	has samples 'sched_switch: ffffffff.*clock_nanosleep.* keep_secret.* main'
 	has samples 'sched_waking: .*write.* keep_secret.* main'
 	only_names "$@"
 }

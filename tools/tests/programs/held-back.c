@@ -81,7 +81,7 @@ FRAME void reader(void)
 	int ends[2];
 
 	for (size_t i = 0; i + 8 <= sizeof(buffer); i += 8)
-		memcpy(buffer + i, "PASSWORD", 8);
+		memcpy(buffer + i, (const char[8]){ "PASSWORD" }, 8);
 	if (pipe(ends) || read(ends[0], buffer, sizeof(buffer)))
 		err(1, "pipe");
 }

@@ -49,6 +49,14 @@ calls_right() {
 	all_calls_right "$perf" "$guest/$1.data" "$guest/$1.out"
 }
 
+# The recorder is traced too. It runs the guest's vdso, for which perf has only this machine's.
+calls_among_all() {
+	took pt-all-cpus kernel perf_hw_clock_ns
+	call_table "$perf" "$guest"/pt-all-cpus.{data,out} >calls.table 2>calls.err
+	equal "$(right_or_wrong <calls.table)" "200 right"
+	lacks calls.err " tid ($(cut -d' ' -f1 "$guest/pt-all-cpus.out" | sort -u | paste -sd'|')) "
+}
+
 # injects FILE: the copy has the same samples, and perf has no complaint.
 injects() {
 	"$perf" inject -b -i "$1" -o injected 2>err
@@ -285,7 +293,7 @@ check "both examples take the kernel route" examples
 # The rest is the same on every tree.
 if [ "$KVER" = 6.12 ]; then
 	check "check finds the routes and Intel PT" check_in_guest
-	check "200 calls with -a" calls_right pt-all-cpus kernel perf_hw_clock_ns
+	check "200 calls with -a" calls_among_all
 	check "200 calls as advised for SKZ84" calls_right pt-cyc kernel perf_hw_clock_ns
 	check "200 calls of an unprivileged user" calls_of_a_user
 	check "SIGUSR2 takes a snapshot" snapshots

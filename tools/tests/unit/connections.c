@@ -91,7 +91,7 @@ static void happen(struct world *world, char event, uint64_t ticks)
 static void expect(const char *events, const char *spans)
 {
 	struct span_option option = { .name = "port:1", .port = 1 };
-	struct record_options options = { .spans = { &option, 1 } };
+	struct record_options options = { .spans = { &option, 1, 1 } };
 	struct hwclock_clock clock = { .ns.mult = 5000000 };
 	struct marks marks = { &clock, .open.deliver = note_mark };
 	struct pass pass = { 0 };

@@ -216,8 +216,10 @@ static int add_trigger_probe(struct plan *plan,
 	const char *at = strchr(text, '@');
 	char name[1024];
 	struct probe_search probes = {
-		.search = { "function", name, at ? at + 1 : NULL,
-			    probe_function },
+		.search = { .kind = "function",
+			    .name = name,
+			    .file = at ? at + 1 : NULL,
+			    .probe = probe_function },
 		.events = &plan->events,
 	};
 
