@@ -80,8 +80,8 @@ FRAME void reader(void)
 	char buffer[5000];
 	int ends[2];
 
-	for (size_t i = 0; i + 8 <= sizeof(buffer); i += 8)
-		memcpy(buffer + i, (const char[8]){ "PASSWORD" }, 8);
+	for (size_t i = 0; i < sizeof(buffer); i++)
+		buffer[i] = "PASSWORD"[i % 8];
 	if (pipe(ends) || read(ends[0], buffer, sizeof(buffer)))
 		err(1, "pipe");
 }
