@@ -42,7 +42,8 @@ quota() {
 }
 
 # Time in which this machine does not run the emulator shows as computing, so that can come
-# first under load. The exits must have what the guest timed for them at its fastest.
+# first under load. The exits must have half of what the guest timed for them at its fastest:
+# the guest also times the world switch, which lies outside the tracepoints of KVM.
 exit_loop() {
 	local first='map(select(.reason != "computing"))[0]' ours least
 
@@ -50,7 +51,7 @@ exit_loop() {
 	ours=$(of exits "$first | .ns")
 	least=$(awk '$1 == "cpuid" { ns = $2 } $1 == "cpuids" { printf "%d", ns * $2 }' "$FILES/guest3.txt")
 	echo "$ours ns, and by the guest at least $least ns"
-	((least > 0 && 4 * ours >= 3 * least))
+	((least > 0 && 2 * ours >= least))
 }
 
 # These exits share their spans with the guest's own kernel, which is as slow in the emulator.
