@@ -10,8 +10,10 @@
 #define MAX_EVENTS 16384
 #ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
 #define MIN_CHUNK 256 /* so that a short input has several */
+#define READER_RUNS_JOBS true /* so that every job runs, and a run can be repeated */
 #else
 #define MIN_CHUNK (4 << 10)
+#define READER_RUNS_JOBS false
 #endif
 #define MAX_CHUNK (1 << 20)
 /* A batch ends after this much even without events, to let progress show. */
@@ -162,7 +164,11 @@ static bool take_job(struct pt_parallel *parallel, struct lane *lane)
 		lane->until = PT_NONE;
 		return false;
 	}
-	taken = hwclock_pool_claim(parallel->pool, &job->work) && job->usable &&
+	if (READER_RUNS_JOBS)
+		run_job(&job->work, 1);
+	taken = (hwclock_pool_claim(parallel->pool, &job->work) ||
+		 READER_RUNS_JOBS) &&
+		job->usable &&
 		hwclock_pt_state_equal(&job->entry, &lane->at.state);
 	if (taken) {
 		struct progress spare = lane->at;
@@ -360,7 +366,10 @@ static int init_parallel(struct pt_parallel *parallel,
 	for (size_t i = 0; !err && i < parallel->threads; i++)
 		err = init_worker(parallel, &parallel->workers[i], config,
 				  nr_sources && sources->code);
-	err = err ?: hwclock_pool_open(&parallel->pool, parallel->threads);
+	if (!err)
+		err = hwclock_pool_open(&parallel->pool,
+					READER_RUNS_JOBS ? 1 :
+							   parallel->threads);
 	for (size_t i = 0; !err && i < nr_sources; i++)
 		err = init_lane(parallel, &parallel->lanes[i], &sources[i]);
 	return err;

@@ -107,6 +107,21 @@ guest() {
 	equal "$(profile --image program)" '0 host:1:1 main:0:1'
 }
 
+# A second thread starts at a PSB, and cannot know that a guest ran before it.
+guest_before_psb() {
+	local period=(cbr=40 pip=0x100 mode=1 psbend ovf fup=0x401003 pgd=0 pip=0x100
+		pge=0x401000 pip=0x201 pgd=0 zeros=900) packets=() i
+
+	program 'main=vmlaunch; syscall'
+	for i in {1..4000}; do
+		packets+=(psb "tsc=$((10000 + 1000 * i))" "${period[@]}")
+	done
+	trace "${START[@]}" pge=0x401000 pip=0x201 fup=0x401100 pip=0x100 tip=0x401003 pgd=0 "${packets[@]}"
+	for i in 2 3 4; do
+		same "$(profile --image program -j$i)" "$(profile --image program -j1)"
+	done
+}
+
 # The loop fits any number of the bits before the TIP, had that been deferred.
 after_error() {
 	local lost=("${START[@]}" pge=0x900000)
@@ -202,6 +217,7 @@ check "erratum SKD022: a FUP at a VM entry means that it ran" skd022
 check "erratum BDM64: the wrong bit or TIP before an abort is put right" bdm64
 check "an abort brings back the stack of the transaction's start" elided_lock
 check "a guest's code is not decoded with the host's" guest
+check "what follows a guest does not depend on the number of threads" guest_before_psb
 check "after an error, decoding goes on as soon as the packets allow" after_error
 check "and at once where missing code returns" return_from_missing_code
 check "JIT code that replaces other code has the right name or none" replaced_jit_code
