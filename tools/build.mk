@@ -24,8 +24,8 @@ CMD_LIBS = $(call pkg,--libs $(CMD_PKGS)) $(LIB_OTHERS)
 # For x86, gcc fills and copies a struct of over 80 bytes with "rep", which is slow to start.
 TUNING := $(shell $(CC) -Werror -mstringop-strategy=libcall -fsyntax-only -xc /dev/null \
 	2>/dev/null && echo -mstringop-strategy=libcall)
-# Pairing the fields of small structs in vector registers slows the decoder's loops.
-$(O)/obj/tools/lib/pt/%.o $(O)/obj/tools/lib/analysis/stack-fast.o: TUNING += -fno-tree-slp-vectorize
+# A vector load of fields that were just stored one by one stalls, and our loops do little else.
+TUNING += -fno-tree-slp-vectorize
 
 ALL_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
 	-DHWCLOCK_VERSION='"$(VERSION)"' -Itools/lib/include -Itools/lib \

@@ -41,10 +41,9 @@ only_names() {
 }
 
 # each_switch_once PERF FILE: a second sample of a switch would be one with no stack.
-# Not all 40 sleeps need switch: in a slow guest the timer can expire before the task blocks.
 each_switch_once() {
 	"$1" script -i "$2" -c followed -F comm,event,trace,ip,sym 2>/dev/null | awk -v RS= '
 		/prev_state=S/ { count[/ffffffff/]++ }
-		END { print (count[1] >= 20), count[0] + 0 }' >switches
+		END { print (count[1] >= 40), count[0] + 0 }' >switches
 	equal "$(cat switches)" '1 0'
 }

@@ -41,8 +41,9 @@ static int add_stolen(struct running_time *running, struct time_pool *pool,
 				     piece->end);
 	if (!stolen)
 		return 0;
-	return hwclock_pool_add_measured(running, pool, HWCLOCK_REASON_STOLEN,
-					 NULL, stolen * piece->weight);
+	return hwclock_time_pool_add_measured(running, pool,
+					      HWCLOCK_REASON_STOLEN, NULL,
+					      stolen * piece->weight);
 }
 
 static int add_running(struct attribution *attribution,
@@ -60,7 +61,7 @@ static int add_running(struct attribution *attribution,
 		if (err)
 			return err;
 	}
-	return hwclock_pool_add_piece(&attribution->running, pool, piece);
+	return hwclock_time_pool_add_piece(&attribution->running, pool, piece);
 }
 
 /* @turn lies inside the wait @piece. This sets the competitor in @cause. */
@@ -83,10 +84,10 @@ static int add_turn(struct attribution *attribution,
 	pool = pool_for(attribution, cause, turn.end - turn.start);
 	if (!pool)
 		return HWCLOCK_ESYS;
-	return hwclock_pool_add_piece(running, pool,
-				      &(struct piece){ turn.thread, turn.start,
-						       turn.end, &interval,
-						       NULL, piece->weight });
+	return hwclock_time_pool_add_piece(
+		running, pool,
+		&(struct piece){ turn.thread, turn.start, turn.end, &interval,
+				 NULL, piece->weight });
 }
 
 /* Share a wait for a CPU out among those that had it. */
@@ -147,21 +148,28 @@ static int add_runnable(struct attribution *attribution,
 	return err;
 }
 
+/* This changes @cause. */
+static int add_own(struct attribution *attribution, struct hwclock_cause *cause,
+		   const struct piece *piece, bool none_stolen)
+{
+	switch (cause->state) {
+	case HWCLOCK_CAUSE_RUNNING:
+		return add_running(attribution, cause, piece, none_stolen);
+	case HWCLOCK_CAUSE_RUNNABLE:
+		return add_runnable(attribution, cause, piece);
+	default:
+		return hwclock_attribute_time(attribution, cause, piece,
+					      piece->end - piece->start);
+	}
+}
+
 int hwclock_attribute_own(struct attribution *attribution,
 			  const struct hwclock_cause *cause,
 			  const struct piece *piece, bool none_stolen)
 {
 	struct hwclock_cause part = *cause;
 
-	switch (cause->state) {
-	case HWCLOCK_CAUSE_RUNNING:
-		return add_running(attribution, cause, piece, none_stolen);
-	case HWCLOCK_CAUSE_RUNNABLE:
-		return add_runnable(attribution, &part, piece);
-	default:
-		return hwclock_attribute_time(attribution, &part, piece,
-					      piece->end - piece->start);
-	}
+	return add_own(attribution, &part, piece, none_stolen);
 }
 
 static int add_piece(struct attribution *attribution, const struct piece *piece,
@@ -181,7 +189,7 @@ static int add_piece(struct attribution *attribution, const struct piece *piece,
 	if (attribution->diverter)
 		return attribution->diverter->divert(attribution, &cause,
 						     piece);
-	return hwclock_attribute_own(attribution, &cause, piece, false);
+	return add_own(attribution, &cause, piece, false);
 }
 
 static int limit_memory(struct attribution *attribution)

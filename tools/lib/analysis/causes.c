@@ -43,18 +43,15 @@ void hwclock_cause_key(struct cause_key *key, const struct hwclock_cause *cause,
 static bool are_alike(const struct hwclock_cause *a,
 		      const struct hwclock_cause *b)
 {
-	const size_t rest =
-		offsetof(struct hwclock_cause, via_ns) + sizeof(a->via_ns);
-
 	return a->stack == b->stack && a->thread == b->thread &&
 	       a->state == b->state && a->reason == b->reason &&
 	       a->estimated == b->estimated && a->by_thread == b->by_thread &&
 	       a->by_name == b->by_name && a->by_stack == b->by_stack &&
 	       a->by_cause == b->by_cause && a->name == b->name &&
 	       a->span == b->span && a->id == b->id && a->via == b->via &&
-	       a->not_followed == b->not_followed &&
-	       !memcmp((const char *)a + rest, (const char *)b + rest,
-		       sizeof(*a) - rest);
+	       a->not_followed == b->not_followed && a->by_host == b->by_host &&
+	       a->exit_reason == b->exit_reason &&
+	       a->host_reason == b->host_reason;
 }
 
 void **hwclock_recent_sum(struct recent_causes *recent,

@@ -245,7 +245,7 @@ static bool rank_thread(struct evidence *evidence,
 	    !filter_has_thread(&evidence->filter, thread) ||
 	    !(thread_of(thread)->followed || selection->nr_tids))
 		return false;
-	hwclock_schedule_states(&evidence->schedule, thread, life.start,
+	hwclock_schedule_states(evidence->waits.schedule, thread, life.start,
 				life.end, times);
 	ranked->life = life;
 	ranked->busy = times[HWCLOCK_STATE_RUNNING] +

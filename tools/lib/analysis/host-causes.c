@@ -258,8 +258,8 @@ static bool ran_throughout(struct host_evidence *evidence,
 			   const struct hwclock_thread *thread, uint64_t start,
 			   uint64_t end)
 {
-	const struct stored_interval interval =
-		hwclock_schedule_interval(&evidence->schedule, thread, end);
+	const struct stored_interval interval = hwclock_schedule_interval(
+		evidence->waits.schedule, thread, end);
 
 	return interval.state == HWCLOCK_STATE_RUNNING &&
 	       interval.start <= start;
@@ -395,8 +395,8 @@ static uint64_t start_of_delay(struct attribution *attribution,
 	for (uint64_t time = halt->host_end; time > halt->host_start;
 	     time = interval.start) {
 		interval = hwclock_schedule_interval(
-			&evidence->schedule, thread_of_exit(evidence, halt),
-			time);
+			evidence->waits.schedule,
+			thread_of_exit(evidence, halt), time);
 		if (interval.state == HWCLOCK_STATE_BLOCKED)
 			return halt->start +
 			       pt_scale(time - halt->host_start,
@@ -438,6 +438,7 @@ static int divert(struct attribution *attribution,
 }
 
 struct exit_storer {
+	struct side_job job;
 	struct host_evidence *evidence;
 	uint64_t *reached; /* by the guest's CPU */
 };
@@ -474,18 +475,38 @@ static int store_exit(void *context, const struct hwclock_vm_exit *exit)
 				 &stored);
 }
 
-static int store_exits(struct host_evidence *evidence)
+static int store_exits(struct side_job *job)
 {
-	struct exit_storer storer = { .evidence = evidence };
+	struct exit_storer *storer = container_of(job, struct exit_storer, job);
+	int err = hwclock_vm_exits(storer->evidence->host, store_exit, storer);
+
+	if (err)
+		return err;
+	return hwclock_lanes_finish(&storer->evidence->exits);
+}
+
+/* The exits and the schedule are two passes that share nothing. */
+static int read_host(struct host_evidence *evidence)
+{
+	const struct hwclock_host_info *info = &evidence->host->info;
+	struct exit_storer storer = {
+		.job = { .run = store_exits,
+			 .in_thread = evidence->exits.in_thread },
+		.evidence = evidence,
+	};
 	int err = hwclock_calloc(&storer.reached, HANDSHAKE_CPUS,
 				 sizeof(*storer.reached));
 
 	if (!err)
-		err = hwclock_vm_exits(evidence->host, store_exit, &storer);
+		err = hwclock_side_job_start(&storer.job);
+	if (!err)
+		err = hwclock_waits_open(&evidence->waits, info->recording,
+					 info->symbols, NULL);
+	if (!err)
+		err = hwclock_side_job_wait(&storer.job);
+	hwclock_side_job_close(&storer.job);
 	free(storer.reached);
-	if (err)
-		return err;
-	return hwclock_lanes_finish(&evidence->exits);
+	return err;
 }
 
 int hwclock_host_evidence_open(struct host_evidence *evidence,
@@ -506,39 +527,27 @@ int hwclock_host_evidence_open(struct host_evidence *evidence,
 				      host->info.transition :
 				      hwclock_recording_duration_ns(
 					      guest, host->info.transition),
-		.stacks = { .file = recording->file,
-			    .symbols = host->info.symbols },
-		.waits = { .schedule = &evidence->schedule,
-			   .stacks = &evidence->stacks },
 		.exits = { .item_size = sizeof(struct stored_exit),
-			   .memory = EXITS_MEMORY },
+			   .memory = EXITS_MEMORY,
+			   .in_thread = recording->opts.threads > 1 },
 	};
 	err = hwclock_calloc(&evidence->places, NR_PLACES,
 			     sizeof(*evidence->places));
-	if (!err)
-		err = store_exits(evidence);
-	if (!err)
-		err = hwclock_schedule_build(&evidence->schedule, recording,
-					     NULL, true);
 	if (err)
 		return err;
-	return hwclock_waits_init(&evidence->waits);
+	return read_host(evidence);
 }
 
 int hwclock_host_evidence_error(const struct host_evidence *evidence)
 {
 	if (evidence->exits.error)
 		return evidence->exits.error;
-	if (evidence->stacks.error)
-		return evidence->stacks.error;
-	return hwclock_schedule_error(&evidence->schedule);
+	return hwclock_waits_error(&evidence->waits);
 }
 
 void hwclock_host_evidence_close(struct host_evidence *evidence)
 {
-	hwclock_waits_free(&evidence->waits);
-	hwclock_sample_stacks_free(&evidence->stacks);
-	hwclock_schedule_free(&evidence->schedule);
+	hwclock_waits_close(&evidence->waits);
 	hwclock_lanes_free(&evidence->exits);
 	free(evidence->places);
 }

@@ -13,8 +13,6 @@
 struct host_evidence {
 	struct diverter diverter; /* for the guest's attributions */
 	const struct hwclock_host *host;
-	struct schedule schedule;
-	struct sample_stacks stacks;
 	struct waits waits;
 	uint64_t transition; /* as in the join, but in the guest's time */
 	struct lanes exits; /* by the guest's CPU */

@@ -62,10 +62,10 @@ struct time_pool *hwclock_time_pool(struct running_time *running,
 	return pool ? *pool : NULL;
 }
 
-int hwclock_pool_add_measured(struct running_time *running,
-			      struct time_pool *pool,
-			      enum hwclock_reason reason, const char *name,
-			      uint64_t time)
+int hwclock_time_pool_add_measured(struct running_time *running,
+				   struct time_pool *pool,
+				   enum hwclock_reason reason, const char *name,
+				   uint64_t time)
 {
 	return add_share(
 		running,
@@ -87,7 +87,7 @@ static int add_activity(struct running_time *running, struct time_pool *pool,
 	}
 	if (pool->cause.state != HWCLOCK_CAUSE_RUNNING)
 		return 0;
-	return hwclock_pool_add_measured(
+	return hwclock_time_pool_add_measured(
 		running, pool, activity->reason, activity->name,
 		piece->weight * overlap_u64(activity->start, activity->end,
 					    piece->start, piece->end));
@@ -112,8 +112,9 @@ static int add_window(struct running_time *running, struct time_pool *pool,
 			.tag = tag });
 }
 
-int hwclock_pool_add_piece(struct running_time *running, struct time_pool *pool,
-			   const struct piece *piece)
+int hwclock_time_pool_add_piece(struct running_time *running,
+				struct time_pool *pool,
+				const struct piece *piece)
 {
 	const struct stored_interval *interval = piece->interval;
 	uint64_t time = (piece->end - piece->start) * piece->weight;

@@ -44,13 +44,14 @@ struct running_time {
 struct time_pool *hwclock_time_pool(struct running_time *running,
 				    const struct hwclock_cause *cause);
 /* Add a piece in which its thread ran or, with a trace, may have. */
-int hwclock_pool_add_piece(struct running_time *running, struct time_pool *pool,
-			   const struct piece *piece);
+int hwclock_time_pool_add_piece(struct running_time *running,
+				struct time_pool *pool,
+				const struct piece *piece);
 /* So much of the time of @pool's pieces had this reason. @name may be NULL. */
-int hwclock_pool_add_measured(struct running_time *running,
-			      struct time_pool *pool,
-			      enum hwclock_reason reason, const char *name,
-			      uint64_t time);
+int hwclock_time_pool_add_measured(struct running_time *running,
+				   struct time_pool *pool,
+				   enum hwclock_reason reason, const char *name,
+				   uint64_t time);
 
 bool hwclock_has_calls(const struct hwclock_recording *recording);
 /* Decode the trace once, for the pools of all that have added to @trace. */

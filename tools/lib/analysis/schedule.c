@@ -50,8 +50,7 @@ static int add_interval(void *context, const struct thread_interval *interval)
 	size_t thread = shown->thread->index;
 	const struct thread_notes *notes = &builder->threads[thread];
 	void *room;
-	int err = hwclock_lanes_append(&builder->schedule->intervals, thread,
-				       &room);
+	int err = lanes_append(&builder->schedule->intervals, thread, &room);
 
 	if (err)
 		return err;
@@ -284,8 +283,7 @@ int hwclock_schedule_build(struct schedule *schedule,
 	struct lanes *const all[] = { &schedule->intervals,
 				      &schedule->activities, &schedule->spans,
 				      &schedule->turns };
-	struct pool *pool = NULL;
-	int err = 0;
+	int err;
 
 	*schedule = (struct schedule){
 		.recording = recording,
@@ -300,18 +298,14 @@ int hwclock_schedule_build(struct schedule *schedule,
 		.sampled_event = -1,
 	};
 	choose_samples(schedule);
-	if (recording->opts.threads > 1 && recording->entries.spilled)
-		err = hwclock_pool_open(&pool, 2);
 	for (size_t i = 0; i < ARRAY_SIZE(all); i++)
-		all[i]->pool = pool;
-	if (!err)
-		err = sweep(schedule, details);
+		all[i]->in_thread = recording->opts.threads > 1;
+	err = sweep(schedule, details);
 	if (!err && marks)
 		err = hwclock_find_innermost_spans(recording, marks,
 						   &schedule->spans);
 	for (size_t i = 0; !err && i < ARRAY_SIZE(all); i++)
 		err = hwclock_lanes_finish(all[i]);
-	hwclock_pool_close(pool);
 	return err;
 }
 

@@ -11,40 +11,6 @@ struct walker {
 	struct evidence *evidence;
 };
 
-struct kernel_job {
-	struct pool_job job;
-	struct sample_stacks *stacks;
-};
-
-static void load_kernel(struct pool_job *job,
-			unsigned int thread __maybe_unused)
-{
-	hwclock_sample_stacks_prepare(
-		container_of(job, struct kernel_job, job)->stacks);
-}
-
-/* For a large file, another thread reads the kernel's symbols meanwhile. */
-static int build_schedule(struct evidence *evidence)
-{
-	const struct hwclock_recording *recording = evidence->recording;
-	const struct hwclock_selection *selection = &evidence->filter.selection;
-	struct kernel_job kernel = { .job.run = load_kernel,
-				     .stacks = &evidence->stacks };
-	struct pool *pool = NULL;
-	int err;
-
-	if (recording->opts.threads > 1 && recording->entries.spilled) {
-		err = hwclock_pool_open(&pool, 2);
-		if (err)
-			return err;
-		hwclock_pool_submit(pool, &kernel.job);
-	}
-	err = hwclock_schedule_build(&evidence->schedule, recording,
-				     selection->mark_table, true);
-	hwclock_pool_close(pool);
-	return err;
-}
-
 int hwclock_evidence_open(struct evidence *evidence,
 			  const struct hwclock_recording *recording,
 			  const struct hwclock_selection *given)
@@ -65,19 +31,14 @@ int hwclock_evidence_open(struct evidence *evidence,
 			"%s has no conversion between the TSC and nanoseconds on its clock",
 			recording->info.name);
 	evidence->recording = recording;
-	evidence->stacks.file = recording->file;
-	evidence->stacks.symbols = selection->symbols;
-	evidence->waits.schedule = &evidence->schedule;
-	evidence->waits.stacks = &evidence->stacks;
 	evidence->ways.waits = &evidence->waits;
 	evidence->has_trace = hwclock_has_calls(recording);
-	err = build_schedule(evidence);
-	if (!err && selection->host)
-		err = hwclock_host_evidence_open(&evidence->host,
-						 selection->host, recording);
-	if (err)
+	err = hwclock_waits_open(&evidence->waits, recording,
+				 selection->symbols, selection->mark_table);
+	if (err || !selection->host)
 		return err;
-	return hwclock_waits_init(&evidence->waits);
+	return hwclock_host_evidence_open(&evidence->host, selection->host,
+					  recording);
 }
 
 int hwclock_evidence_read_trace(struct evidence *evidence)
@@ -94,9 +55,7 @@ int hwclock_evidence_error(const struct evidence *evidence)
 
 	if (err)
 		return err;
-	if (evidence->stacks.error)
-		return evidence->stacks.error;
-	return hwclock_schedule_error(&evidence->schedule);
+	return hwclock_waits_error(&evidence->waits);
 }
 
 void hwclock_evidence_close(struct evidence *evidence)
@@ -105,9 +64,7 @@ void hwclock_evidence_close(struct evidence *evidence)
 	hwclock_windows_free(&evidence->trace);
 	hwclock_requests_free(&evidence->requests);
 	hwclock_map_free(&evidence->ways.known);
-	hwclock_waits_free(&evidence->waits);
-	hwclock_sample_stacks_free(&evidence->stacks);
-	hwclock_schedule_free(&evidence->schedule);
+	hwclock_waits_close(&evidence->waits);
 }
 
 void hwclock_attribution_init(struct attribution *attribution,
@@ -133,14 +90,14 @@ int hwclock_mark_segments(struct evidence *evidence,
 
 	if (is_request)
 		return hwclock_request_segments(&evidence->requests,
-						&evidence->schedule, mark,
+						evidence->waits.schedule, mark,
 						visit, context);
 	segment.start =
 		hwclock_recording_time_of(evidence->recording, mark->tsc);
 	segment.end = max_u64(segment.start,
 			      hwclock_recording_time_of(evidence->recording,
 							mark->end));
-	segment.thread = hwclock_schedule_thread_of(&evidence->schedule,
+	segment.thread = hwclock_schedule_thread_of(evidence->waits.schedule,
 						    mark->tid, segment.end);
 	return visit(context, &segment);
 }
@@ -297,9 +254,10 @@ static int add_chain(struct subject *subject, struct evidence *evidence,
 	struct hwclock_cause *cause = &tally->cause;
 	struct stored_interval block;
 
-	for (int depth = 0; depth < MAX_CHAIN && cause->by_thread &&
-			    longest_block(&evidence->schedule, cause->by_thread,
-					  &start, &end, &block);
+	for (int depth = 0;
+	     depth < MAX_CHAIN && cause->by_thread &&
+	     longest_block(evidence->waits.schedule, cause->by_thread, &start,
+			   &end, &block);
 	     depth++) {
 		size_t key = subject->chains.count;
 		struct hwclock_cause *next =

@@ -12,8 +12,6 @@
 struct evidence {
 	const struct hwclock_recording *recording;
 	struct filter filter;
-	struct schedule schedule;
-	struct sample_stacks stacks;
 	struct waits waits;
 	struct ways ways;
 	struct requests requests;

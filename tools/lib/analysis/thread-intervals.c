@@ -192,10 +192,8 @@ static void note_switch(struct progress *at, const struct entry *entry)
 static bool nothing_lost(const struct sweep *sweep, uint64_t start,
 			 uint64_t end)
 {
-	const struct losses *losses = &sweep->recording->losses;
-
-	return !losses->by_cpu.count ||
-	       hwclock_losses_first(losses, LOSS_ANY_CPU, start, end) == end;
+	return hwclock_losses_first(&sweep->recording->losses, LOSS_ANY_CPU,
+				    start, end) == end;
 }
 
 /* The earliest time, from @start on, after which nothing is lost until @end. */

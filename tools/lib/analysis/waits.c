@@ -16,24 +16,80 @@ struct waker {
 	const struct known_stack *stack;
 };
 
-int hwclock_waits_init(struct waits *waits)
-{
-	int err = hwclock_throttling_find(&waits->throttling, waits->schedule);
+struct kernel_loader {
+	struct side_job job;
+	struct sample_stacks *stacks;
+};
 
-	if (err)
-		return err;
-	err = hwclock_steal_find(&waits->steal, waits->schedule);
-	if (err)
-		return err;
-	return hwclock_calloc(&waits->polling,
-			      waits->schedule->recording->machine.nr_threads,
-			      sizeof(*waits->polling));
+static int load_kernel(struct side_job *job)
+{
+	hwclock_sample_stacks_prepare(
+		container_of(job, struct kernel_loader, job)->stacks);
+	return 0;
 }
 
-void hwclock_waits_free(struct waits *waits)
+/* For a large file, another thread reads the kernel's symbols meanwhile. */
+static int build_schedule(struct waits *waits,
+			  const struct hwclock_recording *recording,
+			  const struct hwclock_marks *marks)
+{
+	struct kernel_loader loader = {
+		.job = { .run = load_kernel, .in_thread = true },
+		.stacks = waits->stacks,
+	};
+	int err = 0;
+
+	if (recording->opts.threads > 1 && recording->entries.spilled)
+		err = hwclock_side_job_start(&loader.job);
+	if (!err)
+		err = hwclock_schedule_build(waits->schedule, recording, marks,
+					     true);
+	hwclock_side_job_close(&loader.job);
+	return err;
+}
+
+int hwclock_waits_open(struct waits *waits,
+		       const struct hwclock_recording *recording,
+		       struct hwclock_symbols *symbols,
+		       const struct hwclock_marks *marks)
+{
+	int err;
+
+	if (hwclock_calloc(&waits->schedule, 1, sizeof(*waits->schedule)) ||
+	    hwclock_calloc(&waits->stacks, 1, sizeof(*waits->stacks)) ||
+	    hwclock_calloc(&waits->polling, recording->machine.nr_threads,
+			   sizeof(*waits->polling)))
+		return HWCLOCK_ESYS;
+	waits->stacks->file = recording->file;
+	waits->stacks->symbols = symbols;
+	err = build_schedule(waits, recording, marks);
+	if (err)
+		return err;
+	err = hwclock_throttling_find(&waits->throttling, waits->schedule);
+	if (err)
+		return err;
+	return hwclock_steal_find(&waits->steal, waits->schedule);
+}
+
+int hwclock_waits_error(const struct waits *waits)
+{
+	if (!waits->stacks)
+		return 0;
+	if (waits->stacks->error)
+		return waits->stacks->error;
+	return hwclock_schedule_error(waits->schedule);
+}
+
+void hwclock_waits_close(struct waits *waits)
 {
 	hwclock_throttling_free(&waits->throttling);
 	hwclock_steal_free(&waits->steal);
+	if (waits->stacks)
+		hwclock_sample_stacks_free(waits->stacks);
+	if (waits->schedule)
+		hwclock_schedule_free(waits->schedule);
+	free(waits->stacks);
+	free(waits->schedule);
 	free(waits->polling);
 }
 

@@ -7,18 +7,23 @@
 #include "analysis/steal.h"
 #include "analysis/throttling.h"
 
-/* Set the first two, and zero the rest. */
+/* What one recording shows of its threads. All zeros is none. */
 struct waits {
 	struct schedule *schedule;
 	struct sample_stacks *stacks;
-
 	struct polling *polling; /* by the thread's index */
 	struct throttling throttling;
 	struct steal steal;
 };
 
-int hwclock_waits_init(struct waits *waits);
-void hwclock_waits_free(struct waits *waits);
+/* @marks may be NULL. Close @waits after a failure too. */
+int hwclock_waits_open(struct waits *waits,
+		       const struct hwclock_recording *recording,
+		       struct hwclock_symbols *symbols,
+		       const struct hwclock_marks *marks);
+/* The first failure of a search or of reading a stack. */
+int hwclock_waits_error(const struct waits *waits);
+void hwclock_waits_close(struct waits *waits);
 
 /* Give the zeroed @cause the state, reason and stack of a wait, and what ended it if it is a block. */
 void hwclock_describe_wait(struct waits *waits,

@@ -76,119 +76,102 @@ static int add_extents(struct lanes *lanes, struct lane *lane, size_t first,
 	return 0;
 }
 
-/* Sort the added items by lane, with a counting sort. */
-static int sort_batch(struct lanes *lanes)
+static int write_sorted(struct lanes *lanes)
+{
+	size_t count = lanes->nr_sorted;
+
+	if (!lanes->spilled) {
+		int err = hwclock_source_create(FILE_NAME, &lanes->file);
+
+		lanes->spilled = true;
+		if (err)
+			return err;
+	}
+	lanes->nr_stored += count;
+	lanes->nr_sorted = 0;
+	return hwclock_source_append(&lanes->file, lanes->sorted,
+				     count * lanes->item_size);
+}
+
+static uint64_t lane_of(const char *item, size_t size)
+{
+	return *(const uint64_t *)(item + size);
+}
+
+/* Give each lane its place among the sorted items. */
+static int find_places(struct lanes *lanes, const char *item, size_t count)
 {
 	size_t size = lanes->item_size, first = 0;
 
-	for (size_t i = 0; i < lanes->nr_lanes; i++) {
-		size_t count = lanes->lanes[i].place;
+	for (; count--; item += size + sizeof(uint64_t)) {
+		uint64_t lane = lane_of(item, size);
 
+		if (unlikely(lane >= lanes->nr_lanes) &&
+		    hwclock_grow_zeroed(&lanes->lanes, &lanes->nr_lanes,
+					lane + 1, sizeof(*lanes->lanes)))
+			return HWCLOCK_ESYS;
+		lanes->lanes[lane].place++;
+	}
+	for (size_t i = 0; i < lanes->nr_lanes; i++) {
+		count = lanes->lanes[i].place;
 		lanes->lanes[i].place = first;
 		first += count;
 	}
-	for (size_t i = 0; i < lanes->nr_added; i++)
-		copy_item(lanes->sorted +
-				  lanes->lanes[lanes->added_lanes[i]].place++ *
-					  size,
-			  lanes->added + i * size, size);
-	first = 0;
-	for (size_t i = 0; i < lanes->nr_lanes; i++) {
-		struct lane *lane = &lanes->lanes[i];
-		int err = add_extents(lanes, lane, first, lane->place);
-
-		if (err)
-			return err;
-		first = lane->place;
-		lane->place = 0;
-	}
 	return 0;
 }
 
-/* After a failure, what is left stays unwritten. */
-static int write_sorted(struct lanes *lanes)
+/* A counting sort by lane. */
+static int sort_batch(struct lanes *lanes, const char *item, size_t count)
 {
-	uint64_t before = lanes->file.size;
-	int err = hwclock_source_append(&lanes->file,
-					lanes->sorted + lanes->sorted_bytes -
-						lanes->unwritten,
-					lanes->unwritten);
+	size_t size = lanes->item_size, first = 0;
+	int err = find_places(lanes, item, count);
+	struct lane *list = lanes->lanes;
+	char *sorted = lanes->sorted;
 
-	lanes->unwritten -= lanes->file.size - before;
+	if (err)
+		return err;
+	lanes->nr_sorted = count;
+	for (; count--; item += size + sizeof(uint64_t))
+		copy_item(sorted + list[lane_of(item, size)].place++ * size,
+			  item, size);
+	for (size_t i = 0; !err && i < lanes->nr_lanes; i++) {
+		err = add_extents(lanes, &list[i], first, list[i].place);
+		first = list[i].place;
+		list[i].place = 0;
+	}
 	return err;
 }
 
-static void run_writer(struct pool_job *job, unsigned int thread __maybe_unused)
+/* If the first batch is not full, there is no need for a file. */
+static int take_batch(void *context, const char *items, size_t count)
 {
-	write_sorted(container_of(job, struct lanes, writer));
-}
+	struct lanes *lanes = context;
+	int err;
 
-/* This meets the writer's failure again, and so has its message. */
-static int finish_writing(struct lanes *lanes)
-{
-	if (lanes->is_writing)
-		hwclock_pool_claim(lanes->pool, &lanes->writer);
-	lanes->is_writing = false;
+	if (!lanes->sorted &&
+	    hwclock_calloc(&lanes->sorted, count, lanes->item_size))
+		return HWCLOCK_ESYS;
+	err = sort_batch(lanes, items, count);
+	if (err || (!lanes->spilled && count < batch_items(lanes)))
+		return err;
 	return write_sorted(lanes);
 }
 
-static int spill(struct lanes *lanes)
+void hwclock_lanes_start(struct lanes *lanes)
 {
-	int err = lanes->spilled ?
-			  finish_writing(lanes) :
-			  hwclock_source_create(FILE_NAME, &lanes->file);
-
-	lanes->spilled = true;
-	if (!err)
-		err = sort_batch(lanes);
-	if (err)
-		return err;
-	lanes->unwritten = lanes->sorted_bytes =
-		lanes->nr_added * lanes->item_size;
-	lanes->nr_stored += lanes->nr_added;
-	lanes->nr_added = 0;
-	lanes->writer.run = run_writer;
-	lanes->is_writing = lanes->pool;
-	if (lanes->pool)
-		hwclock_pool_submit(lanes->pool, &lanes->writer);
-	return 0;
-}
-
-static int make_room(struct lanes *lanes, uint32_t lane)
-{
-	size_t count = batch_items(lanes);
-
-	if (lane >= lanes->nr_lanes &&
-	    hwclock_grow_zeroed(&lanes->lanes, &lanes->nr_lanes, lane + 1ULL,
-				sizeof(*lanes->lanes)))
-		return HWCLOCK_ESYS;
-	if (lanes->added)
-		return lanes->nr_added == count ? spill(lanes) : 0;
-	if (hwclock_calloc(&lanes->added_lanes, count, sizeof(uint32_t)) ||
-	    hwclock_calloc(&lanes->sorted, count, lanes->item_size))
-		return HWCLOCK_ESYS;
-	return hwclock_calloc(&lanes->added, count, lanes->item_size);
-}
-
-int hwclock_lanes_append(struct lanes *lanes, uint32_t lane, void **room)
-{
-	if (unlikely(lane >= lanes->nr_lanes ||
-		     !(lanes->nr_added % PAGE_ITEMS))) {
-		int err = make_room(lanes, lane);
-
-		if (err)
-			return err;
-	}
-	*room = lanes->added + lanes->nr_added * lanes->item_size;
-	lanes->added_lanes[lanes->nr_added++] = lane;
-	lanes->lanes[lane].place++;
-	return 0;
+	lanes->added = (struct feed){
+		.item_size = lanes->item_size + sizeof(uint64_t),
+		.batch_items = batch_items(lanes),
+		.take = take_batch,
+		.context = lanes,
+		.in_thread = lanes->in_thread,
+	};
 }
 
 int hwclock_lanes_add(struct lanes *lanes, uint32_t lane, const void *item)
 {
 	void *room;
-	int err = hwclock_lanes_append(lanes, lane, &room);
+	int err = lanes_append(lanes, lane, &room);
 
 	if (!err)
 		copy_item(room, item, lanes->item_size);
@@ -197,14 +180,8 @@ int hwclock_lanes_add(struct lanes *lanes, uint32_t lane, const void *item)
 
 int hwclock_lanes_finish(struct lanes *lanes)
 {
-	int err = lanes->spilled ? spill(lanes) : sort_batch(lanes);
+	int err = hwclock_feed_finish(&lanes->added);
 
-	free(lanes->added);
-	free(lanes->added_lanes);
-	lanes->added = NULL;
-	lanes->added_lanes = NULL;
-	if (!err && lanes->spilled)
-		err = finish_writing(lanes);
 	if (err || !lanes->spilled)
 		return err;
 	free(lanes->sorted);
@@ -223,13 +200,12 @@ int hwclock_lanes_finish(struct lanes *lanes)
 
 void hwclock_lanes_free(struct lanes *lanes)
 {
+	hwclock_feed_free(&lanes->added);
 	for (size_t i = 0; i < lanes->nr_lanes; i++)
 		free(lanes->lanes[i].extents);
 	if (lanes->spilled)
 		hwclock_source_close(&lanes->file);
 	free(lanes->lanes);
-	free(lanes->added);
-	free(lanes->added_lanes);
 	free(lanes->sorted);
 	free(lanes->pages);
 	free(lanes->page_numbers);

@@ -7,28 +7,25 @@
 #ifndef HWCLOCK_BASE_LANES_H
 #define HWCLOCK_BASE_LANES_H
 
-#include "base/pool.h"
+#include "base/feed.h"
 #include "base/source.h"
 
 /* Set the first three, and zero the rest. */
 struct lanes {
 	size_t item_size; /* a multiple of 8; an item starts with its time */
-	size_t memory; /* about twice as many bytes are used */
-	struct pool *pool; /* optional: writes the file while items are added */
+	size_t memory; /* of a batch; up to three are in memory */
+	bool in_thread; /* another sorts and writes a batch while items are added */
 
 	int error; /* the first failure to read, after which nothing is found */
 
 	/* Private. */
+	struct feed added; /* each item has its lane's number behind it */
 	struct lane *lanes;
 	size_t nr_lanes;
-	char *added, *sorted;
-	uint32_t *added_lanes;
-	size_t nr_added;
-	uint64_t nr_stored;
-	bool spilled, is_writing;
-	struct pool_job writer;
-	size_t unwritten; /* bytes at the end of the sorted items */
-	size_t sorted_bytes;
+	char *sorted;
+	size_t nr_sorted;
+	uint64_t nr_stored; /* in the file */
+	bool spilled;
 	struct hwclock_source file;
 	char *pages;
 	uint64_t *page_numbers; /* each plus one */
@@ -37,10 +34,23 @@ struct lanes {
 
 /* Append an item. Within a lane, times must not fall. */
 int hwclock_lanes_add(struct lanes *lanes, uint32_t lane, const void *item);
+
+void hwclock_lanes_start(struct lanes *lanes);
+
 /* The same for an item that the caller then writes to *@room. */
-int hwclock_lanes_append(struct lanes *lanes, uint32_t lane, void **room);
+static inline int lanes_append(struct lanes *lanes, uint32_t lane, void **room)
+{
+	int err;
+
+	if (unlikely(!lanes->added.take))
+		hwclock_lanes_start(lanes);
+	err = feed_append(&lanes->added, room);
+	if (!err)
+		*(uint64_t *)((char *)*room + lanes->item_size) = lane;
+	return err;
+}
+
 int hwclock_lanes_finish(struct lanes *lanes);
-/* Its pool must have been closed. */
 void hwclock_lanes_free(struct lanes *lanes);
 
 /*

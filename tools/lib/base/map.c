@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 #define HASH_NONFATAL_OOM 1
 #define HASH_FUNCTION(key, size, result) ((result) = hash_words(key, size))
+#define HASH_KEYCMP(a, b, size) keys_differ(a, b, size)
 #include <uthash.h>
 
 #include "base/map.h"
@@ -32,6 +33,19 @@ hash_words(const void *key, size_t size)
 		word = word << 8 | *at++;
 	hash = (hash ^ hash >> 32 ^ word) * odd;
 	return (hash ^ hash >> 32) * odd >> 32;
+}
+
+/* A key has mostly just been stored word by word, and the wide loads of memcmp() would stall. */
+static inline __attribute__((always_inline)) bool
+keys_differ(const char *a, const char *b, size_t size)
+{
+	const size_t word = sizeof(uint64_t);
+
+	for (; size >= word; size -= word, a += word, b += word) {
+		if (memcmp(a, b, word) != 0)
+			return true;
+	}
+	return size && memcmp(a, b, size) != 0;
 }
 
 static const struct map_node *node_of(const void *value)

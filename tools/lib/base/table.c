@@ -88,33 +88,12 @@ static int rearrange(struct table *table, const char **order, size_t count)
 	return 0;
 }
 
-/* After a failure, what is left stays outgoing. */
-static int write_outgoing(struct table *table)
+static int write_outgoing(struct side_job *job)
 {
-	uint64_t before = table->file.size;
-	int err = hwclock_source_append(&table->file, table->outgoing,
-					table->outgoing_bytes);
-	size_t done = table->file.size - before;
+	struct table *table = container_of(job, struct table, writer);
 
-	table->outgoing_bytes -= done;
-	if (err)
-		memmove(table->outgoing, table->outgoing + done,
-			table->outgoing_bytes);
-	return err;
-}
-
-static void run_writer(struct pool_job *job, unsigned int thread __maybe_unused)
-{
-	write_outgoing(container_of(job, struct table, writer));
-}
-
-/* This meets the writer's failure again, and so has its message. */
-static int finish_writing(struct table *table)
-{
-	if (table->is_writing)
-		hwclock_pool_claim(table->pool, &table->writer);
-	table->is_writing = false;
-	return write_outgoing(table);
+	return hwclock_source_append(&table->file, table->outgoing,
+				     table->outgoing_bytes);
 }
 
 static int start_writing(struct table *table, const char **order, size_t count)
@@ -125,11 +104,9 @@ static int start_writing(struct table *table, const char **order, size_t count)
 		return HWCLOCK_ESYS;
 	gather(table, table->outgoing, order, count);
 	table->outgoing_bytes = count * table->item_size;
-	table->writer.run = run_writer;
-	table->is_writing = table->pool;
-	if (table->pool)
-		hwclock_pool_submit(table->pool, &table->writer);
-	return 0;
+	table->writer.run = write_outgoing;
+	table->writer.in_thread = table->in_thread;
+	return hwclock_side_job_start(&table->writer);
 }
 
 static void keep(struct table *table, const void *item)
@@ -181,7 +158,9 @@ static int spill(struct table *table, size_t count)
 	size_t late = 0;
 
 	table->spilled = true;
-	err = err ?: find_order(table, &order) ?: finish_writing(table);
+	err = err				?:
+		      find_order(table, &order) ?:
+		      hwclock_side_job_wait(&table->writer);
 	if (!err && written)
 		err = hwclock_table_read(table, written - 1, 1, last) ?:
 			      keep_late(table, last, order, count, &late);
@@ -198,22 +177,44 @@ static int spill(struct table *table, size_t count)
 	return err;
 }
 
-int hwclock_table_add(struct table *table, const void *item)
+/* For one more item at least. */
+static int make_room(struct table *table)
 {
-	int err = 0;
-
 	if (!table->run_items)
 		table->run_items = RUN_BYTES / table->item_size;
 	if (table->in_memory == table->run_items)
-		err = spill(table, (table->run_items * 2 + 2) / 3);
-	else if (table->in_memory == table->capacity)
-		err = hwclock_grow(&table->items, &table->capacity,
-				   table->in_memory + 1, table->item_size);
-	if (err)
-		return err;
-	keep(table, item);
-	table->count++;
+		return spill(table, (table->run_items * 2 + 2) / 3);
+	if (table->in_memory < table->capacity)
+		return 0;
+	return hwclock_grow(&table->items, &table->capacity,
+			    table->in_memory + 1, table->item_size);
+}
+
+int hwclock_table_add_all(void *context, const char *items, size_t count)
+{
+	struct table *table = context;
+
+	while (count) {
+		int err = make_room(table);
+		size_t room = min_u64(table->capacity, table->run_items) -
+			      table->in_memory;
+
+		if (err)
+			return err;
+		room = min_u64(room, count);
+		memcpy(table->items + table->in_memory * table->item_size,
+		       items, room * table->item_size);
+		table->in_memory += room;
+		table->count += room;
+		items += room * table->item_size;
+		count -= room;
+	}
 	return 0;
+}
+
+int hwclock_table_add(struct table *table, const void *item)
+{
+	return hwclock_table_add_all(table, item, 1);
 }
 
 struct run {
@@ -310,7 +311,9 @@ int hwclock_table_sort(struct table *table)
 		free(order);
 		return err;
 	}
-	err = spill(table, table->in_memory) ?: finish_writing(table);
+	err = spill(table, table->in_memory) ?:
+		      hwclock_side_job_wait(&table->writer);
+	hwclock_side_job_close(&table->writer);
 	if (!err && table->nr_runs > 1) {
 		err = hwclock_source_create(FILE_NAME, &merged) ?:
 			      merge_runs(table, &merged);
@@ -344,6 +347,7 @@ int hwclock_table_view(struct table *table, const void **items)
 
 void hwclock_table_free(struct table *table)
 {
+	hwclock_side_job_close(&table->writer);
 	if (table->view)
 		munmap(table->view, table->file.size);
 	if (table->spilled)

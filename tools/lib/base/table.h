@@ -7,7 +7,7 @@
 #ifndef HWCLOCK_BASE_TABLE_H
 #define HWCLOCK_BASE_TABLE_H
 
-#include "base/pool.h"
+#include "base/side-job.h"
 #include "base/source.h"
 
 #define TABLE_MAX_ITEM 128
@@ -18,7 +18,7 @@ struct table {
 	size_t run_items; /* the most to keep in memory; 0 for the default */
 	/* So many items that come far too late stay in memory, to save a merge. Not with a view. */
 	size_t max_late;
-	struct pool *pool; /* optional: writes the file while items are added */
+	bool in_thread; /* another writes the file while items are added */
 	uint64_t count;
 
 	/* Private. */
@@ -29,10 +29,9 @@ struct table {
 	bool spilled;
 	struct hwclock_source file;
 	/* Sorted items on their way to the file. */
-	struct pool_job writer;
+	struct side_job writer;
 	char *outgoing;
 	size_t outgoing_bytes;
-	bool is_writing;
 	void *view;
 	char *late;
 	size_t nr_late;
@@ -41,8 +40,9 @@ struct table {
 
 /* Start with the first fields set and the others zero. */
 int hwclock_table_add(struct table *table, const void *item);
+/* The same for the batches of a feed. */
+int hwclock_table_add_all(void *table, const char *items, size_t count);
 int hwclock_table_sort(struct table *table);
-/* Its pool must have been closed. */
 void hwclock_table_free(struct table *table);
 
 /* After sorting: all items as an array, whose pages take memory only once touched. */
@@ -86,12 +86,18 @@ static inline int table_each(const struct table *table,
 			     void *context)
 {
 	struct table_cursor cursor = table_cursor_all(table);
-	const void *item;
-	int err;
+	const void *first;
+	int err = 0;
 
-	while (!(err = hwclock_table_peek(&cursor, &item)) && item &&
-	       !(err = visit(context, item)))
-		cursor.next++;
+	while (!err && !(err = hwclock_table_peek(&cursor, &first)) && first) {
+		uint64_t end = table->spilled ? cursor.buffer_end : cursor.end;
+		const char *item = first;
+
+		for (; !err && cursor.next < end; cursor.next++) {
+			err = visit(context, item);
+			item += table->item_size;
+		}
+	}
 	hwclock_table_cursor_free(&cursor);
 	return err;
 }

@@ -9,12 +9,8 @@
 
 /* The threads that have had one ID, the earliest first. */
 struct lives {
-	struct life {
-		uint64_t from;
-		struct thread *thread;
-	} * list;
+	struct life *list;
 	size_t count;
-	int32_t key;
 };
 
 static int past_limit(void)
@@ -47,20 +43,6 @@ static bool is_known(struct task task)
 static int32_t key_of(struct task task)
 {
 	return task.tid >= 0 ? task.tid : -task.pid;
-}
-
-static size_t shortcut_of(const struct hwclock_machine *machine, int32_t key)
-{
-	return (uint32_t)key % ARRAY_SIZE(machine->shortcuts);
-}
-
-static inline struct lives *find_lives(const struct hwclock_machine *machine,
-				       int32_t key)
-{
-	struct lives *lives = machine->shortcuts[shortcut_of(machine, key)];
-
-	return lives && lives->key == key ? lives :
-					    map_find(&machine->lives, key);
 }
 
 int hwclock_machine_intern(struct hwclock_machine *machine, const char *text,
@@ -118,21 +100,20 @@ static int get_thread(struct hwclock_machine *machine, struct task task,
 		      uint64_t time, bool reborn, struct thread **thread)
 {
 	int32_t key = key_of(task);
-	struct lives *lives =
-		find_lives(machine, key) ?:
-			map_get(&machine->lives, key, struct lives);
+	struct lives *lives = map_get(&machine->lives, key, struct lives);
 	int err;
 
 	if (!lives)
 		return HWCLOCK_ESYS;
-	lives->key = key;
-	machine->shortcuts[shortcut_of(machine, key)] = lives;
 	if (!lives->count ||
 	    (reborn && lives->list[lives->count - 1].thread->seen)) {
 		err = add_life(machine, lives, task, time);
 		if (err)
 			return err;
 	}
+	if (task.tid >= 0)
+		machine->latest[task.tid % MACHINE_SHORTCUTS] =
+			lives->list[lives->count - 1];
 	*thread = lives->list[lives->count - 1].thread;
 	(*thread)->seen |= time != 0;
 	if (task.pid >= 0)
@@ -143,11 +124,15 @@ static int get_thread(struct hwclock_machine *machine, struct task task,
 int hwclock_machine_see(struct hwclock_machine *machine, struct task task,
 			uint64_t time, enum sighting how)
 {
-	struct thread *thread = NULL;
-	int err = is_known(task) ?
-			  get_thread(machine, task, time, false, &thread) :
-			  0;
+	struct thread *thread = machine_shortcut(machine, task.tid, time);
+	int err = 0;
 
+	if (!thread || !thread->seen ||
+	    (task.pid >= 0 && thread->shown.pid != task.pid)) {
+		if (!is_known(task))
+			return 0;
+		err = get_thread(machine, task, time, false, &thread);
+	}
 	if (thread && how == THREAD_SAMPLED)
 		thread->sampled = true;
 	if (thread && how == THREAD_EXITED)
@@ -206,14 +191,16 @@ void hwclock_machine_free(struct hwclock_machine *machine)
 }
 
 const struct hwclock_thread *
-hwclock_machine_thread(const struct hwclock_machine *machine, struct task task,
+hwclock_machine_search(const struct hwclock_machine *machine, struct task task,
 		       uint64_t time)
 {
 	const struct lives *lives;
+	int32_t key;
 
 	if (!is_known(task))
 		return NULL;
-	lives = find_lives(machine, key_of(task));
+	key = key_of(task);
+	lives = map_find(&machine->lives, key);
 	if (!lives || !lives->count)
 		return NULL;
 	return &lives->list[last_at_most(lives->list, lives->count,

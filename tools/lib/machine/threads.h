@@ -15,6 +15,7 @@
 
 /* Of threads, and of distinct names. */
 #define MACHINE_MAX_THREADS (1 << 22)
+#define MACHINE_SHORTCUTS 16384
 
 /* As a record names it. Either is -1 when unknown. */
 struct task {
@@ -47,8 +48,11 @@ struct hwclock_machine {
 	struct thread **threads;
 	size_t nr_threads;
 	struct map lives, names;
-	struct lives
-		*shortcuts[16384]; /* into @lives, by the low bits of an ID */
+	/* By the low bits of an ID: its latest life, if no other ID has taken the place. */
+	struct life {
+		uint64_t from;
+		struct thread *thread;
+	} latest[MACHINE_SHORTCUTS];
 };
 
 /* One copy of each name, kept as long as the machine. */
@@ -71,9 +75,33 @@ int hwclock_machine_rename(struct hwclock_machine *machine, struct task task,
 			   const char *name, uint64_t time);
 void hwclock_machine_free(struct hwclock_machine *machine);
 
-/* NULL if no record mentions it. */
 const struct hwclock_thread *
-hwclock_machine_thread(const struct hwclock_machine *machine, struct task task,
+hwclock_machine_search(const struct hwclock_machine *machine, struct task task,
 		       uint64_t time);
+
+/* The thread that has had @tid since before @time and keeps it, or NULL if that takes a search. */
+static inline struct thread *
+machine_shortcut(const struct hwclock_machine *machine, int32_t tid,
+		 uint64_t time)
+{
+	const struct life *life =
+		&machine->latest[(uint32_t)tid % MACHINE_SHORTCUTS];
+
+	return life->thread && life->thread->shown.tid == tid &&
+			       life->from <= time ?
+		       life->thread :
+		       NULL;
+}
+
+/* NULL if no record mentions it. */
+static inline const struct hwclock_thread *
+hwclock_machine_thread(const struct hwclock_machine *machine, struct task task,
+		       uint64_t time)
+{
+	const struct thread *thread = machine_shortcut(machine, task.tid, time);
+
+	return likely(thread) ? &thread->shown :
+				hwclock_machine_search(machine, task, time);
+}
 
 #endif /* HWCLOCK_MACHINE_THREADS_H */

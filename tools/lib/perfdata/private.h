@@ -218,6 +218,9 @@ int hwclock_cursor_peek(const struct hwclock_cursor *cursor,
 /* The first place from @from on where good records start, or else @until. */
 int hwclock_resync_find(const struct hwclock_perfdata *file, uint64_t from,
 			uint64_t until, uint64_t *found);
+/* Count and pass the kernel's records in the cursor's buffer, while nothing is odd about them. */
+void hwclock_resync_count_sound(struct hwclock_cursor *cursor,
+				uint64_t counts[PERFDATA_RECORD_TYPES]);
 
 /* Where the sizes were last followed to, so that no stretch is followed twice. */
 struct lookahead {

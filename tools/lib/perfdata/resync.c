@@ -15,7 +15,7 @@
 #define KERNEL_TYPES 32
 #define SIMPLEPERF_TYPES 32768
 
-static bool is_plausible(const struct perf_event_header *header)
+static inline bool is_plausible(const struct perf_event_header *header)
 {
 	uint32_t type = header->type;
 
@@ -153,6 +153,31 @@ static int looks_sound(const struct hwclock_cursor *cursor,
 		return err;
 	*sound &= is_plausible(&after);
 	return 0;
+}
+
+void hwclock_resync_count_sound(struct hwclock_cursor *cursor,
+				uint64_t counts[PERFDATA_RECORD_TYPES])
+{
+	struct perf_event_header header, after;
+	size_t head = cursor->head;
+
+	if (cursor->tail - head < sizeof(header))
+		return;
+	memcpy(&header, cursor->buf + head, sizeof(header));
+	if (!is_plausible(&header))
+		return;
+	while (header.type < KERNEL_TYPES &&
+	       header.size + sizeof(after) <= cursor->tail - head) {
+		memcpy(&after, cursor->buf + head + header.size, sizeof(after));
+		if (!is_plausible(&after) ||
+		    (header.type != PERF_RECORD_SAMPLE && !is_whole(&header)))
+			break;
+		counts[header.type]++;
+		head += header.size;
+		header = after;
+	}
+	cursor->pos += head - cursor->head;
+	cursor->head = head;
 }
 
 int hwclock_resync_check(const struct hwclock_cursor *cursor,

@@ -73,8 +73,11 @@ static inline void take_common(struct perfdata_bytes *bytes, uint64_t type,
 			       const void *start, struct hwclock_sample *sample)
 {
 	if (type & PERF_SAMPLE_TID) {
-		sample->pid = bytes_u32(bytes);
-		sample->tid = bytes_u32(bytes);
+		/* One store, since both are mostly loaded at once. */
+		uint64_t ids = bytes_u64(bytes);
+
+		memcpy((char *)sample + offsetof(struct hwclock_sample, pid),
+		       &ids, sizeof(ids));
 	}
 	if (type & PERF_SAMPLE_TIME) {
 		sample->time_offset = bytes->at - (const char *)start;

@@ -284,7 +284,7 @@ int hwclock_perfdata_scan(struct hwclock_perfdata *file)
 	file->priv->next_progress = 0;
 	hwclock_cursor_init(&cursor, file, scan.part->start, file->size);
 	while (!(err = scan_record(&scan, &cursor)))
-		;
+		hwclock_resync_count_sound(&cursor, file->counts);
 	hwclock_cursor_close(&cursor);
 	if (err != HWCLOCK_END)
 		return err;

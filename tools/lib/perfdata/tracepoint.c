@@ -111,6 +111,24 @@ const void *hwclock_tracepoint_format(const struct hwclock_evsel *evsel,
 	return tep_find_field(evsel->tracepoint, name);
 }
 
+bool hwclock_tracepoint_unsigned(const struct hwclock_sample *sample,
+				 const void *format, uint64_t *value)
+{
+	const struct tep_format_field *field = format;
+	uint32_t half;
+
+	if (!hwclock_tracepoint_int(sample, format, (int32_t *)&half))
+		return false;
+	*value = half;
+	if (field->size != sizeof(*value))
+		return true;
+	if ((uint32_t)field->offset + sizeof(*value) > sample->raw_size)
+		return false;
+	memcpy(value, (const char *)sample->raw + field->offset,
+	       sizeof(*value));
+	return true;
+}
+
 bool hwclock_tracepoint_int(const struct hwclock_sample *sample,
 			    const void *format, int32_t *value)
 {

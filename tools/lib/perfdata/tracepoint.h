@@ -18,6 +18,9 @@ const void *hwclock_tracepoint_format(const struct hwclock_evsel *evsel,
 /* The low 32 bits of a number that has at least so many. False as for the next. */
 bool hwclock_tracepoint_int(const struct hwclock_sample *sample,
 			    const void *format, int32_t *value);
+/* The same for all the bits of a number of 32 or 64. */
+bool hwclock_tracepoint_unsigned(const struct hwclock_sample *sample,
+				 const void *format, uint64_t *value);
 /* False if @format is NULL, or lies outside the sample. */
 bool hwclock_tracepoint_read(const struct hwclock_sample *sample,
 			     const void *format, struct hwclock_field *field);

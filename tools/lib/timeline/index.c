@@ -13,6 +13,9 @@
 
 #define LARGE_FILE (32 << 20)
 #define PROGRESS_STEP (4 << 20)
+/* In entries. The first is about what the table sorts at a time, so that neither thread waits long. */
+#define THREAD_BATCH (96 << 10)
+#define OWN_BATCH 64
 
 struct extent {
 	uint64_t first, last;
@@ -20,7 +23,7 @@ struct extent {
 
 struct indexer {
 	struct hwclock_recording *recording;
-	struct table_feed entries;
+	struct feed entries;
 	struct queue_index queues;
 	struct sched_reader sched;
 	struct recent_chains chains;
@@ -52,7 +55,7 @@ static int add_entry(struct indexer *ix, struct entry *entry,
 	entry->type = type;
 	if (type == ENTRY_SAMPLE)
 		ix->recording->event_types[entry->evsel].has_samples = true;
-	return hwclock_feed_add(&ix->entries, entry);
+	return index_add_entry(&ix->entries, entry);
 }
 
 static int add_owner(struct indexer *ix, const struct entry *entry,
@@ -123,7 +126,7 @@ static int add_tracepoint(struct indexer *ix, struct entry *entry,
 
 	if (!hwclock_sched_has_meaning(&ix->sched, sample->evsel))
 		return 0;
-	meant = *entry;
+	memset(&meant, 0, sizeof(meant)); /* the padding goes to a file */
 	err = hwclock_sched_parse(&ix->sched, &ix->recording->machine, sample,
 				  &meant);
 	if (err)
@@ -131,8 +134,14 @@ static int add_tracepoint(struct indexer *ix, struct entry *entry,
 	entry->sched_flags = meant.sched_flags;
 	if (meant.type == ENTRY_SWITCH_OUT)
 		return infer_switch(ix, entry, &meant, sample->evsel);
-	if (meant.type != ENTRY_WAKEUP)
+	if (meant.type != ENTRY_WAKEUP) {
+		meant.time = entry->time;
+		meant.pos = entry->pos;
+		meant.task = entry->task;
+		meant.cpu = entry->cpu;
+		meant.evsel = entry->evsel;
 		return add_entry(ix, &meant, meant.type);
+	}
 	ix->recording->info.has_wakeups = true;
 	entry->fold = FOLD_WAKEUP;
 	entry->sample.other = meant.wakeup.task;
@@ -197,7 +206,9 @@ static int add_sample(struct indexer *ix, struct entry *entry,
 	bool is_tracepoint = attr->type == PERF_TYPE_TRACEPOINT;
 	int err = 0;
 
-	if (ix->wants_same_chains)
+	if (ix->wants_same_chains &&
+	    (!is_tracepoint ||
+	     hwclock_sched_has_meaning(&ix->sched, sample->evsel)))
 		err = hwclock_find_same_chain(&ix->chains, sample, entry);
 	if (!err && is_tracepoint)
 		err = add_tracepoint(ix, entry, sample);
@@ -545,28 +556,26 @@ static int make_entries(struct indexer *ix)
 {
 	struct hwclock_recording *recording = ix->recording;
 	struct table *table = &recording->entries;
-	int err = 0, last_err;
+	int err;
 
-	ix->entries.table = table;
+	table->in_thread = recording->opts.threads > 1 &&
+			   recording->file->size >= LARGE_FILE;
+	ix->entries = (struct feed){
+		.item_size = sizeof(struct entry),
+		.batch_items = table->in_thread ? THREAD_BATCH : OWN_BATCH,
+		.take = hwclock_table_add_all,
+		.context = table,
+		.in_thread = table->in_thread,
+	};
 	recording->feed = &ix->entries;
-	if (recording->opts.threads > 1 &&
-	    recording->file->size >= LARGE_FILE) {
-		err = hwclock_pool_open(&ix->entries.pool, 2);
-		if (!err)
-			err = hwclock_pool_open(&table->pool, 2);
-	}
+	err = read_records(ix);
 	if (!err)
-		err = read_records(ix);
-	last_err = hwclock_feed_finish(&ix->entries);
-	if (!err)
-		err = last_err;
-	if (!err)
-		err = hwclock_table_sort(table);
-	hwclock_pool_close(ix->entries.pool);
-	hwclock_pool_close(table->pool);
-	table->pool = NULL;
+		err = hwclock_feed_finish(&ix->entries);
+	hwclock_feed_free(&ix->entries);
 	recording->feed = NULL;
-	return err;
+	if (err)
+		return err;
+	return hwclock_table_sort(table);
 }
 
 int hwclock_index_records(struct hwclock_recording *recording)

@@ -3,11 +3,23 @@
 #ifndef HWCLOCK_TIMELINE_INDEX_H
 #define HWCLOCK_TIMELINE_INDEX_H
 
+#include <string.h>
+
 #include "perfdata/sample.h"
 #include "timeline/recording.h"
 
 /* index.c */
 int hwclock_index_records(struct hwclock_recording *recording);
+
+static inline int index_add_entry(struct feed *feed, const struct entry *entry)
+{
+	void *room;
+	int err = feed_append(feed, &room);
+
+	if (!err)
+		memcpy(room, entry, sizeof(*entry));
+	return err;
+}
 
 /* queues.c */
 struct queue_index {

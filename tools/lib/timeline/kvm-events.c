@@ -83,14 +83,13 @@ bool hwclock_kvm_fields(struct kvm_reader *reader, const struct entry *entry,
 	const struct hwclock_sample *sample =
 		hwclock_sample_read(&reader->samples, reader->recording->file,
 				    record_at(entry->pos));
-	struct hwclock_field field;
 
 	if (!sample)
 		return false;
 	for (size_t i = 0; i < format->nr_fields; i++) {
-		if (!hwclock_tracepoint_read(sample, format->fields[i], &field))
+		if (!hwclock_tracepoint_unsigned(sample, format->fields[i],
+						 &values[i]))
 			return false;
-		values[i] = field.value;
 	}
 	return true;
 }

@@ -253,8 +253,8 @@ static uint64_t first_missing(const struct losses *losses, int32_t key,
 			     start, first_in(&cpu->lost, start, end));
 }
 
-uint64_t hwclock_losses_first(const struct losses *losses, int32_t cpu,
-			      uint64_t start, uint64_t end)
+uint64_t hwclock_losses_search(const struct losses *losses, int32_t cpu,
+			       uint64_t start, uint64_t end)
 {
 	if (cpu < 0)
 		return first_missing(losses, LOSS_ANY_CPU, start, end);

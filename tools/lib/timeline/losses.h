@@ -61,8 +61,17 @@ void hwclock_losses_end_round(struct losses *losses);
 int hwclock_losses_finish(struct losses *losses);
 void hwclock_losses_free(struct losses *losses);
 
+uint64_t hwclock_losses_search(const struct losses *losses, int32_t cpu,
+			       uint64_t start, uint64_t end);
+
 /* The first time from @start on when @cpu may have lost records; at most @end. */
-uint64_t hwclock_losses_first(const struct losses *losses, int32_t cpu,
-			      uint64_t start, uint64_t end);
+static inline uint64_t hwclock_losses_first(const struct losses *losses,
+					    int32_t cpu, uint64_t start,
+					    uint64_t end)
+{
+	if (likely(!losses->by_cpu.count))
+		return end;
+	return hwclock_losses_search(losses, cpu, start, end);
+}
 
 #endif /* HWCLOCK_TIMELINE_LOSSES_H */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 #include <string.h>
 
+#include "timeline/index.h"
 #include "timeline/note-samples.h"
 
 bool hwclock_is_note_event(const struct hwclock_evsel *evsel)
@@ -66,7 +67,7 @@ static int add_waiting(struct hwclock_recording *recording,
 	entry.waiting.state = note->flags;
 	entry.waiting.has_stack = sample->chain_length;
 	recording->noted.has_waiters = true;
-	return hwclock_feed_add(recording->feed, &entry);
+	return index_add_entry(recording->feed, &entry);
 }
 
 int hwclock_add_note(struct hwclock_recording *recording,

@@ -13,6 +13,7 @@
 #include <err.h>
 #include <pthread.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -57,6 +58,14 @@ static NOINLINE void spin_on_false_frames(const volatile uint64_t *frame)
 #endif
 }
 
+static long times_blocked(void)
+{
+	struct rusage usage;
+
+	getrusage(RUSAGE_THREAD, &usage);
+	return usage.ru_nvcsw;
+}
+
 static NOINLINE void keep_secret(int turns)
 {
 	volatile uint64_t stack[8];
@@ -64,7 +73,11 @@ static NOINLINE void keep_secret(int turns)
 	for (int i = 0; i < 8; i++)
 		stack[i] = SECRET;
 	while (turns--) {
-		usleep(1000);
+		long before = times_blocked();
+
+		/* In a slow guest the timer can expire before the task blocks. */
+		while (times_blocked() == before)
+			usleep(1000);
 		if (write(STDOUT_FILENO, "\n", 1) != 1)
 			return;
 		spin_on_false_frames(stack);

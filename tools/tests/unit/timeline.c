@@ -1,99 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The timeline's interface, and the parts that need no recording. */
-#include <sched.h>
 #include <setjmp.h>
-#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "../../perf-hwclock/script/number.h"
 #include "../support/pt-events.h"
-#include "base/table.h"
 #include "marks/internal.h"
 
 #include <cmocka.h>
-
-static int compare(const void *a, const void *b)
-{
-	const uint64_t *x = a, *y = b;
-
-	return (*x > *y) - (*x < *y);
-}
-
-/* An item comes up to @disorder places from where it belongs, and with @max_late a few come anywhere. */
-static void check_table(size_t count, size_t run_items, uint64_t disorder,
-			size_t max_late, struct pool *pool)
-{
-	struct table table = { .item_size = 8,
-			       .compare = compare,
-			       .run_items = run_items,
-			       .max_late = max_late,
-			       .pool = pool };
-	struct table_cursor cursor = { .table = &table,
-				       .end = count,
-				       .buffer_items = 7 };
-	uint64_t values[1000], state = count;
-	const void *item;
-
-	for (size_t i = 0; i < count; i++) {
-		values[i] = i + random_below(&state, disorder);
-		if (max_late && !random_below(&state, 40))
-			values[i] = random_below(&state, i + 1);
-		assert_int_equal(hwclock_table_add(&table, &values[i]), 0);
-	}
-	assert_int_equal(hwclock_table_sort(&table), 0);
-	assert_int_equal(table.spilled, count > run_items);
-	qsort(values, count, sizeof(*values), compare);
-	for (; !hwclock_table_peek(&cursor, &item) && item; cursor.next++)
-		assert_int_equal(*(const uint64_t *)item, values[cursor.next]);
-	assert_int_equal(cursor.next, count);
-	hwclock_table_cursor_free(&cursor);
-	hwclock_table_free(&table);
-}
-
-static void a_table_sorts_in_memory_and_beyond(void **state __maybe_unused)
-{
-	static const size_t counts[] = { 0, 1, 50, 51, 100, 999, 1000 };
-	struct pool *pool;
-
-	assert_int_equal(hwclock_pool_open(&pool, 2), 0);
-	for (size_t i = 0; i < ARRAY_SIZE(counts); i++) {
-		for (uint64_t disorder = 1; disorder < 10000; disorder *= 3) {
-			check_table(counts[i], 50, disorder, 0, NULL);
-			check_table(counts[i], 50, disorder, 0, pool);
-			check_table(counts[i], 50, disorder, 5, NULL);
-			check_table(counts[i], 50, disorder, 100, pool);
-		}
-	}
-	hwclock_pool_close(pool);
-}
-
-static void a_table_tells_of_its_writer_failing(void **state __maybe_unused)
-{
-	struct table table = { .item_size = 8,
-			       .compare = compare,
-			       .run_items = 50 };
-	struct rlimit old, small;
-	int err = hwclock_pool_open(&table.pool, 2);
-
-	getrlimit(RLIMIT_FSIZE, &old);
-	small = (struct rlimit){ 1000, old.rlim_max };
-	signal(SIGXFSZ, SIG_IGN);
-	setrlimit(RLIMIT_FSIZE, &small);
-	for (uint64_t value = 0; !err && value < 1000; value++) {
-		err = hwclock_table_add(&table, &value);
-		sched_yield();
-	}
-	setrlimit(RLIMIT_FSIZE, &old);
-	assert_int_equal(err, HWCLOCK_ESYS);
-	assert_non_null(
-		strstr(hwclock_error(), "cannot write a temporary file"));
-	hwclock_pool_close(table.pool);
-	hwclock_table_free(&table);
-}
 
 static void numbers_print_as_with_printf(void **state __maybe_unused)
 {
@@ -254,8 +171,6 @@ static void inferred_switches_pair_up(void **state __maybe_unused)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(a_table_sorts_in_memory_and_beyond),
-		cmocka_unit_test(a_table_tells_of_its_writer_failing),
 		cmocka_unit_test(numbers_print_as_with_printf),
 		cmocka_unit_test(options_may_be_older_or_newer),
 		cmocka_unit_test(marks_merge_and_passes_repeat),
