@@ -150,6 +150,26 @@ other_spellings() {
 	same "$(entry_of "$address")" $((address))
 }
 
+# The loader's path for a library mostly has a symbolic link in it.
+other_paths() {
+	local libc path
+
+	libc=$(ldd "$BUILD/tests/programs/probed" | awk '$1 ~ /^libc\./ { print $3 }')
+	ln -s "$libc" link
+	for path in "$libc" "$(realpath "$libc")" link; do
+		every_call "function:getloadavg@$path" getloadavg 0 library 5
+	done
+}
+
+only_spans() {
+	calls getloadavg 0 library 5
+	perf evlist >events
+	lacks events 'cycles|cpu-clock'
+	exits 0 perf-hwclock record -F 100 --span function:getloadavg -- probed library 5
+	perf evlist >events
+	has events 'cycles|cpu-clock'
+}
+
 stripped() {
 	need_root
 	strip -o stripped "$BUILD/tests/programs/probed"
@@ -197,6 +217,8 @@ check "a running program in a container" in_a_container
 check "with full buffers, each call is a true span or a counted loss" too_often
 check "wrong names get the nearest, and ambiguous ones their candidates" wrong_names
 check "a function by its symbol, parameters or address" other_spellings
+check "a library by any path to it" other_paths
+check "--span alone takes no samples" only_spans
 check "without permission" without_permission
 check "without uprobes in the kernel" without_uprobes
 finish

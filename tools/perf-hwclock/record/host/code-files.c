@@ -24,9 +24,12 @@ static int add(struct code_files *files, const char *name, const char *path,
 	if (stat(path, &st) || !S_ISREG(st.st_mode))
 		return 0;
 	for (size_t i = 0; i < files->count; i++) {
-		if (files->list[i].device == st.st_dev &&
-		    files->list[i].inode == st.st_ino)
-			return 0;
+		file = &files->list[i];
+		if (file->device != st.st_dev || file->inode != st.st_ino)
+			continue;
+		if (rank < file->rank)
+			file->rank = rank;
+		return 0;
 	}
 	err = hwclock_grow(&files->list, &files->capacity, files->count + 1,
 			   sizeof(*file));

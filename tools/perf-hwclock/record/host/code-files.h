@@ -21,7 +21,7 @@ struct code_file {
 	struct search_paths paths;
 };
 
-/* All zeros is empty. No file is in it twice. */
+/* All zeros is empty. A file is in it once, with the lowest rank that it was added with. */
 struct code_files {
 	struct code_file *list;
 	size_t count, capacity;

@@ -28,10 +28,22 @@ const char *plan_fault(const struct event *event,
 	return precise_fault(event, !options->system_wide);
 }
 
+/*
+ * A task's timer is set at each of its switches, which costs a server more than its
+ * spans do. So like a tracepoint in -e, --span alone takes the place of the samples.
+ */
+static bool wants_only_spans(const struct record_options *options)
+{
+	return options->spans.count && !options_in_flight(options) &&
+	       !options->frequency && !options->period &&
+	       !options->call_graph.mode && !options->addresses;
+}
+
 static int parse_events(struct events *events,
 			const struct record_options *options)
 {
-	bool needs_default = !options->nr_events || options->waits;
+	bool needs_default = options->waits || (!options->nr_events &&
+						!wants_only_spans(options));
 	size_t first = 0;
 	int err = 0;
 

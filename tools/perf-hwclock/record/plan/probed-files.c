@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -80,13 +79,8 @@ static bool is_called(const struct code_file *file, const char *name)
 static bool is_wanted(const struct file_search *search,
 		      const struct code_file *file)
 {
-	char path[PATH_MAX];
-
-	if (!search->file || file->rank == RANK_NAMED ||
-	    is_called(file, search->file))
-		return true;
-	/* It was listed as a program or a library before it came up by name. */
-	return realpath(search->file, path) && !strcmp(path, file->name);
+	return !search->file || file->rank == RANK_NAMED ||
+	       is_called(file, search->file);
 }
 
 /* Gives 1 if it has the name. */

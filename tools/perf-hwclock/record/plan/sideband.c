@@ -36,8 +36,9 @@ static int add_tracking(struct plan *plan, const struct record_options *options)
 {
 	struct event *event = plan->events.list;
 
-	if (!options_launch(options) || plan->pt || event->some_cpus ||
-	    event->every_task || event->group_size || options->delay_ms)
+	if (!plan->events.count || !options_launch(options) || plan->pt ||
+	    event->some_cpus || event->every_task || event->group_size ||
+	    options->delay_ms)
 		event = add_sideband(plan);
 	if (!event)
 		return HWCLOCK_ESYS;
