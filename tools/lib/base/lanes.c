@@ -159,7 +159,7 @@ static int take_batch(void *context, const char *items, size_t count)
 
 void hwclock_lanes_start(struct lanes *lanes)
 {
-	lanes->added = (struct feed){
+	lanes->added = (struct batcher){
 		.item_size = lanes->item_size + sizeof(uint64_t),
 		.batch_items = batch_items(lanes),
 		.take = take_batch,
@@ -180,7 +180,7 @@ int hwclock_lanes_add(struct lanes *lanes, uint32_t lane, const void *item)
 
 int hwclock_lanes_finish(struct lanes *lanes)
 {
-	int err = hwclock_feed_finish(&lanes->added);
+	int err = hwclock_batcher_finish(&lanes->added);
 
 	if (err || !lanes->spilled)
 		return err;
@@ -200,7 +200,7 @@ int hwclock_lanes_finish(struct lanes *lanes)
 
 void hwclock_lanes_free(struct lanes *lanes)
 {
-	hwclock_feed_free(&lanes->added);
+	hwclock_batcher_free(&lanes->added);
 	for (size_t i = 0; i < lanes->nr_lanes; i++)
 		free(lanes->lanes[i].extents);
 	if (lanes->spilled)

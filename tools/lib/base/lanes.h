@@ -7,7 +7,7 @@
 #ifndef HWCLOCK_BASE_LANES_H
 #define HWCLOCK_BASE_LANES_H
 
-#include "base/feed.h"
+#include "base/batcher.h"
 #include "base/source.h"
 
 /* Set the first three, and zero the rest. */
@@ -19,7 +19,7 @@ struct lanes {
 	int error; /* the first failure to read, after which nothing is found */
 
 	/* Private. */
-	struct feed added; /* each item has its lane's number behind it */
+	struct batcher added; /* each item has its lane's number behind it */
 	struct lane *lanes;
 	size_t nr_lanes;
 	char *sorted;
@@ -44,7 +44,7 @@ static inline int lanes_append(struct lanes *lanes, uint32_t lane, void **room)
 
 	if (unlikely(!lanes->added.take))
 		hwclock_lanes_start(lanes);
-	err = feed_append(&lanes->added, room);
+	err = batcher_append(&lanes->added, room);
 	if (!err)
 		*(uint64_t *)((char *)*room + lanes->item_size) = lane;
 	return err;

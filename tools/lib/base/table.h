@@ -40,7 +40,7 @@ struct table {
 
 /* Start with the first fields set and the others zero. */
 int hwclock_table_add(struct table *table, const void *item);
-/* The same for the batches of a feed. */
+/* The same for the batches of a batcher. */
 int hwclock_table_add_all(void *table, const char *items, size_t count);
 int hwclock_table_sort(struct table *table);
 void hwclock_table_free(struct table *table);

@@ -23,7 +23,7 @@ struct extent {
 
 struct indexer {
 	struct hwclock_recording *recording;
-	struct feed entries;
+	struct batcher entries;
 	struct queue_index queues;
 	struct sched_reader sched;
 	struct recent_chains chains;
@@ -560,19 +560,19 @@ static int make_entries(struct indexer *ix)
 
 	table->in_thread = recording->opts.threads > 1 &&
 			   recording->file->size >= LARGE_FILE;
-	ix->entries = (struct feed){
+	ix->entries = (struct batcher){
 		.item_size = sizeof(struct entry),
 		.batch_items = table->in_thread ? THREAD_BATCH : OWN_BATCH,
 		.take = hwclock_table_add_all,
 		.context = table,
 		.in_thread = table->in_thread,
 	};
-	recording->feed = &ix->entries;
+	recording->batcher = &ix->entries;
 	err = read_records(ix);
 	if (!err)
-		err = hwclock_feed_finish(&ix->entries);
-	hwclock_feed_free(&ix->entries);
-	recording->feed = NULL;
+		err = hwclock_batcher_finish(&ix->entries);
+	hwclock_batcher_free(&ix->entries);
+	recording->batcher = NULL;
 	if (err)
 		return err;
 	return hwclock_table_sort(table);

@@ -11,10 +11,11 @@
 /* index.c */
 int hwclock_index_records(struct hwclock_recording *recording);
 
-static inline int index_add_entry(struct feed *feed, const struct entry *entry)
+static inline int index_add_entry(struct batcher *batcher,
+				  const struct entry *entry)
 {
 	void *room;
-	int err = feed_append(feed, &room);
+	int err = batcher_append(batcher, &room);
 
 	if (!err)
 		memcpy(room, entry, sizeof(*entry));

@@ -67,7 +67,7 @@ static int add_waiting(struct hwclock_recording *recording,
 	entry.waiting.state = note->flags;
 	entry.waiting.has_stack = sample->chain_length;
 	recording->noted.has_waiters = true;
-	return index_add_entry(recording->feed, &entry);
+	return index_add_entry(recording->batcher, &entry);
 }
 
 int hwclock_add_note(struct hwclock_recording *recording,

@@ -11,7 +11,7 @@
 #ifndef HWCLOCK_TIMELINE_RECORDING_H
 #define HWCLOCK_TIMELINE_RECORDING_H
 
-#include "base/feed.h"
+#include "base/batcher.h"
 #include "base/table.h"
 #include "base/table.h"
 #include "machine/maps.h"
@@ -72,7 +72,7 @@ struct hwclock_recording {
 	uint64_t last_time, first_ticks, last_ticks; /* of the traces too */
 	struct pt_setup setup;
 
-	struct feed *feed; /* of the entries, while they are added */
+	struct batcher *batcher; /* of the entries, while they are added */
 	struct table entries, owners;
 	struct hwclock_event_type *event_types; /* for each of the file's */
 	struct hwclock_machine machine;

@@ -143,6 +143,18 @@ advice() {
 	has out '^not --perf$'
 }
 
+# What the recorder has read of the limit can be out of date when it opens an event.
+stale_limit() {
+	local limit=/proc/sys/kernel/perf_event_max_sample_rate most
+
+	need_root
+	most=$(<$limit)
+	echo $((8 * most)) >stale
+	exits 0 unshare -m sh -c "mount --bind stale $limit &&
+		perf-hwclock record -e cpu-clock -F $((4 * most)) true"
+	has err "cpu-clock: sampling at $most Hz, to keep within"
+}
+
 check "groups, also with leader sampling" groups
 check "a tracepoint's filters" tracepoint_filter
 check "a breakpoint" breakpoint
@@ -159,4 +171,5 @@ check "and as a directory" through_perf --threads
 check "and through a pipe" through_pipe
 check "and each file of --switch-output" switched_output
 check "an option that we lack points to --perf, which passes the status on" advice
+check "a rate that the kernel has ceased to allow is lowered" stale_limit
 finish

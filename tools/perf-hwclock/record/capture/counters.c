@@ -7,6 +7,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "../host/permissions.h"
 #include "../host/report.h"
 #include "clock/probe.h"
 #include "counters.h"
@@ -91,6 +92,41 @@ static bool settle_for_less(struct opener *opener, struct event *event, int tid,
 			    attr->exclude_kernel ? ":u" : "");
 }
 
+/*
+ * The kernel lowers its limit whenever samples take long, anybody's, and /proc/sys may
+ * not be there to tell. False unless the event's rate was too high, and now is not.
+ */
+static bool lower_rate(struct event *event)
+{
+	struct perf_event_attr probe = { .freq = 1 };
+
+	if (!event->attr.freq)
+		return false;
+	probe.sample_freq = event->attr.sample_freq;
+	while (probe.sample_freq && !kernel_accepts(probe, false))
+		probe.sample_freq /= 2;
+	if (!probe.sample_freq || probe.sample_freq == event->attr.sample_freq)
+		return false;
+	event->attr.sample_freq = probe.sample_freq;
+	report_warning(
+		"%s: sampling at %llu Hz, to keep within kernel.perf_event_max_sample_rate",
+		event->name, probe.sample_freq);
+	return true;
+}
+
+/* As perf_event_open(). */
+static int open_descriptor(struct event *event, int tid, int cpu, int leader)
+{
+	int fd = hwclock_event_open(&event->attr, tid, cpu, leader);
+
+	if (fd >= 0 || errno != EINVAL)
+		return fd;
+	if (lower_rate(event))
+		return hwclock_event_open(&event->attr, tid, cpu, leader);
+	errno = EINVAL;
+	return -1;
+}
+
 static int new_ring(struct opener *opener, const struct event *event,
 		    const struct counter *counter)
 {
@@ -166,7 +202,7 @@ static int open_one(struct opener *opener, struct event *event, int tid,
 			   event->nr_counters + 1, sizeof(*counter));
 	if (err)
 		return err;
-	while ((fd = hwclock_event_open(&event->attr, tid, cpu, leader)) < 0) {
+	while ((fd = open_descriptor(event, tid, cpu, leader)) < 0) {
 		err = errno;
 		/* Threads may end while we work through them. */
 		if (err == ESRCH)
@@ -368,7 +404,7 @@ int counters_reopen(struct counters *counters, struct event *event,
 {
 	struct ring *ring = &counters->rings.list[counter->ring];
 	int leader = event_group_fd(event, -1, counter->cpu);
-	int fd = hwclock_event_open(&event->attr, -1, counter->cpu, leader);
+	int fd = open_descriptor(event, -1, counter->cpu, leader);
 	int err = 0;
 
 	if (fd < 0)
