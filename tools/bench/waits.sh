@@ -1,7 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # What "record --waits" costs, beside "perf sched record -g". It needs root.
-# The contenders take turns, and each figure is the median of RUNS.
+# The contenders take turns, and each figure is the median of RUNS. A shared host changes speed
+# from one round to the next, so a ratio is taken within each round.
 # shellcheck source=tools/bench/lib/race.sh
 . "$(dirname "$0")/lib/race.sh"
 
@@ -49,9 +50,8 @@ pipe() {
 	printf '%-44s %7s %16s\n' "a round trip through a pipe" us "of what perf adds"
 	for row in 'alone:alone' 'perf:perf sched record -g' 'followed:--waits' \
 		'trigger:--waits with a trigger' 'bystander:--waits, in tasks that are not followed'; do
-		awk -v what="${row#*:}" -v us="$(median "${row%%:*}")" -v alone="$(median alone)" \
-			-v perf="$(median perf)" \
-			'BEGIN { printf "  %-42s %7.2f %16.2f\n", what, us, (us - alone) / (perf - alone) }'
+		paste "${row%%:*}" alone perf | awk '{ print ($1 - $2) / ($3 - $2) }' >shares
+		printf '  %-42s %7.2f %16.2f\n' "${row#*:}" "$(median "${row%%:*}")" "$(median shares)"
 	done
 	awk -v ours="$(median ours.size)" -v perf="$(median theirs.size)" -v trips="$TRIPS" 'BEGIN {
 		printf "  bytes a round trip: %d, perf %d, ratio %.2f\n", ours / trips, perf / trips, ours / perf }'
@@ -77,13 +77,15 @@ load() {
 }
 
 redis() {
-	local clients
+	local clients name
 
 	port=$(python3 -c 'import socket; s = socket.create_server(("127.0.0.1", 0)); print(s.getsockname()[1])')
-	taskset -c 0 redis-server --bind 127.0.0.1 --port "$port" --save '' >redis.log &
+	# redis-tools has the server under another name.
+	ln -s "$(command -v redis-check-rdb)" redis-server
+	taskset -c 0 ./redis-server --bind 127.0.0.1 --port "$port" --save '' >redis.log &
 	server=$!
 	trap 'kill $server; rm -rf "$dir"' EXIT
-	until grep -q Ready redis.log; do sleep 0.1; done
+	until grep -q Ready redis.log; do kill -0 $server && sleep 0.1 || exit; done
 
 	printf '%-30s %9s %9s %9s %9s\n' "Redis, share of requests lost" "alone, /s" --waits +trigger perf
 	for clients in 1 50; do
@@ -93,11 +95,12 @@ redis() {
 			load "$clients" "${flight[@]}" -p $server >>"flight.$clients"
 			load "$clients" "${theirs[@]}" >>"theirs.$clients"
 		done
-		awk -v clients="$clients" -v alone="$(median "alone.$clients")" \
-			-v rates="$(for name in ours flight theirs; do median "$name.$clients"; done | xargs)" 'BEGIN {
-			printf "  %-28s %9d", clients " client(s)", alone
-			for (i = 1; i <= split(rates, rate); i++) printf " %8.1f%%", 100 * (1 - rate[i] / alone)
-			print "" }'
+		printf '  %-28s %9.0f' "$clients client(s)" "$(median "alone.$clients")"
+		for name in ours flight theirs; do
+			paste {"$name",alone}".$clients" | awk '{ print 100 * (1 - $1 / $2) }' >losses
+			printf ' %8.1f%%' "$(median losses)"
+		done
+		echo
 	done
 }
 

@@ -54,8 +54,12 @@ void stack_sample_parse(struct stack_sample *sample, const struct event *event,
 	if (attr->sample_type & PERF_SAMPLE_READ)
 		at += 1 + *at * event_words_per_count(event);
 	sample->chain = (const char *)at;
-	split_chain(sample, at + 1, *at);
-	at += 1 + *at;
+	if (attr->sample_type & PERF_SAMPLE_CALLCHAIN) {
+		split_chain(sample, at + 1, *at);
+		at += 1 + *at;
+	} else {
+		split_chain(sample, at, 0);
+	}
 	sample->raw = (const char *)at;
 	if (attr->sample_type & PERF_SAMPLE_RAW)
 		at += (*(const uint32_t *)at + sizeof(uint32_t)) / sizeof(*at);
@@ -127,6 +131,8 @@ void stack_sample_store(const struct stack_sample *sample,
 	size_t start = records->size;
 
 	add_part(records, sample->start, sample->chain);
+	if (event->is_lean)
+		hwclock_bytes_u64(records, event->attr.sample_period);
 	add_chain(sample, event, unwinder, records);
 	add_part(records, sample->raw, sample->copy);
 	if (event->call_graph.mode == CALL_GRAPH_DWARF) {

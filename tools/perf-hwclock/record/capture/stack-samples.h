@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Samples whose stack is stored in another form than the kernel gives it: a
- * copy that is unwound, or one of a pair of events that the file shows as one.
+ * Samples that are stored in another form than the kernel gives them: with a
+ * stack that is unwound, or with the fields that a lean event leaves out.
  */
 #ifndef HWCLOCK_RECORD_STACK_SAMPLES_H
 #define HWCLOCK_RECORD_STACK_SAMPLES_H

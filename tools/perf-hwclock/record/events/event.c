@@ -91,6 +91,8 @@ struct perf_event_attr event_stored_attr(const struct event *event)
 {
 	struct perf_event_attr attr = event->attr;
 
+	if (event->is_lean)
+		attr.sample_type |= PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN;
 	if (event_rewrites_samples(event))
 		call_graph_describe(event->call_graph, &attr);
 	return attr;

@@ -68,6 +68,11 @@ struct event {
 	 */
 	bool gives_stacks;
 	bool has_stack_event; /* is the event before such a one */
+	/*
+	 * Each field costs the kernel a call at each hit. So a tracepoint of ours asks
+	 * for neither its period nor an empty call chain, and the recorder adds them.
+	 */
+	bool is_lean;
 	bool only_maps; /* another event reports the same forks and exits */
 	bool sideband; /* ours: records tasks and maps, and takes no samples */
 	enum for_notes for_notes;
@@ -105,8 +110,7 @@ static inline bool event_is_in_file(const struct event *event)
 
 static inline bool event_rewrites_samples(const struct event *event)
 {
-	return event->gives_stacks || event->has_stack_event ||
-	       event->call_graph.mode == CALL_GRAPH_UNWOUND;
+	return event->is_lean || event->call_graph.mode == CALL_GRAPH_UNWOUND;
 }
 
 /* How many words a sample has before its counts and its call chain. */

@@ -104,6 +104,14 @@ static void set_period(struct event *event,
 	}
 }
 
+/* "perf sched timehist" shows no stacks unless every event has the field. */
+static void ask_for_empty_chains(struct perf_event_attr *attr)
+{
+	attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
+	attr->exclude_callchain_kernel = 1;
+	attr->exclude_callchain_user = 1;
+}
+
 static void set_call_graph(struct event *event,
 			   const struct record_options *options)
 {
@@ -115,7 +123,7 @@ static void set_call_graph(struct event *event,
 	if (!graph->bytes)
 		graph->bytes = options->call_graph.bytes;
 	/* Those of --waits have been set. */
-	if (event->gives_stacks || event->has_stack_event)
+	if (event->is_lean)
 		return;
 	call_graph_apply(*graph, attr);
 	if (options->waits && graph->mode == CALL_GRAPH_NO)
@@ -129,7 +137,7 @@ static void set_sampling(struct event *event,
 
 	set_period(event, options);
 	/* With this field a software event ignores a fixed period. */
-	if (attr->freq || attr->sample_period == 1)
+	if (attr->freq || (attr->sample_period == 1 && !event->is_lean))
 		attr->sample_type |= PERF_SAMPLE_PERIOD;
 	set_call_graph(event, options);
 	if (options->addresses)

@@ -24,12 +24,4 @@ int plan_sideband(struct plan *plan, const struct record_options *options);
 int plan_port_events(struct plan *plan, const struct record_options *options);
 int plan_span_probes(struct plan *plan, const struct record_options *options);
 
-/* "perf sched timehist" shows no stacks unless every event has the field. */
-static inline void ask_for_empty_chains(struct perf_event_attr *attr)
-{
-	attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
-	attr->exclude_callchain_kernel = 1;
-	attr->exclude_callchain_user = 1;
-}
-
 #endif /* HWCLOCK_RECORD_STEPS_H */

@@ -85,8 +85,12 @@ static struct event *add_once(struct events *events, const char *name,
 
 struct event *plan_tracepoint(struct events *events, const char *name)
 {
-	return add_once(events, name,
-			(struct call_graph){ .mode = CALL_GRAPH_NO }, true);
+	const struct call_graph no_graph = { .mode = CALL_GRAPH_NO };
+	struct event *event = add_once(events, name, no_graph, true);
+
+	if (event)
+		event->is_lean = true;
+	return event;
 }
 
 /* Add an event that gives stacks to the last one. */
@@ -95,17 +99,15 @@ static struct event *add_stack_event(struct events *events, const char *name,
 {
 	struct event *event, *last = &events->list[events->count - 1];
 
-	if (!last->gives_stacks) {
-		last->has_stack_event = true;
-		ask_for_empty_chains(&last->attr);
-	}
+	if (!last->gives_stacks)
+		last->has_stack_event = last->is_lean = true;
 	event = add(events, name, last->call_graph, cpu_wide);
 	if (!event) {
 		hwclock_set_error("the kernel refuses a second event on %s",
 				  name);
 		return NULL;
 	}
-	event->gives_stacks = true;
+	event->gives_stacks = event->is_lean = true;
 	event->attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
 	event->filter = filter ? strdup(filter) : NULL;
 	if (filter && !event->filter) {
