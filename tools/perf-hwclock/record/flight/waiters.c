@@ -196,7 +196,7 @@ static int take_sample(struct waiters *waiters,
 		.config = PERF_COUNT_SW_CONTEXT_SWITCHES,
 	};
 	const struct waiter_format *format = &waiters->format;
-	const struct perf_event_attr *attr;
+	struct perf_event_attr stored;
 	const struct origin *origin;
 	struct own_sample sample;
 
@@ -208,13 +208,13 @@ static int take_sample(struct waiters *waiters,
 			  start->id);
 	if (!origin || origin->event->group_size)
 		return 0;
-	attr = &origin->event->attr;
-	sample = parse(attr, start);
-	if (is_same_event(attr, format->switches))
+	stored = event_stored_attr(origin->event);
+	sample = parse(&stored, start);
+	if (is_same_event(&stored, format->switches))
 		return take_switch(waiters, &sample);
-	if (is_same_event(attr, format->wakeups))
+	if (is_same_event(&stored, format->wakeups))
 		take_wakeup(waiters, &sample);
-	if (!format->switches && is_same_event(attr, &context_switches))
+	if (!format->switches && is_same_event(&stored, &context_switches))
 		return set_waiting(waiters, start->tid, &sample, NOTE_BLOCKED);
 	return 0;
 }
