@@ -42,8 +42,7 @@ quota() {
 }
 
 # Time in which this machine does not run the emulator shows as computing, so that can come
-# first under load. The exits must have half of what the guest timed for them at its fastest:
-# the guest also times the world switch, which lies outside the tracepoints of KVM.
+# first under load. The exits must have what the guest timed for them at its fastest.
 exit_loop() {
 	local first='map(select(.reason != "computing"))[0]' ours least
 
@@ -51,7 +50,7 @@ exit_loop() {
 	ours=$(of exits "$first | .ns")
 	least=$(awk '$1 == "cpuid" { ns = $2 } $1 == "cpuids" { printf "%d", ns * $2 }' "$FILES/guest3.txt")
 	echo "$ours ns, and by the guest at least $least ns"
-	((least > 0 && 2 * ours >= least))
+	((least > 0 && 4 * ours >= 3 * least))
 }
 
 # These exits share their spans with the guest's own kernel, which is as slow in the emulator.
@@ -72,14 +71,16 @@ two_guests() {
 }
 
 # stolen FILE: the milliseconds are within a quarter of the guest kernel's count. That is
-# of the whole CPU, so it may include time in which another of the guest's threads had it.
+# of the whole CPU and of a little more than the span, so it may include time in which
+# another of the guest's threads had the CPU, and time before and after.
 stolen() {
-	local ours kernel others
+	local ours kernel over others
 
 	ours=$(of neighbour 'map(select(.reason == "stolen").ns) | add // 0 | . / 1e6 | floor' "$1")
-	kernel=$(awk '$1 == "steal" && $2 == "neighbour" { print $3 }' "$FILES/guest3.txt")
-	others=$(jq '.spans[] | select(.name == "neighbour") | .runnable_ns / 1e6 | floor' "$FILES/$1.json")
-	echo "$ours ms, and by the kernel $kernel ms"
+	read -r _ _ kernel over < <(grep '^steal neighbour' "$FILES/guest3.txt")
+	others=$(jq --argjson over "$over" '.spans[] | select(.name == "neighbour") |
+		$over + (.runnable_ns - .duration_ns) / 1e6 | floor' "$FILES/$1.json")
+	echo "$ours ms, and by the kernel $kernel ms, of which $others ms may be others'"
 	((kernel > 300 && 4 * ours >= 3 * (kernel - others) && 4 * ours <= 5 * kernel))
 }
 

@@ -66,23 +66,24 @@ FRAME void take_naps(void)
 		usleep(NAP_US);
 }
 
-/* It prints "cpuid NS", which is what one took in the fastest round, and "cpuids COUNT". */
+/*
+ * It prints "cpuid NS", which is what the fastest one took, and "cpuids COUNT". Each is
+ * timed alone, since in the emulator even a few together hardly escape an interrupt.
+ */
 FRAME void ask_for_cpuid(void)
 {
-	const int count = 100;
-	uint64_t total = 0, least = UINT64_MAX, end = now_ns() + REQUEST_NS / 2;
+	uint64_t total = 0, least = UINT64_MAX, start = now_ns();
 
-	for (uint64_t start; (start = now_ns()) < end;) {
+	for (uint64_t end = start + REQUEST_NS / 2; start < end; total++) {
 		uint64_t took;
 
-		for (int i = 0; i < count; i++)
-			cpuid(0, 0);
+		cpuid(0, 0);
 		took = now_ns() - start;
-		total += count;
+		start += took;
 		if (took < least)
 			least = took;
 	}
-	printf("cpuid %" PRIu64 "\ncpuids %" PRIu64 "\n", least / count, total);
+	printf("cpuid %" PRIu64 "\ncpuids %" PRIu64 "\n", least, total);
 }
 
 /* The monitor emulates a PCI device's configuration space. */
@@ -142,6 +143,17 @@ static uint64_t steal_ms(void)
 	return value * 10;
 }
 
+/* It prints "steal CAUSE STOLEN OVER": the kernel's count, and over how many ms at most that was. */
+static inline __attribute__((always_inline)) void count_steal(const char *cause)
+{
+	uint64_t start = now_ns(), stolen = steal_ms();
+
+	serve(cause);
+	stolen = steal_ms() - stolen;
+	printf("steal %s %" PRIu64 " %llu\n", cause, stolen,
+	       (now_ns() - start) / MS);
+}
+
 static void print_bracket(int number)
 {
 	uint64_t before = hwmark_now_ordered();
@@ -182,13 +194,12 @@ int main(int argc, char **argv)
 	CPU_SET(sysconf(_SC_NPROCESSORS_ONLN) - 1, &last);
 	if (sched_setaffinity(0, sizeof(last), &last))
 		err(1, "sched_setaffinity");
+	/* The first of each is slow, and would lie between the readings of steal. */
+	hwmark("start");
+	steal_ms();
 	for (int i = 1; i < argc; i++) {
-		uint64_t before;
-
 		wait_for_host(argv[i]);
-		before = steal_ms();
-		serve(argv[i]);
-		printf("steal %s %" PRIu64 "\n", argv[i], steal_ms() - before);
+		count_steal(argv[i]);
 		print_bracket(i);
 	}
 	wait_for_host("end");
