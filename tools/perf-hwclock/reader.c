@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <ctype.h>
 #include <inttypes.h>
+#include <malloc.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -9,6 +10,8 @@
 #include "message.h"
 #include "progress.h"
 #include "reader.h"
+
+#define LARGE_BLOCK (1 << 20)
 
 #define MAX_IDS 65536
 #define TIME_TEXT_MAX 32
@@ -523,6 +526,9 @@ int reader_open(struct reader *reader)
 	if (host && !strcmp(host->input, "-") && !strcmp(reader->input, "-"))
 		return usage_error(
 			"only one recording can come from standard input");
+	/* Left to itself, malloc() would keep each pass's batches once they are freed. */
+	mallopt(M_MMAP_THRESHOLD, LARGE_BLOCK);
+	mallopt(M_TRIM_THRESHOLD, 2 * LARGE_BLOCK);
 	status = open_recording(reader, warn);
 	if (status || !host)
 		return status;

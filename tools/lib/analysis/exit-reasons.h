@@ -4,9 +4,10 @@
 #define HWCLOCK_ANALYSIS_EXIT_REASONS_H
 
 #include "perf-hwclock/host.h"
+#include "timeline/entry.h"
 
-/* Set the reason of @exit, and the flags that follow from it. @info is the field info1. */
-void hwclock_read_exit_reason(struct hwclock_vm_exit *exit, uint32_t isa,
-			      uint32_t number, uint64_t info);
+/* Set the reason of @exit, and the flags that follow from it. @entry has SCHED_VM_EXIT. */
+void hwclock_read_exit_reason(struct hwclock_vm_exit *exit,
+			      const struct entry *entry);
 
 #endif /* HWCLOCK_ANALYSIS_EXIT_REASONS_H */

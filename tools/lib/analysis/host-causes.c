@@ -5,23 +5,11 @@
 #include "analysis/host.h"
 #include "pt/clock.h"
 
-#define EXITS_MEMORY (4 << 20)
 #define NR_PLACES 1024
 /* The host's causes are handed to the guest's before there are so many. */
 #define MAX_UNSETTLED 4096
 /* Between a halt and a wake-up, a guest acknowledges the interrupt and sets its timer. */
 #define MAX_EXITS_AFTER_HALT 16
-
-/* A struct hwclock_vm_exit, packed. */
-struct stored_exit {
-	uint64_t start, end, until; /* the guest's time */
-	uint64_t host_start, host_end;
-	uint64_t ip; /* 0 if the guest's code did not cause the exit */
-	const char *reason;
-	uint32_t vcpu; /* its index */
-	uint8_t host_reason;
-	bool halted, in_monitor, offset_changed;
-};
 
 struct exit_place {
 	const struct hwclock_thread *thread;
@@ -322,38 +310,42 @@ static int cut_exits(struct attribution *attribution,
 {
 	struct host_evidence *evidence = evidence_of(attribution);
 	struct piece piece = *whole;
+	struct stored_exit exit;
+	bool found = false;
 	int err = 0;
 
 	for (; !err && piece.end > whole->start; piece.end = piece.start) {
-		const struct stored_exit *exit =
-			hwclock_lanes_before(&evidence->exits, cpu, piece.end);
 		uint64_t back;
 
+		/* Most exits give two pieces: the guest's time after it, and its own. */
+		if (!found || exit.start >= piece.end)
+			found = hwclock_exit_before(&evidence->exits, cpu,
+						    piece.end, &exit);
 		piece.start = whole->start;
-		if (!exit || piece.end > exit->until) {
+		if (!found || piece.end > exit.until) {
 			piece.start =
-				max_u64(piece.start, exit ? exit->until : 0);
+				max_u64(piece.start, found ? exit.until : 0);
 			err = hwclock_attribute_own(attribution, cause, &piece,
 						    false);
 			continue;
 		}
-		back = exit->end + evidence->transition;
+		back = exit.end + evidence->transition;
 		if (piece.end > back) {
 			piece.start = max_u64(piece.start, back);
 			err = hwclock_attribute_own(attribution, cause, &piece,
 						    true);
 		} else {
-			piece.start = max_u64(piece.start, exit->start);
-			err = add_exit(attribution, cause, &piece, exit);
+			piece.start = max_u64(piece.start, exit.start);
+			err = add_exit(attribution, cause, &piece, &exit);
 		}
 	}
 	return err;
 }
 
-/* The halt that the interrupt at the end of @block broke, if its CPU was idle; or NULL. */
-static const struct stored_exit *
-halt_before(struct attribution *attribution,
-	    const struct stored_interval *block)
+/* The halt that the interrupt at the end of @block broke. False unless its CPU was idle. */
+static bool halt_before(struct attribution *attribution,
+			const struct stored_interval *block,
+			struct stored_exit *exit)
 {
 	const struct turn *turn =
 		schedule_turn(attribution->running.waits->schedule,
@@ -361,19 +353,17 @@ halt_before(struct attribution *attribution,
 	uint64_t time = block->end;
 
 	if (!turn || turn->thread || turn->end < block->end)
-		return NULL;
+		return false;
 	for (int i = 0; i < MAX_EXITS_AFTER_HALT; i++) {
-		const struct stored_exit *exit =
-			hwclock_lanes_before(&evidence_of(attribution)->exits,
-					     block->waker_cpu, time);
-
-		if (!exit || exit->until < time || exit->start < turn->start)
-			return NULL;
+		if (!hwclock_exit_before(&evidence_of(attribution)->exits,
+					 block->waker_cpu, time, exit) ||
+		    exit->until < time || exit->start < turn->start)
+			return false;
 		if (exit->halted)
-			return exit->offset_changed ? NULL : exit;
+			return !exit->offset_changed;
 		time = exit->start;
 	}
-	return NULL;
+	return false;
 }
 
 /*
@@ -384,24 +374,22 @@ static uint64_t start_of_delay(struct attribution *attribution,
 			       const struct stored_interval *block)
 {
 	struct host_evidence *evidence = evidence_of(attribution);
-	const struct stored_exit *halt;
 	struct stored_interval interval;
+	struct stored_exit halt;
 
-	if (block->source == WAKE_THREAD || block->waker_cpu < 0)
+	if (block->source == WAKE_THREAD || block->waker_cpu < 0 ||
+	    !halt_before(attribution, block, &halt))
 		return UINT64_MAX;
-	halt = halt_before(attribution, block);
-	if (!halt)
-		return UINT64_MAX;
-	for (uint64_t time = halt->host_end; time > halt->host_start;
+	for (uint64_t time = halt.host_end; time > halt.host_start;
 	     time = interval.start) {
 		interval = hwclock_schedule_interval(
 			evidence->waits.schedule,
-			thread_of_exit(evidence, halt), time);
+			thread_of_exit(evidence, &halt), time);
 		if (interval.state == HWCLOCK_STATE_BLOCKED)
-			return halt->start +
-			       pt_scale(time - halt->host_start,
-					halt->end - halt->start,
-					halt->host_end - halt->host_start);
+			return halt.start +
+			       pt_scale(time - halt.host_start,
+					halt.end - halt.start,
+					halt.host_end - halt.host_start);
 	}
 	return UINT64_MAX;
 }
@@ -440,49 +428,14 @@ static int divert(struct attribution *attribution,
 struct exit_storer {
 	struct side_job job;
 	struct host_evidence *evidence;
-	uint64_t *reached; /* by the guest's CPU */
 };
-
-static int store_exit(void *context, const struct hwclock_vm_exit *exit)
-{
-	const struct exit_storer *storer = context;
-	const struct hwclock_recording *guest = storer->evidence->host->guest;
-	uint64_t *reached = &storer->reached[exit->vcpu->cpu];
-	struct stored_exit stored = {
-		.start = hwclock_recording_time_of(guest, exit->start),
-		.end = hwclock_recording_time_of(guest, exit->end),
-		.until = hwclock_recording_time_of(guest, exit->until),
-		.host_start = exit->host_start,
-		.host_end = exit->host_end,
-		.ip = exit->by_host ? 0 : exit->ip,
-		.reason = exit->reason,
-		.vcpu = exit->vcpu->index,
-		.halted = exit->halted,
-		.in_monitor = exit->in_monitor,
-		.offset_changed = exit->offset_changed,
-	};
-
-	/* That takes two threads for one CPU, or a clock that was set back. */
-	if (stored.start < *reached || stored.end < stored.start ||
-	    stored.until < stored.end)
-		return 0;
-	*reached = stored.until;
-	if (exit->device)
-		stored.host_reason = HWCLOCK_REASON_DEVICE_EMULATION;
-	else if (exit->page_fault)
-		stored.host_reason = HWCLOCK_REASON_PAGE_FAULT;
-	return hwclock_lanes_add(&storer->evidence->exits, exit->vcpu->cpu,
-				 &stored);
-}
 
 static int store_exits(struct side_job *job)
 {
-	struct exit_storer *storer = container_of(job, struct exit_storer, job);
-	int err = hwclock_vm_exits(storer->evidence->host, store_exit, storer);
+	struct host_evidence *evidence =
+		container_of(job, struct exit_storer, job)->evidence;
 
-	if (err)
-		return err;
-	return hwclock_lanes_finish(&storer->evidence->exits);
+	return hwclock_exits_store(&evidence->exits, evidence->host);
 }
 
 /* The exits and the schedule are two passes that share nothing. */
@@ -491,21 +444,17 @@ static int read_host(struct host_evidence *evidence)
 	const struct hwclock_host_info *info = &evidence->host->info;
 	struct exit_storer storer = {
 		.job = { .run = store_exits,
-			 .in_thread = evidence->exits.in_thread },
+			 .in_thread = info->recording->opts.threads > 1 },
 		.evidence = evidence,
 	};
-	int err = hwclock_calloc(&storer.reached, HANDSHAKE_CPUS,
-				 sizeof(*storer.reached));
+	int err = hwclock_side_job_start(&storer.job);
 
-	if (!err)
-		err = hwclock_side_job_start(&storer.job);
 	if (!err)
 		err = hwclock_waits_open(&evidence->waits, info->recording,
 					 info->symbols, NULL);
 	if (!err)
 		err = hwclock_side_job_wait(&storer.job);
 	hwclock_side_job_close(&storer.job);
-	free(storer.reached);
 	return err;
 }
 
@@ -513,7 +462,6 @@ int hwclock_host_evidence_open(struct host_evidence *evidence,
 			       const struct hwclock_host *host,
 			       const struct hwclock_recording *guest)
 {
-	const struct hwclock_recording *recording = host->info.recording;
 	int err;
 
 	if (host->guest != guest || !host->info.symbols)
@@ -527,9 +475,6 @@ int hwclock_host_evidence_open(struct host_evidence *evidence,
 				      host->info.transition :
 				      hwclock_recording_duration_ns(
 					      guest, host->info.transition),
-		.exits = { .item_size = sizeof(struct stored_exit),
-			   .memory = EXITS_MEMORY,
-			   .in_thread = recording->opts.threads > 1 },
 	};
 	err = hwclock_calloc(&evidence->places, NR_PLACES,
 			     sizeof(*evidence->places));
@@ -540,14 +485,14 @@ int hwclock_host_evidence_open(struct host_evidence *evidence,
 
 int hwclock_host_evidence_error(const struct host_evidence *evidence)
 {
-	if (evidence->exits.error)
-		return evidence->exits.error;
+	if (evidence->exits.lanes.error)
+		return evidence->exits.lanes.error;
 	return hwclock_waits_error(&evidence->waits);
 }
 
 void hwclock_host_evidence_close(struct host_evidence *evidence)
 {
 	hwclock_waits_close(&evidence->waits);
-	hwclock_lanes_free(&evidence->exits);
+	hwclock_exits_free(&evidence->exits);
 	free(evidence->places);
 }

@@ -7,7 +7,7 @@
 #define HWCLOCK_ANALYSIS_HOST_CAUSES_H
 
 #include "analysis/attribution.h"
-#include "perf-hwclock/host.h"
+#include "analysis/stored-exits.h"
 
 /* What the host's recording shows. All zeros is none. */
 struct host_evidence {
@@ -15,7 +15,7 @@ struct host_evidence {
 	const struct hwclock_host *host;
 	struct waits waits;
 	uint64_t transition; /* as in the join, but in the guest's time */
-	struct lanes exits; /* by the guest's CPU */
+	struct stored_exits exits;
 	struct exit_place *places; /* where the guest lately left, by a hash */
 };
 

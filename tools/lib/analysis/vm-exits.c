@@ -83,7 +83,6 @@ static int add_exit(struct pairer *pairer, struct pending_exit *pending,
 		    const struct entry *entry)
 {
 	struct hwclock_vm_exit *exit = &pending->shown;
-	uint64_t fields[KVM_MAX_FIELDS];
 
 	if (pending->is_open && pending->host_entry) {
 		int err = show(pairer, pending, entry->time);
@@ -92,14 +91,13 @@ static int add_exit(struct pairer *pairer, struct pending_exit *pending,
 			return err;
 	}
 	pending->host_entry = 0;
-	pending->is_open = hwclock_kvm_fields(&pairer->reader, entry, fields);
+	pending->is_open = entry->sched_flags & SCHED_VM_EXIT;
 	if (!pending->is_open)
 		return 0;
 	*exit = (struct hwclock_vm_exit){ .vcpu = exit->vcpu,
 					  .host_start = entry->time,
-					  .ip = fields[EXIT_IP] };
-	hwclock_read_exit_reason(exit, fields[EXIT_ISA], fields[EXIT_REASON],
-				 fields[EXIT_INFO]);
+					  .ip = entry->sample.guest_ip };
+	hwclock_read_exit_reason(exit, entry);
 	return 0;
 }
 

@@ -26,17 +26,18 @@ static void merge_halves(const struct table *table, const char **items,
 }
 
 /*
- * Point *@order, which is to be freed, at the items in memory in order. They come nearly
- * so, and unlike qsort() this does next to nothing where they are.
+ * Point the table's order at the items in memory in order. They come nearly so, and
+ * unlike qsort() this does next to nothing where they are.
  */
-static int find_order(const struct table *table, const char ***order)
+static int find_order(struct table *table)
 {
 	size_t count = table->in_memory;
 	const char **list;
 
-	if (hwclock_calloc(order, 2 * count, sizeof(*list)))
+	if (hwclock_grow(&table->order, &table->order_capacity, 2 * count,
+			 sizeof(*list)))
 		return HWCLOCK_ESYS;
-	list = *order;
+	list = table->order;
 	/* Short stretches first, while their items are in the cache. */
 	for (size_t end = 1; end <= count; end++) {
 		list[end - 1] = table->items + (end - 1) * table->item_size;
@@ -154,13 +155,12 @@ static int spill(struct table *table, size_t count)
 			  hwclock_source_create(FILE_NAME, &table->file);
 	uint64_t written = table->count - table->in_memory - table->nr_late,
 		 last[TABLE_MAX_ITEM / sizeof(uint64_t)];
-	const char **order = NULL;
+	const char **order;
 	size_t late = 0;
 
 	table->spilled = true;
-	err = err				?:
-		      find_order(table, &order) ?:
-		      hwclock_side_job_wait(&table->writer);
+	err = err ?: find_order(table) ?: hwclock_side_job_wait(&table->writer);
+	order = table->order;
 	if (!err && written)
 		err = hwclock_table_read(table, written - 1, 1, last) ?:
 			      keep_late(table, last, order, count, &late);
@@ -173,7 +173,6 @@ static int spill(struct table *table, size_t count)
 	err = err						       ?:
 		      start_writing(table, order + late, count - late) ?:
 		      rearrange(table, order + count, table->in_memory - count);
-	free(order);
 	return err;
 }
 
@@ -297,18 +296,24 @@ static int place_late(struct table *table)
 	return err;
 }
 
+static void free_order(struct table *table)
+{
+	free(table->order);
+	table->order = NULL;
+	table->order_capacity = 0;
+}
+
 int hwclock_table_sort(struct table *table)
 {
 	struct hwclock_source merged;
-	const char **order;
 	int err;
 
 	if (!table->count)
 		return 0;
 	if (!table->spilled) {
-		err = find_order(table, &order) ?:
-			      rearrange(table, order, table->count);
-		free(order);
+		err = find_order(table) ?:
+			      rearrange(table, table->order, table->count);
+		free_order(table);
 		return err;
 	}
 	err = spill(table, table->in_memory) ?:
@@ -327,6 +332,7 @@ int hwclock_table_sort(struct table *table)
 	free(table->items);
 	free(table->outgoing);
 	table->items = table->outgoing = NULL;
+	free_order(table);
 	return 0;
 }
 
@@ -354,6 +360,7 @@ void hwclock_table_free(struct table *table)
 		hwclock_source_close(&table->file);
 	free(table->items);
 	free(table->outgoing);
+	free(table->order);
 	free(table->run_starts);
 	free(table->late);
 	free(table->late_indexes);

@@ -24,6 +24,8 @@ struct table {
 	/* Private. */
 	char *items;
 	size_t in_memory, capacity;
+	const char **order; /* room for sorting */
+	size_t order_capacity;
 	uint64_t *run_starts; /* in the file, where an item is before the last */
 	size_t nr_runs, runs_capacity;
 	bool spilled;

@@ -46,6 +46,7 @@ enum sched_flag {
 	SCHED_STOPPED = 1 << 3, /* by a signal or a debugger */
 	SCHED_NEW_TASK = 1 << 4, /* its first wake-up */
 	SCHED_DEAD = 1 << 5, /* its last switch */
+	SCHED_VM_EXIT = 1 << 6, /* a sample of kvm:kvm_exit */
 };
 
 #define SCHED_IN_INTERRUPT (SCHED_IN_HARDIRQ | SCHED_IN_SOFTIRQ)
@@ -61,6 +62,7 @@ struct entry {
 			union {
 				uint64_t addr;
 				struct task other; /* while it is folded */
+				uint64_t guest_ip; /* of a VM exit */
 			};
 		} sample;
 		struct {
@@ -104,8 +106,16 @@ struct entry {
 	bool sample_of_switch;
 	uint8_t fold;
 	uint8_t sched_flags;
-	/* A sample with the same call chain lies so many bytes before this one. */
-	uint32_t same_chain;
+	union {
+		/* A sample with the same call chain lies so many bytes before this one. */
+		uint32_t same_chain;
+		/* With SCHED_VM_EXIT: the low bits of the tracepoint's fields. */
+		struct {
+			uint16_t reason;
+			uint8_t isa : 7, reason_is_wider : 1;
+			uint8_t info;
+		} vm_exit;
+	};
 };
 
 static inline bool entry_is_switch(const struct entry *entry)

@@ -5,6 +5,7 @@
 
 #include "timeline/code-records.h"
 #include "timeline/index.h"
+#include "timeline/kvm-events.h"
 #include "timeline/mark-samples.h"
 #include "timeline/note-samples.h"
 #include "timeline/owners.h"
@@ -26,10 +27,11 @@ struct indexer {
 	struct batcher entries;
 	struct queue_index queues;
 	struct sched_reader sched;
+	struct kvm_reader kvm;
 	struct recent_chains chains;
 	struct map counts; /* the last value of each counter in a group */
 	const struct hwclock_evsel *switch_evsel;
-	bool wants_owners;
+	bool wants_owners, has_exits;
 	bool wants_same_chains; /* it is the stacks of waits that repeat */
 	struct extent records, maps;
 	size_t holes_passed;
@@ -219,6 +221,8 @@ static int add_sample(struct indexer *ix, struct entry *entry,
 		err = add_unfolded(ix, entry);
 	if (!entry->fold)
 		entry->sample.addr = sample->addr;
+	if (ix->has_exits && !sample->nr_counts)
+		hwclock_kvm_note_exit(&ix->kvm, sample, entry);
 	entry->sample.ip = sample->ip;
 	entry->sample.period = sample->period;
 	if (!(sample->fields & PERF_SAMPLE_PERIOD) && !attr->freq)
@@ -584,6 +588,8 @@ int hwclock_index_records(struct hwclock_recording *recording)
 		.recording = recording,
 		.wants_same_chains =
 			hwclock_has_tracepoint(recording->file, "sched_switch"),
+		.has_exits =
+			hwclock_has_tracepoint(recording->file, "kvm_exit"),
 		.wants_owners = recording->file->pt && recording->info.has_tsc,
 	};
 	int err;
@@ -595,6 +601,8 @@ int hwclock_index_records(struct hwclock_recording *recording)
 	recording->owners.item_size = sizeof(struct handover);
 	recording->owners.compare = hwclock_owners_compare;
 	err = hwclock_sched_reader_init(&ix.sched, recording->file);
+	if (!err)
+		err = hwclock_kvm_reader_open(&ix.kvm, recording);
 	if (!err)
 		err = make_entries(&ix);
 	if (!err)
@@ -615,6 +623,7 @@ int hwclock_index_records(struct hwclock_recording *recording)
 	}
 	hwclock_queue_index_free(&ix.queues);
 	hwclock_sched_reader_free(&ix.sched);
+	hwclock_kvm_reader_close(&ix.kvm);
 	hwclock_recent_chains_free(&ix.chains);
 	hwclock_map_free(&ix.counts);
 	return err;

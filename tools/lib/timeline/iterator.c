@@ -341,7 +341,9 @@ static void set_entry_event(struct hwclock_iterator *it,
 	}
 	if (event->kind == HWCLOCK_KIND_SAMPLE) {
 		event->ip = entry->sample.ip;
-		event->addr = entry->sample.addr;
+		event->addr = entry->sched_flags & SCHED_VM_EXIT ?
+				      0 :
+				      entry->sample.addr;
 		event->value = event->sample.period = entry->sample.period;
 		event->sample.record = record_at(entry->pos);
 		event->sample.type = entry->evsel;

@@ -41,6 +41,13 @@ paused() {
 	perf-hwclock script "${BOTH[@]}" --fields tsc | awk 'NR > 1 { print $2 }' | sort -cn
 }
 
+# Nine seconds take more than 32 bits.
+long_exit() {
+	make-host -f 9000 >truth
+	explain
+	equal "$(jq -c '[.spans[].path[0] | [.host_reason, (.ns / 1e6 | round)]] | unique' out)" '[["page fault",9000]]'
+}
+
 # causes FAULT PORT CPUID OPTION...: each span has what was planted, to the nearest 10 us.
 causes() {
 	make-host "${@:4}" >truth
@@ -143,6 +150,7 @@ check "generated: the same by the handshakes alone" paused false 1500 -pd
 check "generated: a change that the host lost" lost_change true 4
 check "generated: the same by the handshakes alone" lost_change false 1500 -d
 check "generated: Intel's exits, and a path through the monitor" causes EPT_VIOLATION IO_INSTRUCTION CPUID
+check "generated: an exit of many seconds" long_exit
 check "generated: AMD's, scaled and paused" causes npf io cpuid -ap -r 2.5
 check "generated: report ties CPUs to threads, and sums the exits" report
 check "generated: export has both machines" export_both

@@ -16,6 +16,7 @@
  *   -p        pause the guest for a second after round 20, and take that out of its TSC
  *   -l        the host loses the records of that pause
  *   -c        from round 20 on, the other guest is a clone of ours
+ *   -f MS     what the page fault takes [1]
  *   -n N      rounds [40]
  *   -e N      CPUIDs in each [100]
  *   -h N      the host records from that round on, for as many rounds as the guest does [0]
@@ -86,8 +87,8 @@ static const struct place our_first = { 0, 102, 0 }, ours = { 1, 101, APIC_ID },
 static struct {
 	bool amd, no_debugfs, pauses, loses, clones;
 	double ratio;
-	uint64_t rounds, cpuids, host_start;
-} options = { .ratio = 1, .rounds = 40, .cpuids = 100 };
+	uint64_t rounds, cpuids, host_start, fault_ms;
+} options = { .ratio = 1, .rounds = 40, .cpuids = 100, .fault_ms = 1 };
 
 static struct hwclock_writer *host, *guest;
 static struct vcpu_tsc kvm;
@@ -213,7 +214,7 @@ static void serve_request(FILE *marks, bool guest_records)
 	if (host_records && guest_records)
 		printf("%" PRIu64 "\n", guest_tsc(now));
 	leave(ours, PAGE_FAULT);
-	enter(ours, MS);
+	enter(ours, options.fault_ms * MS);
 	now += MS;
 	emulate_device();
 	now += MS;
@@ -339,7 +340,8 @@ static struct hwclock_writer *begin(const char *path, double ratio,
 
 static void parse_options(int argc, char **argv)
 {
-	for (int option; (option = getopt(argc, argv, "ar:dplcn:e:h:")) >= 0;) {
+	for (int option;
+	     (option = getopt(argc, argv, "ar:dplcf:n:e:h:")) >= 0;) {
 		options.amd |= option == 'a';
 		options.no_debugfs |= option == 'd';
 		options.pauses |= option == 'p';
@@ -347,6 +349,8 @@ static void parse_options(int argc, char **argv)
 		options.clones |= option == 'c';
 		if (option == 'r')
 			options.ratio = strtod(optarg, NULL);
+		else if (option == 'f')
+			options.fault_ms = strtoull(optarg, NULL, 10);
 		else if (option == 'n')
 			options.rounds = strtoull(optarg, NULL, 10);
 		else if (option == 'e')
