@@ -51,10 +51,12 @@ load_with_perf() {
 	rm peer.data
 }
 
-# redis_row LABEL NAME CLIENTS
+# redis_row LABEL NAME CLIENTS: a shared host changes speed, so ratios are taken within each round.
 redis_row() {
-	awk -v label="$1" -v bare="$(median "bare.$3")" -v a="$(median "ours-$2.$3")" -v b="$(median "perf-$2.$3")" \
-		'BEGIN { printf "%-40s %9.0f %9.0f %9.0f %7.2f %7.1f%%\n", label, bare, a, b, a / b, 100 * (1 - a / bare) }'
+	paste {"ours-$2","perf-$2"}".$3" | awk '{ print $1 / $2 }' >ratios
+	paste {"ours-$2",bare}".$3" | awk '{ print 100 * (1 - $1 / $2) }' >losses
+	printf '%-40s %9.0f %9.0f %9.0f %7.2f %7.1f%%\n' "$1" "$(median "bare.$3")" \
+		"$(median "ours-$2.$3")" "$(median "perf-$2.$3")" "$(median ratios)" "$(median losses)"
 }
 
 redis() {

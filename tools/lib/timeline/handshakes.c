@@ -3,15 +3,12 @@
 #include <string.h>
 
 #include "timeline/handshakes.h"
-#include "timeline/kvm-events.h"
-
-#define RECENT_THREADS 256
+#include "timeline/kvm-index.h"
 
 struct finder {
 	struct handshakes *found;
 	const struct guest_identity *guest;
 	struct kvm_reader reader;
-	struct vcpu_thread *recent[RECENT_THREADS]; /* by the thread's index */
 };
 
 static uint64_t tsc_of(const struct finder *finder, uint64_t time)
@@ -22,18 +19,15 @@ static uint64_t tsc_of(const struct finder *finder, uint64_t time)
 static struct vcpu_thread *get_vcpu(struct finder *finder,
 				    const struct hwclock_thread *thread)
 {
-	struct vcpu_thread **recent =
-		&finder->recent[thread->index % RECENT_THREADS];
 	uintptr_t key = (uintptr_t)thread;
+	struct vcpu_thread *vcpu =
+		map_get(&finder->found->threads, key, struct vcpu_thread);
 
-	if (*recent && (*recent)->thread == thread)
-		return *recent;
-	*recent = map_get(&finder->found->threads, key, struct vcpu_thread);
-	if (*recent && !(*recent)->thread) {
-		(*recent)->thread = thread;
-		(*recent)->cpu = -1;
+	if (vcpu && !vcpu->thread) {
+		vcpu->thread = thread;
+		vcpu->cpu = -1;
 	}
-	return *recent;
+	return vcpu;
 }
 
 /* Each of two stamps of the host lies between two readings. Keep the closer pair. */
@@ -84,8 +78,9 @@ static int add_handshake(struct finder *finder, struct vcpu_thread *vcpu)
 
 /* A handshake counts only if all its steps come in a row, in one thread. */
 static int add_step(struct finder *finder, struct vcpu_thread *vcpu,
-		    const struct entry *entry)
+		    const struct kvm_landmark *landmark)
 {
+	const struct entry *entry = &landmark->entry;
 	uint64_t fields[KVM_MAX_FIELDS], number;
 	uint32_t step, cpu;
 
@@ -103,9 +98,10 @@ static int add_step(struct finder *finder, struct vcpu_thread *vcpu,
 	vcpu->values[step] = fields[CPUID_ECX];
 	vcpu->times[step] = entry->time;
 	if (step == HANDSHAKE_ID_HIGH)
-		vcpu->transition = tsc_of(finder, max_u64(vcpu->last_exit,
-							  vcpu->last_entry)) -
-				   tsc_of(finder, vcpu->last_entry);
+		vcpu->transition =
+			tsc_of(finder, max_u64(landmark->before.exit,
+					       landmark->before.entry)) -
+			tsc_of(finder, landmark->before.entry);
 	vcpu->step_cpu = cpu;
 	vcpu->next_step = step + 1;
 	if (vcpu->next_step < HANDSHAKE_STEPS)
@@ -134,7 +130,6 @@ static void note_entry(struct finder *finder, struct vcpu_thread *vcpu,
 {
 	uint64_t fields[KVM_MAX_FIELDS];
 
-	vcpu->last_entry = entry->time;
 	if (!vcpu->has_id &&
 	    hwclock_kvm_fields(&finder->reader, entry, fields)) {
 		vcpu->has_id = true;
@@ -169,8 +164,10 @@ static int add_change(struct finder *finder, const struct entry *entry)
 	return 0;
 }
 
-static int add_entry(void *context, const struct entry *entry)
+static int add_landmark(void *context, const void *item)
 {
+	const struct kvm_landmark *landmark = item;
+	const struct entry *entry = &landmark->entry;
 	struct finder *finder = context;
 	enum kvm_event event = hwclock_kvm_event(&finder->reader, entry);
 	const struct hwclock_thread *thread;
@@ -178,8 +175,6 @@ static int add_entry(void *context, const struct entry *entry)
 
 	if (event == KVM_NEW_OFFSET)
 		return add_change(finder, entry);
-	if (event == KVM_NO_EVENT)
-		return 0;
 	thread = hwclock_machine_thread(&finder->reader.recording->machine,
 					entry->task, entry->time);
 	if (!thread || thread->tid <= 0)
@@ -188,11 +183,9 @@ static int add_entry(void *context, const struct entry *entry)
 	if (!vcpu)
 		return HWCLOCK_ESYS;
 	if (event == KVM_CPUID)
-		return add_step(finder, vcpu, entry);
+		return add_step(finder, vcpu, landmark);
 	if (event == KVM_ENTRY)
 		note_entry(finder, vcpu, entry);
-	else if (event == KVM_EXIT)
-		vcpu->last_exit = entry->time;
 	else if (event == KVM_VCPU_TSC)
 		note_vcpu_tsc(finder, vcpu, entry);
 	return 0;
@@ -206,7 +199,7 @@ int hwclock_find_handshakes(struct handshakes *found,
 	int err = hwclock_kvm_reader_open(&finder.reader, host);
 
 	if (!err)
-		err = hwclock_recording_each_entry(host, add_entry, &finder);
+		err = table_each(&host->kvm_landmarks, add_landmark, &finder);
 	hwclock_kvm_reader_close(&finder.reader);
 	return err;
 }

@@ -27,7 +27,7 @@ struct vcpu_thread {
 	uint32_t id;
 	int32_t cpu; /* on which our guest made a handshake in it, or -1 */
 	struct vcpu_tsc kvm;
-	uint64_t last_entry, last_exit, transition;
+	uint64_t transition;
 	/* The handshake that it is in the middle of. */
 	uint32_t next_step, step_cpu;
 	uint32_t values[HANDSHAKE_STEPS];

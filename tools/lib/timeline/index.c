@@ -5,7 +5,7 @@
 
 #include "timeline/code-records.h"
 #include "timeline/index.h"
-#include "timeline/kvm-events.h"
+#include "timeline/kvm-index.h"
 #include "timeline/mark-samples.h"
 #include "timeline/note-samples.h"
 #include "timeline/owners.h"
@@ -27,7 +27,7 @@ struct indexer {
 	struct batcher entries;
 	struct queue_index queues;
 	struct sched_reader sched;
-	struct kvm_reader kvm;
+	struct kvm_index kvm;
 	struct recent_chains chains;
 	struct map counts; /* the last value of each counter in a group */
 	const struct hwclock_evsel *switch_evsel;
@@ -221,8 +221,10 @@ static int add_sample(struct indexer *ix, struct entry *entry,
 		err = add_unfolded(ix, entry);
 	if (!entry->fold)
 		entry->sample.addr = sample->addr;
-	if (ix->has_exits && !sample->nr_counts)
-		hwclock_kvm_note_exit(&ix->kvm, sample, entry);
+	entry->type = ENTRY_SAMPLE;
+	if (!err && ix->has_exits && !sample->nr_counts)
+		err = hwclock_kvm_index_add(
+			&ix->kvm, &ix->recording->kvm_landmarks, sample, entry);
 	entry->sample.ip = sample->ip;
 	entry->sample.period = sample->period;
 	if (!(sample->fields & PERF_SAMPLE_PERIOD) && !attr->freq)
@@ -598,13 +600,17 @@ int hwclock_index_records(struct hwclock_recording *recording)
 	recording->entries.compare = compare_entries;
 	/* perf ends a file with records of lost samples that have no time. */
 	recording->entries.max_late = 4096;
+	recording->kvm_landmarks.item_size = sizeof(struct kvm_landmark);
+	recording->kvm_landmarks.compare = compare_entries;
 	recording->owners.item_size = sizeof(struct handover);
 	recording->owners.compare = hwclock_owners_compare;
 	err = hwclock_sched_reader_init(&ix.sched, recording->file);
 	if (!err)
-		err = hwclock_kvm_reader_open(&ix.kvm, recording);
+		err = hwclock_kvm_reader_open(&ix.kvm.reader, recording);
 	if (!err)
 		err = make_entries(&ix);
+	if (!err)
+		err = hwclock_table_sort(&recording->kvm_landmarks);
 	if (!err)
 		err = hwclock_queues_assemble(recording, &ix.queues) ?:
 			      hwclock_owners_index(recording)	     ?:
@@ -623,7 +629,7 @@ int hwclock_index_records(struct hwclock_recording *recording)
 	}
 	hwclock_queue_index_free(&ix.queues);
 	hwclock_sched_reader_free(&ix.sched);
-	hwclock_kvm_reader_close(&ix.kvm);
+	hwclock_kvm_index_free(&ix.kvm);
 	hwclock_recent_chains_free(&ix.chains);
 	hwclock_map_free(&ix.counts);
 	return err;

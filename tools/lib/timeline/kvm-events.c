@@ -76,34 +76,19 @@ enum kvm_event hwclock_kvm_event(const struct kvm_reader *reader,
 	return reader->formats[entry->evsel].event;
 }
 
-static bool read_fields(const struct kvm_format *format,
-			const struct hwclock_sample *sample,
-			uint64_t values[KVM_MAX_FIELDS])
+bool hwclock_kvm_sample_fields(const struct kvm_reader *reader,
+			       const struct hwclock_sample *sample,
+			       uint64_t values[KVM_MAX_FIELDS])
 {
+	const struct kvm_format *format =
+		&reader->formats[sample->evsel->index];
+
 	for (size_t i = 0; i < format->nr_fields; i++) {
 		if (!hwclock_tracepoint_unsigned(sample, format->fields[i],
 						 &values[i]))
 			return false;
 	}
 	return true;
-}
-
-void hwclock_kvm_note_exit(const struct kvm_reader *reader,
-			   const struct hwclock_sample *sample,
-			   struct entry *entry)
-{
-	const struct kvm_format *format = &reader->formats[entry->evsel];
-	uint64_t values[KVM_MAX_FIELDS] = {};
-
-	if (format->event != KVM_EXIT || !read_fields(format, sample, values))
-		return;
-	entry->sched_flags = SCHED_VM_EXIT;
-	entry->sample.guest_ip = values[EXIT_IP];
-	entry->vm_exit.reason = values[EXIT_REASON];
-	entry->vm_exit.reason_is_wider = (uint32_t)values[EXIT_REASON] >
-					 UINT16_MAX;
-	entry->vm_exit.isa = values[EXIT_ISA];
-	entry->vm_exit.info = values[EXIT_INFO];
 }
 
 bool hwclock_kvm_fields(struct kvm_reader *reader, const struct entry *entry,
@@ -113,6 +98,5 @@ bool hwclock_kvm_fields(struct kvm_reader *reader, const struct entry *entry,
 		hwclock_sample_read(&reader->samples, reader->recording->file,
 				    record_at(entry->pos));
 
-	return sample &&
-	       read_fields(&reader->formats[entry->evsel], sample, values);
+	return sample && hwclock_kvm_sample_fields(reader, sample, values);
 }

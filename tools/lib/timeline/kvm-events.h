@@ -55,12 +55,12 @@ void hwclock_kvm_reader_close(struct kvm_reader *reader);
 
 enum kvm_event hwclock_kvm_event(const struct kvm_reader *reader,
 				 const struct entry *entry);
-/* While indexing. Exits are so many that their entries hold their fields. */
-void hwclock_kvm_note_exit(const struct kvm_reader *reader,
-			   const struct hwclock_sample *sample,
-			   struct entry *entry);
 /* False if the sample cannot be read, or lacks one of its event's fields. */
 bool hwclock_kvm_fields(struct kvm_reader *reader, const struct entry *entry,
 			uint64_t values[KVM_MAX_FIELDS]);
+/* The same for a sample that has been read. */
+bool hwclock_kvm_sample_fields(const struct kvm_reader *reader,
+			       const struct hwclock_sample *sample,
+			       uint64_t values[KVM_MAX_FIELDS]);
 
 #endif /* HWCLOCK_TIMELINE_KVM_EVENTS_H */

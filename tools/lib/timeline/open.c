@@ -198,6 +198,7 @@ void hwclock_recording_close(struct hwclock_recording *recording)
 	hwclock_queues_free(recording);
 	hwclock_table_free(&recording->entries);
 	hwclock_table_free(&recording->owners);
+	hwclock_table_free(&recording->kvm_landmarks);
 	hwclock_marks_free(recording->marks);
 	hwclock_map_free(&recording->open_spans);
 	free(recording->event_types);

@@ -73,7 +73,7 @@ struct hwclock_recording {
 	struct pt_setup setup;
 
 	struct batcher *batcher; /* of the entries, while they are added */
-	struct table entries, owners;
+	struct table entries, owners, kvm_landmarks;
 	struct hwclock_event_type *event_types; /* for each of the file's */
 	struct hwclock_machine machine;
 	struct maps maps;
