@@ -8,7 +8,8 @@ void hwclock_bytes_add(struct hwclock_bytes *bytes, const void *data,
 {
 	if (!size || bytes->failed)
 		return;
-	if (hwclock_grow(&bytes->data, &bytes->capacity, bytes->size + size,
+	if (bytes->size + size > bytes->capacity &&
+	    hwclock_grow(&bytes->data, &bytes->capacity, bytes->size + size,
 			 1)) {
 		bytes->failed = true;
 		return;

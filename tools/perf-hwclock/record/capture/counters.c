@@ -186,7 +186,8 @@ static int prepare_counter(struct counters *counters, const struct event *event,
 		return HWCLOCK_ESYS;
 	if (!counter->id)
 		counter->id = id;
-	*origin = (struct origin){ event, counter->id };
+	*origin = (struct origin){ id, event, counter->id };
+	counters->shortcuts[id % ORIGIN_SHORTCUTS] = origin;
 	return 0;
 }
 

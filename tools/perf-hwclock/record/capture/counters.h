@@ -7,6 +7,8 @@
 #include "base/map.h"
 #include "ring.h"
 
+#define ORIGIN_SHORTCUTS 1024
+
 struct rings {
 	struct ring *list;
 	size_t count, capacity;
@@ -14,6 +16,7 @@ struct rings {
 
 /* What the ID in one of the kernel's records stands for. */
 struct origin {
+	uint64_t id;
 	const struct event *event;
 	uint64_t stored_id; /* differs once the counter has been opened again */
 };
@@ -22,8 +25,20 @@ struct origin {
 struct counters {
 	struct rings rings;
 	struct map origins; /* by the kernel's ID */
+	const struct origin *shortcuts[ORIGIN_SHORTCUTS]; /* by its low bits */
 	bool has_twins; /* some thread may have two of an event; see twins.h */
 };
+
+/* NULL for an ID that is none of ours. */
+static inline const struct origin *
+counters_origin(const struct counters *counters, uint64_t id)
+{
+	const struct origin *origin =
+		counters->shortcuts[id % ORIGIN_SHORTCUTS];
+
+	return origin && origin->id == id ? origin :
+					    map_find(&counters->origins, id);
+}
 
 /*
  * @threads are the ones to follow, or none for all. Those that start meanwhile

@@ -62,7 +62,7 @@ static void take_sample(struct capture *capture, struct feed *feed,
 			struct pass *pass)
 {
 	const struct sample_start *start = (const void *)record;
-	bool rewrites = event_rewrites_samples(event);
+	bool rewrites = event_rewrites_stacks(event);
 	struct stack_sample sample;
 
 	if (event->span || event->for_notes) {
@@ -82,7 +82,9 @@ static void take_sample(struct capture *capture, struct feed *feed,
 	}
 	if (is_twin(capture, feed, event, record))
 		return;
-	if (!rewrites)
+	if (!rewrites && event->is_lean)
+		lean_sample_store(record, event, &pass->records);
+	else if (!rewrites)
 		hwclock_bytes_add(&pass->records, record, record->size);
 	else if (!stack_pair_repeats(&feed->pair, &sample, event))
 		stack_sample_store(&sample, event, capture->unwinder,
@@ -117,7 +119,7 @@ static int take_sideband(struct capture *capture, struct feed *feed,
 
 static void use_stored_id(const struct capture *capture, uint64_t *id)
 {
-	const struct origin *origin = map_find(&capture->counters.origins, *id);
+	const struct origin *origin = counters_origin(&capture->counters, *id);
 
 	if (origin)
 		*id = origin->stored_id;
@@ -156,7 +158,7 @@ static int take_record(struct capture *capture, struct feed *feed,
 	static uint64_t copy[(UINT16_MAX + 1) / sizeof(uint64_t)];
 	const struct perf_event_header *record = ring_next(feed->ring, copy);
 	uint64_t id = record_event_id(record);
-	const struct origin *origin = map_find(&capture->counters.origins, id);
+	const struct origin *origin = counters_origin(&capture->counters, id);
 	size_t start = pass->records.size;
 	int err = 0;
 

@@ -124,6 +124,14 @@ static void add_part(struct hwclock_bytes *records, const void *from,
 	hwclock_bytes_add(records, from, to - (const char *)from);
 }
 
+/* The record at @start is complete. */
+static void set_size(struct hwclock_bytes *records, size_t start)
+{
+	if (!records->failed)
+		((struct perf_event_header *)(records->data + start))->size =
+			records->size - start;
+}
+
 void stack_sample_store(const struct stack_sample *sample,
 			const struct event *event, struct unwinder *unwinder,
 			struct hwclock_bytes *records)
@@ -142,7 +150,19 @@ void stack_sample_store(const struct stack_sample *sample,
 		add_part(records, sample->copy, sample->rest);
 	}
 	add_part(records, sample->rest, sample->end);
-	if (!records->failed)
-		((struct perf_event_header *)(records->data + start))->size =
-			records->size - start;
+	set_size(records, start);
+}
+
+void lean_sample_store(const struct perf_event_header *record,
+		       const struct event *event, struct hwclock_bytes *records)
+{
+	const uint64_t period_and_chain[] = { event->attr.sample_period, 0 };
+	const uint64_t *rest =
+		(const uint64_t *)(record + 1) + event_fixed_words(event);
+	size_t start = records->size;
+
+	add_part(records, record, (const char *)rest);
+	hwclock_bytes_add(records, period_and_chain, sizeof(period_and_chain));
+	add_part(records, rest, (const char *)record + record->size);
+	set_size(records, start);
 }

@@ -26,5 +26,9 @@ void stack_sample_parse(struct stack_sample *sample, const struct event *event,
 void stack_sample_store(const struct stack_sample *sample,
 			const struct event *event, struct unwinder *unwinder,
 			struct hwclock_bytes *records);
+/* The same for a lean event that has no stacks. */
+void lean_sample_store(const struct perf_event_header *record,
+		       const struct event *event,
+		       struct hwclock_bytes *records);
 
 #endif /* HWCLOCK_RECORD_STACK_SAMPLES_H */

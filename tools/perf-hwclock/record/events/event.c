@@ -93,7 +93,7 @@ struct perf_event_attr event_stored_attr(const struct event *event)
 
 	if (event->is_lean)
 		attr.sample_type |= PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN;
-	if (event_rewrites_samples(event))
+	if (event->is_lean || event_rewrites_stacks(event))
 		call_graph_describe(event->call_graph, &attr);
 	return attr;
 }

@@ -108,9 +108,10 @@ static inline bool event_is_in_file(const struct event *event)
 	return !event->gives_stacks && !event->span && !event->for_notes;
 }
 
-static inline bool event_rewrites_samples(const struct event *event)
+static inline bool event_rewrites_stacks(const struct event *event)
 {
-	return event->is_lean || event->call_graph.mode == CALL_GRAPH_UNWOUND;
+	return event->gives_stacks || event->has_stack_event ||
+	       event->call_graph.mode == CALL_GRAPH_UNWOUND;
 }
 
 /* How many words a sample has before its counts and its call chain. */

@@ -4,7 +4,7 @@
 
 #include "backlog.h"
 
-#define CHUNK_BYTES (1 << 20)
+#define CHUNK_BYTES (4 << 20)
 
 /*
  * Passes lie one behind another in mappings of their own. In the heap, among
@@ -15,6 +15,34 @@ struct chunk {
 	size_t size, used;
 };
 
+/* Faulting in new pages took a third of the recorder's time, so a few chunks are used again. */
+static struct chunk *new_chunk(struct backlog *backlog, size_t bytes)
+{
+	struct chunk *chunk;
+
+	bytes = max_u64(bytes, CHUNK_BYTES);
+	if (bytes == CHUNK_BYTES && backlog->nr_spare) {
+		chunk = backlog->spare[--backlog->nr_spare];
+		chunk->used = sizeof(*chunk);
+		return chunk;
+	}
+	chunk = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
+		     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	if (chunk == MAP_FAILED)
+		return NULL;
+	*chunk = (struct chunk){ bytes, sizeof(*chunk) };
+	return chunk;
+}
+
+static void free_chunk(struct backlog *backlog, struct chunk *chunk)
+{
+	if (backlog->nr_spare < ARRAY_SIZE(backlog->spare) &&
+	    chunk->size == CHUNK_BYTES)
+		backlog->spare[backlog->nr_spare++] = chunk;
+	else
+		munmap(chunk, chunk->size);
+}
+
 /* Room for a round with @size bytes of records, or NULL. */
 static struct round *new_round(struct backlog *backlog, size_t size)
 {
@@ -22,15 +50,10 @@ static struct round *new_round(struct backlog *backlog, size_t size)
 	struct round *round;
 
 	size += sizeof(*round);
-	if (!chunk || size > chunk->size - chunk->used) {
-		size_t bytes = max_u64(CHUNK_BYTES, sizeof(*chunk) + size);
-
-		chunk = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
-			     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-		if (chunk == MAP_FAILED)
-			return NULL;
-		*chunk = (struct chunk){ bytes, sizeof(*chunk) };
-	}
+	if (!chunk || size > chunk->size - chunk->used)
+		chunk = new_chunk(backlog, sizeof(*chunk) + size);
+	if (!chunk)
+		return NULL;
 	round = (struct round *)((char *)chunk + chunk->used);
 	*round = (struct round){ .chunk = chunk };
 	chunk->used += size;
@@ -45,7 +68,7 @@ static void free_oldest(struct backlog *backlog)
 	backlog->oldest = round->next;
 	backlog->bytes -= sizeof(*round) + round->pass.records.size;
 	if (!round->next || round->next->chunk != chunk)
-		munmap(chunk, chunk->size);
+		free_chunk(backlog, chunk);
 }
 
 int backlog_add(struct backlog *backlog, const struct pass *pass)
@@ -102,6 +125,8 @@ void backlog_free(struct backlog *backlog)
 {
 	while (backlog->oldest)
 		free_oldest(backlog);
+	while (backlog->nr_spare)
+		munmap(backlog->spare[--backlog->nr_spare], CHUNK_BYTES);
 	context_free(&backlog->context);
 }
 

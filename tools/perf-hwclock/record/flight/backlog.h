@@ -20,6 +20,8 @@ struct round {
 struct backlog {
 	size_t limit, bytes;
 	struct round *oldest, *newest;
+	struct chunk *spare[2];
+	size_t nr_spare;
 	struct context context; /* at the start of the oldest */
 };
 

@@ -204,9 +204,13 @@ static int take_sample(struct waiters *waiters,
 		sample = parse(&format->scheduler->notes.event.attr, start);
 		return take_note(waiters, &sample);
 	}
-	origin = map_find(&format->scheduler->capture->counters.origins,
-			  start->id);
-	if (!origin || origin->event->group_size)
+	origin = counters_origin(&format->scheduler->capture->counters,
+				 start->id);
+	if (!origin || origin->event->attr.sample_type & PERF_SAMPLE_READ)
+		return 0;
+	/* Most samples are of other events. */
+	if (!origin->event->has_stack_event && !origin->event->gives_stacks &&
+	    format->switches)
 		return 0;
 	stored = event_stored_attr(origin->event);
 	sample = parse(&stored, start);
