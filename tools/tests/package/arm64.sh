@@ -19,7 +19,7 @@ fetch_libraries() {
 	# One unreachable repository need not stop us.
 	"${apt[@]}" update || true
 	"${apt[@]}" download libelf{1,-dev} libtraceevent{1,-dev} libzstd{1,-dev} \
-		libprotobuf-c{1,-dev} zlib1g{,-dev} libdw{1,-dev} libbz2-1.0 liblzma5 \
+		libprotobuf-c{1,-dev} zlib1g{,-dev} libdw{1,-dev} libbz2-1.0 liblzma{5,-dev} \
 		libiberty-dev libzydis{4.0,-dev} libzycore{1.4,-dev}
 	for deb in *.deb; do
 		dpkg-deb -x "$deb" root
