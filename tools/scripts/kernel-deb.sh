@@ -8,9 +8,14 @@
 . "$ROOT/tools/scripts/worktree.sh"
 
 export KVER
+fragments=("$ROOT/Kconfig.fragment")
 case ${CONFIG:-debian} in
 debian) config=$("$ROOT/tools/scripts/source.sh" --config) ;;
-vm) config=$("$ROOT/tools/scripts/artifact.sh" patched-kernel) config=${config%/*}/.config ;;
+vm)
+	config=$("$ROOT/tools/scripts/artifact.sh" patched-kernel) config=${config%/*}/.config
+	# Some stable kernels do not link without INET.
+	fragments+=("$ROOT/selftests/vm/config-inet")
+	;;
 *) config=$(realpath -e "$CONFIG") || die "CONFIG is debian, vm or a .config file" ;;
 esac
 unset CONFIG
@@ -24,7 +29,7 @@ export DEBEMAIL=${DEBEMAIL:-patches@perf-hwclock.invalid}
 
 package_kernel() {
 	mkdir -p "$dir/kernel"
-	cat "$config" "$ROOT/Kconfig.fragment" >"$dir/kernel/.config"
+	cat "$config" "${fragments[@]}" >"$dir/kernel/.config"
 	# Debian's signing keys are not ours to use.
 	"$TREE/scripts/config" --file "$dir/kernel/.config" \
 		--set-str LOCALVERSION -hwclock --set-str BUILD_SALT '' \
