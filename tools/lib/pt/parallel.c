@@ -10,7 +10,8 @@
 #define MAX_EVENTS 16384
 #ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
 #define MIN_CHUNK 256 /* so that a short input has several */
-#define READER_RUNS_JOBS true /* so that every job runs, and a run can be repeated */
+/* So that every job runs, and a run can be repeated. */
+#define READER_RUNS_JOBS true
 #else
 #define MIN_CHUNK (4 << 10)
 #define READER_RUNS_JOBS false

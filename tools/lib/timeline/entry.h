@@ -3,6 +3,9 @@
 #ifndef HWCLOCK_TIMELINE_ENTRY_H
 #define HWCLOCK_TIMELINE_ENTRY_H
 
+#include <string.h>
+
+#include "base/batcher.h"
 #include "machine/threads.h"
 
 /* Entries of one record come in this order. */
@@ -117,6 +120,17 @@ struct entry {
 		} vm_exit;
 	};
 };
+
+static inline int entry_append(struct batcher *batcher,
+			       const struct entry *entry)
+{
+	void *room;
+	int err = batcher_append(batcher, &room);
+
+	if (!err)
+		memcpy(room, entry, sizeof(*entry));
+	return err;
+}
 
 static inline bool entry_is_switch(const struct entry *entry)
 {

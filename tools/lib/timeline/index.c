@@ -57,7 +57,7 @@ static int add_entry(struct indexer *ix, struct entry *entry,
 	entry->type = type;
 	if (type == ENTRY_SAMPLE)
 		ix->recording->event_types[entry->evsel].has_samples = true;
-	return index_add_entry(&ix->entries, entry);
+	return entry_append(&ix->entries, entry);
 }
 
 static int add_owner(struct indexer *ix, const struct entry *entry,

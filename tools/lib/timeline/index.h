@@ -3,24 +3,11 @@
 #ifndef HWCLOCK_TIMELINE_INDEX_H
 #define HWCLOCK_TIMELINE_INDEX_H
 
-#include <string.h>
-
 #include "perfdata/sample.h"
 #include "timeline/recording.h"
 
 /* index.c */
 int hwclock_index_records(struct hwclock_recording *recording);
-
-static inline int index_add_entry(struct batcher *batcher,
-				  const struct entry *entry)
-{
-	void *room;
-	int err = batcher_append(batcher, &room);
-
-	if (!err)
-		memcpy(room, entry, sizeof(*entry));
-	return err;
-}
 
 /* queues.c */
 struct queue_index {

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 #include <string.h>
 
-#include "timeline/index.h"
 #include "timeline/note-samples.h"
 
 bool hwclock_is_note_event(const struct hwclock_evsel *evsel)
@@ -67,7 +66,7 @@ static int add_waiting(struct hwclock_recording *recording,
 	entry.waiting.state = note->flags;
 	entry.waiting.has_stack = sample->chain_length;
 	recording->noted.has_waiters = true;
-	return index_add_entry(recording->batcher, &entry);
+	return entry_append(recording->batcher, &entry);
 }
 
 int hwclock_add_note(struct hwclock_recording *recording,

@@ -4,7 +4,9 @@
 
 #include "backlog.h"
 
-#define CHUNK_BYTES (4 << 20)
+#define LEAST_CHUNK_BYTES (1 << 20)
+/* The spare chunks are beyond the limit, so each is a small part of it. */
+#define CHUNKS_PER_BACKLOG 16
 
 /*
  * Passes lie one behind another in mappings of their own. In the heap, among
@@ -15,17 +17,23 @@ struct chunk {
 	size_t size, used;
 };
 
+static size_t usual_chunk_bytes(const struct backlog *backlog)
+{
+	return backlog->limit / CHUNKS_PER_BACKLOG;
+}
+
 /* Faulting in new pages took a third of the recorder's time, so a few chunks are used again. */
 static struct chunk *new_chunk(struct backlog *backlog, size_t bytes)
 {
 	struct chunk *chunk;
 
-	bytes = max_u64(bytes, CHUNK_BYTES);
-	if (bytes == CHUNK_BYTES && backlog->nr_spare) {
+	if (bytes <= usual_chunk_bytes(backlog) && backlog->nr_spare) {
 		chunk = backlog->spare[--backlog->nr_spare];
 		chunk->used = sizeof(*chunk);
 		return chunk;
 	}
+	bytes = max_u64(bytes,
+			max_u64(usual_chunk_bytes(backlog), LEAST_CHUNK_BYTES));
 	chunk = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
 		     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	if (chunk == MAP_FAILED)
@@ -37,7 +45,7 @@ static struct chunk *new_chunk(struct backlog *backlog, size_t bytes)
 static void free_chunk(struct backlog *backlog, struct chunk *chunk)
 {
 	if (backlog->nr_spare < ARRAY_SIZE(backlog->spare) &&
-	    chunk->size == CHUNK_BYTES)
+	    chunk->size == usual_chunk_bytes(backlog))
 		backlog->spare[backlog->nr_spare++] = chunk;
 	else
 		munmap(chunk, chunk->size);
@@ -126,7 +134,8 @@ void backlog_free(struct backlog *backlog)
 	while (backlog->oldest)
 		free_oldest(backlog);
 	while (backlog->nr_spare)
-		munmap(backlog->spare[--backlog->nr_spare], CHUNK_BYTES);
+		munmap(backlog->spare[--backlog->nr_spare],
+		       usual_chunk_bytes(backlog));
 	context_free(&backlog->context);
 }
 
