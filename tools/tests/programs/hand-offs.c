@@ -197,8 +197,13 @@ static void *hold_lock(void *unused)
 /* A lock, a condition, a semaphore, a pipe, a socket and a child, through four processes. */
 static void six_hops(void)
 {
+	sigset_t child;
 	uint64_t begin;
 
+	/* Otherwise the relay's exit could wake this thread before the holder does. */
+	sigemptyset(&child);
+	sigaddset(&child, SIGCHLD);
+	sigprocmask(SIG_BLOCK, &child, NULL);
 	start(hold_lock, NULL);
 	start(signal_later, NULL);
 	sem_wait(&ready);

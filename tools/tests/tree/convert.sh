@@ -41,7 +41,8 @@ flattened() {
 	record -o data "$@"
 	perf-hwclock convert --to ns -i data -o flat
 	same "$(perfs flat 2>warnings)" "$(perfs data)"
-	lacks warnings .
+	# On a busy machine perf can lose samples, and then says so of both files.
+	sed '/^Warning:$/d; /^Processed .* and lost /d' warnings | silent
 }
 check "a compressed directory becomes one plain file" flattened -z --threads
 
