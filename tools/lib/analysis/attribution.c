@@ -127,8 +127,6 @@ static int add_runnable(struct attribution *attribution,
 	struct piece piece = *whole;
 	int err = 0;
 
-	if (!throttling->cgroups.count)
-		return add_turns(attribution, cause, whole);
 	for (; !err && piece.end > whole->start; piece.end = piece.start) {
 		struct hwclock_cause part = *cause;
 		enum throttle_verdict verdict;

@@ -331,12 +331,36 @@ static enum throttle_verdict verdict_in(const struct cpu_windows *windows,
 	return verdict;
 }
 
+/* Where a thread's cgroup is not known, any refill in its wait may have been its own. */
+static enum throttle_verdict
+verdict_after_moves(struct schedule *schedule,
+		    const struct hwclock_thread *thread, uint64_t *start,
+		    uint64_t end)
+{
+	const struct noted *noted = &schedule->recording->noted;
+	uint64_t since = hwclock_unplaced_since(noted, thread, end), refill;
+	struct stored_interval wait;
+	size_t last;
+
+	if (since == end || !noted->nr_refills)
+		return NOT_THROTTLED;
+	wait = hwclock_schedule_interval(schedule, thread, end);
+	last = last_at_most(noted->refills, noted->nr_refills,
+			    sizeof(*noted->refills), wait.end);
+	refill = noted->refills[last].time;
+	if (refill <= max_u64(since, *start) || refill > wait.end)
+		return NOT_THROTTLED;
+	*start = end > refill ? refill : max_u64(since, *start);
+	return end > refill ? NOT_THROTTLED : MAYBE_THROTTLED;
+}
+
 enum throttle_verdict hwclock_throttling_at(const struct throttling *throttling,
 					    const struct hwclock_thread *thread,
 					    int32_t cpu, uint64_t *start,
 					    uint64_t end)
 {
-	enum throttle_verdict verdict = NOT_THROTTLED;
+	enum throttle_verdict verdict =
+		verdict_after_moves(throttling->schedule, thread, start, end);
 	struct cgroup *cgroups[NOTE_MAX_QUOTAS];
 	size_t count = cgroups_of(throttling, thread, end, cgroups);
 

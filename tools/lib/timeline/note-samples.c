@@ -101,6 +101,8 @@ int hwclock_add_note(struct hwclock_recording *recording,
 		rise.amount = recording_length_of_ns(recording,
 						     note->quota.throttled_ns);
 		return add_rise(&noted->throttling, rise);
+	case NOTE_MOVES:
+		return add_rise(&noted->moves, rise);
 	case NOTE_REFILL:
 		return add_refill(noted,
 				  (struct refill){ sample->time,

@@ -55,12 +55,14 @@ void hwclock_noted_sort(struct noted *noted)
 	     compare_leading_u64);
 	sort_rises(&noted->steal);
 	sort_rises(&noted->throttling);
+	sort_rises(&noted->moves);
 }
 
 void hwclock_noted_free(struct noted *noted)
 {
 	free(noted->steal.list);
 	free(noted->throttling.list);
+	free(noted->moves.list);
 	free(noted->refills);
 	free(noted->members);
 }
@@ -103,4 +105,24 @@ const uint32_t *hwclock_quotas_of(const struct noted *noted,
 		thread = &parent->shown;
 	}
 	return NULL;
+}
+
+uint64_t hwclock_unplaced_since(const struct noted *noted,
+				const struct hwclock_thread *thread,
+				uint64_t time)
+{
+	const struct rise *moves = noted->moves.list;
+	size_t i =
+		last_at_most(moves, noted->moves.count, sizeof(*moves), time);
+	const struct membership *found;
+
+	if (i < noted->moves.count && moves[i].time < time)
+		i++;
+	if (i == noted->moves.count || moves[i].from >= time)
+		return time;
+	if (thread->died && thread->died <= moves[i].time)
+		return moves[i].from;
+	/* What a scan finds is dated from the last move, and may be older. */
+	found = own_membership(noted, thread, moves[i].time);
+	return found && found->since >= time ? moves[i].from : time;
 }

@@ -42,6 +42,8 @@ struct rises {
 /* All zeros is none. */
 struct noted {
 	struct rises steal, throttling;
+	struct rises
+		moves; /* only their times: from a first move to the next scan */
 	struct refill *refills; /* by time */
 	size_t nr_refills, refills_capacity;
 	struct membership *members; /* by thread, and then by time */
@@ -56,5 +58,13 @@ void hwclock_noted_free(struct noted *noted);
 const uint32_t *hwclock_quotas_of(const struct noted *noted,
 				  const struct hwclock_thread *thread,
 				  uint64_t time);
+
+/*
+ * If @thread may have moved just before @time to where no scan found it, the
+ * time since which that is so. Otherwise @time.
+ */
+uint64_t hwclock_unplaced_since(const struct noted *noted,
+				const struct hwclock_thread *thread,
+				uint64_t time);
 
 #endif /* HWCLOCK_TIMELINE_NOTES_H */

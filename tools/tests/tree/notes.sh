@@ -35,16 +35,17 @@ parents_quota() {
 		echo 10000 >/sys/fs/cgroup/pod/cpu.weight
 		taskset -c 0 sh -c 'while :; do :; done' &
 		perf-hwclock record -q -N --waits -F 200 -o /tmp/perf.data -- taskset -c 0 \
-			sh -c 'echo 0 >/sys/fs/cgroup/pod/app/cgroup.procs; exec held-back burn 1 50'
+			sh -c 'echo 0 >/sys/fs/cgroup/pod/app/cgroup.procs; exec held-back burn 1 400'
 		kill $!
 		cp /tmp/perf.data /sys/fs/cgroup/pod/cpu.stat .
 	END
 	KERNEL=debian vm sh guest.sh
 	counted=$(awk '/^throttled_usec/ { print int($2 / 1e3) }' cpu.stat)
-	found=$(perf-hwclock explain --json --threads |
+	found=$(perf-hwclock explain --json |
 		jq '[.spans[].causes[] | select(.reason == "throttled").ns] | add // 0 | . / 1e6 | floor')
 	echo "counted $counted ms, and found $found"
-	((counted > 100 && found <= counted + 5 && found > counted * 6 / 10))
+	# The count includes the program's start. The request alone waits 70 ms in each of 12 periods.
+	((found <= counted + 5 && found > 12 * 70 * 6 / 10))
 }
 
 check "perf reads the notes of waiting threads" stock_perf_reads

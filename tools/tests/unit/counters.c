@@ -323,6 +323,45 @@ static void test_poor_evidence_of_throttling(void **state __maybe_unused)
 	assert_int_equal(throttling_found(NO_COUNTERS), 0);
 }
 
+/* The thread waits from step 10 to 30, through a refill in step 25. The scan is in step 50. */
+static enum throttle_verdict verdict_after_move(int move, int exit, int step)
+{
+	struct model *model = begin(1, 0);
+	struct sched_note moves = { .kind = NOTE_MOVES,
+				    .age_ns = (50 - move) * STEP };
+	enum throttle_verdict verdict;
+	int tid = tid_of(0, 0);
+	uint64_t start = 0;
+
+	switch_to(model, 0, tid);
+	model->step = 10;
+	switch_to(model, 0, tid_of(0, 1));
+	model->step = 25;
+	fire(model, OWN_TIMER);
+	model->step = 30;
+	switch_to(model, 0, tid);
+	sched_file_note(model->file, -1, time_of(50), moves);
+	sched_file_record(model->file, PERF_RECORD_EXIT, tid,
+			  &(struct sched_sample){ .tid = tid,
+						  .time = time_of(exit) });
+	read_back(model);
+	verdict = hwclock_throttling_at(
+		&model->throttling,
+		hwclock_recording_find_thread(model->recording, tid,
+					      time_of(step)),
+		0, &start, time_of(step));
+	end(model);
+	return verdict;
+}
+
+static void test_thread_that_no_scan_found(void **state __maybe_unused)
+{
+	assert_int_equal(verdict_after_move(5, 40, 20), MAYBE_THROTTLED);
+	assert_int_equal(verdict_after_move(5, 40, 28), NOT_THROTTLED);
+	assert_int_equal(verdict_after_move(22, 40, 20), NOT_THROTTLED);
+	assert_int_equal(verdict_after_move(5, 60, 20), NOT_THROTTLED);
+}
+
 static void read_steal(struct model *model)
 {
 	struct sched_note note = { .kind = NOTE_STEAL };
@@ -431,6 +470,7 @@ int main(void)
 		cmocka_unit_test(test_throttling),
 		cmocka_unit_test(test_timers_of_other_cgroups),
 		cmocka_unit_test(test_poor_evidence_of_throttling),
+		cmocka_unit_test(test_thread_that_no_scan_found),
 		cmocka_unit_test(test_steal),
 		cmocka_unit_test(test_steal_goes_to_its_thread),
 		cmocka_unit_test(test_late_samples_alone_are_no_steal),

@@ -45,20 +45,25 @@ int quotas_expect_refills(struct quotas *quotas, const char *tracepoint)
 	return tracefs_field(tracepoint, "function", &quotas->function);
 }
 
+void quotas_take_move(struct quotas *quotas, uint64_t ticks)
+{
+	if (!quotas->last_move || ticks < quotas->first_move)
+		quotas->first_move = ticks;
+	quotas->last_move = max_u64(quotas->last_move, ticks);
+}
+
 void quotas_take_refill(struct quotas *quotas, struct notes *notes,
 			uint64_t time, const void *raw)
 {
 	uint64_t timer = tracepoint_value(raw, quotas->timer);
 	struct sched_note note = { .kind = NOTE_REFILL };
 
-	if (!quotas->nr_watched)
-		return;
 	if (tracepoint_value(raw, quotas->function) !=
 	    kernel_text()->period_timer)
 		note.flags = NOTE_SLACK;
 	/* A hash tells timers apart, and does not give away an address in the kernel. */
 	note.refill.timer = timer * (quotas->salt | 1) >> 40;
-	note_add(&notes->event, &notes->pass->records,
+	note_add(&notes->event, &quotas->refills,
 		 (struct own_sample){ .task = NO_TASK, .time = time }, note);
 }
 
@@ -242,40 +247,66 @@ static void renew_cgroups(struct quotas *quotas, struct notes *notes,
 	}
 }
 
-static int scan_if_due(struct quotas *quotas, struct notes *notes)
+static int scan(struct quotas *quotas, struct notes *notes)
 {
-	uint64_t since = max_u64(quotas->scanning.last, quotas->moved);
-	uint64_t least_ns = quotas->sees_moves ? SCAN_NS : SCAN_FOR_MOVES_NS;
+	uint64_t since = max_u64(quotas->scanned, quotas->last_move);
 	int err;
 
-	if (!pacer_begin(&quotas->scanning, notes,
-			 quotas->moved ? 0 : least_ns))
-		return 0;
-	quotas->moved = 0;
+	quotas->scanned = hwclock_read_ticks();
 	quotas->scans++;
 	err = walk(quotas);
 	if (err)
 		return err;
 	note_members(quotas, notes, since);
 	renew_cgroups(quotas, notes, since);
-	pacer_end(&quotas->scanning);
+	if (quotas->last_move)
+		notes_add_now(notes, (struct own_sample){ .task = NO_TASK },
+			      (struct sched_note){ .kind = NOTE_MOVES },
+			      quotas->first_move);
+	quotas->last_move = 0;
 	return 0;
+}
+
+/* Moves have a pacer of their own, so that a routine scan never makes one wait. */
+static int scan_if_due(struct quotas *quotas, struct notes *notes)
+{
+	uint64_t least_ns = quotas->sees_moves ? SCAN_NS : SCAN_FOR_MOVES_NS;
+	struct pacer *pacer = &quotas->scanning;
+	int err;
+
+	if (quotas->last_move && pacer_begin(&quotas->after_moves, notes, 0))
+		pacer = &quotas->after_moves;
+	else if (!pacer_begin(pacer, notes, least_ns))
+		return 0;
+	err = scan(quotas, notes);
+	pacer_end(pacer);
+	return err;
 }
 
 int quotas_read(struct quotas *quotas, struct notes *notes, bool last)
 {
+	bool has_moves = quotas->last_move;
+	int err = 0;
+
 	if (!cgroups_root())
 		return 0;
 	if (last) {
 		read_watched(quotas, notes);
-		return 0;
-	}
-	if (quotas->nr_watched &&
-	    pacer_begin(&quotas->reading, notes, READ_NS)) {
+	} else if (quotas->nr_watched &&
+		   pacer_begin(&quotas->reading, notes, READ_NS)) {
 		read_watched(quotas, notes);
 		pacer_end(&quotas->reading);
 	}
-	return scan_if_due(quotas, notes);
+	if (!last)
+		err = scan_if_due(quotas, notes);
+	else if (has_moves)
+		err = scan(quotas, notes);
+	notes->pass->records.failed |= quotas->refills.failed;
+	if (quotas->nr_watched || has_moves)
+		hwclock_bytes_add(&notes->pass->records, quotas->refills.data,
+				  quotas->refills.size);
+	quotas->refills.size = 0;
+	return err;
 }
 
 void quotas_free(struct quotas *quotas)
@@ -286,4 +317,5 @@ void quotas_free(struct quotas *quotas)
 		free(cgroup->path);
 	hwclock_map_free(&quotas->cgroups);
 	hwclock_map_free(&quotas->members);
+	free(quotas->refills.data);
 }

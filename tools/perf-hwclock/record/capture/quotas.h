@@ -20,13 +20,20 @@ struct quotas {
 	size_t nr_watched;
 	uint32_t last_number;
 	uint64_t scans;
-	struct pacer scanning, reading;
+	uint64_t scanned; /* ticks: when the last began */
+	struct pacer scanning, after_moves, reading;
 	bool sees_moves; /* of threads between cgroups, by a tracepoint */
-	uint64_t moved; /* ticks of the last move since the last scan, or 0 */
+	uint64_t first_move,
+		last_move; /* ticks; the last is 0 if none since the scan */
+	struct hwclock_bytes
+		refills; /* this pass's notes, until it is known whether they matter */
 	bool throttling; /* has been seen, so the counters are wanted often */
 	struct tracepoint_field timer, function;
 	uint64_t salt;
 };
+
+/* Some task went to another cgroup. */
+void quotas_take_move(struct quotas *quotas, uint64_t ticks);
 
 /* Prepare for the samples of @tracepoint, which is that of the refill timers. */
 int quotas_expect_refills(struct quotas *quotas, const char *tracepoint);

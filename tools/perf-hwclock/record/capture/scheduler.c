@@ -69,8 +69,9 @@ void scheduler_take_sample(struct scheduler *scheduler,
 	struct stack_sample sample;
 
 	if (event->for_notes == NOTES_OF_MOVES) {
-		scheduler->quotas.moved = hwclock_clock_to_ticks(
-			scheduler->notes.clock, record_time(record));
+		quotas_take_move(&scheduler->quotas,
+				 hwclock_clock_to_ticks(scheduler->notes.clock,
+							record_time(record)));
 		return;
 	}
 	stack_sample_parse(&sample, event, record);
