@@ -4,41 +4,15 @@
 #include <stdio.h>
 
 #include "timeline/code-records.h"
-#include "timeline/index.h"
-#include "timeline/kvm-index.h"
+#include "timeline/indexer.h"
 #include "timeline/mark-samples.h"
 #include "timeline/note-samples.h"
-#include "timeline/owners.h"
-#include "timeline/same-chain.h"
-#include "timeline/sched-events.h"
 
 #define LARGE_FILE (32 << 20)
 #define PROGRESS_STEP (4 << 20)
 /* In entries. The first is about what the table sorts at a time, so that neither thread waits long. */
 #define THREAD_BATCH (96 << 10)
 #define OWN_BATCH 64
-
-struct extent {
-	uint64_t first, last;
-};
-
-struct indexer {
-	struct hwclock_recording *recording;
-	struct batcher entries;
-	struct queue_index queues;
-	struct sched_reader sched;
-	struct kvm_index kvm;
-	struct recent_chains chains;
-	struct map counts; /* the last value of each counter in a group */
-	const struct hwclock_evsel *switch_evsel;
-	bool wants_owners, has_exits;
-	bool wants_same_chains; /* it is the stacks of waits that repeat */
-	struct extent records, maps;
-	size_t holes_passed;
-	uint64_t paused_at; /* the time of an edge that has not been closed */
-	uint64_t nr_skipped;
-	char first_skipped[PERFDATA_WHERE_MAX + 128];
-};
 
 static int compare_entries(const void *a, const void *b)
 {
@@ -49,33 +23,6 @@ static int compare_entries(const void *a, const void *b)
 	if (x->pos != y->pos)
 		return x->pos < y->pos ? -1 : 1;
 	return x->type != y->type ? x->type - y->type : x->evsel - y->evsel;
-}
-
-static int add_entry(struct indexer *ix, struct entry *entry,
-		     enum entry_type type)
-{
-	entry->type = type;
-	if (type == ENTRY_SAMPLE)
-		ix->recording->event_types[entry->evsel].has_samples = true;
-	return entry_append(&ix->entries, entry);
-}
-
-static int add_owner(struct indexer *ix, const struct entry *entry,
-		     struct task before, struct task after, bool leaves)
-{
-	struct handover owner;
-
-	if (!ix->wants_owners || entry->cpu < 0)
-		return 0;
-	memset(&owner, 0, sizeof(owner)); /* the padding goes to a file */
-	owner.ticks = hwclock_unwrap_time(ix->recording->time, entry->time);
-	owner.time = entry->time;
-	owner.pos = entry->pos;
-	owner.cpu = entry->cpu;
-	owner.before = before;
-	owner.after = after;
-	owner.leaves = leaves;
-	return hwclock_table_add(&ix->recording->owners, &owner);
 }
 
 static int add_switch(struct indexer *ix, struct entry *entry,
@@ -98,144 +45,6 @@ static int add_switch(struct indexer *ix, struct entry *entry,
 				 PERF_RECORD_MISC_SWITCH_OUT_PREEMPT;
 	return add_owner(ix, entry, entry->task, other, true) ?:
 		       add_entry(ix, entry, ENTRY_SWITCH_OUT);
-}
-
-static int infer_switch(struct indexer *ix, struct entry *entry,
-			const struct entry *out,
-			const struct hwclock_evsel *evsel)
-{
-	const struct hwclock_perfdata *file = ix->recording->file;
-
-	entry->sample_of_switch = true;
-	if (file->counts[PERF_RECORD_SWITCH] ||
-	    file->counts[PERF_RECORD_SWITCH_CPU_WIDE])
-		return 0;
-	ix->switch_evsel = evsel;
-	ix->recording->switches.any = true;
-	/* Only an event on a whole CPU sees the idle task leave. */
-	ix->recording->switches.arrivals |= !entry->task.tid;
-	entry->fold = out->sched.preempted ? FOLD_PREEMPTION : FOLD_BLOCK;
-	entry->sample.other = out->sched.other;
-	return add_owner(ix, entry, entry->task, out->sched.other, false);
-}
-
-/* Fold what the tracepoint means into @entry, or else add that. */
-static int add_tracepoint(struct indexer *ix, struct entry *entry,
-			  const struct hwclock_sample *sample)
-{
-	struct entry meant;
-	int err;
-
-	if (!hwclock_sched_has_meaning(&ix->sched, sample->evsel))
-		return 0;
-	memset(&meant, 0, sizeof(meant)); /* the padding goes to a file */
-	err = hwclock_sched_parse(&ix->sched, &ix->recording->machine, sample,
-				  &meant);
-	if (err)
-		return err == HWCLOCK_END ? 0 : err;
-	entry->sched_flags = meant.sched_flags;
-	if (meant.type == ENTRY_SWITCH_OUT)
-		return infer_switch(ix, entry, &meant, sample->evsel);
-	if (meant.type != ENTRY_WAKEUP) {
-		meant.time = entry->time;
-		meant.pos = entry->pos;
-		meant.task = entry->task;
-		meant.cpu = entry->cpu;
-		meant.evsel = entry->evsel;
-		return add_entry(ix, &meant, meant.type);
-	}
-	ix->recording->info.has_wakeups = true;
-	entry->fold = FOLD_WAKEUP;
-	entry->sample.other = meant.wakeup.task;
-	return 0;
-}
-
-/* For a sample that needs the room itself, or has others' entries behind its own. */
-static int add_unfolded(struct indexer *ix, struct entry *entry)
-{
-	struct entry list[ENTRY_MAX_UNFOLDED];
-	size_t count;
-	int err = 0;
-
-	entry->type = ENTRY_SAMPLE;
-	count = entry_unfold(entry, list);
-	for (size_t i = 0; !err && i < count; i++) {
-		if (list[i].type != ENTRY_SAMPLE)
-			err = add_entry(ix, &list[i], list[i].type);
-	}
-	entry->fold = FOLD_NONE;
-	return err;
-}
-
-/*
- * With ":S" only a group's leader takes samples, and each has the counts of the
- * others. Every one of those that has counted since is a sample too.
- */
-static int add_members(struct indexer *ix, struct entry entry,
-		       const struct hwclock_sample *sample)
-{
-	int err = 0;
-
-	entry.flags &= ~HWCLOCK_IS_TRACEPOINT;
-	for (size_t i = 0; !err && i < sample->nr_counts; i++) {
-		struct hwclock_count count = hwclock_sample_count(sample, i);
-		const struct hwclock_evsel *member =
-			hwclock_perfdata_evsel(ix->recording->file, count.id);
-		/* Threads that inherit a counter each count for themselves. */
-		const uint64_t key[] = { count.id, sample->evsel->attr.inherit ?
-							   sample->tid :
-							   0 };
-		uint64_t *last;
-
-		if (!member || member == sample->evsel)
-			continue;
-		last = map_get(&ix->counts, key, uint64_t);
-		if (!last)
-			return HWCLOCK_ESYS;
-		entry.evsel = member->index;
-		entry.sample.period = count.value - *last;
-		if (count.value > *last)
-			err = add_entry(ix, &entry, ENTRY_SAMPLE);
-		*last = count.value;
-	}
-	return err;
-}
-
-static int add_sample(struct indexer *ix, struct entry *entry,
-		      const struct hwclock_sample *sample)
-{
-	const struct perf_event_attr *attr = &sample->evsel->attr;
-	bool is_tracepoint = attr->type == PERF_TYPE_TRACEPOINT;
-	int err = 0;
-
-	if (ix->wants_same_chains &&
-	    (!is_tracepoint ||
-	     hwclock_sched_has_meaning(&ix->sched, sample->evsel)))
-		err = hwclock_find_same_chain(&ix->chains, sample, entry);
-	if (!err && is_tracepoint)
-		err = add_tracepoint(ix, entry, sample);
-	entry->sample_of_switch |= attr->type == PERF_TYPE_SOFTWARE &&
-				   attr->config ==
-					   PERF_COUNT_SW_CONTEXT_SWITCHES;
-	if (!err && entry->fold && (sample->addr || sample->nr_counts))
-		err = add_unfolded(ix, entry);
-	if (!entry->fold)
-		entry->sample.addr = sample->addr;
-	entry->type = ENTRY_SAMPLE;
-	if (!err && ix->has_exits && !sample->nr_counts)
-		err = hwclock_kvm_index_add(
-			&ix->kvm, &ix->recording->kvm_landmarks, sample, entry);
-	entry->sample.ip = sample->ip;
-	entry->sample.period = sample->period;
-	if (!(sample->fields & PERF_SAMPLE_PERIOD) && !attr->freq)
-		entry->sample.period = attr->sample_period;
-	entry->flags =
-		(sample->fields & PERF_SAMPLE_IP ? HWCLOCK_HAS_IP : 0) |
-		(sample->fields & PERF_SAMPLE_ADDR ? HWCLOCK_HAS_ADDR : 0) |
-		(is_tracepoint ? HWCLOCK_IS_TRACEPOINT : 0);
-	err = err ?: add_entry(ix, entry, ENTRY_SAMPLE);
-	return err || !sample->nr_counts ? err :
-					   add_members(ix, *entry, sample);
 }
 
 static int add_comm(struct indexer *ix, struct entry *entry,
@@ -326,7 +135,9 @@ static int add_record(struct indexer *ix, const struct hwclock_record *record,
 		return err;
 	switch (record->header->type) {
 	case PERF_RECORD_SAMPLE:
-		return sample->evsel ? add_sample(ix, &entry, sample) : 0;
+		return sample->evsel ?
+			       hwclock_index_sample(ix, &entry, sample) :
+			       0;
 	case PERF_RECORD_SWITCH:
 	case PERF_RECORD_SWITCH_CPU_WIDE:
 		ix->switch_evsel = sample->evsel;
@@ -461,65 +272,6 @@ static int read_records(struct indexer *ix)
 	return pass_holes(ix, file->size);
 }
 
-static int tell_machine(void *context, const void *item)
-{
-	const struct entry *entry = item;
-	struct hwclock_recording *recording = context;
-	struct hwclock_machine *machine = &recording->machine;
-	struct maps *maps = &recording->maps;
-	struct task task = entry->task;
-
-	if (entry->fold == FOLD_BLOCK || entry->fold == FOLD_PREEMPTION)
-		return hwclock_machine_see(machine, task, entry->time, THREAD_SEEN) ?:
-			       hwclock_machine_see(machine, entry->sample.other,
-						   entry->time, THREAD_SEEN);
-	switch (entry->type) {
-	case ENTRY_MAP:
-		return hwclock_maps_place(maps, task.pid, entry->mapping);
-	case ENTRY_FORK:
-		return hwclock_machine_fork(machine, task, entry->parent, entry->time) ?:
-			       hwclock_maps_fork(maps, task.pid,
-						 entry->parent.pid,
-						 entry->time);
-	case ENTRY_COMM:
-		return hwclock_machine_rename(machine, task, entry->comm.name, entry->time) ?:
-			       entry->comm.exec ?
-			       hwclock_maps_exec(maps, task.pid, entry->time) :
-			       0;
-	case ENTRY_SWITCH_OUT:
-	case ENTRY_SWITCH_IN:
-		return hwclock_machine_see(machine, task, entry->time, THREAD_SEEN) ?:
-			       hwclock_machine_see(machine, entry->sched.other,
-						   entry->time, THREAD_SEEN);
-	case ENTRY_EXIT:
-		return hwclock_machine_see(machine, task, entry->time,
-					   THREAD_EXITED);
-	default:
-		return hwclock_machine_see(
-			machine, task, entry->time,
-			entry->type == ENTRY_SAMPLE &&
-					!(entry->flags &
-					  HWCLOCK_IS_TRACEPOINT) ?
-				THREAD_SAMPLED :
-				THREAD_SEEN);
-	}
-}
-
-static int find_threads(struct hwclock_recording *recording)
-{
-	struct hwclock_machine *machine = &recording->machine;
-	int err = 0;
-
-	for (size_t i = 0; !err && i < recording->nr_queues; i++)
-		err = hwclock_machine_see(
-			machine, (struct task){ -1, recording->queues[i].tid },
-			0, THREAD_SEEN);
-	return err ?:
-		       table_each(&recording->entries, tell_machine, recording) ?:
-		       hwclock_code_header(&recording->maps, recording->file) ?:
-		       hwclock_maps_finish(&recording->maps);
-}
-
 static void set_extent(struct hwclock_recording *recording,
 		       struct extent extent)
 {
@@ -614,7 +366,7 @@ int hwclock_index_records(struct hwclock_recording *recording)
 	if (!err)
 		err = hwclock_queues_assemble(recording, &ix.queues) ?:
 			      hwclock_owners_index(recording)	     ?:
-			      find_threads(recording);
+			      hwclock_find_threads(recording);
 	err = err ?: hwclock_losses_finish(&recording->losses);
 	if (!ix.switch_evsel)
 		ix.switch_evsel = hwclock_expect_switches(recording);

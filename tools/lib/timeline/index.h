@@ -43,4 +43,7 @@ void hwclock_find_followed(struct hwclock_recording *recording,
 /* extent.c */
 int hwclock_recording_find_extent(struct hwclock_recording *recording);
 
+/* Tell the machine and the maps of every entry, once those are sorted. */
+int hwclock_find_threads(struct hwclock_recording *recording);
+
 #endif /* HWCLOCK_TIMELINE_INDEX_H */

@@ -13,7 +13,6 @@
 
 #include "base/batcher.h"
 #include "base/table.h"
-#include "base/table.h"
 #include "machine/maps.h"
 #include "perf-hwclock/recording.h"
 #include "perfdata/reader.h"

@@ -16,19 +16,12 @@
 #define BATCH_ITEMS 256
 #define NR_LANES 9
 
-static int compare(const void *a, const void *b)
-{
-	const uint64_t *x = a, *y = b;
-
-	return (*x > *y) - (*x < *y);
-}
-
 /* An item comes up to @disorder places from where it belongs, and with @max_late a few come anywhere. */
 static void check_table(size_t count, size_t run_items, uint64_t disorder,
 			size_t max_late, bool in_thread)
 {
 	struct table table = { .item_size = 8,
-			       .compare = compare,
+			       .compare = compare_leading_u64,
 			       .run_items = run_items,
 			       .max_late = max_late,
 			       .in_thread = in_thread };
@@ -46,7 +39,7 @@ static void check_table(size_t count, size_t run_items, uint64_t disorder,
 	}
 	assert_int_equal(hwclock_table_sort(&table), 0);
 	assert_int_equal(table.spilled, count > run_items);
-	qsort(values, count, sizeof(*values), compare);
+	qsort(values, count, sizeof(*values), compare_leading_u64);
 	for (; !hwclock_table_peek(&cursor, &item) && item; cursor.next++)
 		assert_int_equal(*(const uint64_t *)item, values[cursor.next]);
 	assert_int_equal(cursor.next, count);
@@ -112,7 +105,7 @@ static void lanes_find_the_item_before(void **state __maybe_unused)
 static void a_writer_that_fails_is_heard(void **state __maybe_unused)
 {
 	struct table table = { .item_size = 8,
-			       .compare = compare,
+			       .compare = compare_leading_u64,
 			       .run_items = 50,
 			       .in_thread = true };
 	struct lanes lanes = { .item_size = 8, .memory = 8, .in_thread = true };
