@@ -1,7 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Run TAP programs, $JOBS at a time, show what failed or was skipped, and add up
-# the results.
+# the results. One that judges real schedules has the line "# Runs alone.", since
+# another test's load would be a cause that it has not planted.
 # Usage: run.sh TEST...
 set -u
 
@@ -48,12 +49,19 @@ run_test() {
 }
 
 : "${JOBS:=$(nproc)}"
-running=0
+running=0 alone=()
 for test; do
+	if grep -qxI '# Runs alone\.' "$test"; then
+		alone+=("$test")
+		continue
+	fi
 	((running++ < JOBS)) || wait -n
 	run_test "$test" &
 done
 wait
+for test in "${alone[@]}"; do
+	(run_test "$test")
+done
 
 if ((EUID && $(cat /proc/sys/kernel/perf_event_paranoid) > 2)); then
 	echo "The tests that record on this machine need root or" \

@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # export, read back with protobuf's own decoder. "make test-viewer" checks that
 # Perfetto understands the same.
+# Runs alone.
 # shellcheck source=tools/tests/tap.sh
 . "$(dirname "$0")/../tap.sh"
 # shellcheck source=tools/tests/timeline.sh

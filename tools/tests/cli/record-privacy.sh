@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # A file holds only what was asked for, and watching does no harm.
 # shellcheck disable=SC2016
+# Runs alone.
 # shellcheck source=tools/tests/tap.sh
 . "$(dirname "$0")/../tap.sh"
 # shellcheck source=tools/tests/privacy.sh

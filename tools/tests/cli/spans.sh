@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # report --marks: the statistics of spans, and what the slowest were doing.
+# Runs alone.
 # shellcheck source=tools/tests/tap.sh
 . "$(dirname "$0")/../tap.sh"
 # shellcheck source=tools/tests/timeline.sh

@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # A host and its guests on the kernel's own KVM, in the emulator. guest/kvm-host.sh
 # plants the causes, and cli/host.sh has what the emulator lacks.
+# Runs alone.
 # shellcheck source=tools/tests/tap.sh
 . "$(dirname "$0")/../tap.sh"
 
@@ -31,9 +32,9 @@ neighbour() {
 		'["stolen",true,"neighbour","burn_cpu"]'
 }
 
-# How much of the span is true sleep depends on when this machine runs the emulator.
+# How much of the span is sleeping or running depends on when this machine runs the emulator.
 halted() {
-	equal "$(of halt 'map(select(.reason != "sleep"))[0] | [.state, .reason, .function, .by_comm]')" \
+	equal "$(of halt 'map(select(.state == "runnable"))[0] | [.state, .reason, .function, .by_comm]')" \
 		'["runnable","stolen","take_naps","neighbour"]'
 }
 

@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # The README's commands work, and the manual refers only to what exists.
+# Runs alone.
 # shellcheck source=tools/tests/tap.sh
 . "$(dirname "$0")/../tap.sh"
 # shellcheck source=tools/tests/pristine.sh
