@@ -139,7 +139,8 @@ static int count_call(struct call_sink *sink, const struct ended_call *call,
 	use->totals->shown.calls += entered;
 	if (!entered || frame->flags & HWCLOCK_CALL_NO_END)
 		return 0;
-	return histogram_add(&use->totals->durations, call->end - frame->start);
+	return hwclock_histogram_add(&use->totals->durations,
+				     call->end - frame->start);
 }
 
 void hwclock_stack_leave(struct call_stack *stack, uint32_t flags,

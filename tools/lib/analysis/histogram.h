@@ -7,14 +7,18 @@
 
 #define HISTOGRAM_BITS 6
 
-/* Each power of two has its own buckets, once a value falls there. All zeros is empty. */
+#define HISTOGRAM_OCTAVES (64 - HISTOGRAM_BITS + 1)
+#define HISTOGRAM_FEW 16
+
+/* Most have only a few values, which are kept as they are. All zeros is empty. */
 struct histogram {
 	uint64_t count, min, max;
-	uint64_t *octaves[64 - HISTOGRAM_BITS + 1];
+	/* With more, each power of two has its own buckets, once a value falls there. */
+	uint64_t **octaves;
+	uint64_t few[HISTOGRAM_FEW];
 };
 
-uint64_t *hwclock_histogram_grow(struct histogram *histogram,
-				 unsigned int octave);
+int hwclock_histogram_add(struct histogram *histogram, uint64_t value);
 /* By nearest rank; 0 when it is empty. */
 uint64_t hwclock_histogram_percentile(const struct histogram *histogram,
 				      unsigned int percent);
@@ -27,33 +31,35 @@ static inline unsigned int histogram_octave(uint64_t value)
 	       __builtin_clzll(value | ((1 << HISTOGRAM_BITS) - 1));
 }
 
-/* False if it would have to grow first. */
+static inline uint64_t *histogram_bucket(uint64_t *buckets, uint64_t value)
+{
+	unsigned int octave = histogram_octave(value);
+
+	return &buckets[value >> (octave - !!octave) &
+			((1 << HISTOGRAM_BITS) - 1)];
+}
+
+/* False if that takes hwclock_histogram_add(). */
 static inline bool histogram_try_add(struct histogram *histogram,
 				     uint64_t value)
 {
-	unsigned int octave = histogram_octave(value);
-	uint64_t *buckets = histogram->octaves[octave];
+	if (likely(histogram->octaves)) {
+		uint64_t *buckets = histogram->octaves[histogram_octave(value)];
 
-	if (unlikely(!buckets))
+		if (unlikely(!buckets))
+			return false;
+		++*histogram_bucket(buckets, value);
+	} else if (histogram->count && histogram->count < HISTOGRAM_FEW) {
+		histogram->few[histogram->count] = value;
+	} else {
 		return false;
-	buckets[value >> (octave - !!octave) & ((1 << HISTOGRAM_BITS) - 1)]++;
+	}
 	histogram->count++;
 	if (unlikely(value < histogram->min))
 		histogram->min = value;
 	if (unlikely(value > histogram->max))
 		histogram->max = value;
 	return true;
-}
-
-static inline int histogram_add(struct histogram *histogram, uint64_t value)
-{
-	if (!histogram->count)
-		histogram->min = value;
-	while (!histogram_try_add(histogram, value)) {
-		if (!hwclock_histogram_grow(histogram, histogram_octave(value)))
-			return HWCLOCK_ESYS;
-	}
-	return 0;
 }
 
 #endif /* HWCLOCK_ANALYSIS_HISTOGRAM_H */

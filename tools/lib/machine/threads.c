@@ -6,6 +6,8 @@
 
 /* The kernel's limit is 15; kworker names that perf reads from /proc reach 63. */
 #define NAME_MAX_SIZE 255
+#define FIRST_SHORTCUTS 128
+#define MAX_SHORTCUTS 16384
 
 /* The threads that have had one ID, the earliest first. */
 struct lives {
@@ -95,6 +97,39 @@ static int add_life(struct hwclock_machine *machine, struct lives *lives,
 	return task.tid ? 0 : add_name(thread, "swapper", 0);
 }
 
+/* There are only a few until two IDs want the same one. */
+static int set_shortcut(struct hwclock_machine *machine, int32_t tid,
+			struct life life)
+{
+	const struct thread *holder =
+		machine->latest ?
+			machine->latest[tid & (machine->nr_latest - 1)].thread :
+			NULL;
+
+	if (!machine->latest || (holder && holder->shown.tid != tid &&
+				 machine->nr_latest < MAX_SHORTCUTS)) {
+		size_t count = machine->latest ? MAX_SHORTCUTS :
+						 FIRST_SHORTCUTS;
+		struct life *latest;
+		int err = hwclock_calloc(&latest, count, sizeof(*latest));
+
+		if (err)
+			return err;
+		for (size_t i = 0; i < machine->nr_latest; i++) {
+			const struct life *old = &machine->latest[i];
+
+			if (old->thread)
+				latest[old->thread->shown.tid & (count - 1)] =
+					*old;
+		}
+		free(machine->latest);
+		machine->latest = latest;
+		machine->nr_latest = count;
+	}
+	machine->latest[tid & (machine->nr_latest - 1)] = life;
+	return 0;
+}
+
 /* The thread that has the ID now; with @reborn, not one that has been seen. */
 static int get_thread(struct hwclock_machine *machine, struct task task,
 		      uint64_t time, bool reborn, struct thread **thread)
@@ -111,9 +146,9 @@ static int get_thread(struct hwclock_machine *machine, struct task task,
 		if (err)
 			return err;
 	}
-	if (task.tid >= 0)
-		machine->latest[task.tid % MACHINE_SHORTCUTS] =
-			lives->list[lives->count - 1];
+	if (task.tid >= 0 &&
+	    set_shortcut(machine, task.tid, lives->list[lives->count - 1]))
+		return HWCLOCK_ESYS;
 	*thread = lives->list[lives->count - 1].thread;
 	(*thread)->seen |= time != 0;
 	if (task.pid >= 0)
@@ -184,6 +219,7 @@ void hwclock_machine_free(struct hwclock_machine *machine)
 		free(machine->threads[i]);
 	}
 	free(machine->threads);
+	free(machine->latest);
 	map_for_each(&machine->lives, lives)
 		free(lives->list);
 	hwclock_map_free(&machine->lives);

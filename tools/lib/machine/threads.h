@@ -15,7 +15,6 @@
 
 /* Of threads, and of distinct names. */
 #define MACHINE_MAX_THREADS (1 << 22)
-#define MACHINE_SHORTCUTS 16384
 
 /* As a record names it. Either is -1 when unknown. */
 struct task {
@@ -52,7 +51,8 @@ struct hwclock_machine {
 	struct life {
 		uint64_t from;
 		struct thread *thread;
-	} latest[MACHINE_SHORTCUTS];
+	} * latest;
+	size_t nr_latest; /* a power of two, or 0 */
 };
 
 /* One copy of each name, kept as long as the machine. */
@@ -84,9 +84,11 @@ static inline struct thread *
 machine_shortcut(const struct hwclock_machine *machine, int32_t tid,
 		 uint64_t time)
 {
-	const struct life *life =
-		&machine->latest[(uint32_t)tid % MACHINE_SHORTCUTS];
+	const struct life *life;
 
+	if (unlikely(!machine->latest))
+		return NULL;
+	life = &machine->latest[tid & (machine->nr_latest - 1)];
 	return life->thread && life->thread->shown.tid == tid &&
 			       life->from <= time ?
 		       life->thread :

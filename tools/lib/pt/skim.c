@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 #include <stdlib.h>
+#ifdef __x86_64__
+#include <sys/platform/x86.h>
+#endif
 
 #include "pt/skim.h"
 
@@ -36,17 +39,16 @@ const uint8_t *hwclock_pt_skim_scalar(const uint8_t *bytes, const uint8_t *end,
 	return bytes;
 }
 
+/* The C library has asked the CPU already. To ask again is slow in a guest, where each CPUID exits. */
 pt_skim_fn *hwclock_pt_skim_select(void)
 {
 #ifdef __x86_64__
 	const char *off = getenv("HWCLOCK_NO_SIMD") ?: "";
-	bool avx2 = __builtin_cpu_supports("avx2") &&
-		    __builtin_cpu_supports("bmi") &&
-		    __builtin_cpu_supports("bmi2");
+	bool avx2 = CPU_FEATURE_ACTIVE(AVX2) && CPU_FEATURE_ACTIVE(BMI1) &&
+		    CPU_FEATURE_ACTIVE(BMI2);
 
-	if (avx2 && !*off && __builtin_cpu_supports("avx512bw") &&
-	    __builtin_cpu_supports("avx512vbmi") &&
-	    __builtin_cpu_supports("avx512vbmi2"))
+	if (avx2 && !*off && CPU_FEATURE_ACTIVE(AVX512BW) &&
+	    CPU_FEATURE_ACTIVE(AVX512_VBMI) && CPU_FEATURE_ACTIVE(AVX512_VBMI2))
 		return hwclock_pt_skim_avx512;
 	if (avx2 && (!*off || !strcmp(off, "avx512")))
 		return hwclock_pt_skim_avx2;

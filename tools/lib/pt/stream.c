@@ -117,7 +117,7 @@ static int read_stream(const struct pt_stream *stream, uint64_t pos,
 int hwclock_pt_window_init(struct pt_window *window, size_t capacity)
 {
 	*window = (struct pt_window){
-		.buf = calloc(1, capacity + PT_PACKET_MAX),
+		.buf = malloc(capacity + PT_PACKET_MAX),
 		.capacity = capacity,
 		.goal = PT_NONE,
 	};
@@ -155,6 +155,8 @@ void hwclock_pt_window_fill(struct pt_window *window, uint64_t pos)
 			read_stream(stream, pos, pos + size, window->buf);
 	if (window->error)
 		memset(window->buf, PT_OP_PAD, size);
+	/* A packet is parsed before its size is checked. */
+	memset(window->buf + size, PT_OP_PAD, PT_PACKET_MAX);
 }
 
 void hwclock_pt_window_free(struct pt_window *window)

@@ -155,6 +155,7 @@ void hwclock_elf_read_symbols(struct dso *dso)
 	hwclock_symbol_table_finish(&dso->symbols);
 	add_plt(dso);
 	hwclock_symbol_table_finish(&dso->symbols);
+	hwclock_symbol_table_trim(&dso->symbols);
 }
 
 /* .eh_frame_hdr has a sorted table of the functions, in the one form that linkers write. */

@@ -116,6 +116,17 @@ void hwclock_symbol_table_finish(struct symbol_table *table)
 	table->count = kept;
 }
 
+void hwclock_symbol_table_trim(struct symbol_table *table)
+{
+	struct symbol *list =
+		reallocarray(table->list, table->count + 1, sizeof(*list));
+
+	if (!list)
+		return;
+	table->list = list;
+	table->capacity = table->count + 1;
+}
+
 struct symbol *hwclock_symbol_find(const struct symbol_table *table,
 				   uint64_t address, uint64_t *next)
 {

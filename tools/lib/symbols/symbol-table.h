@@ -8,6 +8,8 @@
 int hwclock_symbol_add(struct symbol_table *table, struct symbol symbol);
 /* Give an end to symbols that have none, and of several at one address keep perf's choice. */
 void hwclock_symbol_table_finish(struct symbol_table *table);
+/* Give back the spare room of a finished table. This moves its symbols. */
+void hwclock_symbol_table_trim(struct symbol_table *table);
 
 /* NULL if none has @address. *@next is where the first one after it starts. */
 struct symbol *hwclock_symbol_find(const struct symbol_table *table,

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Tables and lanes, in memory and in temporary files, with and without a second thread. */
+/* Tables and lanes, in memory and in temporary files, with and without a second thread; and histograms. */
 #include <setjmp.h>
 #include <signal.h>
 #include <stdarg.h>
@@ -8,6 +8,7 @@
 #include <sys/resource.h>
 
 #include "../support/pt-events.h"
+#include "analysis/histogram.h"
 #include "base/lanes.h"
 #include "base/table.h"
 
@@ -131,12 +132,42 @@ static void a_writer_that_fails_is_heard(void **state __maybe_unused)
 	hwclock_lanes_free(&lanes);
 }
 
+static void percentiles_are_within_a_hundredth(void **state __maybe_unused)
+{
+	unsigned int seed = 1;
+	uint64_t values[100];
+
+	for (size_t count = 1; count <= ARRAY_SIZE(values); count++) {
+		struct histogram histogram = { 0 };
+
+		for (size_t i = 0; i < count; i++) {
+			values[i] = rand_r(&seed);
+			values[i] >>= rand_r(&seed) % 32;
+			assert_int_equal(hwclock_histogram_add(&histogram,
+							       values[i]),
+					 0);
+		}
+		qsort(values, count, sizeof(*values), compare_leading_u64);
+		for (unsigned int percent = 1; percent <= 100; percent++) {
+			uint64_t truth =
+				values[(count * percent + 99) / 100 - 1];
+
+			assert_in_range(hwclock_histogram_percentile(&histogram,
+								     percent),
+					truth - truth / 100,
+					truth + truth / 100);
+		}
+		hwclock_histogram_free(&histogram);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_table_sorts_in_memory_and_beyond),
 		cmocka_unit_test(lanes_find_the_item_before),
 		cmocka_unit_test(a_writer_that_fails_is_heard),
+		cmocka_unit_test(percentiles_are_within_a_hundredth),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
