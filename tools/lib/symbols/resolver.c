@@ -177,6 +177,7 @@ int hwclock_symbols_add_image(struct hwclock_symbols *symbols, const char *path,
 			HWCLOCK_FUNCTION_KERNEL :
 			0;
 	symbols->images[symbols->nr_images++] = image;
+	symbols->last_code = (struct found_code){};
 	return 0;
 }
 
@@ -464,6 +465,28 @@ static size_t read_file(const struct location *at, uint8_t *bytes, size_t size)
 	return size;
 }
 
+/* A decoder mostly asks next for code further on in the same function. */
+static struct location find_code(struct hwclock_symbols *symbols,
+				 const struct address_space *space,
+				 uint64_t address, uint64_t time)
+{
+	struct found_code *last = &symbols->last_code;
+	uint64_t further = address - last->address;
+	struct location at = last->at;
+
+	/* Another mapping may cover a part of a function, but only whole pages. */
+	if (space == last->space && time == last->time && further < at.size &&
+	    at.symbol && !at.jit_code &&
+	    address / PAGE == last->address / PAGE) {
+		at.address += further;
+		at.size -= further;
+		return at;
+	}
+	at = find(symbols, space, address, time, true);
+	*last = (struct found_code){ space, address, time, at };
+	return at;
+}
+
 size_t hwclock_resolve_code(struct hwclock_symbols *symbols,
 			    const struct address_space *space, uint64_t address,
 			    uint64_t time, uint8_t *bytes, size_t size,
@@ -475,7 +498,7 @@ size_t hwclock_resolve_code(struct hwclock_symbols *symbols,
 	size_t got = 0;
 
 	pthread_mutex_lock(&symbols->lock);
-	at = find(symbols, space, address, time, true);
+	at = find_code(symbols, space, address, time);
 	/* The kernel rewrites its code as it boots, so a vmlinux is only second best. */
 	if (kernel) {
 		load_kernel(symbols);

@@ -40,6 +40,11 @@ struct hwclock_symbols {
 		uint64_t bias; /* the file's address less the process's */
 	} * images;
 	size_t nr_images, images_capacity;
+	struct found_code {
+		const struct address_space *space;
+		uint64_t address, time;
+		struct location at;
+	} last_code;
 
 	struct stack_reader *stacks; /* stack.c's */
 };
