@@ -63,9 +63,10 @@ test-tree: test-deps ## run the tests that depend on the tree [KVER=6.12] [T=pat
 	@$(MAKE) test-build
 	@$(RUN_TESTS) $(call matching,$(TREE_TESTS))
 
-test-patches: test-deps ## slow: build after each patch, and render the documents [KVER=6.12]
+test-patches: test-deps ## slow: build after each patch, render the documents, and recalibrate [KVER=6.12]
 	@$(DEPS) patch-tests
-	@$(RUN_TESTS) tools/tests/patches/each.sh
+	@$(MAKE) test-build
+	@JOBS=1 $(RUN_TESTS) $(call matching,$(sort $(wildcard tools/tests/patches/*.sh)))
 
 test-hardware: ## run the tests of Intel PT, PEBS and IBS on this machine, with no VM
 	@$(DEPS) build test

@@ -144,6 +144,27 @@ in_flight() {
 	silent <err
 }
 
+# A followed task wakes a thread, which a real-time rival then keeps off the CPU.
+woken_before_save() {
+	need_root
+	mkfifo go
+	cat >script <<-'END'
+		taskset -c 0 chrt -f 1 cat go &
+		echo $! >woken
+		until grep -qs 'wait_for_partner\|fifo_open' /proc/$!/wchan; do sleep 0.01; done
+		taskset -c 0 chrt -f 2 sh -c 'ulimit -t 5; : >spins; while :; do :; done' &
+		until [ -e spins ]; do sleep 0.01; done
+		: >go
+		for i in $(seq 30); do sleep 0.01; done
+		kill -USR2 $PPID
+		sleep 0.3
+		kill $!
+	END
+	taskset -c 1 perf-hwclock record -q --waits --trigger signal --window 50ms -- sh script
+	exits 0 perf-hwclock explain --json --tid "$(<woken)"
+	equal "$(jq '.spans[0] | .runnable_ns > 40e6 and .runnable_ns > .blocked_ns' out)" true
+}
+
 check "a deadlocked program is not disturbed, and has each thread's function" deadlock
 check "so it does with --call-graph dwarf" deadlock --call-graph dwarf
 check "and in a flight recorder's save" deadlock --overwrite
@@ -156,4 +177,5 @@ check "a wait is known only from when the events were on" delayed
 check "a thread that never gets the CPU is runnable" starved
 check "a save has the waits that began before it" in_flight
 check "also in a PID namespace" in_flight unshare -pfm --mount-proc
+check "a thread that was woken before a save is runnable in it" woken_before_save
 finish

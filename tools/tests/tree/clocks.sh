@@ -13,11 +13,11 @@ times_of() {
 suspends() {
 	local ns uncounted event
 
-	APPEND=no_console_suspend TIMEOUT=200 exits 1 vm suspend-vm
+	APPEND=no_console_suspend TIMEOUT=200 exits 1 vm clock-changes suspend
 	has err 'freeze: tsc went on, .* conversion exact and unchanged'
 	has err 'mem: tsc restarted, .* conversion exact and changed'
 	for event in 'intel_pt event' {inherited,"thread's","CPU's"}' tracepoint'; do
-		has err "mem: the page of the $event is current"
+		has err "the page of the $event is current"
 	done
 
 	# Each suspend takes two seconds or more. CLOCK_BOOTTIME counts both.

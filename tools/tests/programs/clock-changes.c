@@ -1,8 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * For the test VM only: suspend it to idle and then to RAM, each time between two
- * samples on the kernel's nanosecond clock. The host's files do not come back
- * after that, so this says what it saw on the console, and ends the VM.
+ * For the test VM only: what the kernel's nanosecond clock and the user pages do
+ * when the conversion from the TSC changes.
+ *
+ * clock-changes suspend: suspend the VM to idle and then to RAM, each time between
+ *	two samples. The host's files do not come back after that, so this says what
+ *	it saw on the console, and ends the VM.
+ * clock-changes recalibration: take samples until the kernel has measured the TSC again.
  */
 #include <err.h>
 #include <fcntl.h>
@@ -165,7 +169,41 @@ static struct hwclock_conv suspend(const struct hwclock_probe *probe,
 	return new;
 }
 
-static void suspend_twice(const struct hwclock_probe *probe, int sockets[2])
+/* The changes give the conversion that holds afterwards. */
+typedef struct hwclock_conv change_fn(const struct hwclock_probe *probe);
+
+static struct hwclock_conv suspend_twice(const struct hwclock_probe *probe)
+{
+	suspend(probe, "freeze");
+	return suspend(probe, "mem");
+}
+
+static struct hwclock_conv recalibration(const struct hwclock_probe *probe)
+{
+	struct hwclock_bracket before = { 0 }, after = { 0 };
+	struct hwclock_conv old = { 0 }, new = { 0 };
+	bool exact = sample(probe, &before, &old);
+
+	do {
+		usleep(10000);
+		sample(probe, &after, &new);
+	} while (new.mult == old.mult &&
+		 after.time - before.time < 3 * NSEC_PER_SEC);
+	/* The change may have fallen inside that sample. */
+	exact &= sample(probe, &after, &new);
+	dprintf(console,
+		"recalibration: scale %+.0f ppm, step %" PRId64
+		" ppm, conversion %s\n",
+		(1e6 * new.mult / old.mult) - 1e6,
+		(int64_t)(after.time -
+			  hwclock_conv_to_time(&old, after.before)) *
+			1000000 / (int64_t)(after.time - before.time),
+		exact ? "exact" : "wrong");
+	return new;
+}
+
+static void watch_change(const struct hwclock_probe *probe, int sockets[2],
+			 change_fn *change)
 {
 	const struct perf_event_attr pt = {
 		.type = number_in(PT_TYPE),
@@ -188,36 +226,37 @@ static void suspend_twice(const struct hwclock_probe *probe, int sockets[2])
 	if (write(sockets[0], "", 1) != 1 || waitpid(parent, NULL, 0) != parent)
 		err(1, "cannot start a child");
 	run_child(sockets[0]);
-	suspend(probe, "freeze");
-	conv = suspend(probe, "mem");
+	conv = change(probe);
 	/*
-	 * The driver would oops if this had run before: it takes the register with
+	 * After a suspend, the driver would oops if this had run before: it takes the register with
 	 * the buffer's address to have kept its value.
 	 */
 	ioctl(events[0].fd, PERF_EVENT_IOC_ENABLE, 0);
 	run_child(sockets[0]);
 	for (size_t i = 0; i < ARRAY_SIZE(events); i++)
-		dprintf(console, "mem: the page of the %s is %s\n",
-			events[i].name,
+		dprintf(console, "the page of the %s is %s\n", events[i].name,
 			events[i].page->time_zero == conv.zero ? "current" :
 								 "stale");
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
+	bool suspends = argc == 2 && !strcmp(argv[1], "suspend");
 	struct hwclock_probe probe;
 	int sockets[2];
 
 	if (access("/run/job/script", F_OK))
-		errx(2, "this would suspend and restart a real machine");
+		errx(2, "this could suspend and restart a real machine");
 	if (hwclock_probe_open(&probe, CLOCK_PERF_HW_CLOCK_NS))
 		errx(1, "%s", hwclock_error());
-	console = open("/dev/console", O_WRONLY);
+	console = suspends ? open("/dev/console", O_WRONLY) : STDERR_FILENO;
 	if (console < 0 || socketpair(AF_UNIX, SOCK_STREAM, 0, sockets) ||
-	    mlockall(MCL_CURRENT))
+	    (suspends && mlockall(MCL_CURRENT)))
 		err(1, "cannot prepare");
 
-	suspend_twice(&probe, sockets);
+	watch_change(&probe, sockets, suspends ? suspend_twice : recalibration);
+	if (!suspends)
+		return shutdown(sockets[0], SHUT_RDWR);
 	tcdrain(console);
 	return reboot(RB_AUTOBOOT);
 }
