@@ -34,25 +34,27 @@ reading() {
 # On the emulated host: each recorder in turn, while the guest executes CPUID.
 measure_exits() {
 	local rounds=(exits.{1,2,3}.{alone,ours,perf}) round recorder word value
+	# A recorder starts this once its events are on, which takes seconds here.
+	local hold=(sh -c 'echo >started; read -r _ <ended')
 
-	mkdir /tmp/work && cd /tmp/work && mkfifo out
+	mkdir /tmp/work && cd /tmp/work && mkfifo out started ended
 	CPUS=1 guest "hosted ${rounds[*]}" >out &
 	exec 3<out
 	read -r -u 3
 	for round in "${rounds[@]}"; do
 		case $round in
-		*alone) sleep 600 & ;;
-		*ours) perf-hwclock record -qN --kvm -o ours.data & ;;
-		*perf) perf kvm stat record -a &>/dev/null & ;;
+		*alone) "${hold[@]}" & ;;
+		*ours) perf-hwclock record -qN --kvm -o ours.data -- "${hold[@]}" & ;;
+		*perf) perf kvm stat record -a -- "${hold[@]}" &>/dev/null & ;;
 		esac
 		recorder=$!
-		[[ $round == *alone ]] || sleep 3
+		read -r <started
 		touch "go.$round"
 		while read -r -u 3 word value && [ "$word" != ready ]; do
 			[ "$word" != cpuid ] || echo "${round##*.} $value"
 		done
-		kill "$recorder" || exit
-		wait "$recorder" 2>/dev/null || true
+		echo >ended
+		wait "$recorder" || exit
 	done
 	touch go.end
 	wait
