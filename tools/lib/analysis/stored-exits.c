@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 /*
- * A host can have a million exits a second, and writing them to the temporary file is
- * most of a join's time. So each has only its times there, and the number of a pattern.
+ * A host can have a million exits a second, and a join writes them all to a temporary
+ * file. So each has only its times there, and the number of a pattern.
  */
 #include <stdlib.h>
 
