@@ -3,6 +3,8 @@
 # "perf hwclock record" beside "perf record", run in turns; medians of RUNS.
 # shellcheck source=tools/tests/tap.sh
 . "$(dirname "$0")/../tests/tap.sh"
+# shellcheck source=tools/bench/lib/median.sh
+. "$ROOT/tools/bench/lib/median.sh"
 set -e -o pipefail
 cd "$SCRATCH"
 
@@ -24,10 +26,6 @@ lost() {
 		/PERF_RECORD_LOST:/ { during += $NF }
 		/PERF_RECORD_LOST_SAMPLES/ { last += $NF }
 		END { print (add ? during + last : during > last ? during : last) + 0 }'
-}
-
-median() {
-	sort -n "$1" | awk '{ v[NR] = $1 } END { print v[int((NR + 1) / 2)] }'
 }
 
 # row LABEL OURS PERFS DIVISOR

@@ -6,13 +6,11 @@
 . "$(dirname "$0")/../tests/tap.sh"
 # shellcheck source=tools/tests/spans.sh
 . "$ROOT/tools/tests/spans.sh"
+# shellcheck source=tools/bench/lib/median.sh
+. "$ROOT/tools/bench/lib/median.sh"
 set -e -o pipefail
 
 : "${RUNS:=5}" "${PARTS:=redis calls memory}"
-
-median() {
-	sort -n "$1" | awk '{ v[NR] = $1 } END { print v[int((NR + 1) / 2)] }'
-}
 
 # load NAME: add the requests a second to the files NAME.CLIENTS.
 load() {

@@ -5,6 +5,8 @@
 # from one round to the next, so a ratio is taken within each round.
 # shellcheck source=tools/bench/lib/race.sh
 . "$(dirname "$0")/lib/race.sh"
+# shellcheck source=tools/bench/lib/median.sh
+. "$ROOT/tools/bench/lib/median.sh"
 
 : "${RUNS:=7}" "${TRIPS:=100000}" "${REQUESTS:=100000}" "${PARTS:=pipe redis}"
 export HOME=$dir
@@ -13,10 +15,6 @@ cd "$dir"
 ours=(perf-hwclock record -q --waits -o ours.data)
 flight=("${ours[@]}" --trigger signal)
 theirs=(perf sched record -q -g --no-bpf-event -o theirs.data)
-
-median() {
-	sort -n "$1" | awk '{ v[NR] = $1 } END { print v[int((NR + 1) / 2)] }'
-}
 
 # Prints the microseconds of a round trip between two tasks on one CPU.
 cat >trips <<-END
@@ -79,7 +77,7 @@ load() {
 redis() {
 	local clients name
 
-	port=$(python3 -c 'import socket; s = socket.create_server(("127.0.0.1", 0)); print(s.getsockname()[1])')
+	port=$(tcp-server -n)
 	# redis-tools has the server under another name.
 	ln -s "$(command -v redis-check-rdb)" redis-server
 	taskset -c 0 ./redis-server --bind 127.0.0.1 --port "$port" --save '' >redis.log &

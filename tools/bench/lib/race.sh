@@ -1,6 +1,5 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
 # What the benchmarks share: a directory $dir, and timing commands beside each other.
 set -eu -o pipefail
