@@ -76,10 +76,8 @@ static int add_extents(struct lanes *lanes, struct lane *lane, size_t first,
 	return 0;
 }
 
-static int write_sorted(struct lanes *lanes)
+static int write_sorted(struct lanes *lanes, size_t count)
 {
-	size_t count = lanes->nr_sorted;
-
 	if (!lanes->spilled) {
 		int err = hwclock_source_create(FILE_NAME, &lanes->file);
 
@@ -88,7 +86,6 @@ static int write_sorted(struct lanes *lanes)
 			return err;
 	}
 	lanes->nr_stored += count;
-	lanes->nr_sorted = 0;
 	return hwclock_source_append(&lanes->file, lanes->sorted,
 				     count * lanes->item_size);
 }
@@ -130,7 +127,6 @@ static int sort_batch(struct lanes *lanes, const char *item, size_t count)
 
 	if (err)
 		return err;
-	lanes->nr_sorted = count;
 	for (; count--; item += size + sizeof(uint64_t))
 		copy_item(sorted + list[lane_of(item, size)].place++ * size,
 			  item, size);
@@ -154,7 +150,7 @@ static int take_batch(void *context, const char *items, size_t count)
 	err = sort_batch(lanes, items, count);
 	if (err || (!lanes->spilled && count < batch_items(lanes)))
 		return err;
-	return write_sorted(lanes);
+	return write_sorted(lanes, count);
 }
 
 void hwclock_lanes_start(struct lanes *lanes)

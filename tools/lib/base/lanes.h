@@ -23,7 +23,6 @@ struct lanes {
 	struct lane *lanes;
 	size_t nr_lanes;
 	char *sorted;
-	size_t nr_sorted;
 	uint64_t nr_stored; /* in the file */
 	bool spilled;
 	struct hwclock_source file;
