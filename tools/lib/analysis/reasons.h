@@ -24,11 +24,21 @@ struct known_stack {
 	bool by_own_softirq; /* the thread ran it itself, as when it sends to this machine */
 };
 
-/* NULL after hwclock_fail(). @stacks is a map that holds them. */
+/* All zeros is none. */
+struct known_stacks {
+	struct map stacks;
+	struct map functions; /* what each one's name tells */
+	struct function_clues *
+		*frames; /* those of the stack that is being read */
+	size_t capacity;
+};
+
+/* NULL after hwclock_fail(). */
 const struct known_stack *
-hwclock_know_stack(struct map *stacks,
+hwclock_know_stack(struct known_stacks *all,
 		   const struct hwclock_function *const *functions,
 		   size_t depth);
+void hwclock_known_stacks_free(struct known_stacks *all);
 
 /* Go on with @hash over @name, which may be NULL. */
 uint64_t hwclock_hash_name(uint64_t hash, const char *name);

@@ -69,7 +69,7 @@ void hwclock_sample_stacks_prepare(struct sample_stacks *stacks)
 void hwclock_sample_stacks_free(struct sample_stacks *stacks)
 {
 	hwclock_sample_reader_free(&stacks->samples);
-	hwclock_map_free(&stacks->known);
+	hwclock_known_stacks_free(&stacks->known);
 	free(stacks->slots);
 	free(stacks->functions);
 }

@@ -12,7 +12,7 @@ struct sample_stacks {
 	struct hwclock_symbols *symbols;
 
 	int error; /* the first failure */
-	struct map known; /* as for hwclock_know_stack() */
+	struct known_stacks known;
 
 	/* Private. */
 	struct sample_reader samples;

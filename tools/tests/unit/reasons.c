@@ -17,7 +17,7 @@ static void expect(const char *text, bool blocked, const char *reason)
 	struct hwclock_function frames[MAX_DEPTH];
 	const struct hwclock_function *list[MAX_DEPTH];
 	const struct known_stack *stack;
-	struct map stacks = {};
+	struct known_stacks stacks = {};
 	char names[256], *rest = names;
 	uint32_t flags = 0;
 	size_t depth = 0;
@@ -37,7 +37,7 @@ static void expect(const char *text, bool blocked, const char *reason)
 	stack = hwclock_know_stack(&stacks, list, depth);
 	assert_non_null(stack);
 	found = hwclock_reason_name(blocked ? stack->blocked : stack->running);
-	hwclock_map_free(&stacks);
+	hwclock_known_stacks_free(&stacks);
 	assert_string_equal(found ? found : "none", reason);
 }
 
