@@ -45,6 +45,13 @@ write_script() {
 }
 
 [ $# -gt 0 ] || export INTERACTIVE=1
-# As on hardware, the host's sched_clock() is native.
-KVER=$DEFAULT_KVER KSRC='' KERNEL=debian ACCEL=tcg APPEND='' CPUS=2 CPU=amd CLOCK=native \
-	PERF=$perf exec "$RUN" "$(write_script "$@")"
+# More rarely the emulated SVM takes the host down too, with no word from its kernel.
+for _ in {1..4}; do
+	status=0
+	# As on hardware, the host's sched_clock() is native.
+	KVER=$DEFAULT_KVER KSRC='' KERNEL=debian ACCEL=tcg APPEND='' CPUS=2 CPU=amd CLOCK=native \
+		PERF=$perf "$RUN" "$(write_script "$@")" || status=$?
+	((status == 123 && $#)) || break
+	say "the emulator has failed; starting the host again"
+done
+exit $status

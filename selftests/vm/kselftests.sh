@@ -7,9 +7,11 @@
 
 export KVER
 dir=$("$ROOT/tools/scripts/artifact.sh" kselftests)/perf_hw_clock
-"$ROOT/selftests/vm/run.sh" "for test in '$dir'/*_test; do \"\$test\" || status=1; done
+"$ROOT/selftests/vm/run.sh" "echo '# in the VM'
+	for test in '$dir'/*_test; do \"\$test\" || status=1; done
 	exit \${status:-0}" | awk '
 	{ print; fflush() }
+	/^# in the VM/ { passed = failed = skipped = 0 } # host.sh may have started again
 	/^ok .*# SKIP/ { skipped++; next }
 	/^ok / { passed++ }
 	/^not ok / { failed++ }

@@ -124,7 +124,7 @@ stock_perf() {
 kselftests() {
 	ACCEL=nested "$ROOT/selftests/vm/kselftests.sh" | tee tap
 	has tap '^[1-9][0-9]+ passed, 0 failed, 3 skipped$'
-	equal "$(grep -cE '^ok.*# SKIP.*(not native and stable|no large PEBS)' tap)" 3
+	equal "$(tac tap | sed '/^# in the VM/,$d' | grep -cE '^ok.*# SKIP.*(not native and stable|no large PEBS)')" 3
 }
 
 check "a host and two guests are recorded" record_all
