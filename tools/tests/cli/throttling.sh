@@ -165,6 +165,18 @@ in_flight() {
 	agrees app
 }
 
+# To search so many takes longer than the recorder may spend in several seconds.
+many_cgroups() {
+	begin
+	cgroup app 10
+	hog
+	cgroup many
+	trap 'rmdir "$BASE-many"/*/; clean_up' EXIT
+	mkdir "$BASE-many"/{1..3000}
+	record -- sh -c 'sleep 0.5; exec "$@"' - taskset -c 0 "${IN[@]}" "$BASE-app" held-back burn 1 200
+	agrees app
+}
+
 check "a quota on a busy CPU" moves
 check "the same in a PID namespace" moves unshare -pfm --mount-proc
 check "a parent's quota" parent
@@ -173,4 +185,5 @@ check "a recorder inside the container" container
 check "another cgroup's throttling is not ours" not_ours
 check "nor is that of a cgroup which we have left" moves_out
 check "a flight recorder's save" in_flight
+check "a move among thousands of cgroups" many_cgroups
 finish
