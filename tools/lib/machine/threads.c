@@ -115,7 +115,7 @@ static int set_shortcut(struct hwclock_machine *machine, int32_t tid,
 
 		if (err)
 			return err;
-		for (size_t i = 0; i < machine->nr_latest; i++) {
+		for (size_t i = 0; holder && i < machine->nr_latest; i++) {
 			const struct life *old = &machine->latest[i];
 
 			if (old->thread)

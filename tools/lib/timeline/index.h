@@ -6,8 +6,11 @@
 #include "perfdata/sample.h"
 #include "timeline/recording.h"
 
-/* index.c */
+/* indexer.c */
 int hwclock_index_records(struct hwclock_recording *recording);
+
+/* index-threads.c: tell the machine and the maps of every entry, once those are sorted. */
+int hwclock_find_threads(struct hwclock_recording *recording);
 
 /* queues.c */
 struct queue_index {
@@ -42,8 +45,5 @@ void hwclock_find_followed(struct hwclock_recording *recording,
 
 /* extent.c */
 int hwclock_recording_find_extent(struct hwclock_recording *recording);
-
-/* Tell the machine and the maps of every entry, once those are sorted. */
-int hwclock_find_threads(struct hwclock_recording *recording);
 
 #endif /* HWCLOCK_TIMELINE_INDEX_H */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause */
-/* The state of the pass in index.c, which turns records into entries. */
+/* The state of the pass in indexer.c, which turns records into entries. */
 #ifndef HWCLOCK_TIMELINE_INDEXER_H
 #define HWCLOCK_TIMELINE_INDEXER_H
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause */
 /*
- * A recording and its index. Opening reads the records once (index.c): those that
+ * A recording and its index. Opening reads the records once (indexer.c): those that
  * make events go into a table sorted by time, the AUX data is noted in queues
  * (queues.c), and who ran on which CPU in a second table (owners.c). Nothing here
  * changes after that, so any number of iterators and analyses can read it at once.
