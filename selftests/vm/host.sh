@@ -54,4 +54,4 @@ for _ in {1..4}; do
 	((status == 123 && $#)) || break
 	say "the emulator has failed; starting the host again"
 done
-exit $status
+((status == 0)) || exit "$status"
