@@ -235,7 +235,7 @@ bool hwclock_pt_state_equal(const struct pt_state *a, const struct pt_state *b)
 	       a->adrift == b->adrift && a->cbr == b->cbr &&
 	       a->next_reading == b->next_reading && a->enabled == b->enabled &&
 	       a->exec_mode == b->exec_mode && a->in_guest == b->in_guest &&
-	       a->has_vmcs == b->has_vmcs && a->after_other == b->after_other;
+	       a->has_vmcs == b->has_vmcs;
 }
 
 int hwclock_pt_decode(struct pt_decoder *d, uint64_t until, uint64_t max_bytes,

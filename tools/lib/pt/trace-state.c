@@ -145,6 +145,7 @@ static void on_psbend(struct pt_decoder *d)
 		hwclock_pt_emit_sync(d);
 	s->psb_has_fup = false;
 	s->after_ovf = false;
+	s->after_other = true;
 	s->at_seam = true;
 }
 

@@ -7,6 +7,7 @@
 
 #include "../support/pt-events.h"
 #include "perf-hwclock/analysis.h"
+#include "pt/decoder.h"
 #include "timeline/recording.h"
 
 #include <cmocka.h>
@@ -312,11 +313,62 @@ the_trace_gives_away_its_ratio_and_period(void **state __maybe_unused)
 	for_all(recovers_ratio);
 }
 
+static size_t seams, right_guesses;
+
+static void count_guesses(const struct core_setup *setup,
+			  struct core_trace *trace)
+{
+	static struct pt_event events[256];
+	struct pt_batch batch = { .events = events,
+				  .capacity = ARRAY_SIZE(events) };
+	struct hwclock_timeline_opts opts = core_opts(setup);
+	struct hwclock_recording *recording = open_bytes(&trace->bytes, &opts);
+	const struct pt_stream *stream = &recording->queues->stream;
+	const struct pt_request request = { 0 };
+	struct pt_decoder both[2], *reader = both, *worker = both + 1;
+
+	for (struct pt_decoder *d = both; d < both + 2; d++) {
+		assert_int_equal(
+			hwclock_pt_decoder_init(d, &recording->setup.config,
+						stream->size),
+			0);
+		hwclock_pt_decoder_attach(d, stream, &request, SIZE_MAX);
+	}
+	while (reader->state.mode != PT_DONE) {
+		const struct pt_state *state = &reader->state;
+
+		assert_int_equal(
+			hwclock_pt_decode(reader,
+					  state->at_seam ? state->psb + 1 : 0,
+					  INT64_MAX, &batch),
+			0);
+		if (!state->at_seam)
+			continue;
+		seams++;
+		right_guesses += hwclock_pt_decoder_guess(worker, state->psb,
+							  stream->size,
+							  &batch) &&
+				 hwclock_pt_state_equal(&worker->state, state);
+	}
+	hwclock_pt_decoder_free(reader);
+	hwclock_pt_decoder_free(worker);
+	hwclock_recording_close(recording);
+}
+
+/* A wrong guess changes no result, but the reader then does the worker's part again. */
+static void workers_mostly_guess_the_state(void **state __maybe_unused)
+{
+	for_all(count_guesses);
+	assert_true(seams > 100);
+	assert_in_range(right_guesses, seams * 3 / 4, seams);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(times_cycles_and_addresses_are_true),
 		cmocka_unit_test(threads_vectors_and_selections_change_nothing),
+		cmocka_unit_test(workers_mostly_guess_the_state),
 		cmocka_unit_test(the_summary_adds_up_the_events),
 		cmocka_unit_test(thinning_keeps_the_first_of_each_interval),
 		cmocka_unit_test(the_trace_gives_away_its_ratio_and_period),
