@@ -235,6 +235,9 @@ static void busy_worker(void)
 	hwmark_span("request", begin);
 }
 
+/* The last wait has a far limit, so that its timer cannot come just before the signal. */
+static _Atomic bool work_is_done, in_last_wait;
+
 FRAME void poll_flag(void)
 {
 	pthread_mutex_lock(&flag_lock);
@@ -243,7 +246,9 @@ FRAME void poll_flag(void)
 
 		clock_gettime(CLOCK_REALTIME, &limit);
 		limit.tv_nsec += WAIT_US * 1000L;
-		limit.tv_sec += limit.tv_nsec / NSEC_PER_SEC;
+		in_last_wait = work_is_done;
+		limit.tv_sec +=
+			limit.tv_nsec / NSEC_PER_SEC + 60L * in_last_wait;
 		limit.tv_nsec %= NSEC_PER_SEC;
 		pthread_cond_timedwait(&condition, &flag_lock, &limit);
 	}
@@ -269,6 +274,9 @@ static void *work_for_poller(void *unused)
 {
 	prctl(PR_SET_NAME, "worker");
 	root_cause();
+	work_is_done = true;
+	while (!in_last_wait)
+		sched_yield();
 	await_sleep(getpid());
 	set_flag();
 	return unused;
