@@ -63,10 +63,8 @@ void hwclock_block_cache_clear(struct block_cache *cache)
 static size_t peek(const struct block_view *view, uint64_t address,
 		   uint8_t *bytes, size_t size)
 {
-	struct code_owner owner;
-
 	return view->source->read(view->source, &view->image, address, bytes,
-				  size, &owner);
+				  size, NULL);
 }
 
 /* "mov %reg,(%rsp)", less any prefix. */

@@ -39,7 +39,7 @@ struct code_source {
 	/* @ticks includes its end. */
 	void (*find_image)(const struct code_source *source, bool kernel,
 			   struct period ticks, struct code_image *image);
-	/* Gives how many bytes there are, up to @size. */
+	/* Gives how many bytes there are, up to @size. @owner may be NULL. */
 	size_t (*read)(const struct code_source *source,
 		       const struct code_image *image, uint64_t address,
 		       uint8_t *bytes, size_t size, struct code_owner *owner);

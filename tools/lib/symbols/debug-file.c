@@ -3,7 +3,6 @@
  * These are the places where gdb and libdwfl look. libdwfl's own search is of no use
  * here, since it cannot look inside a container and ends in a silent download.
  */
-#include <elfutils/libdwelf.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -13,26 +12,37 @@
 
 #define DEBUG_ROOT "/usr/lib/debug"
 
-struct debug_link hwclock_debug_link(Elf *elf)
+/* Both kinds of link are a name and then @rest_size bytes. NULL if @elf has no such section. */
+static const char *read_link(Elf *elf, const char *section, size_t *rest_size)
 {
-	GElf_Word crc;
-
-	return (struct debug_link){ hwclock_build_id_of_elf(elf),
-				    dwelf_elf_gnu_debuglink(elf, &crc) };
-}
-
-/* The section has a name, and then a build ID. */
-struct debug_link hwclock_debug_alt_link(Elf *elf)
-{
-	Elf_Data *data = elf_rawdata(
-		hwclock_elf_section(elf, ".gnu_debugaltlink"), NULL);
+	Elf_Data *data = elf_rawdata(hwclock_elf_section(elf, section), NULL);
 	const char *name = data ? data->d_buf : NULL;
 	size_t size = name ? strnlen(name, data->d_size) + 1 : 0;
 
 	if (!name || size >= data->d_size)
+		return NULL;
+	*rest_size = data->d_size - size;
+	return name;
+}
+
+struct debug_link hwclock_debug_link(Elf *elf)
+{
+	size_t checksum_size;
+
+	return (struct debug_link){ hwclock_build_id_of_elf(elf),
+				    read_link(elf, ".gnu_debuglink",
+					      &checksum_size) };
+}
+
+struct debug_link hwclock_debug_alt_link(Elf *elf)
+{
+	size_t id_size;
+	const char *name = read_link(elf, ".gnu_debugaltlink", &id_size);
+
+	if (!name)
 		return (struct debug_link){};
 	return (struct debug_link){
-		hwclock_build_id(name + size, data->d_size - size), name
+		hwclock_build_id(name + strlen(name) + 1, id_size), name
 	};
 }
 

@@ -98,7 +98,10 @@ char *hwclock_demangle(const char *symbol)
 
 	if (!strncmp(symbol, "_R", 2))
 		return rust_demangle(symbol, DMGL_NO_OPTS);
-	if (symbol[0] != '_' || strlen(symbol) > MAX_CXX_SYMBOL)
+	if (strncmp(symbol, "_Z", 2) != 0 &&
+	    strncmp(symbol, "_GLOBAL_", 8) != 0)
+		return NULL;
+	if (strlen(symbol) > MAX_CXX_SYMBOL)
 		return NULL;
 	name = cplus_demangle_v3(symbol, DMGL_NO_RECURSE_LIMIT);
 	hash = name ? find_hash(name) : NULL;

@@ -132,41 +132,22 @@ static bool is_whole(const struct dso *dso)
 	return dso->segments.count;
 }
 
-static bool attach(struct dso *dso, Elf *elf, const char *path,
-		   struct search_paths *paths)
+Dwfl_Module *hwclock_dso_module(struct dso *dso)
 {
-	Dwarf_Addr bias;
 	void **user;
 
-	dso->path = strdup(path);
-	dso->dwfl = dso->path ? dwfl_begin(&paths->callbacks) : NULL;
-	dso->module = dso->dwfl ? dwfl_report_module(dso->dwfl, path,
-						     first_address(elf),
-						     UINT64_MAX) :
-				  NULL;
-	if (!dso->module) {
-		elf_end(elf);
-		return false;
-	}
+	if (dso->dwfl)
+		return dso->module;
+	dso->dwfl = dwfl_begin(&dso->paths->callbacks);
+	if (!dso->dwfl)
+		return NULL;
+	dso->module = dwfl_report_module(dso->dwfl, dso->path,
+					 first_address(dso->elf), UINT64_MAX);
 	dwfl_report_end(dso->dwfl, NULL, NULL);
-	dwfl_module_info(dso->module, &user, NULL, NULL, NULL, NULL, NULL,
-			 NULL);
-	*user = dso;
-	dso->elf = elf;
-	dso->paths = paths;
-	return dwfl_module_getelf(dso->module, &bias);
-}
-
-static void detach(struct dso *dso)
-{
-	dwfl_end(dso->dwfl);
-	free(dso->path);
-	dso->dwfl = NULL;
-	dso->module = NULL;
-	dso->elf = NULL;
-	dso->path = NULL;
-	dso->bytes = NULL;
-	dso->size = dso->segments.count = 0;
+	if (dwfl_module_info(dso->module, &user, NULL, NULL, NULL, NULL, NULL,
+			     NULL))
+		*user = dso;
+	return dso->module;
 }
 
 /* Takes over @elf, which may be NULL. */
@@ -186,30 +167,36 @@ static bool adopt(struct dso *dso, Elf *elf, const char *path,
 			dso, HWCLOCK_PROBLEM_OTHER_BUILD,
 			"%s is not the file that was recorded, whose build ID is %s",
 			path, hwclock_build_id_text(wanted).hex);
-	} else if (attach(dso, elf, path, paths)) {
-		free(dso->problem);
-		dso->problem = NULL;
-		return true;
 	} else {
-		elf = NULL;
+		dso->path = strdup(path);
 	}
-	elf_end(elf);
-	detach(dso);
-	return false;
+	if (!dso->path) {
+		elf_end(elf);
+		dso->bytes = NULL;
+		dso->size = dso->segments.count = 0;
+		return false;
+	}
+	dso->elf = elf;
+	dso->paths = paths;
+	free(dso->problem);
+	dso->problem = NULL;
+	return true;
+}
+
+Elf *hwclock_elf_map(int fd)
+{
+	Elf *elf = elf_begin(fd, ELF_C_READ_MMAP_PRIVATE, NULL);
+
+	if (elf)
+		elf_cntl(elf, ELF_C_FDREAD);
+	close(fd);
+	return elf;
 }
 
 bool hwclock_dso_open_fd(struct dso *dso, int fd, const char *path,
 			 const struct build_id *id, struct search_paths *paths)
 {
-	Elf *elf;
-
-	if (fd < 0)
-		return false;
-	elf = elf_begin(fd, ELF_C_READ_MMAP_PRIVATE, NULL);
-	if (elf)
-		elf_cntl(elf, ELF_C_FDREAD);
-	close(fd);
-	return adopt(dso, elf, path, id, paths);
+	return fd >= 0 && adopt(dso, hwclock_elf_map(fd), path, id, paths);
 }
 
 bool hwclock_dso_open(struct dso *dso, const char *path,
@@ -228,7 +215,11 @@ bool hwclock_dso_open_buffer(struct dso *dso, size_t size, const char *name,
 
 void hwclock_dso_free(struct dso *dso)
 {
-	detach(dso);
+	if (dso->dwfl)
+		dwfl_end(dso->dwfl);
+	elf_end(dso->debug_elf);
+	elf_end(dso->elf);
+	free(dso->path);
 	hwclock_map_free(&dso->by_name);
 	hwclock_map_free(&dso->unnamed);
 	hwclock_map_free(&dso->lines);

@@ -58,9 +58,11 @@ struct dso {
 	bool told;
 
 	/* Of a file. */
-	Dwfl *dwfl;
+	Elf *elf; /* NULL if it has not been found, or is no ELF file */
+	Elf *debug_elf; /* hwclock_dso_debug_elf()'s */
+	bool has_no_debug_file; /* a search has found none */
+	Dwfl *dwfl; /* these two are hwclock_dso_module()'s */
 	Dwfl_Module *module;
-	Elf *elf; /* the module's */
 	char *path;
 	const struct mapped_file
 		*file; /* NULL if it was not found for a mapping */
@@ -105,11 +107,15 @@ bool hwclock_dso_open_buffer(struct dso *dso, size_t size, const char *name,
 __printf(3, 4) void hwclock_dso_set_problem(struct dso *dso,
 					    enum hwclock_problem code,
 					    const char *fmt, ...);
+/* For libdwfl, which is set up on first use. NULL if there is no memory, which libdwfl accepts. */
+Dwfl_Module *hwclock_dso_module(struct dso *dso);
 void hwclock_dso_free(struct dso *dso);
 
 /* -1 unless it is a regular file, since opening a device or a FIFO can hang or do harm. */
 int hwclock_open_regular(const char *path);
 
+/* Map the file, and close @fd. NULL if that fails. */
+Elf *hwclock_elf_map(int fd);
 /* NULL if @elf has none of that name, or is NULL itself. */
 Elf_Scn *hwclock_elf_section(Elf *elf, const char *name);
 

@@ -6,51 +6,42 @@
 #include "symbols/elf-symbols.h"
 #include "symbols/go-symbols.h"
 #include "symbols/symbol-table.h"
+#include "symbols/symtab.h"
 
 #define PLT_ENTRY 16
 #define DWARF_RSP 7
 
-/* The end of the section of code that has @symbol, or 0 if it is in none. */
-static uint64_t code_end(Elf *elf, GElf_Word index)
+/* Assemblers give no type to a function's label unless they are told to. */
+static bool is_label_of_code(const struct symtab *symtab)
 {
+	const GElf_Sym *symbol = &symtab->symbol;
 	GElf_Shdr section;
 
-	if (!gelf_getshdr(elf_getscn(elf, index), &section) ||
-	    !(section.sh_flags & SHF_EXECINSTR))
-		return 0;
-	return section.sh_addr + section.sh_size;
+	/* Arm's "$x" and "$d" only say what kind of bytes follow. */
+	return GELF_ST_TYPE(symbol->st_info) == STT_NOTYPE &&
+	       *symtab->name != '$' &&
+	       GELF_ST_VISIBILITY(symbol->st_other) != STV_HIDDEN &&
+	       gelf_getshdr(elf_getscn(symtab->elf, symbol->st_shndx),
+			    &section) &&
+	       section.sh_flags & SHF_EXECINSTR &&
+	       symbol->st_value < section.sh_addr + section.sh_size;
 }
 
 static void add_functions(struct dso *dso)
 {
-	int count = dwfl_module_getsymtab(dso->module);
+	struct symtab symtab = hwclock_symtab_open(dso);
+	const GElf_Sym *symbol = &symtab.symbol;
 
-	for (int i = 1; i < count; i++) {
-		GElf_Addr address;
-		GElf_Word section;
-		GElf_Sym symbol;
-		Elf *elf;
-		const char *name =
-			dwfl_module_getsym_info(dso->module, i, &symbol,
-						&address, &section, &elf, NULL);
-		int type;
-
-		/* Arm's "$x" and "$d" only say what kind of bytes follow. */
-		if (!name || !*name || *name == '$' || section == SHN_UNDEF)
-			continue;
-		type = GELF_ST_TYPE(symbol.st_info);
-		if (type != STT_FUNC && type != STT_GNU_IFUNC &&
-		    (type != STT_NOTYPE ||
-		     GELF_ST_VISIBILITY(symbol.st_other) == STV_HIDDEN ||
-		     address >= code_end(elf, section)))
+	while (hwclock_symtab_next(&symtab)) {
+		if (!is_function_symbol(symbol) && !is_label_of_code(&symtab))
 			continue;
 		hwclock_symbol_add(
 			&dso->symbols,
 			(struct symbol){
-				.start = address,
-				.end = address + symbol.st_size,
-				.name = name,
-				.binding = GELF_ST_BIND(symbol.st_info) });
+				.start = symbol->st_value,
+				.end = symbol->st_value + symbol->st_size,
+				.name = symtab.name,
+				.binding = GELF_ST_BIND(symbol->st_info) });
 	}
 }
 
@@ -196,9 +187,10 @@ void hwclock_elf_read_frames(struct dso *dso)
 bool hwclock_elf_is_mid_function(struct dso *dso, uint64_t address)
 {
 	Dwarf_Addr bias;
-	Dwarf_CFI *cfi = gelf_getclass(dso->elf) == ELFCLASS64 ?
-				 dwfl_module_eh_cfi(dso->module, &bias) :
-				 NULL;
+	Dwarf_CFI *cfi =
+		gelf_getclass(dso->elf) == ELFCLASS64 ?
+			dwfl_module_eh_cfi(hwclock_dso_module(dso), &bias) :
+			NULL;
 	Dwarf_Frame *frame;
 	Dwarf_Op *rule;
 	size_t length;

@@ -62,7 +62,7 @@ static size_t unversioned_length(const struct dso *dso, const char *name)
 	size_t length = strcspn(name, "@ ");
 
 	/* The names of Go and of JIT compilers can have an @ of their own. */
-	if (!dso->module || dso->is_go || !length || name[length] != '@' ||
+	if (!dso->elf || dso->is_go || !length || name[length] != '@' ||
 	    strpbrk(name + length, " /:"))
 		return strlen(name);
 	return length;

@@ -10,6 +10,7 @@
 #include "symbols/kernel.h"
 #include "symbols/search.h"
 #include "symbols/symbol-table.h"
+#include "symbols/symtab.h"
 
 /* The recording says where one symbol was, which shows how far KASLR has moved them all. */
 static const char *marker_of(const struct mapping *mapping)
@@ -84,20 +85,15 @@ static bool read_vmlinux(struct kernel *kernel, struct dso *dso,
 			 const struct mapping *mapping,
 			 struct search_paths *paths)
 {
-	int count;
+	struct symtab symtab;
 
 	if (!hwclock_dso_open(dso, kernel->vmlinux, &mapping->file->id, paths))
 		return false;
 	hwclock_elf_read_symbols(dso);
-	count = dwfl_module_getsymtab(dso->module);
-	for (int i = 1; i < count; i++) {
-		GElf_Addr address;
-		GElf_Sym symbol;
-		const char *name = dwfl_module_getsym_info(
-			dso->module, i, &symbol, &address, NULL, NULL, NULL);
-
-		if (name && !strcmp(name, marker_of(mapping))) {
-			dso->bias = address - mapping->offset;
+	symtab = hwclock_symtab_open(dso);
+	while (hwclock_symtab_next(&symtab)) {
+		if (!strcmp(symtab.name, marker_of(mapping))) {
+			dso->bias = symtab.symbol.st_value - mapping->offset;
 			return true;
 		}
 	}

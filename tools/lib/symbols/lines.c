@@ -68,12 +68,12 @@ static bool descend(Dwarf_Die *scope, Dwarf_Addr address)
 /* clang writes no table of the units' addresses, which libdwfl relies on. */
 static Dwarf_Die *find_unit(struct dso *dso, uint64_t address, Dwarf_Addr *bias)
 {
-	Dwarf_Die *unit = dwfl_module_addrdie(dso->module, address, bias);
+	Dwfl_Module *module = hwclock_dso_module(dso);
+	Dwarf_Die *unit = dwfl_module_addrdie(module, address, bias);
 
 	if (unit && dwarf_haspc(unit, address - *bias) > 0)
 		return unit;
-	for (unit = NULL;
-	     (unit = dwfl_module_nextcu(dso->module, unit, bias));) {
+	for (unit = NULL; (unit = dwfl_module_nextcu(module, unit, bias));) {
 		if (dwarf_haspc(unit, address - *bias) > 0)
 			break;
 	}
@@ -124,11 +124,11 @@ const struct source_frames *hwclock_source_frames(struct functions *functions,
 						  uint64_t address)
 {
 	struct source_frames *kept =
-		dso && dso->module ? map_find(&dso->lines, address) : NULL;
+		dso && dso->elf ? map_find(&dso->lines, address) : NULL;
 	struct source_frame frames[MAX_INLINED];
 	size_t count;
 
-	if (kept || !dso || !dso->module)
+	if (kept || !dso || !dso->elf)
 		return kept;
 	for (size_t i = 0; i < MAX_INLINED; i++)
 		frames[i] = (struct source_frame){};

@@ -281,11 +281,11 @@ static void find_symbol(struct location *at)
 	struct dso *dso = at->dso;
 	uint64_t next, next_frame;
 
-	if (dso->module && !dso->has_symbols)
+	if (dso->elf && !dso->has_symbols)
 		hwclock_elf_read_symbols(dso);
 	dso->has_symbols = true;
 	at->symbol = hwclock_symbol_find(&dso->symbols, at->address, &next);
-	if (!at->symbol && dso->module) {
+	if (!at->symbol && dso->elf) {
 		if (!dso->has_frames)
 			hwclock_elf_read_frames(dso);
 		dso->has_frames = true;
@@ -487,13 +487,33 @@ static struct location find_code(struct hwclock_symbols *symbols,
 	return at;
 }
 
+static struct code_place place_of(struct functions *functions,
+				  const struct location *at)
+{
+	struct code_place place = { .size = at->size };
+	struct function *function = NULL;
+
+	if (at->symbol)
+		function = hwclock_function_of(functions, at->dso, at->symbol);
+	else if (at->dso)
+		function = hwclock_function_region(functions, at->dso);
+	if (!function)
+		return place;
+	place.function = function->whole;
+	place.callee = at->symbol ? function->whole :
+				    hwclock_function_at(functions, at->dso,
+							at->address);
+	place.is_entry = at->symbol && function == function->whole &&
+			 at->address == at->symbol->start;
+	return place;
+}
+
 size_t hwclock_resolve_code(struct hwclock_symbols *symbols,
 			    const struct address_space *space, uint64_t address,
 			    uint64_t time, uint8_t *bytes, size_t size,
 			    struct code_place *place)
 {
 	bool kernel = space == &symbols->maps->kernel;
-	struct function *function = NULL, *callee = NULL;
 	struct location at;
 	size_t got = 0;
 
@@ -509,24 +529,9 @@ size_t hwclock_resolve_code(struct hwclock_symbols *symbols,
 	if (kernel)
 		got = hwclock_maps_apply_pokes(symbols->maps, address, time,
 					       bytes, size, got);
-	if (at.symbol)
-		function = hwclock_function_of(&symbols->functions, at.dso,
-					       at.symbol);
-	else if (at.dso)
-		function = hwclock_function_region(&symbols->functions, at.dso);
-	if (function)
-		callee = at.symbol ? function->whole :
-				     hwclock_function_at(&symbols->functions,
-							 at.dso, at.address);
+	if (place)
+		*place = place_of(&symbols->functions, &at);
 	pthread_mutex_unlock(&symbols->lock);
-	*place = (struct code_place){
-		.function = function ? function->whole : NULL,
-		.callee = callee,
-		.size = at.size,
-		.is_entry = at.symbol && function &&
-			    function == function->whole &&
-			    at.address == at.symbol->start,
-	};
 	return got;
 }
 

@@ -75,7 +75,7 @@ struct code_place {
 	bool is_entry;
 };
 
-/* Up to @size bytes of code, and whose they are. Gives how many. */
+/* Up to @size bytes of code, and whose they are unless @place is NULL. Gives how many. */
 size_t hwclock_resolve_code(struct hwclock_symbols *symbols,
 			    const struct address_space *space, uint64_t address,
 			    uint64_t time, uint8_t *bytes, size_t size,

@@ -33,7 +33,8 @@ static int give_elf(Dwfl_Module *module __maybe_unused, void **user,
 	struct dso *dso = *user;
 
 	*path = strdup(dso->path);
-	*elf = dso->elf;
+	/* One more reference, for libdwfl to drop. */
+	*elf = elf_begin(-1, ELF_C_READ, dso->elf);
 	return -1;
 }
 
@@ -82,6 +83,33 @@ static int find_by_link(const struct dso *dso, const char *from,
 	return *found ? hwclock_debug_file_open(*found, &link->id) : -1;
 }
 
+/* By the build ID in @link. A search can mean a wait for a server, so a vain one is not repeated. */
+static int find_own_debug_file(struct dso *dso, const struct debug_link *link,
+			       char **found)
+{
+	int fd = -1;
+
+	if (!dso->has_no_debug_file)
+		fd = find_by_link(dso, dso->path, link, found);
+	dso->has_no_debug_file = fd < 0;
+	return fd;
+}
+
+Elf *hwclock_dso_debug_elf(struct dso *dso)
+{
+	struct debug_link link = hwclock_debug_link(dso->elf);
+	char *found = NULL;
+	int fd;
+
+	if (dso->debug_elf || !link.id.size)
+		return dso->debug_elf;
+	fd = find_own_debug_file(dso, &link, &found);
+	free(found);
+	if (fd >= 0)
+		dso->debug_elf = hwclock_elf_map(fd);
+	return dso->debug_elf;
+}
+
 static int find_debug_file(Dwfl_Module *module, void **user, const char *name,
 			   Dwarf_Addr base, const char *path,
 			   const char *link_name, GElf_Word crc, char **found)
@@ -93,13 +121,17 @@ static int find_debug_file(Dwfl_Module *module, void **user, const char *name,
 
 	/* Once it has the DWARF, libdwfl asks in the same way for what that refers to. */
 	dwfl_module_info(module, NULL, NULL, NULL, &bias, NULL, NULL, NULL);
-	if (bias == (Dwarf_Addr)-1)
+	if (bias == (Dwarf_Addr)-1) {
 		link = hwclock_debug_link(dso->elf);
-	else
+		if (link.id.size)
+			return find_own_debug_file(dso, &link, found);
+	} else {
 		link = hwclock_debug_alt_link(
 			dwarf_getelf(dwfl_module_getdwarf(module, &bias)));
-	if (link.id.size)
-		return find_by_link(dso, path ? path : dso->path, &link, found);
+		if (link.id.size)
+			return find_by_link(dso, path ?: dso->path, &link,
+					    found);
+	}
 	if (!link_name)
 		return -1;
 	/*

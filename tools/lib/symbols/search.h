@@ -14,6 +14,9 @@ int hwclock_search_paths_init(struct search_paths *paths);
 void hwclock_dso_find(struct dso *dso, const struct mapped_file *file,
 		      struct search_paths *paths);
 
+/* The debug file that has the build ID of @dso, or NULL. It lasts as long as @dso. */
+Elf *hwclock_dso_debug_elf(struct dso *dso);
+
 /* Where a file's recorded path is tried. */
 enum place {
 	IN_ROOT, /* ours, or the symfs */

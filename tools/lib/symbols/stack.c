@@ -160,7 +160,7 @@ static __attribute__((noinline)) void fill(struct stack_reader *reader,
 	struct function *function = hwclock_resolve(reader->symbols, space,
 						    address, reader->time, &at);
 	/* One JIT symbol may lie over another. */
-	bool is_fixed = at.symbol && (at.dso->module ||
+	bool is_fixed = at.symbol && (at.dso->elf ||
 				      at.dso->flags & HWCLOCK_FUNCTION_KERNEL);
 
 	*slot = (struct cached){

@@ -140,13 +140,14 @@ static bool compile(struct unwind_rule *rule, Dwarf_Frame *frame)
 
 static Dwarf_Frame *find_frame(struct dso *dso, uint64_t address)
 {
+	Dwfl_Module *module = hwclock_dso_module(dso);
 	Dwarf_Frame *frame;
 	Dwarf_Addr bias;
-	Dwarf_CFI *cfi = dwfl_module_eh_cfi(dso->module, &bias);
+	Dwarf_CFI *cfi = dwfl_module_eh_cfi(module, &bias);
 
 	if (cfi && !dwarf_cfi_addrframe(cfi, address - bias, &frame))
 		return frame;
-	cfi = dwfl_module_dwarf_cfi(dso->module, &bias);
+	cfi = dwfl_module_dwarf_cfi(module, &bias);
 	return cfi && !dwarf_cfi_addrframe(cfi, address - bias, &frame) ?
 		       frame :
 		       NULL;
@@ -176,7 +177,7 @@ const struct unwind_rule *hwclock_unwind_rule(struct dso *dso, uint64_t address)
 {
 	const struct unwind_rule *rule;
 
-	if (!dso || !dso->module)
+	if (!dso || !dso->elf)
 		return NULL;
 	rule = map_find(&dso->rules, address);
 	if (!rule)

@@ -97,7 +97,9 @@ static size_t read_code(const struct code_source *source,
 	struct code_place place;
 
 	size = hwclock_resolve_code(symbols, image->space, address, image->time,
-				    bytes, size, &place);
+				    bytes, size, owner ? &place : NULL);
+	if (!owner)
+		return size;
 	*owner = (struct code_owner){
 		.function = place.function,
 		.callee = place.callee,

@@ -10,6 +10,7 @@
 
 #include "elf-symbol.h"
 #include "symbols/demangle.h"
+#include "symbols/symtab.h"
 
 #define VERSION_IS_OLD 0x8000
 
@@ -124,24 +125,20 @@ static int consider(struct search *search, struct candidate candidate)
 /* The library's own table has only one of a function's aliases. */
 static int search_elf_symbols(struct search *search)
 {
-	Dwfl_Module *module = search->dso->module;
-	int count = dwfl_module_getsymtab(module), err = 0;
+	struct symtab symtab = hwclock_symtab_open(search->dso);
+	const GElf_Sym *symbol = &symtab.symbol;
+	int err = 0;
 
-	for (int i = 1; i < count && !err; i++) {
-		GElf_Addr address;
-		GElf_Word section;
-		GElf_Sym symbol;
-		const char *name = dwfl_module_getsym_info(
-			module, i, &symbol, &address, &section, NULL, NULL);
-		int type = name ? GELF_ST_TYPE(symbol.st_info) : STT_NOTYPE;
+	while (!err && hwclock_symtab_next(&symtab)) {
+		struct candidate candidate = {
+			.range = { symbol->st_value, symbol->st_size },
+			.symbol = symtab.name,
+			.is_ifunc = GELF_ST_TYPE(symbol->st_info) ==
+				    STT_GNU_IFUNC,
+		};
 
-		if ((type == STT_FUNC || type == STT_GNU_IFUNC) &&
-		    section != SHN_UNDEF)
-			err = consider(
-				search,
-				(struct candidate){ { address, symbol.st_size },
-						    name,
-						    type == STT_GNU_IFUNC });
+		if (is_function_symbol(symbol))
+			err = consider(search, candidate);
 	}
 	return err;
 }
