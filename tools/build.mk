@@ -19,7 +19,8 @@ CMD_PKGS := $(LIB_PKGS) libprotobuf-c
 PKG_CFLAGS = $(eval PKG_CFLAGS := \
 	$(patsubst -I%,-isystem %,$(call pkg,--cflags $(CMD_PKGS))))$(PKG_CFLAGS)
 LIB_LIBS = $(call pkg,--libs $(LIB_PKGS)) $(LIB_OTHERS)
-CMD_LIBS = $(call pkg,--libs $(CMD_PKGS)) $(LIB_OTHERS)
+# The command loads the other packages on first use; see lazy-libraries.c.
+CMD_LIBS = -Wl,--as-needed $(call pkg,--libs libelf) $(LIB_OTHERS)
 
 # For x86, gcc fills and copies a struct of over 80 bytes with "rep", which is slow to start.
 TUNING := $(shell $(CC) -Werror -mstringop-strategy=libcall -fsyntax-only -xc /dev/null \

@@ -3,24 +3,29 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "lazy-libraries.h"
 #include "message.h"
 
 static const struct subcommand {
 	const char *name;
 	int (*run)(int argc, char **argv);
 	const char *summary;
+	bool writes_file;
 } subcommands[] = {
 #ifndef ONLY_READERS
-	{ "check", cmd_check, "measure what this machine can do" },
-	{ "record", cmd_record, "record events on the hardware clock" },
-	{ "convert", cmd_convert, "rewrite a recording in ns or in ticks" },
+	{ "check", cmd_check, "measure what this machine can do", true },
+	{ "record", cmd_record, "record events on the hardware clock", true },
+	{ "convert", cmd_convert, "rewrite a recording in ns or in ticks",
+	  true },
 #endif
-	{ "report", cmd_report, "summarise a recording" },
-	{ "explain", cmd_explain, "say why the slowest spans were slow" },
-	{ "functions", cmd_functions,
-	  "list what ran, by a trace or by samples" },
-	{ "script", cmd_script, "list a recording's events in time order" },
-	{ "export", cmd_export, "write a Perfetto trace" },
+	{ "report", cmd_report, "summarise a recording", false },
+	{ "explain", cmd_explain, "say why the slowest spans were slow",
+	  false },
+	{ "functions", cmd_functions, "list what ran, by a trace or by samples",
+	  false },
+	{ "script", cmd_script, "list a recording's events in time order",
+	  false },
+	{ "export", cmd_export, "write a Perfetto trace", true },
 };
 
 static void usage(FILE *out)
@@ -38,6 +43,8 @@ static int run_subcommand(int argc, char **argv)
 	for (size_t i = 0; i < ARRAY_SIZE(subcommands); i++) {
 		if (!strcmp(argv[0], subcommands[i].name)) {
 			message_set_subcommand(argv[0]);
+			if (subcommands[i].writes_file)
+				load_lazy_libraries();
 			return subcommands[i].run(argc, argv);
 		}
 	}

@@ -23,6 +23,8 @@ $(TEST_SUPPORT): $(call objects,$(wildcard tools/tests/support/*.c))
 
 $(UNIT_TESTS): TEST_LIBS := -lcmocka -lipt
 $(O)/tests/programs/libipt-flow: TEST_LIBS := -lipt
+# It is a benchmark's peer, and must not pay for loading the libraries of our reader.
+$(O)/tests/programs/libipt-flow: $(call objects,tools/perf-hwclock/lazy-libraries.c)
 $(O)/obj/tools/tests/programs/watched.o $(O)/obj/tools/tests/programs/planted.o $(O)/obj/tools/tests/programs/share-marks.o: ALL_CFLAGS += -fno-omit-frame-pointer -fno-optimize-sibling-calls
 $(O)/tests/programs/calls $(O)/tests/programs/control-flow $(O)/tests/programs/new-branches: TEST_LIBS := -no-pie
 
