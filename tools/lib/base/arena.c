@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
-#include <sys/mman.h>
+#include <stdlib.h>
 
 #include "base/arena.h"
 
-#define CHUNK_SIZE (128 << 10)
+#define CHUNK_SIZE (32 << 10)
 
 struct arena_chunk {
 	struct arena_chunk *previous;
@@ -14,11 +14,9 @@ void *hwclock_arena_get(struct arena *arena, size_t size)
 {
 	if (!arena->last ||
 	    sizeof(*arena->last) + arena->used + size > CHUNK_SIZE) {
-		struct arena_chunk *chunk =
-			mmap(NULL, CHUNK_SIZE, PROT_READ | PROT_WRITE,
-			     MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+		struct arena_chunk *chunk = calloc(1, CHUNK_SIZE);
 
-		if (chunk == MAP_FAILED) {
+		if (!chunk) {
 			hwclock_set_errno_error("cannot allocate memory");
 			return NULL;
 		}
@@ -35,6 +33,6 @@ void hwclock_arena_free(struct arena *arena)
 		struct arena_chunk *chunk = arena->last;
 
 		arena->last = chunk->previous;
-		munmap(chunk, CHUNK_SIZE);
+		free(chunk);
 	}
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause */
-/* Memory for many small things that are freed together, with few page faults. */
+/* Memory for many small things that are freed together. */
 #ifndef HWCLOCK_BASE_ARENA_H
 #define HWCLOCK_BASE_ARENA_H
 

@@ -10,6 +10,8 @@
 #include "pt/instruction.h"
 
 #define OPERAND_SIZE 0x66
+#define FS 0x64
+#define GS 0x65
 #define REX_W 8
 #define REP 0xf3
 #define REPNE 0xf2
@@ -126,15 +128,12 @@ static bool is_prefix(uint8_t byte)
 /* The size of a ModRM byte with its SIB byte and displacement. */
 static size_t operand_size(const uint8_t *modrm)
 {
-	static const uint8_t displacements[] = { 0, 1, 4 };
+	static const uint8_t displacements[] = { 0, 1, 4, 0 };
 	unsigned int mod = modrm[0] >> 6;
-	bool has_sib = (modrm[0] & 7) == 4;
+	bool has_sib = ((modrm[0] & 7) == 4) & (mod != 3);
+	bool has_no_base = !mod & ((modrm[has_sib] & 7) == 5);
 
-	if (mod == 3)
-		return 1;
-	if (!mod && (modrm[has_sib] & 7) == 5)
-		return 1 + has_sib + 4;
-	return 1 + has_sib + displacements[mod];
+	return 1 + has_sib + displacements[mod] + 4 * has_no_base;
 }
 
 /* What follows an opcode. */
@@ -204,7 +203,11 @@ static void set_branch(struct instruction *instruction, enum format format,
 		format == JCC_8 || format == JMP_8 ? (int8_t)wide : wide;
 }
 
-/* For 64-bit code with at most one legacy prefix. @bytes has room for any instruction. */
+/*
+ * For 64-bit code with at most one legacy prefix. @bytes has room for any instruction.
+ * Each instruction is decoded only once, so the CPU could not predict tests of its parts.
+ * They are arithmetic instead.
+ */
 static bool decode_common(const uint8_t *bytes, struct instruction *instruction)
 {
 	static const uint8_t immediates[] = {
@@ -213,40 +216,44 @@ static bool decode_common(const uint8_t *bytes, struct instruction *instruction)
 		[JCC_32] = 4,	   [JMP_8] = 1,	       [JMP_32] = 4,
 		[CALL_32] = 4,	   [RET] = 0,
 	};
+	static const bool is_legacy_prefix[256] = {
+		[FS] = true,	[GS] = true,  [OPERAND_SIZE] = true,
+		[REPNE] = true, [REP] = true,
+	};
 	bool is_16_bit = *bytes == OPERAND_SIZE;
-	const uint8_t *at =
-		bytes + (is_16_bit || *bytes == REP || *bytes == REPNE);
-	bool has_rex = (*at & 0xf0) == REX, is_64_bit = has_rex && *at & REX_W;
+	const uint8_t *at = bytes + is_legacy_prefix[*bytes];
+	bool has_rex = (*at & 0xf0) == REX;
+	bool is_64_bit = (*at & (0xf0 | REX_W)) == (REX | REX_W);
+	bool is_map_1 = at[has_rex] == ESCAPE;
 	unsigned int opcode, operation, immediate;
 	enum format format;
 
-	at += has_rex;
-	opcode = *at++;
-	if (opcode == ESCAPE)
-		opcode = MAP_1 + *at++;
+	at += has_rex + is_map_1;
+	opcode = is_map_1 * MAP_1 + *at++;
 	format = formats[opcode];
 	immediate = immediates[format];
 	operation = *at >> 3 & 7;
-	if (!format || (format >= JCC_8 && is_16_bit) ||
-	    (format == GROUP_5 && operation > 1 && operation & 1))
+	if (unlikely(!format))
 		return false;
-	if (format == GROUP_3 && operation < 2)
-		immediate = opcode & 1 ? 4 : 1;
-	if (format == IMM_64 && is_64_bit)
-		immediate = 8;
-	else if (immediate == 4 && is_16_bit && !is_64_bit)
-		immediate = 2;
-
-	if (format >= JCC_8)
+	if (format >= JCC_8) {
+		if (is_16_bit)
+			return false;
 		set_branch(instruction, format, at);
-	else if (format >= MODRM)
-		at += operand_size(at);
-	if (format == GROUP_5 && (operation == 2 || operation == 4)) {
+	} else if (unlikely(format == GROUP_3 && operation < 2)) {
+		immediate = opcode & 1 ? 4 : 1;
+	} else if (unlikely(format == GROUP_5 && operation > 1 &&
+			    operation != 6)) {
+		if (operation & 1)
+			return false;
 		instruction->is_branch = true;
 		instruction->kind = operation == 2 ? BLOCK_INDIRECT_CALL :
 						     BLOCK_INDIRECT_JUMP;
 	}
-	instruction->size = at - bytes + immediate;
+	immediate += 4 * ((format == IMM_64) & is_64_bit);
+	immediate -= 2 * ((immediate == 4) & is_16_bit & !is_64_bit);
+	instruction->size =
+		at - bytes + immediate +
+		(format >= MODRM && format < JCC_8) * operand_size(at);
 	return true;
 }
 

@@ -23,7 +23,8 @@ static int kind_of(const struct instruction *instruction)
 /* Too few bytes for the table make Zydis decode it. */
 static void table_agrees_with_zydis(void **state __maybe_unused)
 {
-	static const uint8_t leads[] = { 0x66, 0xf2, 0xf3, 0x48, 0x41, 0x0f };
+	static const uint8_t leads[] = { 0x64, 0x65, 0x66, 0xf2, 0xf3,
+					 0x48, 0x41, 0x0f, 0x0f };
 	ZydisDecodedInstruction theirs;
 	struct instruction fast, slow;
 	uint8_t bytes[MAX_INSTRUCTION];
