@@ -12,8 +12,12 @@ $(BENCH_PROGRAMS): $(O)/%: $(O)/obj/tools/%.o $(LIB)
 	@mkdir -p $(@D)
 	$(call say,LINK)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(BENCH_LIBS) $(LIB_LIBS)
 
+$(O)/bench/hello-dynamic: $(O)/obj/tools/bench/hello.o
+	@mkdir -p $(@D)
+	$(call say,LINK)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^
+
 # So that the tests notice when one stops compiling.
-test-build: $(BENCH_PROGRAMS)
+test-build: $(BENCH_PROGRAMS) $(O)/bench/hello-dynamic
 
 .PHONY: bench
 bench: test-deps ## measure speed and memory beside perf and libipt [B=name]

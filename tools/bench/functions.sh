@@ -6,7 +6,7 @@
 # shellcheck source=tools/bench/lib/race.sh
 . "$(dirname "$0")/lib/race.sh"
 
-: "${LARGE_MB:=2000}" "${RUNS:=5}" "${CALLS:=1}" "${TRACES:=start starts python loop kernel}"
+: "${LARGE_MB:=2000}" "${RUNS:=5}" "${CALLS:=1}" "${TRACES:=start dynamic starts python loop kernel}"
 traces=$BUILD/bench-traces
 readonly STARTS_MB=20
 
@@ -19,6 +19,7 @@ record() {
 record_short() {
 	for _ in 1 2; do
 		record "start$1" -e "intel_pt/$1/u" "$BUILD/bench/hello"
+		record "dynamic$1" -e "intel_pt/$1/u" "$BUILD/bench/hello-dynamic"
 	done
 }
 
@@ -57,7 +58,7 @@ speed() {
 	size=$(trace_mb "$data")
 	mtcs=$(perf-hwclock report --json -i "$data" | jq '[.queues[].mtcs] | add')
 	instructions=$(perf-hwclock functions --json -i "$data" | jq .instructions)
-	[ "$1" != start ] || runs=$((10 * RUNS))
+	[[ $1 != @(start|dynamic) ]] || runs=$((10 * RUNS))
 	best=()
 	while ((runs--)); do
 		run one "$size" perf-hwclock functions -j1 -i "$data"

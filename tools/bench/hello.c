@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A static program that does little more than start. With CYC, its trace has about 22 KB. */
+/* A program that does little more than start. Linked statically, its trace with CYC has about 22 KB. */
 #include <stdio.h>
 #include <stdlib.h>
 
