@@ -19,8 +19,8 @@ CMD_PKGS := $(LIB_PKGS) libprotobuf-c
 PKG_CFLAGS = $(eval PKG_CFLAGS := \
 	$(patsubst -I%,-isystem %,$(call pkg,--cflags $(CMD_PKGS))))$(PKG_CFLAGS)
 LIB_LIBS = $(call pkg,--libs $(LIB_PKGS)) $(LIB_OTHERS)
-# The command loads the other packages on first use; see lazy-libraries.c.
-CMD_LIBS = -Wl,--as-needed $(call pkg,--libs libelf) $(LIB_OTHERS)
+# The command loads the other libraries on first use; see lazy-libraries.c.
+CMD_LIBS = -Wl,--as-needed $(call pkg,--libs libelf) -liberty -pthread -lm
 
 # For x86, gcc fills and copies a struct of over 80 bytes with "rep", which is slow to start.
 TUNING := $(shell $(CC) -Werror -mstringop-strategy=libcall -fsyntax-only -xc /dev/null \
@@ -54,6 +54,19 @@ tools: $(COMMAND) $(LIB) $(SHARED_LIB)
 $(O)/obj/%.o: %.c | generated
 	@mkdir -p $(@D)
 	$(call say,CC)$(LAUNCHER) $(CC) $(ALL_CPPFLAGS) $(TUNING) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
+
+# An empty library that depends on all of the command's. dpkg-shlibdeps reads it too.
+$(O)/gen/all-libraries.so:
+	@mkdir -p $(@D)
+	$(call say,LINK)$(CC) $(LDFLAGS) -shared -o $@ -Wl,--no-as-needed \
+		$(call pkg,--libs $(CMD_PKGS)) $(LIB_OTHERS)
+
+# Lines such as: #define LIBDW "libdw.so.1"
+$(O)/gen/sonames.h: $(O)/gen/all-libraries.so
+	$(call say,GEN)readelf -d $< | sed -n 's/.*(NEEDED).*\[\(.*\)\]/\1/p' | \
+		awk -F. '{ name = toupper($$1); gsub("-", "_", name); print "#define", name, "\"" $$0 "\"" }' >$@
+
+generated: $(O)/gen/sonames.h
 
 $(LIB): $(call objects,$(LIB_SRCS))
 	@rm -f $@

@@ -4,24 +4,20 @@
  * decoding a short trace. So the command is not linked with them. Each function that it
  * calls has a stub here, which loads the library and passes the call on. The compiler
  * checks a stub against the library's header, and the linker reports a missing one.
+ * The build writes the libraries' file names to sonames.h.
  */
+#include <Zydis/Zydis.h>
 #include <dlfcn.h>
 #include <elfutils/libdwfl.h>
 #include <err.h>
 #include <event-parse.h>
-#include <gnu/lib-names.h>
 #include <math.h>
 #include <protobuf-c/protobuf-c.h>
 #include <stdlib.h>
 #include <zstd.h>
 
 #include "lazy-libraries.h"
-
-/* install/debian/control has their packages. */
-#define LIBDW "libdw.so.1"
-#define LIBPROTOBUF "libprotobuf-c.so.1"
-#define LIBTRACEEVENT "libtraceevent.so.1"
-#define LIBZSTD "libzstd.so.1"
+#include "sonames.h"
 
 static void *or_exit(void *result)
 {
@@ -38,14 +34,16 @@ static void *load(const char *library)
 void load_lazy_libraries(void)
 {
 	load(LIBDW);
-	load(LIBM_SO);
-	load(LIBPROTOBUF);
+	load(LIBM);
+	load(LIBPROTOBUF_C);
 	load(LIBTRACEEVENT);
 	load(LIBZSTD);
+	load(LIBZYDIS);
 }
 
-/* Two types of libdw's parameters that cannot be written before a name. */
+/* Types of parameters that cannot be written before a name. */
 typedef Dwarf_Op three_ops[3];
+typedef ZydisDecodedOperand all_operands[ZYDIS_MAX_OPERAND_COUNT];
 typedef int removed_fn(Dwfl_Module *, void *, const char *, Dwarf_Addr, void *);
 
 /* clang-format off */
@@ -119,19 +117,19 @@ STUB(LIBDW, int, dwfl_standard_find_debuginfo, 8, Dwfl_Module *, void **, const 
      Dwarf_Addr, const char *, const char *, GElf_Word, char **)
 
 /* Which other functions of libm are not inlined depends on the compiler; for those it is linked. */
-STUB(LIBM_SO, double, fmax, 2, double, double)
-STUB(LIBM_SO, double, fmin, 2, double, double)
-STUB(LIBM_SO, double, ldexp, 2, double, int)
-STUB(LIBM_SO, long long, llround, 1, double)
-STUB(LIBM_SO, double, round, 1, double)
+STUB(LIBM, double, fmax, 2, double, double)
+STUB(LIBM, double, fmin, 2, double, double)
+STUB(LIBM, double, ldexp, 2, double, int)
+STUB(LIBM, long long, llround, 1, double)
+STUB(LIBM, double, round, 1, double)
 
-STUB(LIBPROTOBUF, void, protobuf_c_message_free_unpacked, 2,
+STUB(LIBPROTOBUF_C, void, protobuf_c_message_free_unpacked, 2,
      ProtobufCMessage *, ProtobufCAllocator *)
-STUB(LIBPROTOBUF, size_t, protobuf_c_message_get_packed_size, 1, const ProtobufCMessage *)
-STUB(LIBPROTOBUF, size_t, protobuf_c_message_pack, 2, const ProtobufCMessage *, uint8_t *)
-STUB(LIBPROTOBUF, size_t, protobuf_c_message_pack_to_buffer, 2,
+STUB(LIBPROTOBUF_C, size_t, protobuf_c_message_get_packed_size, 1, const ProtobufCMessage *)
+STUB(LIBPROTOBUF_C, size_t, protobuf_c_message_pack, 2, const ProtobufCMessage *, uint8_t *)
+STUB(LIBPROTOBUF_C, size_t, protobuf_c_message_pack_to_buffer, 2,
      const ProtobufCMessage *, ProtobufCBuffer *)
-STUB(LIBPROTOBUF, ProtobufCMessage *, protobuf_c_message_unpack, 4,
+STUB(LIBPROTOBUF_C, ProtobufCMessage *, protobuf_c_message_unpack, 4,
      const ProtobufCMessageDescriptor *, ProtobufCAllocator *, size_t, const uint8_t *)
 
 STUB(LIBTRACEEVENT, struct tep_handle *, tep_alloc, 0, void)
@@ -151,4 +149,11 @@ STUB(LIBZSTD, size_t, ZSTD_decompressStream, 3, ZSTD_DStream *, ZSTD_outBuffer *
 STUB(LIBZSTD, size_t, ZSTD_freeDCtx, 1, ZSTD_DCtx *)
 STUB(LIBZSTD, const char *, ZSTD_getErrorName, 1, size_t)
 STUB(LIBZSTD, unsigned int, ZSTD_isError, 1, size_t)
+
+STUB(LIBZYDIS, ZyanStatus, ZydisDecoderDecodeFull, 5, const ZydisDecoder *, const void *,
+     ZyanUSize, ZydisDecodedInstruction *, all_operands)
+STUB(LIBZYDIS, ZyanStatus, ZydisDecoderDecodeInstruction, 5, const ZydisDecoder *,
+     ZydisDecoderContext *, const void *, ZyanUSize, ZydisDecodedInstruction *)
+STUB(LIBZYDIS, ZyanStatus, ZydisDecoderEnableMode, 3, ZydisDecoder *, ZydisDecoderMode, ZyanBool)
+STUB(LIBZYDIS, ZyanStatus, ZydisDecoderInit, 3, ZydisDecoder *, ZydisMachineMode, ZydisStackWidth)
 /* clang-format on */

@@ -1,129 +1,24 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 /*
- * Zydis decodes instructions, with two exceptions. The commonest have a table here, since Zydis
- * would take most of a short trace's time. And version 4.0 is from before FRED and APX, so this
- * file finds the branches among those and the sizes of the rest.
+ * A table of the 64-bit instructions that compilers and the C library commonly use. Zydis would
+ * take most of a short trace's time on them. The table does not check that an operand is valid.
  */
-#include <Zydis/Zydis.h>
 #include <string.h>
 
-#include "pt/instruction.h"
+#include "pt/encoding.h"
 
-#define OPERAND_SIZE 0x66
-#define FS 0x64
-#define GS 0x65
 #define REX_W 8
-#define REP 0xf3
-#define REPNE 0xf2
-#define REX 0x40
-#define REX2 0xd5
-#define REX2_MAP_1 0x80
-#define ESCAPE 0x0f
-#define VEX_3 0xc4
 #define EVEX 0x62
-#define OP_JMPABS 0xa1
-
-static bool is_far(const ZydisDecodedInstruction *decoded)
-{
-	switch (decoded->opcode) {
-	case 0x9a:
-	case 0xca:
-	case 0xcb:
-	case 0xea:
-		return true;
-	default:
-		return decoded->opcode == 0xff && decoded->raw.modrm.reg & 1;
-	}
-}
-
-/* False for an instruction that is no branch. */
-static bool classify(const ZydisDecodedInstruction *decoded,
-		     struct instruction *branch)
-{
-	bool direct = decoded->raw.imm[0].is_relative;
-
-	branch->distance = decoded->raw.imm[0].value.s;
-	switch (decoded->mnemonic) {
-	case ZYDIS_MNEMONIC_CALL:
-		branch->kind = direct ? BLOCK_CALL : BLOCK_INDIRECT_CALL;
-		if (is_far(decoded))
-			branch->kind = BLOCK_FAR_CALL;
-		return true;
-	case ZYDIS_MNEMONIC_JMP:
-		branch->kind = direct ? BLOCK_JUMP : BLOCK_INDIRECT_JUMP;
-		return true;
-	case ZYDIS_MNEMONIC_RET:
-		branch->kind = is_far(decoded) ? BLOCK_FAR_RETURN :
-						 BLOCK_RETURN;
-		return true;
-	case ZYDIS_MNEMONIC_VMLAUNCH:
-	case ZYDIS_MNEMONIC_VMRESUME:
-		branch->enters_guest = true;
-		/* fallthrough */
-	case ZYDIS_MNEMONIC_SYSCALL:
-	case ZYDIS_MNEMONIC_SYSENTER:
-	case ZYDIS_MNEMONIC_INT:
-	case ZYDIS_MNEMONIC_INT1:
-	case ZYDIS_MNEMONIC_INT3:
-		branch->kind = BLOCK_FAR_CALL;
-		return true;
-	case ZYDIS_MNEMONIC_SYSRET:
-	case ZYDIS_MNEMONIC_SYSEXIT:
-	case ZYDIS_MNEMONIC_IRET:
-	case ZYDIS_MNEMONIC_IRETD:
-	case ZYDIS_MNEMONIC_IRETQ:
-	case ZYDIS_MNEMONIC_UIRET:
-		branch->kind = BLOCK_FAR_RETURN;
-		return true;
-	case ZYDIS_MNEMONIC_XBEGIN: /* its address is only where an abort goes */
-		return false;
-	default:
-		branch->kind = BLOCK_CONDITIONAL;
-		return direct;
-	}
-}
-
-static bool decode_with_zydis(enum exec_mode mode, const uint8_t *bytes,
-			      size_t size, struct instruction *instruction)
-{
-	static const struct {
-		ZydisMachineMode machine;
-		ZydisStackWidth width;
-	} modes[NR_EXEC_MODES] = {
-		[EXEC_64] = { ZYDIS_MACHINE_MODE_LONG_64,
-			      ZYDIS_STACK_WIDTH_64 },
-		[EXEC_32] = { ZYDIS_MACHINE_MODE_LONG_COMPAT_32,
-			      ZYDIS_STACK_WIDTH_32 },
-		[EXEC_16] = { ZYDIS_MACHINE_MODE_LONG_COMPAT_16,
-			      ZYDIS_STACK_WIDTH_16 },
-	};
-	ZydisDecodedInstruction decoded;
-	ZydisDecoder decoder;
-
-	ZydisDecoderInit(&decoder, modes[mode].machine, modes[mode].width);
-	ZydisDecoderEnableMode(&decoder, ZYDIS_DECODER_MODE_MINIMAL, ZYAN_TRUE);
-	if (!ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, NULL, bytes,
-							size, &decoded)))
-		return false;
-	instruction->size = decoded.length;
-	instruction->is_branch = classify(&decoded, instruction);
-	return true;
-}
-
-/* FRED's ERETU and ERETS are CLAC with a prefix. */
-static bool is_eret(const uint8_t *bytes, size_t size)
-{
-	return size >= 4 && (bytes[0] == REP || bytes[0] == REPNE) &&
-	       !memcmp(bytes + 1, "\x0f\x01\xca", 3);
-}
-
-static bool is_prefix(uint8_t byte)
-{
-	static const char legacy[] =
-		"\x26\x2e\x36\x3e\x64\x65\x66\x67\xf0\xf2\xf3";
-
-	return (byte & 0xf0) == REX || memchr(legacy, byte, sizeof(legacy) - 1);
-}
+#define OPERAND_SIZE 0x66
+#define VEX_3 0xc4
+#define VEX_2 0xc5
+#define LOCK 0xf0
+#define OP_VZEROUPPER 0x77
+/* Of group 7. */
+#define MODRM_XGETBV 0xd0
+#define MODRM_RDTSCP 0xf9
+/* Compilers use several only to make a NOP longer. */
+#define MAX_PREFIXES 3
 
 /* The size of a ModRM byte with its SIB byte and displacement. */
 static size_t operand_size(const uint8_t *modrm)
@@ -134,127 +29,6 @@ static size_t operand_size(const uint8_t *modrm)
 	bool has_no_base = !mod & ((modrm[has_sib] & 7) == 5);
 
 	return 1 + has_sib + displacements[mod] + 4 * has_no_base;
-}
-
-/* What follows an opcode. */
-enum format {
-	UNLISTED,
-	NOTHING,
-	IMM_8,
-	IMM_32, /* 16 bits with the prefix for that */
-	IMM_64, /* the same, and 64 bits with REX.W */
-	MODRM,
-	MODRM_IMM_8,
-	MODRM_IMM_32,
-	GROUP_3, /* MODRM, and TEST has an immediate */
-	GROUP_5, /* MODRM, and some are branches */
-	/* Direct branches, and RET. */
-	JCC_8,
-	JCC_32,
-	JMP_8,
-	JMP_32,
-	CALL_32,
-	RET,
-};
-
-#define MAP_1 0x100
-#define ARITHMETIC(first)                                       \
-	[(first)...(first) + 3] = MODRM, [(first) + 4] = IMM_8, \
-			     [(first) + 5] = IMM_32
-
-/* clang-format off */
-static const uint8_t formats[2 * MAP_1] = {
-	ARITHMETIC(0x00), ARITHMETIC(0x08), ARITHMETIC(0x10), ARITHMETIC(0x18),
-	ARITHMETIC(0x20), ARITHMETIC(0x28), ARITHMETIC(0x30), ARITHMETIC(0x38),
-	[0x50 ... 0x5f] = NOTHING, [0x63] = MODRM, [0x68] = IMM_32,
-	[0x69] = MODRM_IMM_32, [0x6a] = IMM_8, [0x6b] = MODRM_IMM_8,
-	[0x70 ... 0x7f] = JCC_8,
-	[0x80] = MODRM_IMM_8, [0x81] = MODRM_IMM_32, [0x83] = MODRM_IMM_8,
-	[0x84 ... 0x8b] = MODRM, [0x8d] = MODRM, [0x90 ... 0x99] = NOTHING,
-	[0xa8] = IMM_8, [0xa9] = IMM_32, [0xb0 ... 0xb7] = IMM_8, [0xb8 ... 0xbf] = IMM_64,
-	[0xc0 ... 0xc1] = MODRM_IMM_8, [0xc3] = RET, [0xc6] = MODRM_IMM_8,
-	[0xc7] = MODRM_IMM_32, [0xc9] = NOTHING, [0xd0 ... 0xd3] = MODRM,
-	[0xe8] = CALL_32, [0xe9] = JMP_32, [0xeb] = JMP_8,
-	[0xf6 ... 0xf7] = GROUP_3, [0xff] = GROUP_5,
-
-	[MAP_1 + 0x10 ... MAP_1 + 0x1f] = MODRM, [MAP_1 + 0x28 ... MAP_1 + 0x2f] = MODRM,
-	[MAP_1 + 0x40 ... MAP_1 + 0x6f] = MODRM, [MAP_1 + 0x74 ... MAP_1 + 0x76] = MODRM,
-	[MAP_1 + 0x7e ... MAP_1 + 0x7f] = MODRM, [MAP_1 + 0x80 ... MAP_1 + 0x8f] = JCC_32,
-	[MAP_1 + 0x90 ... MAP_1 + 0x9f] = MODRM, [MAP_1 + 0xa3] = MODRM,
-	[MAP_1 + 0xaf ... MAP_1 + 0xb1] = MODRM, [MAP_1 + 0xb6 ... MAP_1 + 0xb7] = MODRM,
-	[MAP_1 + 0xbc ... MAP_1 + 0xbf] = MODRM, [MAP_1 + 0xd1 ... MAP_1 + 0xfe] = MODRM,
-};
-/* clang-format on */
-
-static void set_branch(struct instruction *instruction, enum format format,
-		       const uint8_t *distance)
-{
-	static const uint8_t kinds[] = {
-		[JCC_8] = BLOCK_CONDITIONAL, [JCC_32] = BLOCK_CONDITIONAL,
-		[JMP_8] = BLOCK_JUMP,	     [JMP_32] = BLOCK_JUMP,
-		[CALL_32] = BLOCK_CALL,	     [RET] = BLOCK_RETURN,
-	};
-	int32_t wide;
-
-	memcpy(&wide, distance, sizeof(wide));
-	instruction->is_branch = true;
-	instruction->kind = kinds[format];
-	instruction->distance =
-		format == JCC_8 || format == JMP_8 ? (int8_t)wide : wide;
-}
-
-/*
- * For 64-bit code with at most one legacy prefix. @bytes has room for any instruction.
- * Each instruction is decoded only once, so the CPU could not predict tests of its parts.
- * They are arithmetic instead.
- */
-static bool decode_common(const uint8_t *bytes, struct instruction *instruction)
-{
-	static const uint8_t immediates[] = {
-		[IMM_8] = 1,	   [IMM_32] = 4,       [IMM_64] = 4,
-		[MODRM_IMM_8] = 1, [MODRM_IMM_32] = 4, [JCC_8] = 1,
-		[JCC_32] = 4,	   [JMP_8] = 1,	       [JMP_32] = 4,
-		[CALL_32] = 4,	   [RET] = 0,
-	};
-	static const bool is_legacy_prefix[256] = {
-		[FS] = true,	[GS] = true,  [OPERAND_SIZE] = true,
-		[REPNE] = true, [REP] = true,
-	};
-	bool is_16_bit = *bytes == OPERAND_SIZE;
-	const uint8_t *at = bytes + is_legacy_prefix[*bytes];
-	bool has_rex = (*at & 0xf0) == REX;
-	bool is_64_bit = (*at & (0xf0 | REX_W)) == (REX | REX_W);
-	bool is_map_1 = at[has_rex] == ESCAPE;
-	unsigned int opcode, operation, immediate;
-	enum format format;
-
-	at += has_rex + is_map_1;
-	opcode = is_map_1 * MAP_1 + *at++;
-	format = formats[opcode];
-	immediate = immediates[format];
-	operation = *at >> 3 & 7;
-	if (unlikely(!format))
-		return false;
-	if (format >= JCC_8) {
-		if (is_16_bit)
-			return false;
-		set_branch(instruction, format, at);
-	} else if (unlikely(format == GROUP_3 && operation < 2)) {
-		immediate = opcode & 1 ? 4 : 1;
-	} else if (unlikely(format == GROUP_5 && operation > 1 &&
-			    operation != 6)) {
-		if (operation & 1)
-			return false;
-		instruction->is_branch = true;
-		instruction->kind = operation == 2 ? BLOCK_INDIRECT_CALL :
-						     BLOCK_INDIRECT_JUMP;
-	}
-	immediate += 4 * ((format == IMM_64) & is_64_bit);
-	immediate -= 2 * ((immediate == 4) & is_16_bit & !is_64_bit);
-	instruction->size =
-		at - bytes + immediate +
-		(format >= MODRM && format < JCC_8) * operand_size(at);
-	return true;
 }
 
 /* APX puts the legacy instructions in map 4 of EVEX, with their immediates. */
@@ -284,7 +58,7 @@ static size_t map_4_immediate(const uint8_t *opcode, bool is_16_bit)
 	}
 }
 
-/* The size from @opcode on, in a map where each instruction has a ModRM byte. */
+/* The size from @opcode on, in a map where each instruction but one has a ModRM byte. */
 static size_t size_in_map(unsigned int map, const uint8_t *opcode,
 			  bool is_16_bit)
 {
@@ -292,6 +66,8 @@ static size_t size_in_map(unsigned int map, const uint8_t *opcode,
 
 	switch (map) {
 	case 1:
+		if (*opcode == OP_VZEROUPPER)
+			return 1;
 		return size + ((*opcode & 0xfc) == 0x70 || *opcode == 0xc2 ||
 			       (*opcode >= 0xc4 && *opcode <= 0xc6));
 	case 3:
@@ -305,11 +81,7 @@ static size_t size_in_map(unsigned int map, const uint8_t *opcode,
 	}
 }
 
-/*
- * New instructions go where their size follows from their encoding, and none of those is a
- * branch. Gives that size from @at on, which is after the prefixes, or else 0.
- */
-static size_t size_by_encoding(const uint8_t *at)
+size_t hwclock_instruction_size_by_encoding(const uint8_t *at)
 {
 	/* Its prefix is 0x66, and W is clear. */
 	bool is_16_bit = (at[2] & 0x83) == 1;
@@ -318,6 +90,8 @@ static size_t size_by_encoding(const uint8_t *at)
 		return 4 + size_in_map(at[1] & 7, at + 4, is_16_bit);
 	if (at[0] == VEX_3 && at[1] & 7 && !(at[1] & 0x18))
 		return 3 + size_in_map(at[1] & 7, at + 3, is_16_bit);
+	if (at[0] == VEX_2)
+		return 2 + size_in_map(1, at + 2, false);
 	if (at[0] != ESCAPE)
 		return 0;
 	/* The groups of system instructions, with LKGS and WRMSRNS. */
@@ -328,52 +102,185 @@ static size_t size_by_encoding(const uint8_t *at)
 	return 0;
 }
 
-static bool decode_newer(const uint8_t *bytes, size_t size,
-			 struct instruction *instruction)
+/* What follows an opcode. */
+enum format {
+	UNLISTED,
+	NOTHING,
+	IMM_8,
+	IMM_32, /* 16 bits with the prefix for that */
+	IMM_64, /* the same, and 64 bits with REX.W */
+	MODRM,
+	MODRM_IMM_8,
+	MODRM_IMM_32,
+	GROUP_3, /* MODRM, and TEST has an immediate */
+	GROUP_5, /* MODRM, and some are branches */
+	BY_ENCODING,
+	GROUP_7, /* by its ModRM byte, and some are branches */
+	/* The branches that have no ModRM byte. */
+	JCC_8,
+	JCC_32,
+	JMP_8,
+	JMP_32,
+	CALL_32,
+	RET,
+	SYSCALL,
+};
+
+#define MAP_1 0x100
+#define ARITHMETIC(first)                                       \
+	[(first)...(first) + 3] = MODRM, [(first) + 4] = IMM_8, \
+			     [(first) + 5] = IMM_32
+
+/* clang-format off */
+static const uint8_t formats[2 * MAP_1] = {
+	ARITHMETIC(0x00), ARITHMETIC(0x08), ARITHMETIC(0x10), ARITHMETIC(0x18),
+	ARITHMETIC(0x20), ARITHMETIC(0x28), ARITHMETIC(0x30), ARITHMETIC(0x38),
+	[0x50 ... 0x5f] = NOTHING, [EVEX] = BY_ENCODING, [0x63] = MODRM, [0x68] = IMM_32,
+	[0x69] = MODRM_IMM_32, [0x6a] = IMM_8, [0x6b] = MODRM_IMM_8,
+	[0x70 ... 0x7f] = JCC_8,
+	[0x80] = MODRM_IMM_8, [0x81] = MODRM_IMM_32, [0x83] = MODRM_IMM_8,
+	[0x84 ... 0x8b] = MODRM, [0x8d] = MODRM, [0x90 ... 0x99] = NOTHING,
+	[0xa4 ... 0xa7] = NOTHING, [0xa8] = IMM_8, [0xa9] = IMM_32, [0xaa ... 0xaf] = NOTHING,
+	[0xb0 ... 0xb7] = IMM_8, [0xb8 ... 0xbf] = IMM_64,
+	[0xc0 ... 0xc1] = MODRM_IMM_8, [0xc3] = RET, [VEX_3 ... VEX_2] = BY_ENCODING,
+	[0xc6] = MODRM_IMM_8, [0xc7] = MODRM_IMM_32, [0xc9] = NOTHING, [0xd0 ... 0xd3] = MODRM,
+	[0xe8] = CALL_32, [0xe9] = JMP_32, [0xeb] = JMP_8,
+	[0xf6 ... 0xf7] = GROUP_3, [0xfe] = MODRM, [0xff] = GROUP_5,
+
+	[MAP_1 + 0x01] = GROUP_7, [MAP_1 + 0x05] = SYSCALL,
+	[MAP_1 + 0x10 ... MAP_1 + 0x1f] = MODRM, [MAP_1 + 0x28 ... MAP_1 + 0x2f] = MODRM,
+	[MAP_1 + 0x31] = NOTHING, [MAP_1 + 0x38] = BY_ENCODING, [MAP_1 + 0x3a] = BY_ENCODING,
+	[MAP_1 + 0x40 ... MAP_1 + 0x6f] = MODRM, [MAP_1 + 0x70 ... MAP_1 + 0x73] = MODRM_IMM_8,
+	[MAP_1 + 0x74 ... MAP_1 + 0x76] = MODRM, [MAP_1 + 0x7e ... MAP_1 + 0x7f] = MODRM,
+	[MAP_1 + 0x80 ... MAP_1 + 0x8f] = JCC_32, [MAP_1 + 0x90 ... MAP_1 + 0x9f] = MODRM,
+	[MAP_1 + 0xa2] = NOTHING, [MAP_1 + 0xa3] = MODRM, [MAP_1 + 0xab] = MODRM,
+	[MAP_1 + 0xae ... MAP_1 + 0xb1] = MODRM, [MAP_1 + 0xb3] = MODRM,
+	[MAP_1 + 0xb6 ... MAP_1 + 0xb8] = MODRM, [MAP_1 + 0xba] = MODRM_IMM_8,
+	[MAP_1 + 0xbb ... MAP_1 + 0xc1] = MODRM, [MAP_1 + 0xc2] = MODRM_IMM_8,
+	[MAP_1 + 0xc4 ... MAP_1 + 0xc6] = MODRM_IMM_8, [MAP_1 + 0xc8 ... MAP_1 + 0xcf] = NOTHING,
+	[MAP_1 + 0xd1 ... MAP_1 + 0xfe] = MODRM,
+};
+/* clang-format on */
+
+/* What comes before the operands. */
+struct opcode {
+	unsigned int number; /* in the table */
+	bool is_16_bit, is_64_bit, is_locked;
+	const uint8_t *start; /* after the prefixes */
+	const uint8_t *end;
+};
+
+static struct opcode read_opcode(const uint8_t *at)
 {
-	uint8_t copy[2 * MAX_INSTRUCTION] = { 0 }, *at = copy;
-	size_t rest;
+	static const bool is_legacy_prefix[256] = {
+		[0x2e] = true, [0x3e] = true,  [0x64 ... 0x67] = true,
+		[LOCK] = true, [REPNE] = true, [REP] = true,
+	};
+	struct opcode opcode = {};
+	bool is_map_1;
 
-	size = min_u64(size, MAX_INSTRUCTION);
-	memcpy(copy, bytes, size);
-	while (is_prefix(*at))
-		at++;
-	/* REX2 only adds registers, so the same goes for two older bytes in its place. */
-	if (at[0] == REX2) {
-		uint8_t payload = at[1];
-		bool is_map_1 = payload & REX2_MAP_1;
-
-		at[0] = REX | (payload & 0xf);
-		at[1] = is_map_1 ? ESCAPE : at[0];
-		if (decode_with_zydis(EXEC_64, copy, size, instruction)) {
-			/* JMPABS has its target in its bytes, and a TIP all the same. */
-			if (!is_map_1 && at[2] == OP_JMPABS) {
-				instruction->is_branch = true;
-				instruction->kind = BLOCK_INDIRECT_JUMP;
-			}
-			return true;
-		}
-		at++;
+	for (int i = 0; i < MAX_PREFIXES && is_legacy_prefix[*at]; i++, at++) {
+		opcode.is_16_bit |= *at == OPERAND_SIZE;
+		opcode.is_locked |= *at == LOCK;
 	}
-	rest = size_by_encoding(at);
-	instruction->size = at - copy + rest;
-	return rest && instruction->size <= size;
+	opcode.is_64_bit = (*at & (0xf0 | REX_W)) == (REX | REX_W);
+	opcode.is_16_bit &= !opcode.is_64_bit;
+	opcode.start = at + ((*at & 0xf0) == REX);
+	is_map_1 = *opcode.start == ESCAPE;
+	opcode.number = is_map_1 * MAP_1 + opcode.start[is_map_1];
+	opcode.end = opcode.start + is_map_1 + 1;
+	return opcode;
+}
+
+static const uint8_t immediates[] = {
+	[IMM_8] = 1,	    [IMM_32] = 4,  [IMM_64] = 4,  [MODRM_IMM_8] = 1,
+	[MODRM_IMM_32] = 4, [JCC_8] = 1,   [JCC_32] = 4,  [JMP_8] = 1,
+	[JMP_32] = 4,	    [CALL_32] = 4, [SYSCALL] = 0,
+};
+
+/* These two give the instruction's end, or NULL to leave it to Zydis. */
+static const uint8_t *decode_branch(const struct opcode *opcode,
+				    enum format format,
+				    struct instruction *instruction)
+{
+	static const uint8_t kinds[] = {
+		[JCC_8] = BLOCK_CONDITIONAL, [JCC_32] = BLOCK_CONDITIONAL,
+		[JMP_8] = BLOCK_JUMP,	     [JMP_32] = BLOCK_JUMP,
+		[CALL_32] = BLOCK_CALL,	     [RET] = BLOCK_RETURN,
+		[SYSCALL] = BLOCK_FAR_CALL,
+	};
+	unsigned int size = immediates[format];
+	int32_t distance;
+
+	if (opcode->is_16_bit || opcode->is_locked)
+		return NULL;
+	memcpy(&distance, opcode->end, sizeof(distance));
+	instruction->is_branch = true;
+	instruction->kind = kinds[format];
+	instruction->distance = size == 4 ? distance :
+					    (int8_t)distance * (int)size;
+	return opcode->end + size;
+}
+
+/*
+ * Each instruction is decoded only once, so the CPU could not predict tests of its common
+ * parts. They are arithmetic instead.
+ */
+static const uint8_t *decode_operands(const struct opcode *opcode,
+				      enum format format,
+				      struct instruction *instruction)
+{
+	const uint8_t *at = opcode->end;
+	unsigned int immediate = immediates[format], operation = *at >> 3 & 7;
+	size_t size;
+
+	if (unlikely(format == BY_ENCODING)) {
+		size = hwclock_instruction_size_by_encoding(opcode->start);
+		return size ? opcode->start + size : NULL;
+	}
+	if (unlikely(format == GROUP_7))
+		return *at == MODRM_XGETBV || *at == MODRM_RDTSCP ? at + 1 :
+								    NULL;
+	if (unlikely(format == GROUP_3 && operation < 2))
+		immediate = opcode->number & 1 ? 4 : 1;
+	if (unlikely(format == GROUP_5 && operation > 1 && operation != 6)) {
+		if (operation & 1 || opcode->is_locked)
+			return NULL;
+		instruction->is_branch = true;
+		instruction->kind = operation == 2 ? BLOCK_INDIRECT_CALL :
+						     BLOCK_INDIRECT_JUMP;
+	}
+	immediate += 4 * ((format == IMM_64) & opcode->is_64_bit);
+	immediate -= 2 * ((immediate == 4) & opcode->is_16_bit);
+	return at + (format >= MODRM) * operand_size(at) + immediate;
+}
+
+static bool decode_by_table(const uint8_t *bytes, size_t size,
+			    struct instruction *instruction)
+{
+	uint8_t padded[MAX_INSTRUCTION] = { 0 };
+	struct opcode opcode;
+	enum format format;
+	const uint8_t *end;
+
+	if (unlikely(size < MAX_INSTRUCTION))
+		bytes = memcpy(padded, bytes, size);
+	opcode = read_opcode(bytes);
+	format = formats[opcode.number];
+	if (unlikely(format == UNLISTED))
+		return false;
+	*instruction = (struct instruction){};
+	end = format >= JCC_8 ? decode_branch(&opcode, format, instruction) :
+				decode_operands(&opcode, format, instruction);
+	if (unlikely(!end))
+		return false;
+	instruction->size = end - bytes;
+	return instruction->size <= min_u64(size, MAX_INSTRUCTION);
 }
 
 bool hwclock_instruction_decode(enum exec_mode mode, const uint8_t *bytes,
 				size_t size, struct instruction *instruction)
 {
-	*instruction = (struct instruction){};
-	if (mode == EXEC_64 && size >= MAX_INSTRUCTION &&
-	    decode_common(bytes, instruction))
-		return true;
-	if (mode == EXEC_64 && is_eret(bytes, size)) {
-		*instruction = (struct instruction){ .size = 4,
-						     .is_branch = true,
-						     .kind = BLOCK_FAR_RETURN };
-		return true;
-	}
-	if (decode_with_zydis(mode, bytes, size, instruction))
-		return true;
-	return mode == EXEC_64 && decode_newer(bytes, size, instruction);
+	return (mode == EXEC_64 && decode_by_table(bytes, size, instruction)) ||
+	       hwclock_instruction_disassemble(mode, bytes, size, instruction);
 }

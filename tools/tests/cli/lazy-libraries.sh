@@ -4,7 +4,8 @@
 # shellcheck source=tools/tests/tap.sh
 . "$(dirname "$0")/../tap.sh"
 
-readonly LIBRARIES=(libdw.so.1 libprotobuf-c.so.1 libtraceevent.so.1 libzstd.so.1)
+mapfile -t LIBRARIES < <(grep -E ' LIB(DW|PROTOBUF_C|TRACEEVENT|ZSTD|ZYDIS) ' \
+	"$BUILD/gen/sonames.h" | cut -d '"' -f 2)
 
 # without LIBRARY... -- ARG...
 without() {
@@ -36,6 +37,7 @@ check "a compressed file names a broken libzstd" needed libzstd.so.1 \
 check "and tracepoints a broken libtraceevent" needed libtraceevent.so.1 linuxtracepoints/perf.data
 
 nothing_starts() {
+	equal ${#LIBRARIES[@]} 5
 	echo old >perf.data
 	for library in "${LIBRARIES[@]}"; do
 		exits 1 without "$library" -- record -- touch started

@@ -10,9 +10,9 @@
 #include <cmocka.h>
 
 #include "../support/pt-core.h"
-#include "pt/instruction.h"
+#include "pt/encoding.h"
 
-#define TRIALS 500000
+#define TRIALS 1000000
 #define PLAIN (-1)
 
 static int kind_of(const struct instruction *instruction)
@@ -20,11 +20,11 @@ static int kind_of(const struct instruction *instruction)
 	return instruction->is_branch ? instruction->kind : PLAIN;
 }
 
-/* Too few bytes for the table make Zydis decode it. */
 static void table_agrees_with_zydis(void **state __maybe_unused)
 {
-	static const uint8_t leads[] = { 0x64, 0x65, 0x66, 0xf2, 0xf3,
-					 0x48, 0x41, 0x0f, 0x0f };
+	static const uint8_t leads[] = { 0x2e, 0x64, 0x66, 0x67, 0xf0, 0xf2,
+					 0xf3, 0x48, 0x41, 0x0f, 0x0f, 0x0f,
+					 0x01, 0x38, 0x3a, 0x62, 0xc4, 0xc5 };
 	ZydisDecodedInstruction theirs;
 	struct instruction fast, slow;
 	uint8_t bytes[MAX_INSTRUCTION];
@@ -35,25 +35,32 @@ static void table_agrees_with_zydis(void **state __maybe_unused)
 			 ZYDIS_STACK_WIDTH_64);
 	for (int i = 0; i < TRIALS; i++) {
 		for (size_t j = 0; j < sizeof(bytes); j++)
-			bytes[j] = j < 3 && random_below(&seed, 2) ?
+			bytes[j] = j < 5 && random_below(&seed, 2) ?
 					   leads[random_below(&seed,
 							      sizeof(leads))] :
 					   random_below(&seed, 256);
 		if (!ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(
-			    &zydis, NULL, bytes, sizeof(bytes) - 1, &theirs)))
+			    &zydis, NULL, bytes, sizeof(bytes), &theirs)))
+			continue;
+		/* Knights Corner has no Intel PT, and its own uses for VEX. */
+		if (theirs.meta.isa_ext == ZYDIS_ISA_EXT_KNC ||
+		    theirs.meta.isa_ext == ZYDIS_ISA_EXT_KNCV)
 			continue;
 		valid++;
-		assert_true(hwclock_instruction_decode(EXEC_64, bytes,
-						       sizeof(bytes), &fast));
+		assert_false(hwclock_instruction_decode(
+			EXEC_64, bytes, theirs.length - 1, &fast));
 		assert_true(hwclock_instruction_decode(
-			EXEC_64, bytes, sizeof(bytes) - 1, &slow));
+			EXEC_64, bytes, i % 2 ? theirs.length : sizeof(bytes),
+			&fast));
+		assert_true(hwclock_instruction_disassemble(
+			EXEC_64, bytes, sizeof(bytes), &slow));
 		assert_int_equal(fast.size, theirs.length);
 		assert_int_equal(kind_of(&fast), kind_of(&slow));
 		if (fast.is_branch && theirs.raw.imm[0].is_relative)
 			assert_int_equal(fast.distance,
 					 theirs.raw.imm[0].value.s);
 	}
-	assert_true(valid > TRIALS / 2);
+	assert_true(valid > TRIALS / 3);
 }
 
 #define CASE(kind, text)                     \
