@@ -5,6 +5,8 @@
 # CALLS=0 leaves out perf's list of calls, which takes most of the time.
 # shellcheck source=tools/bench/lib/race.sh
 . "$(dirname "$0")/lib/race.sh"
+# shellcheck source=tools/bench/lib/median.sh
+. "$(dirname "$0")/lib/median.sh"
 
 : "${LARGE_MB:=2000}" "${RUNS:=5}" "${CALLS:=1}" "${TRACES:=start dynamic starts python loop kernel}"
 traces=$BUILD/bench-traces
@@ -51,6 +53,11 @@ if [ ! -d "$traces" ]; then
 fi
 export HOME=$traces
 
+# Of runs this short, the fastest is mostly luck.
+is_short() {
+	[[ $1 = @(start|dynamic) ]]
+}
+
 # speed NAME TERMS
 speed() {
 	local data=$traces/$1$2.data runs=$RUNS size mtcs instructions
@@ -58,8 +65,9 @@ speed() {
 	size=$(trace_mb "$data")
 	mtcs=$(perf-hwclock report --json -i "$data" | jq '[.queues[].mtcs] | add')
 	instructions=$(perf-hwclock functions --json -i "$data" | jq .instructions)
-	[[ $1 != @(start|dynamic) ]] || runs=$((10 * RUNS))
+	! is_short "$1" || runs=$((40 * RUNS))
 	best=()
+	rm -f "$dir"/*.speeds
 	while ((runs--)); do
 		run one "$size" perf-hwclock functions -j1 -i "$data"
 		run two "$size" perf-hwclock functions -j2 -i "$data"
@@ -73,6 +81,10 @@ speed() {
 		$((instructions / mtcs))
 	printf '%-46s %7s %7s %8s\n' '' MB/s peer ratio
 	row "functions -j1, libipt's block decoder" one ipt
+	if is_short "$1"; then
+		best[one_median]=$(median "$dir/one.speeds") best[ipt_median]=$(median "$dir/ipt.speeds")
+		row "the same by their median runs" one_median ipt_median
+	fi
 	((!CALLS)) || row "functions -j1, perf script --itrace=cr" one calls
 	row "functions -j2, functions -j1" two one
 	row "report -j1, perf script --itrace=qe" timing quick

@@ -12,13 +12,15 @@ trap 'rm -rf "$dir"' EXIT
 
 declare -A best
 
-# run NAME WORK COMMAND...: keep the most WORK in a second under that name.
+# run NAME WORK COMMAND...: keep the most WORK in a second under that name, and add this run's
+# to the file $dir/NAME.speeds.
 run() {
-	local start=${EPOCHREALTIME/./}
+	local start=${EPOCHREALTIME/./} us
 
 	"${@:3}" >/dev/null
-	best[$1]=$(awk -v size="$2" -v us=$((${EPOCHREALTIME/./} - start)) -v old="${best[$1]:-0}" \
-		'BEGIN { new = size * 1e6 / us; print (new > old ? new : old) }')
+	us=$((${EPOCHREALTIME/./} - start))
+	best[$1]=$(awk -v size="$2" -v us=$us -v old="${best[$1]:-0}" -v all="$dir/$1.speeds" \
+		'BEGIN { new = size * 1e6 / us; print new >>all; print (new > old ? new : old) }')
 }
 
 # What the machine's second core is worth at best.
