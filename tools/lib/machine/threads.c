@@ -98,36 +98,45 @@ static int add_life(struct hwclock_machine *machine, struct lives *lives,
 }
 
 /* There are only a few until two IDs want the same one. */
+static int resize_shortcuts(struct hwclock_machine *machine, size_t count)
+{
+	struct life *latest;
+	int err = hwclock_calloc(&latest, count, sizeof(*latest));
+
+	if (err)
+		return err;
+	for (size_t i = 0; i < machine->nr_latest; i++) {
+		const struct life *old = &machine->latest[i];
+
+		if (old->thread)
+			latest[old->thread->shown.tid & (count - 1)] = *old;
+	}
+	free(machine->latest);
+	machine->latest = latest;
+	machine->nr_latest = count;
+	return 0;
+}
+
+static bool is_taken(const struct hwclock_machine *machine, int32_t tid)
+{
+	const struct thread *holder =
+		machine->latest[tid & (machine->nr_latest - 1)].thread;
+
+	return holder && holder->shown.tid != tid;
+}
+
 static int set_shortcut(struct hwclock_machine *machine, int32_t tid,
 			struct life life)
 {
-	const struct thread *holder =
-		machine->latest ?
-			machine->latest[tid & (machine->nr_latest - 1)].thread :
-			NULL;
+	int err = 0;
 
-	if (!machine->latest || (holder && holder->shown.tid != tid &&
-				 machine->nr_latest < MAX_SHORTCUTS)) {
-		size_t count = machine->latest ? MAX_SHORTCUTS :
-						 FIRST_SHORTCUTS;
-		struct life *latest;
-		int err = hwclock_calloc(&latest, count, sizeof(*latest));
-
-		if (err)
-			return err;
-		for (size_t i = 0; holder && i < machine->nr_latest; i++) {
-			const struct life *old = &machine->latest[i];
-
-			if (old->thread)
-				latest[old->thread->shown.tid & (count - 1)] =
-					*old;
-		}
-		free(machine->latest);
-		machine->latest = latest;
-		machine->nr_latest = count;
-	}
-	machine->latest[tid & (machine->nr_latest - 1)] = life;
-	return 0;
+	if (!machine->latest)
+		err = resize_shortcuts(machine, FIRST_SHORTCUTS);
+	else if (machine->nr_latest < MAX_SHORTCUTS && is_taken(machine, tid))
+		err = resize_shortcuts(machine, MAX_SHORTCUTS);
+	if (!err)
+		machine->latest[tid & (machine->nr_latest - 1)] = life;
+	return err;
 }
 
 /* The thread that has the ID now; with @reborn, not one that has been seen. */
