@@ -20,7 +20,7 @@ enum note_kind {
 	NOTE_MEMBER, /* the sample's thread is under these quotas */
 	NOTE_QUOTA, /* the counters of a cgroup with a quota have risen */
 	NOTE_REFILL, /* a timer has given some cgroup more CPU time */
-	NOTE_MOVES, /* tasks moved between cgroups, and were only now looked for */
+	NOTE_MOVES, /* tasks moved or a quota was set, and that was only now looked for */
 };
 
 /* The flags of NOTE_WAITING. */

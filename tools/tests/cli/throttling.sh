@@ -166,15 +166,39 @@ in_flight() {
 }
 
 # To search so many takes longer than the recorder may spend in several seconds.
+make_many() {
+	cgroup many
+	trap 'rmdir "$BASE-many"/*/; clean_up' EXIT
+	mkdir "$BASE-many"/{1..3000}
+}
+
 many_cgroups() {
 	begin
 	cgroup app 10
 	hog
-	cgroup many
-	trap 'rmdir "$BASE-many"/*/; clean_up' EXIT
-	mkdir "$BASE-many"/{1..3000}
+	make_many
 	record -- sh -c 'sleep 0.5; exec "$@"' - taskset -c 0 "${IN[@]}" "$BASE-app" held-back burn 1 200
 	agrees app
+}
+
+# set_late [PREPARATION SECONDS]: the command gets its quota without a move, and ends half a second later.
+set_late() {
+	local file=cpu.max
+
+	begin
+	cgroup app
+	set_file app cpu.shares cpu.weight "$MOST_WEIGHT"
+	hog
+	"${1:-true}"
+	[ -z "$V1" ] || file=cpu.cfs_quota_us
+	# shellcheck disable=SC2016
+	record -- taskset -c 0 "${IN[@]}" "$BASE-app" \
+		sh -c 'sleep "$1"; echo 10000 >"$0" && exec held-back burn 1 50' \
+		"$BASE-app/$file" "${2:-0.1}"
+	echo "counted $(counted_ms app) ms; found $(ms '.reason == "throttled"')," \
+		"and blamed others for $(ms '.reason == "preempted"')"
+	(($(counted_ms app) > 200 && $(ms '.reason == "preempted"') < $(counted_ms app) / 4))
+	(($# || $(ms '.reason == "throttled"') > 60))
 }
 
 check "a quota on a busy CPU" moves
@@ -186,4 +210,6 @@ check "another cgroup's throttling is not ours" not_ours
 check "nor is that of a cgroup which we have left" moves_out
 check "a flight recorder's save" in_flight
 check "a move among thousands of cgroups" many_cgroups
+check "a quota that is set shortly before the end" set_late
+check "if the search for it is too slow, nobody is blamed" set_late make_many 0.7
 finish

@@ -7,16 +7,15 @@
 #include <fts.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/random.h>
 
 #include "../host/cgroups.h"
 #include "../host/kernel-text.h"
 #include "quotas.h"
 
 #define READ_NS (8 * NSEC_PER_MSEC)
-/* No tracepoint tells of a new quota, or of a process that is born into a cgroup. */
 #define SCAN_NS (1000 * NSEC_PER_MSEC)
-#define SCAN_FOR_MOVES_NS (90 * NSEC_PER_MSEC)
+/* While there may be a change to find. */
+#define URGENT_SCAN_NS (90 * NSEC_PER_MSEC)
 
 struct cgroup {
 	char *path;
@@ -34,37 +33,11 @@ struct member {
 	uint32_t noted[NOTE_MAX_QUOTAS];
 };
 
-int quotas_expect_refills(struct quotas *quotas, const char *tracepoint)
-{
-	int err = tracefs_field(tracepoint, "hrtimer", &quotas->timer);
-
-	if (err)
-		return err;
-	if (getrandom(&quotas->salt, sizeof(quotas->salt), GRND_NONBLOCK) < 0)
-		quotas->salt = hwclock_read_ticks() * 0x9e3779b97f4a7c15;
-	return tracefs_field(tracepoint, "function", &quotas->function);
-}
-
 void quotas_take_move(struct quotas *quotas, uint64_t ticks)
 {
 	if (!quotas->last_move || ticks < quotas->first_move)
 		quotas->first_move = ticks;
 	quotas->last_move = max_u64(quotas->last_move, ticks);
-}
-
-void quotas_take_refill(struct quotas *quotas, struct notes *notes,
-			uint64_t time, const void *raw)
-{
-	uint64_t timer = tracepoint_value(raw, quotas->timer);
-	struct sched_note note = { .kind = NOTE_REFILL };
-
-	if (tracepoint_value(raw, quotas->function) !=
-	    kernel_text()->period_timer)
-		note.flags = NOTE_SLACK;
-	/* A hash tells timers apart, and does not give away an address in the kernel. */
-	note.refill.timer = timer * (quotas->salt | 1) >> 40;
-	note_add(&notes->event, &quotas->refills,
-		 (struct own_sample){ .task = NO_TASK, .time = time }, note);
 }
 
 /* @since is when followed threads can first have been under it, or 0 if before the recording. */
@@ -155,6 +128,7 @@ static int visit(struct quotas *quotas, FTSENT *dir)
 		cgroup = map_get(&quotas->cgroups, dir->fts_ino, struct cgroup);
 		if (!cgroup)
 			return HWCLOCK_ESYS;
+		quotas->has_found_quota |= !cgroup->path;
 		free(cgroup->path);
 		cgroup->path = strdup(dir->fts_path);
 		if (!cgroup->path)
@@ -249,16 +223,22 @@ static void renew_cgroups(struct quotas *quotas, struct notes *notes,
 
 static int scan(struct quotas *quotas, struct notes *notes)
 {
-	uint64_t since = max_u64(quotas->scanned, quotas->last_move);
+	uint64_t before = quotas->scanned;
+	uint64_t since = max_u64(before, quotas->last_move);
 	int err;
 
 	quotas->scanned = hwclock_read_ticks();
 	quotas->scans++;
+	quotas->has_found_quota = quotas->refills.has_new_timer = false;
+	refills_forget_stopped(&quotas->refills, notes);
 	err = walk(quotas);
 	if (err)
 		return err;
 	note_members(quotas, notes, since);
 	renew_cgroups(quotas, notes, since);
+	/* A new quota is as good as a move: threads that have exited may have been under it. */
+	if (quotas->has_found_quota && before)
+		quotas_take_move(quotas, before);
 	if (quotas->last_move)
 		notes_add_now(notes, (struct own_sample){ .task = NO_TASK },
 			      (struct sched_note){ .kind = NOTE_MOVES },
@@ -267,16 +247,34 @@ static int scan(struct quotas *quotas, struct notes *notes)
 	return 0;
 }
 
-/* Moves have a pacer of their own, so that a routine scan never makes one wait. */
-static int scan_if_due(struct quotas *quotas, struct notes *notes)
+/* NULL if no scan is due. Moves have a pacer of their own, so that no other scan makes one wait. */
+static struct pacer *begin_scan(struct quotas *quotas,
+				const struct notes *notes)
 {
-	uint64_t least_ns = quotas->sees_moves ? SCAN_NS : SCAN_FOR_MOVES_NS;
-	struct pacer *pacer = &quotas->scanning;
-	int err;
+	bool is_urgent = !quotas->sees_moves || quotas->refills.has_new_timer;
+	uint64_t age =
+		notes_ns_between(notes, quotas->scanned, hwclock_read_ticks());
 
 	if (quotas->last_move && pacer_begin(&quotas->after_moves, notes, 0))
-		pacer = &quotas->after_moves;
-	else if (!pacer_begin(pacer, notes, least_ns))
+		return &quotas->after_moves;
+	if (quotas->scanned && age < (is_urgent ? URGENT_SCAN_NS : SCAN_NS))
+		return NULL;
+	return pacer_begin(&quotas->scanning, notes, 0) ? &quotas->scanning :
+							  NULL;
+}
+
+static int read_if_due(struct quotas *quotas, struct notes *notes)
+{
+	struct pacer *pacer;
+	int err;
+
+	if (quotas->nr_watched &&
+	    pacer_begin(&quotas->reading, notes, READ_NS)) {
+		read_watched(quotas, notes);
+		pacer_end(&quotas->reading);
+	}
+	pacer = begin_scan(quotas, notes);
+	if (!pacer)
 		return 0;
 	err = scan(quotas, notes);
 	pacer_end(pacer);
@@ -285,27 +283,20 @@ static int scan_if_due(struct quotas *quotas, struct notes *notes)
 
 int quotas_read(struct quotas *quotas, struct notes *notes, bool last)
 {
-	bool has_moves = quotas->last_move;
-	int err = 0;
+	bool may_have_changed = quotas->last_move ||
+				quotas->refills.has_new_timer;
+	int err;
 
 	if (!cgroups_root())
 		return 0;
 	if (last) {
 		read_watched(quotas, notes);
-	} else if (quotas->nr_watched &&
-		   pacer_begin(&quotas->reading, notes, READ_NS)) {
-		read_watched(quotas, notes);
-		pacer_end(&quotas->reading);
+		err = may_have_changed ? scan(quotas, notes) : 0;
+	} else {
+		err = read_if_due(quotas, notes);
 	}
-	if (!last)
-		err = scan_if_due(quotas, notes);
-	else if (has_moves)
-		err = scan(quotas, notes);
-	notes->pass->records.failed |= quotas->refills.failed;
-	if (quotas->nr_watched || has_moves)
-		hwclock_bytes_add(&notes->pass->records, quotas->refills.data,
-				  quotas->refills.size);
-	quotas->refills.size = 0;
+	refills_end_pass(&quotas->refills, notes,
+			 quotas->nr_watched || may_have_changed);
 	return err;
 }
 
@@ -317,5 +308,5 @@ void quotas_free(struct quotas *quotas)
 		free(cgroup->path);
 	hwclock_map_free(&quotas->cgroups);
 	hwclock_map_free(&quotas->members);
-	free(quotas->refills.data);
+	refills_free(&quotas->refills);
 }

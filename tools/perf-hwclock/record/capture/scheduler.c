@@ -37,8 +37,8 @@ int scheduler_open(struct scheduler *scheduler, const struct capture *capture,
 		if (event->for_notes == NOTES_OF_MOVES)
 			scheduler->quotas.sees_moves = true;
 		if (event->for_notes == NOTES_OF_REFILLS)
-			err = quotas_expect_refills(&scheduler->quotas,
-						    event->tracepoint);
+			err = refills_expect(&scheduler->quotas.refills,
+					     event->tracepoint);
 		if (err)
 			return err;
 	}
@@ -75,8 +75,8 @@ void scheduler_take_sample(struct scheduler *scheduler,
 		return;
 	}
 	stack_sample_parse(&sample, event, record);
-	quotas_take_refill(&scheduler->quotas, &scheduler->notes,
-			   record_time(record), sample.raw + sizeof(uint32_t));
+	refills_take(&scheduler->quotas.refills, &scheduler->notes,
+		     record_time(record), sample.raw + sizeof(uint32_t));
 }
 
 /* After a loss, only a new survey can say that a thread is still waiting. */
