@@ -15,17 +15,22 @@ emulator=$("$ROOT/selftests/vm/qemu.sh")
 kernel=$("$ROOT/tools/scripts/artifact.sh" "${KERNEL:-patched}-kernel")
 perf=$("$ROOT/tools/scripts/artifact.sh" patched-perf)
 
+# retry STATUS TIMES COMMAND...: run it again while it exits with that status.
+retry() {
+	local status attempt
+
+	for ((attempt = 1; ; attempt++)); do
+		status=0
+		"${@:3}" || status=$?
+		((status == $1 && attempt < $2)) || return $status
+		echo "the emulator has failed; starting the VM again" >&2
+	done
+}
+
 # The emulated XSAVE area confuses a nested kernel, and a console costs many exits.
 # On the emulated SVM, a guest with two CPUs now and then stops early in its boot.
 guest() {
-	local status
-
-	for _ in {1..6}; do
-		status=0
-		ACCEL=kvm MEMORY=256M APPEND="noxsave quiet ${APPEND:-}" "$RUN" "$@" || status=$?
-		((status == 125)) || break
-	done
-	return $status
+	ACCEL=kvm MEMORY=256M APPEND="noxsave quiet ${APPEND:-}" retry 125 6 "$RUN" "$@"
 }
 
 load_kvm() {
@@ -39,19 +44,13 @@ load_kvm() {
 write_script() {
 	printf 'export RUN=%q BUILD=%q KERNEL=%q EMULATOR=%q PERF=%q\n' \
 		"$RUN" "${BUILD:-$ROOT/build}" "$kernel" "$emulator" "$perf"
-	declare -f guest load_kvm
-	printf 'export -f guest; load_kvm %q\n' "$modules"
+	declare -f retry guest load_kvm
+	printf 'export -f retry guest; load_kvm %q\n' "$modules"
 	echo "${*:-PS1='host:\w\$ ' exec bash --norc}"
 }
 
 [ $# -gt 0 ] || export INTERACTIVE=1
 # More rarely the emulated SVM takes the host down too, with no word from its kernel.
-for _ in {1..4}; do
-	status=0
-	# As on hardware, the host's sched_clock() is native.
-	KVER=$DEFAULT_KVER KSRC='' KERNEL=debian ACCEL=tcg APPEND='' CPUS=2 CPU=amd CLOCK=native \
-		PERF=$perf "$RUN" "$(write_script "$@")" || status=$?
-	((status == 123 && $#)) || break
-	say "the emulator has failed; starting the host again"
-done
-((status == 0)) || exit "$status"
+# As on hardware, the host's sched_clock() is native.
+KVER=$DEFAULT_KVER KSRC='' KERNEL=debian ACCEL=tcg APPEND='' CPUS=2 CPU=amd CLOCK=native \
+	PERF=$perf retry 113 $(($# ? 4 : 1)) "$RUN" "$(write_script "$@")" || exit

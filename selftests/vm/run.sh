@@ -152,6 +152,6 @@ tail -qn 40 "$job/console" "$job/qemu" >&2 || true
 ((status != 124)) || die "the VM did not finish in $TIMEOUT s; TIMEOUT=SECONDS allows more"
 [ -e "$job/started" ] || { say "error: the VM did not boot; its last messages are above" && exit 125; }
 say "error: the VM stopped before the command did; its last messages are above"
-# host.sh tells the emulator's failure from the kernel's by this.
-grep -aq 'Kernel panic' "$job/console" || exit 123
+# host.sh tells the emulator's failure from the kernel's by this status, which no common tool uses.
+grep -aq 'Kernel panic' "$job/console" || exit 113
 exit 1

@@ -13,7 +13,7 @@ times_of() {
 suspends() {
 	local ns uncounted event
 
-	APPEND=no_console_suspend TIMEOUT=200 exits 123 vm clock-changes suspend
+	APPEND=no_console_suspend TIMEOUT=200 exits 113 vm clock-changes suspend
 	has err 'freeze: tsc went on, .* conversion exact and unchanged'
 	has err 'mem: tsc restarted, .* conversion exact and changed'
 	for event in 'intel_pt event' {inherited,"thread's","CPU's"}' tracepoint'; do
