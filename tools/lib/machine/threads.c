@@ -130,7 +130,7 @@ static int set_shortcut(struct hwclock_machine *machine, int32_t tid,
 {
 	int err = 0;
 
-	if (!machine->latest)
+	if (!machine->nr_latest)
 		err = resize_shortcuts(machine, FIRST_SHORTCUTS);
 	else if (machine->nr_latest < MAX_SHORTCUTS && is_taken(machine, tid))
 		err = resize_shortcuts(machine, MAX_SHORTCUTS);

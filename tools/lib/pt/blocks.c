@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "pt/blocks.h"
+#include "pt/opcode-table.h"
 
 #define FIRST_SLOTS 4096
 

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 /*
- * Zydis decodes the instructions that are not in instruction.c's table. Version 4.0 is from
+ * Zydis decodes the instructions that are not in the opcode table. Version 4.0 is from
  * before FRED and APX, so this file finds the branches among those and the sizes of the rest.
  */
 #include <Zydis/Zydis.h>
 #include <string.h>
 
+#include "pt/disassembler.h"
 #include "pt/encoding.h"
 
 #define REX2 0xd5

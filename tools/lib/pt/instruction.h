@@ -44,8 +44,4 @@ struct instruction {
 	int64_t distance; /* from its end to its target, if it is direct */
 };
 
-/* False unless the @size bytes start with a whole instruction. */
-bool hwclock_instruction_decode(enum exec_mode mode, const uint8_t *bytes,
-				size_t size, struct instruction *instruction);
-
 #endif /* HWCLOCK_PT_INSTRUCTION_H */

@@ -10,7 +10,8 @@
 #include <cmocka.h>
 
 #include "../support/pt-core.h"
-#include "pt/encoding.h"
+#include "pt/disassembler.h"
+#include "pt/opcode-table.h"
 
 #define TRIALS 1000000
 #define PLAIN (-1)
