@@ -69,17 +69,42 @@ end_call(struct runner *run, const struct flow_step *step)
 	return true;
 }
 
-static inline bool call(const struct call_stack *stack, struct runner *run,
-			const struct flow_step *step)
+/* A call whose next step is its own return needs no frame. Most calls are like that. */
+static inline bool call_leaf(struct runner *run, const struct flow_step *step,
+			     struct function_use *use)
+{
+	const struct flow_step *back = step + 1;
+	struct hwclock_costs costs = { back->time - step->time, back->work,
+				       back->instructions };
+
+	if (back->kind != FLOW_RETURN ||
+	    unlikely(back->to != step->from + step->size ||
+		     back->time < step->time || !use->totals ||
+		     !histogram_try_add(&use->totals->durations, costs.ticks)))
+		return false;
+	use->totals->shown.calls++;
+	use_add(use, costs, costs);
+	run->time = back->time;
+	run->cycles += costs.cycles;
+	run->instructions += costs.instructions;
+	return true;
+}
+
+/* Gives how many steps it has taken. */
+static inline size_t call(const struct call_stack *stack, struct runner *run,
+			  const struct flow_step *step,
+			  const struct flow_step *end)
 {
 	struct function_use *use = plain_use(stack, step->function);
 
 	if (unlikely(!use))
-		return false;
+		return 0;
 	spend(run, step);
+	if (step + 1 < end && call_leaf(run, step, use))
+		return 2;
 	begin_call(run, step, use, step->from + step->size,
 		   frame_side(step->to));
-	return true;
+	return 1;
 }
 
 static inline bool jump(const struct call_stack *stack, struct runner *run,
@@ -117,9 +142,13 @@ const struct flow_step *hwclock_stack_run(struct call_stack *stack,
 
 	for (; step < end; step++) {
 		if (step->kind == FLOW_CALL) {
-			if (unlikely(run.top == last) ||
-			    !call(stack, &run, step))
+			size_t taken = likely(run.top < last) ?
+					       call(stack, &run, step, end) :
+					       0;
+
+			if (unlikely(!taken))
 				break;
+			step += taken - 1;
 			++*calls;
 		} else if (step->kind == FLOW_RETURN) {
 			if (unlikely(run.top == bottom ||

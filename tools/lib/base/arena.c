@@ -1,38 +1,54 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 #include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
 
 #include "base/arena.h"
 
-#define CHUNK_SIZE (32 << 10)
+#define SMALL_CHUNK (32 << 10)
+/* Past this total a chunk is a huge page, which saves page faults and TLB misses. */
+#define SMALL_TOTAL (1 << 20)
+#define HUGE_CHUNK (2 << 20)
 
 struct arena_chunk {
 	struct arena_chunk *previous;
 	_Alignas(16) char bytes[];
 };
 
+static int add_chunk(struct arena *arena)
+{
+	bool is_huge = arena->total >= SMALL_TOTAL;
+	size_t size = is_huge ? HUGE_CHUNK : SMALL_CHUNK;
+	struct arena_chunk *chunk = is_huge ? aligned_alloc(size, size) :
+					      malloc(size);
+
+	if (!chunk)
+		return hwclock_fail_errno("cannot allocate memory");
+	if (is_huge)
+		madvise(chunk, size, MADV_HUGEPAGE);
+	chunk->previous = arena->last;
+	arena->last = chunk;
+	arena->next = chunk->bytes;
+	arena->room = size - sizeof(*chunk);
+	arena->total += size;
+	return 0;
+}
+
 void *hwclock_arena_get(struct arena *arena, size_t size)
 {
-	if (!arena->last ||
-	    sizeof(*arena->last) + arena->used + size > CHUNK_SIZE) {
-		struct arena_chunk *chunk = calloc(1, CHUNK_SIZE);
-
-		if (!chunk) {
-			hwclock_set_errno_error("cannot allocate memory");
-			return NULL;
-		}
-		chunk->previous = arena->last;
-		*arena = (struct arena){ chunk, 0 };
-	}
-	arena->used += size;
-	return arena->last->bytes + arena->used - size;
+	if (size > arena->room && add_chunk(arena))
+		return NULL;
+	arena->room -= size;
+	arena->next += size;
+	return memset(arena->next - size, 0, size);
 }
 
 void hwclock_arena_free(struct arena *arena)
 {
-	while (arena->last) {
-		struct arena_chunk *chunk = arena->last;
-
-		arena->last = chunk->previous;
+	for (struct arena_chunk *chunk = arena->last, *previous; chunk;
+	     chunk = previous) {
+		previous = chunk->previous;
 		free(chunk);
 	}
+	*arena = (struct arena){};
 }

@@ -8,7 +8,9 @@
 /* All zeros is empty. */
 struct arena {
 	struct arena_chunk *last;
-	size_t used; /* of that chunk */
+	char *next; /* in that chunk */
+	size_t room; /* from there on */
+	size_t total; /* of all chunks */
 };
 
 /* Zeroed. @size is a multiple of 16, and at most 4096. NULL after hwclock_fail(). */

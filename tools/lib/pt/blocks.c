@@ -21,6 +21,9 @@ static int grow_slots(struct block_cache *cache)
 
 	if (err)
 		return err;
+	/* A fresh page that is read before it is written would fault twice. */
+	explicit_bzero(slots,
+		       (count ? 4 * count : FIRST_SLOTS) * sizeof(void *));
 	cache->slots = slots;
 	cache->slot_shift = count ? cache->slot_shift - 2 :
 				    64 - __builtin_ctz(FIRST_SLOTS);

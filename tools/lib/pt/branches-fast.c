@@ -83,31 +83,38 @@ static inline void add_events(struct pt_decoder *d, struct pt_event *end)
 	batch->nr_events = end - batch->events;
 }
 
-/* The time of the MTC at @at, or 0 unless it is the next that is due and only moves time on. */
+/*
+ * The time of the MTC at @at, or 0 unless it is the next that is due and only moves time on from
+ * @now. The state has yet to take @pending earlier ones.
+ */
 static inline uint64_t plain_mtc_time(const struct pt_decoder *d,
-				      const uint8_t *at)
+				      const uint8_t *at, uint64_t now,
+				      uint64_t pending)
 {
 	const struct pt_state *s = &d->state;
 	uint64_t time;
 
-	if (at[0] != PT_OP_MTC || at[1] != (uint8_t)(s->clock.last_mtc + 1) ||
+	if (at[0] != PT_OP_MTC ||
+	    at[1] != (uint8_t)(s->clock.last_mtc + pending + 1) ||
 	    !pt_needs_only_time(s))
 		return 0;
-	time = pt_clock_time(&s->clock, d->config, s->clock.periods + 1);
-	return time > s->time ? time : 0;
+	time = pt_clock_time(&s->clock, d->config,
+			     s->clock.periods + pending + 1);
+	return time > now ? time : 0;
 }
 
-/* What hwclock_pt_on_mtc() does for such an MTC, but for the work. */
-static inline void take_mtc(struct pt_decoder *d, uint64_t time)
+/* What hwclock_pt_on_mtc() does for @count such MTCs, the last at @time, but for the work. */
+static inline void take_mtcs(struct pt_decoder *d, uint64_t count,
+			     uint64_t time)
 {
 	struct pt_state *s = &d->state;
 
-	d->batch->counts.mtcs++;
-	s->clock.periods++;
-	s->clock.last_mtc++;
+	d->batch->counts.mtcs += count;
+	s->clock.periods += count;
+	s->clock.last_mtc += count;
 	s->time = time;
 	s->cycles = 0;
-	s->adrift = !s->after_cyc;
+	s->adrift = !s->after_cyc || count > 1;
 	s->ahead.valid = s->after_cyc = false;
 	s->after_other = true;
 }
@@ -122,11 +129,12 @@ take_branches(struct pt_decoder *d, const uint8_t *at, const uint8_t *last)
 	struct pt_event *event = &d->batch->events[d->batch->nr_events];
 	uint64_t time = d->state.time, work = d->batch->counts.work;
 	uint8_t mode = d->state.exec_mode, unused, *next_kind = &unused;
-	uint64_t ip = d->state.last_ip, later;
+	uint8_t flags = d->state.after_other ? PT_AFTER_OTHER : 0;
+	uint64_t ip = d->state.last_ip, mtcs = 0, later;
 
 	if (short_tnt_bits[*at] && pt_joins_tnt(d, PT_SHORT_TNT_BITS, time)) {
 		at = join_tnts(event - 1, event[-1].value, at);
-		d->state.after_other = false;
+		flags = 0;
 	}
 	while (at <= last) {
 		size_t size = tip_sizes[*at];
@@ -134,11 +142,12 @@ take_branches(struct pt_decoder *d, const uint8_t *at, const uint8_t *last)
 		if (size) {
 			ip = tip_address(at, ip);
 			set_tip(event, ip, mode);
+			event->flags |= flags;
 			*next_kind = PT_KIND_TIP;
 			at += size;
 		} else if (short_tnt_bits[*at]) {
 			event->kind = *next_kind = PT_KIND_TNT;
-			event->flags = 0;
+			event->flags = flags;
 			at = join_tnts(event, 1ULL << 63, at);
 		} else if (*at == PT_OP_PAD) {
 			at += pt_pad_size(at);
@@ -146,24 +155,30 @@ take_branches(struct pt_decoder *d, const uint8_t *at, const uint8_t *last)
 			if (short_tnt_bits[*at])
 				break;
 			continue;
-		} else if ((later = plain_mtc_time(d, at))) {
-			add_events(d, event);
-			take_mtc(d, later);
+		} else if ((later = plain_mtc_time(d, at, time, mtcs))) {
+			mtcs++;
 			work += (later - time) * d->state.cbr;
 			time = later;
 			at += PT_MTC_SIZE;
+			flags = PT_AFTER_OTHER;
+			*next_kind = 0;
 			next_kind = &unused;
 			continue;
 		} else {
 			break;
 		}
+		flags = 0;
 		event->time = time;
 		event->work = work;
 		next_kind = &event++->next_kind;
 	}
-	add_events(d, event);
-	d->batch->counts.work = work;
+	*next_kind = 0;
+	if (mtcs)
+		take_mtcs(d, mtcs, time);
+	d->state.after_other = flags;
 	d->state.last_ip = ip;
+	d->batch->nr_events = event - d->batch->events;
+	d->batch->counts.work = work;
 	return at;
 }
 
@@ -252,12 +267,12 @@ static const uint8_t *take_timed(struct pt_decoder *d, const uint8_t *at,
 			batch->counts.work += cycles;
 			at += size;
 		}
-		time = plain_mtc_time(d, at);
+		time = plain_mtc_time(d, at, s->time, 0);
 		if (time && !s->ahead.valid) {
 			if (untimed < &batch->events[batch->nr_events])
 				hwclock_pt_place_before_mtc(d, untimed, time);
 			untimed = &batch->events[batch->nr_events];
-			take_mtc(d, time);
+			take_mtcs(d, 1, time);
 			at += PT_MTC_SIZE;
 		} else if (!size) {
 			break;
