@@ -58,6 +58,10 @@ is_short() {
 	[[ $1 = @(start|dynamic) ]]
 }
 
+run_libipt() {
+	run ipt "$1" libipt-flow -b "$2" "$HOME"/.debug/\[vdso\]/*/vdso 2>/dev/null
+}
+
 # speed NAME TERMS
 speed() {
 	local data=$traces/$1$2.data runs=$RUNS size mtcs instructions
@@ -69,9 +73,11 @@ speed() {
 	best=()
 	rm -f "$dir"/*.speeds
 	while ((runs--)); do
+		# The first to run finds the CPU's caches full of perf, so the two take turns at that.
+		((runs % 2)) || run_libipt "$size" "$data"
 		run one "$size" perf-hwclock functions -j1 -i "$data"
+		((runs % 2 == 0)) || run_libipt "$size" "$data"
 		run two "$size" perf-hwclock functions -j2 -i "$data"
-		run ipt "$size" libipt-flow -b "$data" "$HOME"/.debug/\[vdso\]/*/vdso 2>/dev/null
 		run timing "$size" perf-hwclock report -j1 -i "$data"
 		run quick "$size" perf script --itrace=qe -i "$data" 2>/dev/null
 		((!CALLS)) || run calls "$size" perf script --itrace=cr -i "$data" 2>/dev/null
