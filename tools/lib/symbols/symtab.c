@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 /*
  * libdwfl knows all the places where a table can be, and the machines on which a symbol's value
- * is not its address. Where neither matters, reading the table in place is several times faster.
+ * is not its address. Where neither matters, the table is read in place, which needs no libdw.
  */
 #include "symbols/search.h"
 #include "symbols/symtab.h"
