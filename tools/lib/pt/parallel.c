@@ -82,7 +82,7 @@ static int follow_code(const struct pt_parallel *parallel,
 	const struct pt_state *state = &worker->decoder.state;
 	/* A job that stops short leaves the rest of its chunk to the reader. */
 	size_t most = parallel->depth ? 4 * parallel->batch_size :
-					parallel->batch_size / 64;
+					parallel->batch_size / 64 + 1;
 	uint64_t end = state->cursor.pos + MAX_BATCH_BYTES;
 	int err = 0;
 

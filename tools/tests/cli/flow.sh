@@ -60,8 +60,20 @@ wrong_code() {
 	exits 0 timeout 60 perf-hwclock functions "${INPUT[@]}" --folded
 }
 
+# The decoder's buffers are sized by the trace.
+tiny() {
+	make-flow 1 100 image whole >/dev/null
+	for size in {1..80}; do
+		head -c "$size" whole >trace
+		exits 0 timeout 10 perf-hwclock functions "${INPUT[@]}" --json -j1
+		(($(jq .instructions out) < 1000))
+	done
+}
+
 check "every branch and instruction of 40 programs" exact 1 40 20000
 check "and of traces long enough for two threads" exact 41 42 2000000
 check "missing code is an error, and decoding goes on after it" missing_code
 check "so is code that did not run" wrong_code
+check "a trace of a few bytes ends" tiny
+
 finish
