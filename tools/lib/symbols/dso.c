@@ -108,8 +108,7 @@ bool hwclock_segments_address(const struct segments *segments, uint64_t offset,
 	return false;
 }
 
-/* Where libdwfl takes the file to start, so that it adds nothing to its addresses. */
-static uint64_t first_address(Elf *elf)
+uint64_t hwclock_elf_first_address(Elf *elf)
 {
 	GElf_Phdr header;
 
@@ -141,8 +140,10 @@ Dwfl_Module *hwclock_dso_module(struct dso *dso)
 	dso->dwfl = dwfl_begin(&dso->paths->callbacks);
 	if (!dso->dwfl)
 		return NULL;
+	/* With this start, libdwfl adds nothing to the file's addresses. */
 	dso->module = dwfl_report_module(dso->dwfl, dso->path,
-					 first_address(dso->elf), UINT64_MAX);
+					 hwclock_elf_first_address(dso->elf),
+					 UINT64_MAX);
 	dwfl_report_end(dso->dwfl, NULL, NULL);
 	if (dwfl_module_info(dso->module, &user, NULL, NULL, NULL, NULL, NULL,
 			     NULL))

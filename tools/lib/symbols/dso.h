@@ -116,6 +116,8 @@ int hwclock_open_regular(const char *path);
 
 /* Map the file, and close @fd. NULL if that fails. */
 Elf *hwclock_elf_map(int fd);
+/* Where its first segment starts, rounded down to its alignment; 0 if it has none. */
+uint64_t hwclock_elf_first_address(Elf *elf);
 /* NULL if @elf has none of that name, or is NULL itself. */
 Elf_Scn *hwclock_elf_section(Elf *elf, const char *name);
 

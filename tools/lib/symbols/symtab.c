@@ -27,18 +27,6 @@ static bool open_in_place(struct symtab *symtab, Elf *elf)
 	return true;
 }
 
-/* prelink moves a program's addresses and leaves those of its debug file. */
-static bool has_same_addresses(const struct dso *dso, Elf *debug)
-{
-	GElf_Phdr header;
-
-	for (int i = 0; gelf_getphdr(debug, i, &header); i++) {
-		if (header.p_type == PT_LOAD)
-			return header.p_vaddr == dso->segments.list->address;
-	}
-	return false;
-}
-
 static bool open_debug_file(struct symtab *symtab, struct dso *dso)
 {
 	Elf *debug;
@@ -46,7 +34,10 @@ static bool open_debug_file(struct symtab *symtab, struct dso *dso)
 	if (hwclock_elf_section(dso->elf, ".symtab"))
 		return false;
 	debug = hwclock_dso_debug_elf(dso);
-	return has_same_addresses(dso, debug) && open_in_place(symtab, debug);
+	/* prelink moves a program's addresses and leaves those of its debug file. */
+	return hwclock_elf_first_address(debug) ==
+		       hwclock_elf_first_address(dso->elf) &&
+	       open_in_place(symtab, debug);
 }
 
 struct symtab hwclock_symtab_open(struct dso *dso)
