@@ -128,7 +128,6 @@ static int visit(struct quotas *quotas, FTSENT *dir)
 		cgroup = map_get(&quotas->cgroups, dir->fts_ino, struct cgroup);
 		if (!cgroup)
 			return HWCLOCK_ESYS;
-		quotas->has_found_quota |= !cgroup->path;
 		free(cgroup->path);
 		cgroup->path = strdup(dir->fts_path);
 		if (!cgroup->path)
@@ -225,20 +224,21 @@ static int scan(struct quotas *quotas, struct notes *notes)
 {
 	uint64_t before = quotas->scanned;
 	uint64_t since = max_u64(before, quotas->last_move);
+	size_t known = quotas->cgroups.count;
 	int err;
 
 	quotas->scanned = hwclock_read_ticks();
 	quotas->scans++;
-	quotas->has_found_quota = quotas->refills.has_new_timer = false;
+	quotas->refills.has_new_timer = false;
 	refills_forget_stopped(&quotas->refills, notes);
 	err = walk(quotas);
 	if (err)
 		return err;
+	/* A new quota is as good as a move: threads that have exited may have been under it. */
+	if (before && quotas->cgroups.count > known)
+		quotas_take_move(quotas, before);
 	note_members(quotas, notes, since);
 	renew_cgroups(quotas, notes, since);
-	/* A new quota is as good as a move: threads that have exited may have been under it. */
-	if (quotas->has_found_quota && before)
-		quotas_take_move(quotas, before);
 	if (quotas->last_move)
 		notes_add_now(notes, (struct own_sample){ .task = NO_TASK },
 			      (struct sched_note){ .kind = NOTE_MOVES },

@@ -24,7 +24,6 @@ struct quotas {
 	bool sees_moves; /* of threads between cgroups, by a tracepoint */
 	/* In ticks. The last is 0 if there has been none since the scan. */
 	uint64_t first_move, last_move;
-	bool has_found_quota; /* that the scan before did not find */
 	bool throttling; /* has been seen, so the counters are wanted often */
 	struct refills refills;
 };
