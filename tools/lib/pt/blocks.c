@@ -15,18 +15,15 @@ static size_t nr_slots(const struct block_cache *cache)
 static int grow_slots(struct block_cache *cache)
 {
 	struct block **old = cache->slots, **slots, *block;
-	size_t count = nr_slots(cache);
-	int err = hwclock_calloc(&slots, count ? 4 * count : FIRST_SLOTS,
-				 sizeof(void *));
+	size_t count = nr_slots(cache), more = count ? 4 * count : FIRST_SLOTS;
+	int err = hwclock_calloc(&slots, more, sizeof(void *));
 
 	if (err)
 		return err;
 	/* A fresh page that is read before it is written would fault twice. */
-	explicit_bzero(slots,
-		       (count ? 4 * count : FIRST_SLOTS) * sizeof(void *));
+	explicit_bzero(slots, more * sizeof(void *));
 	cache->slots = slots;
-	cache->slot_shift = count ? cache->slot_shift - 2 :
-				    64 - __builtin_ctz(FIRST_SLOTS);
+	cache->slot_shift = 64 - __builtin_ctzll(more);
 	for (size_t i = 0; i < count; i++) {
 		while ((block = old[i])) {
 			struct block **slot =
