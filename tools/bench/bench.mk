@@ -6,15 +6,13 @@ BENCHMARKS := $(basename $(notdir $(sort $(wildcard tools/bench/*.sh))))
 
 $(O)/bench/libipt-loop: BENCH_LIBS := -lipt
 $(O)/bench/hello: BENCH_LIBS := -static
-$(O)/bench/hello: LIB_LIBS :=
+$(O)/bench/hello $(O)/bench/hello-dynamic: LIB_LIBS :=
 
 $(BENCH_PROGRAMS): $(O)/%: $(O)/obj/tools/%.o $(LIB)
+$(O)/bench/hello-dynamic: $(O)/obj/tools/bench/hello.o
+$(BENCH_PROGRAMS) $(O)/bench/hello-dynamic:
 	@mkdir -p $(@D)
 	$(call say,LINK)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(BENCH_LIBS) $(LIB_LIBS)
-
-$(O)/bench/hello-dynamic: $(O)/obj/tools/bench/hello.o
-	@mkdir -p $(@D)
-	$(call say,LINK)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^
 
 # So that the tests notice when one stops compiling.
 test-build: $(BENCH_PROGRAMS) $(O)/bench/hello-dynamic
