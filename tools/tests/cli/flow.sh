@@ -66,7 +66,7 @@ tiny() {
 	for size in {1..80}; do
 		head -c "$size" whole >trace
 		exits 0 timeout 10 perf-hwclock functions "${INPUT[@]}" --json -j1
-		(($(jq .instructions out) < 1000))
+		equal "$(jq '.instructions | type == "number" and . < 1000' out)" true
 	done
 }
 

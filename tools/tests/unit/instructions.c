@@ -61,7 +61,7 @@ static void table_agrees_with_zydis(void **state __maybe_unused)
 			assert_int_equal(fast.distance,
 					 theirs.raw.imm[0].value.s);
 	}
-	assert_true(valid > TRIALS / 3);
+	assert_true(valid > TRIALS / 2);
 }
 
 #define CASE(kind, text)                     \
