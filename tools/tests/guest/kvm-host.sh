@@ -16,7 +16,7 @@ mount -t debugfs none /tmp/debug
 mount -t cgroup2 none /tmp/cgroup
 echo +cpu >/tmp/cgroup/cgroup.subtree_control
 mkdir /tmp/cgroup/monitor
-# The recorder takes a second to find a new quota, so start with one that is never reached.
+# The recorder finds a new quota only after its first refill, so start with one that is never reached.
 LOOSE='800000 100000'
 [[ $causes != *quota* ]] || echo "$LOOSE" >/tmp/cgroup/monitor/cpu.max
 
