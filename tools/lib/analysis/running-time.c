@@ -116,6 +116,7 @@ int hwclock_time_pool_add_piece(struct running_time *running,
 				struct time_pool *pool,
 				const struct piece *piece)
 {
+	struct schedule *schedule = running->waits->schedule;
 	const struct stored_interval *interval = piece->interval;
 	uint64_t time = (piece->end - piece->start) * piece->weight;
 	const struct activity *activity;
@@ -128,12 +129,14 @@ int hwclock_time_pool_add_piece(struct running_time *running,
 		return err;
 	}
 	pool->time += time;
+	pool->unsampled +=
+		piece->weight * overlap_u64(0, schedule->sampled_since,
+					    piece->start, piece->end);
 	if (!interval->has_activity)
 		return err;
 	for (time = piece->end;
 	     !err &&
-	     (activity = schedule_activity(running->waits->schedule,
-					   piece->thread, time)) &&
+	     (activity = schedule_activity(schedule, piece->thread, time)) &&
 	     activity->end >= piece->start;
 	     time = activity->start)
 		err = add_activity(running, pool, piece, activity);
@@ -241,20 +244,26 @@ static bool is_in_kernel(const struct schedule *schedule,
 	       2 * recording_length_of_ns(recording, schedule->sample_period);
 }
 
-/* Give time to @pool's shares. Gives the reason of the time that is left in it. */
+/*
+ * Give time to @pool's shares, and take its unsampled time out. Gives the reason of the
+ * time that is left in it.
+ */
 static enum hwclock_reason divide(const struct schedule *schedule,
 				  struct time_pool *pool)
 {
-	uint64_t measured =
-		min_u64(pool->kinds[SHARE_MEASURED].weight, pool->time);
-	uint64_t sampled =
-		min_u64(sampled_time(schedule, pool), pool->time - measured);
+	uint64_t measured, sampled;
 
-	if (pool->kinds[SHARE_TRACED].weight)
+	if (pool->kinds[SHARE_TRACED].weight) {
+		pool->unsampled = 0;
 		return divide_by_trace(schedule, pool);
+	}
+	measured = min_u64(pool->kinds[SHARE_MEASURED].weight, pool->time);
+	pool->unsampled = min_u64(pool->unsampled, pool->time - measured);
+	pool->time -= measured + pool->unsampled;
+	sampled = min_u64(sampled_time(schedule, pool), pool->time);
+	pool->time -= sampled;
 	pool->kinds[SHARE_MEASURED].time = measured;
 	pool->kinds[SHARE_SAMPLED].time = sampled;
-	pool->time -= measured + sampled;
 	if (is_in_kernel(schedule, pool))
 		return HWCLOCK_REASON_UNSEEN_KERNEL;
 	return pool->cause.reason;
@@ -276,6 +285,8 @@ static int flush_pool(const struct schedule *schedule, struct time_pool *pool,
 
 	rest.reason = divide(schedule, pool);
 	err = add_time(causes, &rest, pool->time);
+	rest.reason = pool->cause.reason;
+	err = err ?: add_time(causes, &rest, pool->unsampled);
 	if (err)
 		return err;
 	rest.state = HWCLOCK_CAUSE_UNKNOWN;

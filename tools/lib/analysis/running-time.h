@@ -22,6 +22,7 @@ struct time_pool {
 	/* Running; or runnable, and then the stacks to be found are its competitor's. */
 	struct hwclock_cause cause;
 	uint64_t time;
+	uint64_t unsampled; /* the part of it from before samples were taken */
 	struct steal_tally steal;
 	uint64_t unknown; /* more time, which a trace may show to have been running */
 	struct {

@@ -114,8 +114,21 @@ static int add_handler(struct builder *builder, const struct entry *entry,
 	return add_activity(builder, entry, &activity);
 }
 
+/* The latest time at which the period that @sample ends can have begun. */
+static uint64_t start_of_period(const struct schedule *schedule,
+				const struct activity *sample)
+{
+	uint64_t length = schedule->sample_clock == SAMPLES_OF_CYCLES ?
+				  1 :
+				  recording_length_of_ns(schedule->recording,
+							 sample->period);
+
+	return sample->end - min_u64(length, sample->end);
+}
+
 static int add_sample(struct builder *builder, const struct entry *entry)
 {
+	struct schedule *schedule = builder->schedule;
 	const struct activity activity = {
 		.start = entry->time,
 		.end = entry->time,
@@ -123,8 +136,10 @@ static int add_sample(struct builder *builder, const struct entry *entry)
 		.period = max_u64(entry->sample.period, 1),
 	};
 
-	builder->schedule->sample_period =
-		max_u64(builder->schedule->sample_period, activity.period);
+	schedule->sample_period =
+		max_u64(schedule->sample_period, activity.period);
+	if (unlikely(schedule->sampled_since == UINT64_MAX))
+		schedule->sampled_since = start_of_period(schedule, &activity);
 	return add_activity(builder, entry, &activity);
 }
 
@@ -215,7 +230,7 @@ static enum sample_clock clock_of(const struct hwclock_evsel *evsel,
 {
 	const struct perf_event_attr *attr = &evsel->attr;
 
-	if (!type->has_samples || type->is_tracepoint)
+	if (type->is_tracepoint)
 		return SAMPLES_ARE_NOT_TIME;
 	if (!type->counts_ns)
 		return strstr(type->name, "cycles") &&
@@ -230,18 +245,53 @@ static enum sample_clock clock_of(const struct hwclock_evsel *evsel,
 				    SAMPLES_OF_ALL_TIME;
 }
 
+/*
+ * Whether an event was on as soon as switches were recorded. Any other was turned on
+ * at a time that the file does not give, which is late after perf record --delay.
+ */
+static bool is_on_from_start(const struct perf_event_attr *attr)
+{
+	return !attr->disabled || attr->enable_on_exec || attr->context_switch;
+}
+
+static void choose_event(struct schedule *schedule, bool has_samples)
+{
+	const struct hwclock_recording *recording = schedule->recording;
+
+	for (size_t i = 0;
+	     !schedule->sample_clock && i < recording->file->nr_evsels; i++) {
+		const struct hwclock_evsel *evsel = recording->file->evsels[i];
+		const struct perf_event_attr *attr = &evsel->attr;
+		enum sample_clock clock =
+			clock_of(evsel, &recording->event_types[i]);
+
+		if (!clock ||
+		    recording->event_types[i].has_samples != has_samples)
+			continue;
+		/* Only of a timer in user code does the lack of samples say anything. */
+		if (!has_samples) {
+			if (clock != SAMPLES_OF_USER_TIME ||
+			    !attr->sample_period)
+				continue;
+			schedule->sample_period =
+				attr->freq ? NSEC_PER_SEC / attr->sample_freq :
+					     attr->sample_period;
+		}
+		schedule->sample_clock = clock;
+		schedule->sampled_event = i;
+		if (!is_on_from_start(attr))
+			schedule->sampled_since = UINT64_MAX;
+	}
+}
+
 static void choose_samples(struct schedule *schedule)
 {
 	const struct hwclock_recording *recording = schedule->recording;
 	const struct hwclock_thread *thread;
 	size_t nr_sampled = 0;
 
-	for (size_t i = 0;
-	     !schedule->sample_clock && i < recording->file->nr_evsels; i++) {
-		schedule->sample_clock = clock_of(recording->file->evsels[i],
-						  &recording->event_types[i]);
-		schedule->sampled_event = schedule->sample_clock ? (int)i : -1;
-	}
+	choose_event(schedule, true);
+	choose_event(schedule, false);
 	for (size_t i = 0; (thread = hwclock_recording_thread(recording, i));
 	     i++) {
 		if (thread->tid > 0 && thread_of(thread)->sampled)

@@ -73,6 +73,7 @@ struct schedule {
 	int32_t sampled_event; /* or -1 */
 	enum sample_clock sample_clock;
 	uint64_t sample_period; /* the longest */
+	uint64_t sampled_since; /* from when that event is known to have been on */
 	/* The only thread that has samples, if there is but one. */
 	const struct hwclock_thread *only_sampled;
 };

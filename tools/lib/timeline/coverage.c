@@ -50,8 +50,10 @@ void hwclock_find_followed(struct hwclock_recording *recording,
 			   const struct queue_index *index)
 {
 	const struct hwclock_machine *machine = &recording->machine;
-	bool everything = true;
+	bool everything = true, inherit = false;
 
+	for (size_t i = 0; i < recording->file->nr_evsels; i++)
+		inherit |= recording->file->evsels[i]->attr.inherit;
 	for (size_t i = 0; i < index->nr_ids; i++) {
 		int32_t tid = index->ids[i].tid;
 		const struct hwclock_thread *thread =
@@ -61,7 +63,7 @@ void hwclock_find_followed(struct hwclock_recording *recording,
 		if (thread)
 			machine->threads[thread->index]->followed = true;
 	}
-	/* Children inherit events. A parent nearly always has the lower index. */
+	/* A parent nearly always has the lower index. */
 	for (bool changed = true; changed;) {
 		changed = false;
 		for (size_t i = 0; i < machine->nr_threads; i++) {
@@ -69,7 +71,8 @@ void hwclock_find_followed(struct hwclock_recording *recording,
 
 			if (!thread->followed &&
 			    (everything || thread->sampled ||
-			     (thread->parent && thread->parent->followed)))
+			     (inherit && thread->parent &&
+			      thread->parent->followed)))
 				changed = thread->followed = true;
 		}
 	}

@@ -155,9 +155,35 @@ other_events() {
 	done
 }
 
+# With the slower timer there is seldom any sample at all.
 only_user_samples() {
-	record -e cpu-clock:u -- dd if=/dev/urandom of=/dev/null bs=16k count=4000 status=none
-	says '.spans[0] | (.causes | map(select(.reason == "unseen kernel")) | ms) > .running_ns / 2e6' true
+	local period
+
+	for period in 1000000 10000000; do
+		record -e cpu-clock:u -c $period -- dd if=/dev/urandom of=/dev/null bs=4M count=32 status=none
+		says '.spans[0] | (.causes | map(select(.reason == "unseen kernel")) | ms) > .running_ns / 2e6' true
+	done
+}
+
+# The shell computes twice, and only the second time has samples.
+# shellcheck disable=SC2016
+delayed_samples() {
+	local event loop='i=0; while [ $i -lt 100000 ]; do i=$((i + 1)); done'
+
+	need_root
+	for event in cpu-clock:u cpu-clock; do
+		nice -n -20 perf-hwclock record -q --switch-events -e $event -D 1000 -- sh -c "$loop; sleep 1; $loop"
+		exits 0 perf-hwclock explain --json --threads --comm sh
+		says '.spans[0] | (.running_ns / 5e6) as $fifth | .causes | map(select(.state == "running")) |
+			(map(select(.reason == null)), map(select(.reason == "computing"))) | ms > $fifth' 'true true'
+	done
+}
+
+not_inherited() {
+	record -i -e cpu-clock:u -- sh -c 'busy 100; :'
+	exits 0 perf-hwclock explain --json --threads --comm worker
+	says '.spans[0].path | map(select(.comm == "worker" and .state == "running")) |
+		ms > 50, any(.followed or .reason == "unseen kernel")' 'true false'
 }
 
 check "six hops, through four processes" six_hops
@@ -173,4 +199,6 @@ check "a span that never ended" open_span
 check "each kind of wait has its reason" reasons
 check "samples that are not of time name no function" other_events
 check "time in the kernel is not given to user functions" only_user_samples
+check "time before the first sample is given to nothing" delayed_samples
+check "nor is that of a child that inherits no events" not_inherited
 finish
