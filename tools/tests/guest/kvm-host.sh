@@ -37,6 +37,8 @@ await() {
 		echo "$word $cause" >>"guest$1.txt"
 	done
 	echo "a guest has ended early" >&2
+	# By the guest's status, host.sh knows the emulator's failure and starts again.
+	wait "${guests[$1 - 3]}"
 	exit 1
 }
 
@@ -128,7 +130,9 @@ for planted in $causes; do
 	remove "$planted"
 done
 touch go.end
-wait "${guests[@]}"
+for pid in "${guests[@]}"; do
+	wait "$pid"
+done
 stop "$main_recorder"
 wait
 cat /proc/kallsyms >host.kallsyms
