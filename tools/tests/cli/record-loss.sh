@@ -107,6 +107,19 @@ lost_records() {
 		awk -F: '/PERF_RECORD_LOST/ { n += $NF } END { print n }')" "$lost"
 }
 
+# The kernel makes a CPU's topology directory early on its way up. Here that way takes a
+# second, in a copy of the CPU's directory.
+slow_hotplug() {
+	need_root
+	mkdir -p cpu/{topology,hotplug}
+	echo 200 >cpu/hotplug/state
+	exits 0 unshare -m sh -c 'mount --bind cpu /sys/devices/system/cpu/cpu0 && exec "$@"' - \
+		perf-hwclock record -a -e cpu-clock -F 100 -- sh -c \
+		'mv cpu/topology old; sleep 0.5; echo 60 >new; mv new cpu/hotplug/state
+		mkdir cpu/topology; sleep 1; echo 200 >cpu/hotplug/state; sleep 0.5'
+	equal "$(perf-hwclock report --json | jq '.unrecorded_ns > 1e9')" true
+}
+
 check "the command's exit status is passed on" ends 42 'exit 42'
 check "a crashing command leaves a complete file" ends 139 'ulimit -c 0; kill -SEGV $$'
 check "SIGTERM leaves a complete file" ends 143 'kill $PPID; exec sleep 60'
@@ -117,4 +130,5 @@ check "after a full disk, what was written is readable, and the command runs on"
 check "a closed pipe ends the recording, and not the command" closed_pipe
 check "the old file is kept, and moved only once recording starts" old_file
 check "lost records are counted, aloud and in the file" lost_records
+check "a CPU's events are opened again only when it is all the way up" slow_hotplug
 finish

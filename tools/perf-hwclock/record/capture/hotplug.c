@@ -10,18 +10,22 @@
 int hotplug_start(struct hotplug *hotplug, const struct capture *capture)
 {
 	const struct rings *rings = &capture->counters.rings;
-	int err = hwclock_calloc(&hotplug->generations, rings->count,
-				 sizeof(*hotplug->generations));
+	int err = hwclock_calloc(&hotplug->cpus, rings->count,
+				 sizeof(*hotplug->cpus));
 
-	for (size_t i = 0; !err && i < rings->count; i++)
-		hotplug->generations[i] = cpu_generation(rings->list[i].cpu);
+	for (size_t i = 0; !err && i < rings->count; i++) {
+		int cpu = rings->list[i].cpu;
+
+		hotplug->cpus[i].generation = cpu_generation(cpu);
+		hotplug->cpus[i].online_state = cpu_hotplug_state(cpu);
+	}
 	cpus_online(&hotplug->first);
 	return err;
 }
 
 void hotplug_free(struct hotplug *hotplug)
 {
-	free(hotplug->generations);
+	free(hotplug->cpus);
 }
 
 /* Gives NULL if @event is not open on the whole CPU of that ring. */
@@ -63,6 +67,7 @@ static void check_ring(struct hotplug *hotplug, struct capture *capture,
 		       size_t ring, struct pass *pass)
 {
 	const struct events *events = &capture->plan->events;
+	struct ring_cpu *known = &hotplug->cpus[ring];
 	const struct counter *counter = NULL;
 	struct sample_id id;
 	uint64_t generation;
@@ -72,10 +77,13 @@ static void check_ring(struct hotplug *hotplug, struct capture *capture,
 	if (!counter)
 		return;
 	generation = cpu_generation(counter->cpu);
-	if (generation == hotplug->generations[ring])
+	if (generation == known->generation)
 		return;
 	if (generation && !capture->stopped) {
-		hotplug->generations[ring] = generation;
+		/* Part of the way up, a CPU refuses events or never runs them. */
+		if (cpu_hotplug_state(counter->cpu) < known->online_state)
+			return;
+		known->generation = generation;
 		if (reopen_events(capture, ring, pass))
 			report_warning("CPU %d is back online, but %s",
 				       counter->cpu, hwclock_error());

@@ -8,8 +8,13 @@
 
 #include "capture.h"
 
+struct ring_cpu {
+	uint64_t generation; /* when its events were last opened */
+	int online_state;
+};
+
 struct hotplug {
-	uint64_t *generations; /* of each ring's CPU, when it was last opened */
+	struct ring_cpu *cpus; /* of each ring */
 	struct cpus first, added; /* online at the start, and only since */
 	uint64_t checked; /* ticks */
 };

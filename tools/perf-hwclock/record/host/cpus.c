@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -48,6 +49,15 @@ uint64_t cpu_generation(int cpu)
 	snprintf(path, sizeof(path), "%s/devices/system/cpu/cpu%d/topology",
 		 hwclock_sysfs_root(), cpu);
 	return stat(path, &st) ? 0 : st.st_ino;
+}
+
+int cpu_hotplug_state(int cpu)
+{
+	char text[16];
+
+	hwclock_sysfs_read(text, sizeof(text),
+			   "devices/system/cpu/cpu%d/hotplug/state", cpu);
+	return strtol(text, NULL, 10);
 }
 
 void cpus_add(struct cpus *cpus, int cpu)

@@ -18,8 +18,10 @@ void cpus_online(struct cpus *cpus);
 void cpus_add(struct cpus *cpus, int cpu);
 bool cpus_has(const struct cpus *cpus, int cpu);
 
-/* A number that changes each time @cpu comes online; 0 while it is offline. */
+/* A number that changes each time @cpu begins to come online; 0 while it is offline. */
 uint64_t cpu_generation(int cpu);
+/* The kernel's count of steps, which rises until @cpu is online; 0 if it has none. */
+int cpu_hotplug_state(int cpu);
 
 /* The first CPU after @cpu, or -1. */
 int cpus_next(const struct cpus *cpus, int cpu);
