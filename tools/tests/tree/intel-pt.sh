@@ -72,6 +72,7 @@ with_errata() {
 	new_branches skd022 -e intel_pt/mtc=0/u -- new-branches guest
 	new_branches skl014 -e intel_pt/mtc=0/u --filter "filter filter @ $(command -v new-branches)" \
 		-- new-branches filter
+	new_branches late-mtc -e intel_pt/mtc_period=6/u -- new-branches fred
 }
 
 without_ratios() {

@@ -31,7 +31,7 @@ struct testvm_options {
 	bool no_tsc_leaf; /* CPUID ends with the leaf of Intel PT */
 	bool deferred_tips;
 	bool long_tnt;
-	bool errata; /* SKL014, SKD022 and BDM64 */
+	bool errata; /* SKL014, SKD022, BDM64, and a late first MTC */
 	uint32_t speedup; /* time passes this much slower than on the host */
 	uint64_t pt_tsc_offset; /* of PT from rdtsc, as under a faulty hypervisor */
 	uint64_t overflow_after; /* instructions into each trace; 0 for never */

@@ -95,6 +95,9 @@ void pt_start_clocks(struct core *core)
 
 	pt->tsc = core->tsc;
 	pt->next_mtc = (core->tsc / mtc_ticks(pt) + 1) * mtc_ticks(pt);
+	/* Hardware now and then leaves out the first MTC that is due. */
+	if (testvm.errata)
+		pt->next_mtc += mtc_ticks(pt);
 	/* So that there is a CYC before the TSC, as on hardware. */
 	pt->cycles = cycles_at(core->tsc) - 1;
 }

@@ -46,9 +46,26 @@ skl014() {
 		jq -c '[.errors, .gaps, .instructions, .functions[].name]')" '[0,0,60,"filter"]'
 }
 
+# The trace is cut out of its file, and must then give the file's period and times.
+late_mtc() {
+	local ctc mtc offset size file=$guest/late-mtc.data
+
+	read -r ctc mtc < <(packets late-mtc | awk '$1 == "TMA" { ctc = $3 } $1 == "MTC" && !done++ { print ctc, $2 }')
+	equal $(((mtc - (ctc >> 6)) & 255)) 2
+	read -r offset size < <("$stock" report -D -i "$file" 2>/dev/null |
+		sed -nE 's/.*(0x[0-9a-f]+) \[0x30\]: PERF_RECORD_AUXTRACE size: (0x[0-9a-f]+).*/\1 \2/p')
+	dd if="$file" of=bare skip=$((offset + 48)) count=$((size)) iflag=skip_bytes,count_bytes status=none
+	equal "$(perf-hwclock report --json --raw -i bare --tsc-art-ratio 100:1 | jq .pt.mtc_period)" 6
+	perf-hwclock script --raw -i bare --tsc-art-ratio 100:1 --kind mtc --fields tsc --csv >bare.times
+	perf-hwclock script -i "$file" --kind mtc --fields tsc --csv >file.times
+	(($(wc -l <bare.times) > 10))
+	head -n "$(wc -l <bare.times)" file.times | identical - bare.times
+}
+
 check "FRED's returns, and APX's prefix and jump" fred_and_apx
 check "transactions that commit and that abort" transactions transactions
 check "a guest's code is not decoded with the host's maps" guest_code
 check "erratum BDM64" bdm64
 check "erratum SKD022" skd022
 check "erratum SKL014" skl014
+check "a bare stream whose first MTC is the second one due" late_mtc
