@@ -116,7 +116,8 @@ static uint64_t late_time(struct schedule *schedule,
 	if (schedule->sample_clock != SAMPLES_OF_ALL_TIME ||
 	    !thread_of(thread)->sampled)
 		return 0;
-	while (until > start) {
+	turn.start = max_u64(turn.start, schedule->sampled_since);
+	while (until > max_u64(start, turn.start)) {
 		const struct activity *activity =
 			schedule_activity(schedule, thread, until);
 		uint64_t since =

@@ -46,7 +46,7 @@ static void add_note_event(struct hwclock_writer *file)
 				 &(uint64_t){ NOTE_ID }, 1);
 }
 
-struct hwclock_writer *sched_file_begin(int fd, size_t nr_events)
+struct hwclock_writer *sched_file_begin(int fd, size_t nr_events, bool delayed)
 {
 	const uint64_t conversion[] = { 0, 1, 0, 0, 0, 1 };
 	struct hwclock_writer *file;
@@ -60,6 +60,7 @@ struct hwclock_writer *sched_file_begin(int fd, size_t nr_events)
 			.type = i ? PERF_TYPE_TRACEPOINT : PERF_TYPE_SOFTWARE,
 			.size = sizeof(attr),
 			.config = i,
+			.disabled = delayed && i == EVENT_CLOCK,
 			.sample_period = i ? 1 : SCHED_FILE_PERIOD,
 			.sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP |
 				       PERF_SAMPLE_TID | PERF_SAMPLE_TIME |

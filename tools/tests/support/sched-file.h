@@ -40,8 +40,8 @@ struct sched_sample {
 	int32_t fields[3];
 };
 
-/* The file has the first @nr_events events. */
-struct hwclock_writer *sched_file_begin(int fd, size_t nr_events);
+/* The file has the first @nr_events events. The clock's is @delayed as by perf record --delay. */
+struct hwclock_writer *sched_file_begin(int fd, size_t nr_events, bool delayed);
 void sched_file_sample(struct hwclock_writer *file,
 		       const struct sched_sample *sample);
 /* A FORK or an EXIT of @tid, or a LOST record, where and when @at says. */

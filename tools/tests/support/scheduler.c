@@ -377,9 +377,11 @@ void simulate(struct simulation *out, int fd)
 			       .random = out->seed,
 			       .time = 1000000 };
 
-	s.file = sched_file_begin(fd, out->flaws & SIM_OLD_EVENTS ?
-					      EVENT_WAKEUP_NEW :
-					      NR_SCHED_EVENTS);
+	s.file = sched_file_begin(fd,
+				  out->flaws & SIM_OLD_EVENTS ?
+					  EVENT_WAKEUP_NEW :
+					  NR_SCHED_EVENTS,
+				  false);
 	memset(s.cpus, SIM_IDLE, sizeof(s.cpus));
 	for (int i = 0; i < SIM_TASKS; i++)
 		s.tasks[i].now = (struct sim_task){ SIM_UNBORN, i % SIM_CPUS,

@@ -35,6 +35,7 @@ enum flaw {
 	NO_SAMPLES = 1 << 4,
 	SHARED_CPU = 1 << 5,
 	NOT_STEAL = 1 << 6, /* the gaps have another cause, and steal is rare */
+	DELAYED_SAMPLES = 1 << 7, /* none in the first half */
 };
 
 struct model {
@@ -82,7 +83,8 @@ static struct model *begin(unsigned int seed, enum flaw flaws)
 	model->seed = seed;
 	model->flaws = flaws;
 	model->fd = memfd_create("recording", 0);
-	model->file = sched_file_begin(model->fd, NR_SCHED_EVENTS);
+	model->file = sched_file_begin(model->fd, NR_SCHED_EVENTS,
+				       flaws & DELAYED_SAMPLES);
 	return model;
 }
 
@@ -392,7 +394,9 @@ static void run_in_guest(struct model *model)
 					  !below(model, 20);
 			continue;
 		}
-		if (!(model->flaws & NO_SAMPLES))
+		if (!(model->flaws & NO_SAMPLES) &&
+		    (!(model->flaws & DELAYED_SAMPLES) ||
+		     model->step >= STEPS / 2))
 			sched_file_sample(model->file,
 					  &(struct sched_sample){
 						  .tid = cpu->tid,
@@ -456,6 +460,7 @@ static void test_steal_goes_to_its_thread(void **state __maybe_unused)
 {
 	expect_steal(SHARED_CPU, 85, 101);
 	expect_steal(SHARED_CPU | NO_SAMPLES, 0, 101);
+	expect_steal(SHARED_CPU | DELAYED_SAMPLES, 20, 101);
 }
 
 static void test_late_samples_alone_are_no_steal(void **state __maybe_unused)

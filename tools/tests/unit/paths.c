@@ -349,7 +349,8 @@ static void put_switch(struct hwclock_writer *file, uint64_t time, int prev,
 static void
 a_wait_behind_many_turns_has_its_culprits(void **state __maybe_unused)
 {
-	struct hwclock_writer *file = sched_file_begin(fd, NR_SCHED_EVENTS);
+	struct hwclock_writer *file =
+		sched_file_begin(fd, NR_SCHED_EVENTS, false);
 	const uint64_t turns = 100000, start = 10, end = start + 3 * turns;
 	struct hwclock_cause **path;
 	struct explained it = {};
@@ -373,7 +374,8 @@ a_wait_behind_many_turns_has_its_culprits(void **state __maybe_unused)
 /* Each thread of a ring runs for 10 ns, wakes the next and sleeps. All are in a span throughout. */
 static void a_path_goes_through_10000_threads(void **state __maybe_unused)
 {
-	struct hwclock_writer *file = sched_file_begin(fd, NR_SCHED_EVENTS);
+	struct hwclock_writer *file =
+		sched_file_begin(fd, NR_SCHED_EVENTS, false);
 	const uint64_t threads = 10000, lap = 10 * threads, laps = 8;
 	struct explained it = {};
 	uint64_t running = 0;
