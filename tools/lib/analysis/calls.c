@@ -82,10 +82,10 @@ static struct call_stack *stack_of(struct follower *follower,
 	if (unlikely(recording->losses.by_cpu.count) && stack->capacity) {
 		uint64_t end = hwclock_recording_time_of(recording, now);
 
-		if (hwclock_losses_first(&recording->losses, LOSS_ANY_CPU,
-					 hwclock_recording_time_of(
-						 recording, stack->last_time),
-					 end) < end)
+		if (hwclock_losses_search(&recording->losses, LOSS_ANY_CPU,
+					  hwclock_recording_time_of(
+						  recording, stack->last_time),
+					  end) < end)
 			hwclock_stack_end_era(stack, stack->last_time);
 	}
 	return stack;

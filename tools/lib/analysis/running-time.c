@@ -236,6 +236,7 @@ static bool is_in_kernel(const struct schedule *schedule,
 	if (schedule->sample_clock != SAMPLES_OF_USER_TIME ||
 	    schedule->sample_period < MIN_TIMER_PERIOD_NS ||
 	    recording->file->counts[PERF_RECORD_THROTTLE] ||
+	    recording->may_pause ||
 	    pool->cause.state != HWCLOCK_CAUSE_RUNNING || !pool->cause.thread ||
 	    pool->cause.not_followed)
 		return false;

@@ -39,15 +39,6 @@ void hwclock_guest_identity_write(const struct guest_identity *identity,
 	free(list.data);
 }
 
-/* Gives "" for a string that is cut short or not terminated. */
-static const char *take_text(struct perfdata_bytes *bytes)
-{
-	uint32_t size = bytes_u32(bytes);
-	const char *text = bytes_take(bytes, size);
-
-	return text && memchr(text, '\0', size) ? text : "";
-}
-
 static int parse_apic_ids(struct guest_identity *identity, const char *list)
 {
 	size_t capacity = 0;
@@ -78,15 +69,15 @@ static int parse_pmus(struct guest_identity *identity,
 
 		for (uint32_t caps = bytes_u32(bytes); caps && !bytes->overrun;
 		     caps--) {
-			const char *key = take_text(bytes);
-			const char *value = take_text(bytes);
+			const char *key = bytes_text(bytes);
+			const char *value = bytes_text(bytes);
 
 			if (!strcmp(key, ID_KEY))
 				id = value;
 			else if (!strcmp(key, APIC_IDS_KEY))
 				apic_ids = value;
 		}
-		if (!strcmp(take_text(bytes), PMU_NAME) &&
+		if (!strcmp(bytes_text(bytes), PMU_NAME) &&
 		    hwclock_parse_u64(id, &identity->id))
 			return parse_apic_ids(identity, apic_ids);
 	}

@@ -126,6 +126,15 @@ static inline uint32_t bytes_u32(struct perfdata_bytes *bytes)
 	return value;
 }
 
+/* Gives "" for a string that is cut short or not terminated. */
+static inline const char *bytes_text(struct perfdata_bytes *bytes)
+{
+	uint32_t size = bytes_u32(bytes);
+	const char *text = bytes_take(bytes, size);
+
+	return text && memchr(text, '\0', size) ? text : "";
+}
+
 /* The file offers less than it should, and we carry on. */
 #define perfdata_damage(file, ...)                                         \
 	((file)->damaged = true,                                           \

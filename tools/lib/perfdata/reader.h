@@ -100,6 +100,9 @@ const char *hwclock_perfdata_where(const struct hwclock_perfdata *file,
 /* A copy of a header feature's bytes, to be freed; NULL if it is absent. */
 int hwclock_perfdata_feature(const struct hwclock_perfdata *file,
 			     unsigned int feature, void **data, size_t *size);
+/* Whether the recorder's command line lets it turn its events off in mid-run. */
+int hwclock_perfdata_may_pause(const struct hwclock_perfdata *file,
+			       bool *may_pause);
 
 /*
  * Positions are split into parts: one, or one for each file of a directory.

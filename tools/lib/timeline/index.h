@@ -43,6 +43,9 @@ int hwclock_find_coverage(struct hwclock_recording *recording,
 void hwclock_find_followed(struct hwclock_recording *recording,
 			   const struct queue_index *index);
 
+/* pauses.c: add the times in which perf may have paused to the losses. */
+int hwclock_find_pauses(struct hwclock_recording *recording);
+
 /* extent.c */
 int hwclock_recording_find_extent(struct hwclock_recording *recording);
 

@@ -367,6 +367,7 @@ int hwclock_index_records(struct hwclock_recording *recording)
 		err = hwclock_queues_assemble(recording, &ix.queues) ?:
 			      hwclock_owners_index(recording)	     ?:
 			      hwclock_find_threads(recording);
+	err = err ?: hwclock_find_pauses(recording);
 	err = err ?: hwclock_losses_finish(&recording->losses);
 	if (!ix.switch_evsel)
 		ix.switch_evsel = hwclock_expect_switches(recording);

@@ -158,6 +158,12 @@ int hwclock_losses_add(struct losses *losses, struct loss_place place,
 	return err;
 }
 
+int hwclock_losses_add_silence(struct losses *losses, uint64_t start,
+			       uint64_t end)
+{
+	return add_window(&losses->silences, start, end);
+}
+
 static void join(struct loss_windows *windows)
 {
 	size_t count = 0;
@@ -208,6 +214,7 @@ void hwclock_losses_free(struct losses *losses)
 		free(cpu->around_skips.list);
 	}
 	free(losses->rounds_with_skips.list);
+	free(losses->silences.list);
 	hwclock_map_free(&losses->by_cpu);
 	hwclock_map_free(&losses->buffers);
 }
@@ -260,4 +267,10 @@ uint64_t hwclock_losses_search(const struct losses *losses, int32_t cpu,
 		return first_missing(losses, LOSS_ANY_CPU, start, end);
 	return first_missing(losses, UNKNOWN_CPU, start,
 			     first_missing(losses, cpu, start, end));
+}
+
+uint64_t hwclock_losses_first_silence(const struct losses *losses,
+				      uint64_t start, uint64_t end)
+{
+	return first_in(&losses->silences, start, end);
 }

@@ -9,6 +9,8 @@
  * lie between those of that buffer's records before and after the data. They
  * are also near the times of the round that the data is in, which matters for a
  * buffer that has few records.
+ *
+ * A silence is a time in which perf may have had its events off; see pauses.c.
  */
 #ifndef HWCLOCK_TIMELINE_LOSSES_H
 #define HWCLOCK_TIMELINE_LOSSES_H
@@ -31,7 +33,8 @@ struct round_end {
 
 /* All zeros is none. */
 struct losses {
-	struct map by_cpu; /* empty if no record is missing */
+	struct map by_cpu; /* empty if no record was lost or skipped */
+	struct loss_windows silences;
 	/* The times that the rounds with skipped data can have. */
 	struct loss_windows rounds_with_skips;
 
@@ -58,17 +61,26 @@ int hwclock_losses_add(struct losses *losses, struct loss_place place,
 int hwclock_losses_skip(struct losses *losses);
 void hwclock_losses_end_round(struct losses *losses);
 
+/* Call this in the order of time. */
+int hwclock_losses_add_silence(struct losses *losses, uint64_t start,
+			       uint64_t end);
+
 int hwclock_losses_finish(struct losses *losses);
 void hwclock_losses_free(struct losses *losses);
 
+/* The halves of hwclock_losses_first(): records lost or skipped, and silences. */
 uint64_t hwclock_losses_search(const struct losses *losses, int32_t cpu,
 			       uint64_t start, uint64_t end);
+uint64_t hwclock_losses_first_silence(const struct losses *losses,
+				      uint64_t start, uint64_t end);
 
-/* The first time from @start on when @cpu may have lost records; at most @end. */
+/* The first time from @start on when @cpu's records may be missing; at most @end. */
 static inline uint64_t hwclock_losses_first(const struct losses *losses,
 					    int32_t cpu, uint64_t start,
 					    uint64_t end)
 {
+	if (unlikely(losses->silences.count))
+		end = hwclock_losses_first_silence(losses, start, end);
 	if (likely(!losses->by_cpu.count))
 		return end;
 	return hwclock_losses_search(losses, cpu, start, end);

@@ -80,6 +80,7 @@ struct hwclock_recording {
 	struct map open_spans; /* while indexing: those not seen to end so far */
 	struct switch_coverage switches;
 	struct losses losses;
+	bool may_pause; /* perf may have turned the events off and on again */
 	struct noted noted;
 	struct queue *queues;
 	size_t nr_queues, queues_capacity;
