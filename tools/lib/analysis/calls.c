@@ -78,7 +78,10 @@ static struct call_stack *stack_of(struct follower *follower,
 	if (follower->stacks.count > follower->next_sweep)
 		sweep(follower, now);
 	stack->cpu = track->queue->cpu;
-	/* Where records are lost, it may have run on a CPU whose trace is lost too. */
+	/*
+	 * Where records are lost, it may have run on a CPU whose trace is lost too.
+	 * Silences do not count: a trace goes on for long with no other record.
+	 */
 	if (unlikely(recording->losses.by_cpu.count) && stack->capacity) {
 		uint64_t end = hwclock_recording_time_of(recording, now);
 
